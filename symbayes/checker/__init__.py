@@ -1,0 +1,1 @@
+"""Judging answers and written working, and naming the slip."""

@@ -1,0 +1,1 @@
+"""Assignments, marking a class, and the practice page."""

@@ -1,0 +1,38 @@
+"""The errors that users meet: each names the place, the cause and the mend."""
+
+from collections.abc import Callable, Iterable
+from typing import Self
+
+from symbayes.messages.message import Message, say
+
+
+class InputError(ValueError):
+    """Bad input. `excerpt` holds lines to show under the message, such as a formula and a caret."""
+
+    def __init__(self, message: Message, file: str | None = None, line: int | None = None, excerpt: str = "") -> None:
+        super().__init__(message, file, line, excerpt)
+        self.message, self.file, self.line, self.excerpt = message, file, line, excerpt
+
+    def at(self, file: object, line: int | None = None) -> Self:
+        """This error, placed in a file, unless it already names one."""
+        if self.file is None:
+            self.file, self.line = str(file), line or self.line
+        return self
+
+    def text(self, language: str = "en", show: Callable[[object], str] = str) -> str:
+        place = ":".join(str(part) for part in (self.file, self.line) if part is not None)
+        headline = ": ".join(filter(None, (place, self.message.text(language, show))))
+        return "\n".join(filter(None, (headline, self.excerpt)))
+
+    def __str__(self) -> str:
+        return self.text()
+
+
+def suggestion(word: str, known: Iterable[str]) -> Message:
+    """The mend for an unknown name: the nearest known one, or else all of them."""
+    from difflib import get_close_matches
+
+    names = {name.casefold(): name for name in known}
+    if near := get_close_matches(word.casefold(), names, n=1):
+        return say("Did you mean “{name}”?", name=names[near[0]])
+    return say("Choose one of {names}.", names=tuple(names.values()))

@@ -1,0 +1,70 @@
+"""A sentence as data, so that it is written once and shown in any language and format."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from string import Formatter
+
+LANGUAGES = ("en", "zh")
+
+
+@dataclass(frozen=True)
+class Message:
+    """An English template and what fills its `{gaps}`.
+
+    A field is plain text, a formula, another message, or a tuple of these, which is shown as a list.
+    Templates hold no markup: mathematics goes in as a field, and each output format typesets it in its own way.
+    """
+
+    template: str
+    fields: tuple[tuple[str, object], ...] = ()
+
+    def parts(self, language: str = "en") -> Iterator[object]:
+        """The sentence in order: strings, which are always plain text, and formulas."""
+        fields = dict(self.fields)
+        for words, name, _, _ in Formatter().parse(catalogue(language).get(self.template, self.template)):
+            yield words
+            if name is not None:
+                yield from _parts(fields[name], language)
+
+    def text(self, language: str = "en", show: Callable[[object], str] = str) -> str:
+        """The sentence as plain text, with `show` printing its formulas."""
+        return "".join(part if isinstance(part, str) else show(part) for part in self.parts(language))
+
+    def __str__(self) -> str:
+        return self.text()
+
+
+def say(template: str, /, **fields: object) -> Message:
+    """Make a message. The template must be a literal, so that the tests can hold the catalogues to it.
+
+    >>> print(say("Choose one of {names}.", names=("tex", "pdf")))
+    Choose one of tex, pdf.
+    """
+    return Message(template, tuple(fields.items()))
+
+
+def _parts(field: object, language: str) -> Iterator[object]:
+    if isinstance(field, Message):
+        yield from field.parts(language)
+    elif isinstance(field, tuple):
+        for index, item in enumerate(field):
+            if index:
+                yield "、" if language == "zh" else ", "
+            yield from _parts(item, language)
+    else:
+        yield str(field) if isinstance(field, int | float | Path) else field
+
+
+@cache
+def catalogue(language: str) -> Mapping[str, str]:
+    """Each English template with its translation, from the TOML files in the language's folder."""
+    if language not in LANGUAGES:
+        raise ValueError(f"Unknown language {language!r}. Choose one of {', '.join(LANGUAGES)}.")
+    if language == "en":
+        return {}
+    import tomllib
+
+    files = sorted((Path(__file__).parent / language).glob("*.toml"))
+    return {english: words for file in files for english, words in tomllib.loads(file.read_text("utf-8")).items()}

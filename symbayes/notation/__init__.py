@@ -1,0 +1,1 @@
+"""Text to SymPy and back: the grammar, the named functions and the printers."""

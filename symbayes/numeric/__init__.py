@@ -1,0 +1,1 @@
+"""From formulas and solved problems to fast, stable numeric functions."""

@@ -1,0 +1,1 @@
+"""Distributions, decision problems and the problem file."""

@@ -1,0 +1,1 @@
+"""The trusted kernel, the search that drives it, and derivations as data."""

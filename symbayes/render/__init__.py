@@ -1,0 +1,1 @@
+"""Reports: one document model, its figures and its output formats."""

@@ -1,0 +1,1 @@
+"""The general theorems of Bayes decision theory, one short script each."""
