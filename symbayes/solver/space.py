@@ -1,0 +1,117 @@
+"""What the criteria need from an observation space, and what they get back.
+
+Every criterion ends in one kind of rule: take the action i with the least Σ_j costs[i][j] p(x|ω_j).
+A space splits itself by such a rule, and says how probable each part is under each class.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Protocol
+
+from sympy import Add, Basic, Expr, S
+
+from symbayes.messages import Message
+from symbayes.problem.distribution import Distribution
+
+if TYPE_CHECKING:
+    from symbayes.solver.facts import Facts
+
+Table = tuple[tuple[Expr, ...], ...]  # a row for each action, a column for each class
+
+
+class Unsolved(Exception):
+    """A step that the solver cannot do. The solution keeps the results so far, and this message in `missing`."""
+
+    def __init__(self, message: Message) -> None:
+        super().__init__(message)
+        self.message = message
+
+
+@dataclass(frozen=True)
+class Span:
+    """The real numbers between two ends, or for a count the whole numbers from one to the other."""
+
+    low: Expr
+    high: Expr
+    whole: bool = False
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A part of the space on which the same actions are best.
+
+    `where` is a span, a tuple of outcomes, or a condition on the observation. `actions` has several indexes on a tie.
+    `mass` is the cell's probability under each class, or None where that could not be found.
+    """
+
+    where: Span | tuple[Any, ...] | Basic
+    actions: tuple[int, ...]
+    mass: tuple[Expr, ...] | None
+
+
+@dataclass(frozen=True)
+class Crossing:
+    """A point where the best action changes, with the actions taken on its left and right.
+
+    `equation` is the `Eq` in x that it solves, or None where a density jumps there.
+    """
+
+    point: Expr
+    actions: tuple[int, int]
+    equation: Basic | None
+
+
+@dataclass(frozen=True)
+class Partition:
+    """A space split by a rule. `extras` holds further results by name, as nested dicts and tuples of formulas and text."""
+
+    cells: tuple[Cell, ...] = ()
+    crossings: tuple[Crossing, ...] = ()
+    extras: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    notes: tuple[Message, ...] = ()
+    missing: tuple[Message, ...] = ()
+
+
+@dataclass(frozen=True)
+class Balance:
+    """The condition first·ε₁ - second·ε₂ = target on a likelihood-ratio test, with neither weight negative.
+
+    Its left side rises with the threshold. Neyman–Pearson has one weight 0; minimax makes the two risks equal.
+    """
+
+    first: Expr
+    second: Expr
+    target: Expr
+
+    def excess(self, first_error: Expr, second_error: Expr) -> Expr:
+        return Add(self.first * first_error, -self.second * second_error, -self.target)
+
+
+@dataclass(frozen=True)
+class Statistic:
+    """The one number that a decision needs from repeated samples: `reduction` over the samples of `term`."""
+
+    reduction: str  # "sum", "mean", "max" or "min"
+    term: Expr  # a formula in one sample, x
+    formula: Expr  # the whole, written with x[i]
+    laws: tuple[Distribution, ...]  # its distribution under each class, as a model of x
+
+
+class Space(Protocol):
+    def read(self, observation: object) -> Any:
+        """The observation as exact data. A wrong one raises InputError."""
+
+    def likelihoods(self, observation: Any, facts: "Facts") -> tuple[Expr, ...]:
+        """p(x|ω_j) for each class, at an observation that has been read."""
+
+    def split(self, costs: Table, facts: "Facts") -> Partition:
+        """The cells of the rule with these costs. They cover whatever some class can produce."""
+
+    def ratio_test(self, balance: Balance, facts: "Facts") -> tuple[Expr, Partition]:
+        """The threshold at which the balance is met, or crossed at an atom, and the split by `ratio_costs` there."""
+
+
+def ratio_costs(threshold: Expr) -> Table:
+    """The rule that takes the first action where p(x|ω₁)/p(x|ω₂) exceeds the threshold, which may be 0 or ∞."""
+    first, second = (S.Zero, S.One) if threshold is S.Infinity else (S.One, threshold)
+    return (S.Zero, second), (first, S.Zero)
