@@ -10,6 +10,7 @@ _HOMES = {
     "Problem": "problem.problem",
     "Solution": "solver.solution",
     "Verdict": "checker.verdict",
+    "ask": "solver.questions.ask",
     "check": "checker.check",
     "classifier": "numeric.classifier",
     "lambdify": "numeric.lambdify",

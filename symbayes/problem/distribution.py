@@ -40,6 +40,11 @@ class Distribution:
     def name(self) -> str:
         return type(self).__name__
 
+    @property
+    def dimension(self) -> int:
+        """How many numbers make one observation."""
+        return 1
+
     @classmethod
     def parameters(cls) -> tuple[str, ...]:
         return tuple(item.name for item in fields(cls) if not item.kw_only)
@@ -64,10 +69,6 @@ class Distribution:
     def requirements(self) -> tuple[Requirement, ...]:
         """What the parameters must satisfy."""
         return tuple(positive(name, value) for name, value in self.arguments if name in self.positive_keywords)
-
-    def settled(self, assumptions: tuple[Basic, ...]) -> Self:
-        """The model with whatever depends on the problem's assumptions worked out."""
-        return self
 
     def mapped(self, change: Callable[[Basic], Basic]) -> Self:
         """The model with `change` applied to each of its formulas."""

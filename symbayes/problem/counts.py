@@ -1,0 +1,118 @@
+"""The named distributions on whole numbers."""
+
+from dataclasses import dataclass
+
+from sympy import Add, Expr, S, binomial, exp, factorial, log
+
+from symbayes.notation.functions import beta_I, gamma_P, gamma_Q
+from symbayes.problem.distribution import Count
+from symbayes.problem.requirements import Requirement, counting, positive, probability
+
+# A textbook writes out a tail of up to this many terms; a longer one reads better as the named function.
+WRITTEN_OUT_TERMS = 12
+
+
+def _few(count: Expr) -> bool:
+    return bool(count.is_Integer and count <= WRITTEN_OUT_TERMS)
+
+
+@dataclass(frozen=True)
+class Binomial(Count):
+    """The number of successes in n trials, each with chance p."""
+
+    n: Expr
+    p: Expr
+
+    def requirements(self) -> tuple[Requirement, ...]:
+        return *counting("n", self.n), *probability("p", self.p)
+
+    @property
+    def high(self) -> Expr:
+        return self.n
+
+    def pmf(self, k: Expr) -> Expr:
+        return binomial(self.n, k) * self.p**k * (1 - self.p) ** (self.n - k)
+
+    def log_pmf(self, k: Expr) -> Expr:
+        return log(binomial(self.n, k)) + k * log(self.p) + (self.n - k) * log(1 - self.p)
+
+    def below(self, k: Expr) -> Expr:
+        if k == self.n:
+            return S.One
+        if _few(k + 1):
+            return Add(*(self.pmf(S(i)) for i in range(k + 1)))
+        return 1 - self.above(k) if _few(self.n - k) else beta_I(self.n - k, k + 1, 1 - self.p)
+
+    def above(self, k: Expr) -> Expr:
+        return Binomial(self.n, 1 - self.p).below(self.n - k - 1)
+
+
+@dataclass(frozen=True)
+class Bernoulli(Count):
+    """1 with chance p, and otherwise 0."""
+
+    p: Expr
+
+    def requirements(self) -> tuple[Requirement, ...]:
+        return probability("p", self.p)
+
+    @property
+    def high(self) -> Expr:
+        return S.One
+
+    def pmf(self, k: Expr) -> Expr:
+        return self.p**k * (1 - self.p) ** (1 - k)
+
+    def log_pmf(self, k: Expr) -> Expr:
+        return k * log(self.p) + (1 - k) * log(1 - self.p)
+
+    def below(self, k: Expr) -> Expr:
+        return 1 - self.above(k)
+
+    def above(self, k: Expr) -> Expr:
+        return self.p * (1 - k)
+
+
+@dataclass(frozen=True)
+class Poisson(Count):
+    """Poisson(rate)."""
+
+    rate: Expr
+    positive_keywords = ("rate",)
+
+    def pmf(self, k: Expr) -> Expr:
+        return self.rate**k * exp(-self.rate) / factorial(k)
+
+    def log_pmf(self, k: Expr) -> Expr:
+        return k * log(self.rate) - self.rate - log(factorial(k))
+
+    def below(self, k: Expr) -> Expr:
+        if _few(k + 1):
+            return Add(*(self.rate**i / factorial(i) for i in range(k + 1))) * exp(-self.rate)
+        return gamma_Q(k + 1, self.rate)
+
+    def above(self, k: Expr) -> Expr:
+        return 1 - self.below(k) if _few(k + 1) else gamma_P(k + 1, self.rate)
+
+
+@dataclass(frozen=True)
+class Geometric(Count):
+    """The number of trials up to and including the first success."""
+
+    p: Expr
+    low = S.One
+
+    def requirements(self) -> tuple[Requirement, ...]:
+        return positive("p", self.p), *probability("p", self.p)
+
+    def pmf(self, k: Expr) -> Expr:
+        return self.p * (1 - self.p) ** (k - 1)
+
+    def log_pmf(self, k: Expr) -> Expr:
+        return log(self.p) + (k - 1) * log(1 - self.p)
+
+    def below(self, k: Expr) -> Expr:
+        return 1 - self.above(k)
+
+    def above(self, k: Expr) -> Expr:
+        return (1 - self.p) ** k

@@ -1,0 +1,149 @@
+"""A density typed as a formula in x."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Self
+
+from sympy import Add, And, Basic, Eq, Expr, Integral, Lt, MatrixBase, Mul, S, Set, Symbol, exp, factor_terms, log, oo
+from sympy.logic.boolalg import Boolean
+
+from symbayes.files.toml import under
+from symbayes.messages import InputError, say
+from symbayes.notation.reader import formula
+from symbayes.problem.antiderivative import antiderivative, value_at
+from symbayes.problem.distribution import Continuous, Piece, x
+from symbayes.problem.requirements import Requirement, holds
+from symbayes.problem.stretches import Stretch, real_roots, smooth_stretches
+from symbayes.proof.prover import sign
+
+# Where the total has no closed form, quadrature must find it this close to 1.
+TOTAL_TOLERANCE = 1e-10
+
+
+@dataclass(frozen=True)
+class TypedDensity(Continuous):
+    """`formula` where `support` holds, and 0 elsewhere. `constant` names the unknown that normalised it, with its value."""
+
+    formula: Expr
+    support: Boolean
+    constant: tuple[str, Expr] | None = None
+    smooth: tuple[Piece, ...] = ()
+
+    def _pieces(self) -> tuple[Piece, ...]:
+        return self.smooth
+
+    def requirements(self) -> tuple[Requirement, ...]:
+        """A support such as 0 < x < theta is not empty."""
+        bounds = [bound for bound in And.make_args(self.support) if hasattr(bound, "lts")]
+        lows, highs = [one.lts for one in bounds if one.gts == x], [one.gts for one in bounds if one.lts == x]
+        complaint = say("The support is empty. Check its end points.")
+        ends = ((low, high) for low in lows for high in highs if not (high - low).has(x, oo, -oo))
+        return tuple(Requirement(Lt(low, high, evaluate=False), complaint) for low, high in ends)
+
+    def split(self, assumptions: tuple[Basic, ...]) -> Self:
+        """This density with its smooth pieces and their tails worked out. What is no density is an error."""
+        parts = [part for one in smooth_stretches(self.formula, self.support, assumptions) for part in _parts(one)]
+        total = Add(*(part.mass for part in parts))
+        if not _is_one(total, assumptions):
+            unknown, value = _normalising_constant(total, self, assumptions)
+            fixed = self.mapped(lambda typed: typed.xreplace({unknown: value}))
+            return replace(fixed.split(assumptions), constant=(unknown.name, value))
+        for part in parts:
+            part.stretch.check_not_negative()
+        return replace(self, smooth=tuple(_piece(parts, index) for index in range(len(parts))))
+
+
+def typed_density(density: object, support: object) -> TypedDensity:
+    with under("density"):
+        typed = formula(density)
+        if not isinstance(typed, Expr) or isinstance(typed, MatrixBase):
+            raise InputError(say('A density is a formula in x, such as "2*x".'))
+    with under("support"):
+        return TypedDensity(typed, S.true if support is None else _region(support))
+
+
+def _region(support: object) -> Boolean:
+    region = [formula(end) for end in support] if isinstance(support, list | tuple) else formula(support)
+    if isinstance(region, list | MatrixBase) and len(region) == 2:
+        return (region[0] <= x) & (x <= region[1])
+    region = region.as_relational(x) if isinstance(region, Set) else region
+    if not isinstance(region, Boolean) or region.is_Symbol or not (region == S.true or region.has(x)):
+        raise InputError(say('A support is a range of x, such as "0 <= x <= 1".'))
+    return region
+
+
+@dataclass(frozen=True)
+class _Part:
+    """A smooth stretch with its mass. `primitive` is an antiderivative there, which is `start` at the left end."""
+
+    stretch: Stretch
+    mass: Expr
+    primitive: Expr | None = None
+    start: Expr = S.Zero
+
+
+def _parts(stretch: Stretch) -> Iterator[_Part]:
+    if (primitive := antiderivative(stretch)) is not None:
+        start, end = value_at(primitive, stretch, stretch.low), value_at(primitive, stretch, stretch.high)
+        if (end - start).has(oo, -oo, S.NaN, S.ComplexInfinity):
+            raise InputError(say("This density has no finite integral. Check the formula, or give its support."))
+        yield _Part(stretch, end - start, primitive, start)
+    elif stretch.contains(S.Zero) and all(antiderivative(half) is not None for half in stretch.cut([S.Zero])):
+        for half in stretch.cut([S.Zero]):  # exp(-x⁴) has a closed form on each side of 0
+            yield from _parts(half)
+    else:
+        yield _Part(stretch, Integral(stretch.formula, (x, stretch.low, stretch.high)))
+
+
+def _is_one(total: Expr, assumptions: tuple[Basic, ...]) -> bool:
+    if total.has(Integral):
+        if total.free_symbols:
+            raise InputError(say("This density has no closed-form integral, so give its constants as numbers."))
+        return bool(abs(total.evalf() - 1) < TOTAL_TOLERANCE)
+    if total.is_number and not total.is_Rational:
+        return bool(abs(total.evalf(60) - 1) < 1e-50)
+    return holds(Eq(total, 1, evaluate=False), assumptions)
+
+
+def _normalising_constant(total: Expr, density: TypedDensity, assumptions: tuple[Basic, ...]) -> tuple[Symbol, Expr]:
+    """The one unknown that makes the total 1: a factor in front, or else the only name in the total."""
+    names = sorted(total.free_symbols, key=str)
+    factors = [name for name in names if not density.support.has(name) and not (total / name).cancel().has(name)]
+    unknowns = factors or names
+    if len(unknowns) == 1:
+        (unknown,) = unknowns
+        roots = real_roots(total - 1, unknown, assumptions) or ()
+        values = [root for root in roots if len(roots) == 1 or sign(root, assumptions) == 1]
+        if len(values) == 1:
+            return unknown, values[0]
+    message = say(
+        "This density integrates to {total}, not 1. Correct it or its support, "
+        "or put one unknown constant in front, as in c*(…), to have that found.",
+        total=total.evalf(6) if total.has(Integral) else total,
+    )
+    raise InputError(message)
+
+
+def _piece(parts: list[_Part], index: int) -> Piece:
+    part, stretch = parts[index], parts[index].stretch
+    shape = (stretch.low, stretch.high, stretch.formula, _log_density(stretch))
+    if part.primitive is None or any(other.primitive is None for other in parts):
+        return Piece(*shape, None, None, None, None)
+    before, after = (Add(*(other.mass for other in side)) for side in (parts[:index], parts[index + 1 :]))
+    below = before + part.primitive - part.start
+    return Piece(*shape, below, 1 - below, before, after)
+
+
+def _log_density(stretch: Stretch) -> Expr:
+    """The log as a sum over the factors, as far as each factor is known to keep its sign."""
+    terms, rest = [], S.One
+    for factor in Mul.make_args(factor_terms(stretch.formula)):
+        base, power = factor.as_base_exp()
+        if isinstance(factor, exp):
+            terms.append(power)
+        elif (known := stretch.sign(base)) == 1 or (known == -1 and power.is_Integer):
+            terms.append(power * log(known * base))
+            rest *= known**power
+        else:
+            rest *= factor
+    return Add(*terms, log(rest))

@@ -1,0 +1,218 @@
+"""From a problem's tables, as typed, to its parts. Each fault carries the keys that lead to it."""
+
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from typing import Any, get_args
+
+from sympy import Basic, Expr, MatrixBase, S, Symbol
+
+from symbayes.files.toml import fault, known_keys, spelling, under
+from symbayes.messages import InputError, say, suggestion
+from symbayes.notation.reader import formula, parse_assumptions
+from symbayes.problem.density import typed_density
+from symbayes.problem.distribution import Distribution, x
+from symbayes.problem.given import GivenLikelihood, GivenPosterior, Outcomes
+from symbayes.problem.models import model, quantity
+from symbayes.problem.parts import Action, Class, Constraint, Criterion
+
+MODEL_KEYS = ("model", "density", "pmf", "likelihood", "posterior")
+MAX_CLASSES = 500
+MAX_ACTIONS = 500
+MAX_SAMPLES = 10**9
+
+
+def title(value: object) -> str:
+    if not isinstance(value, str):
+        raise fault(say("The title is text in quotes."), "title")
+    return value
+
+
+def criterion(value: object, has_actions: bool, has_constraint: bool) -> Criterion:
+    if value is None:
+        return "neyman-pearson" if has_constraint else "min-risk" if has_actions else "min-error"
+    known: tuple[Criterion, ...] = get_args(Criterion)
+    for name in known:
+        if spelling(name) == spelling(value):
+            return name
+    message = say("Unknown criterion “{name}”. {mend}", name=str(value), mend=suggestion(str(value), known))
+    raise fault(message, "criterion")
+
+
+def assumptions(given: Any) -> tuple[Basic, ...]:
+    read: list[Basic] = []
+    for index, one in enumerate(given if isinstance(given, list | tuple) else [given]):
+        with under("assume", index):
+            if not isinstance(one, str | Basic):
+                raise InputError(say('An assumption is a relation in quotes, such as "sigma > 0".'))
+            read += parse_assumptions([one])
+            if any(x in relation.free_symbols for relation in read):
+                raise InputError(say("x is the observation. Give its range as a density's support, not in assume."))
+    return tuple(read)
+
+
+def classes(tables: object, criterion: Criterion, folder: Path) -> tuple[Class, ...]:
+    with under("classes"):
+        if not isinstance(tables, Mapping) or not 2 <= len(tables) <= MAX_CLASSES:
+            raise InputError(say("Give from 2 to {limit} classes, each as a table [classes.NAME].", limit=MAX_CLASSES))
+        if criterion in ("neyman-pearson", "minimax") and len(tables) != 2:
+            raise InputError(say("The {criterion} criterion is for exactly two classes.", criterion=criterion))
+        read: list[Class] = []
+        for name, table in tables.items():
+            with under(name):
+                read.append(_class(str(name), table, folder))
+                _check_alike(read[0], read[-1], criterion)
+        return tuple(read)
+
+
+def _class(name: str, table: object, folder: Path) -> Class:
+    entries = known_keys(table, ("prior", *MODEL_KEYS, "support"), f"classes.{name}")
+    given = [key for key in MODEL_KEYS if key in entries]
+    if len(given) != 1:
+        raise InputError(say("Class “{name}” must give exactly one of {keys}.", name=name, keys=MODEL_KEYS))
+    if "support" in entries and given != ["density"]:
+        raise fault(say("support goes with density only. Remove it."), "support")
+    with under("prior"):
+        prior = quantity(entries["prior"]) if "prior" in entries else None
+    if given == ["density"]:
+        return Class(name, prior, typed_density(entries["density"], entries.get("support")))
+    with under(given[0]):
+        return Class(name, prior, _model(given[0], entries[given[0]], folder))
+
+
+def _model(key: str, value: Any, folder: Path) -> Distribution:
+    if key == "model":
+        return model(value)
+    if key == "pmf":
+        if not isinstance(value, Mapping) or not value:
+            raise InputError(say("A pmf names its outcomes, as in {example}.", example="{ low = 0.7, high = 0.3 }"))
+        return Outcomes(tuple((str(outcome), quantity(chance)) for outcome, chance in value.items()))
+    return (GivenLikelihood if key == "likelihood" else GivenPosterior)(quantity(value))
+
+
+def _check_alike(first: Class, other: Class, criterion: Criterion) -> None:
+    kind, needs_prior = other.model.kind, criterion in ("min-risk", "min-error")
+    if (kind, other.model.dimension) != (first.model.kind, first.model.dimension):
+        message = say(
+            "Classes “{first}” and “{other}” describe different kinds of observation. "
+            "Give both in the same way, with the same dimension.",
+            first=first.name,
+            other=other.name,
+        )
+        raise InputError(message)
+    if kind in ("likelihood", "posterior") and not needs_prior:
+        raise InputError(
+            say("The {criterion} criterion needs each class's model, density or pmf.", criterion=criterion)
+        )
+    if kind == "posterior":
+        if other.prior is not None:
+            raise fault(say("A posterior already includes the prior. Remove prior."), "prior")
+    elif (other.prior is None and needs_prior) or (other.prior is None) != (first.prior is None):
+        name = other.name if other.prior is None else first.name
+        raise InputError(say("Class “{name}” has no prior. Add one, such as prior = 0.5.", name=name))
+
+
+def actions(tables: object, classes: tuple[Class, ...], criterion: Criterion) -> tuple[Action, ...]:
+    """The actions given, or else one for each class under the 0-1 loss. Minimum error takes no other loss."""
+    names = [one.name for one in classes]
+    zero_one = tuple(Action(name, tuple(S(int(i != j)) for j in range(len(names))), i) for i, name in enumerate(names))
+    if tables is None:
+        return zero_one
+    with under("actions"):
+        if not isinstance(tables, Mapping) or not 2 <= len(tables) <= MAX_ACTIONS:
+            raise InputError(say("Give from 2 to {limit} actions, each as a table [actions.NAME].", limit=MAX_ACTIONS))
+        read = []
+        for name, table in tables.items():
+            with under(name):
+                read.append(_action(str(name), table, names))
+        if criterion == "neyman-pearson" and (len(read), {action.decides for action in read}) != (2, {0, 1}):
+            raise InputError(say("The neyman-pearson criterion takes one action for each class. Remove [actions]."))
+    return zero_one if criterion == "min-error" else tuple(read)
+
+
+def _action(name: str, table: object, classes: Sequence[str]) -> Action:
+    entries = known_keys(table, ("loss", "decides"), f"actions.{name}")
+    if "loss" not in entries:
+        raise InputError(say("Action “{name}” has no loss. Add one for each class, such as loss = [0, 1].", name=name))
+    with under("decides"):
+        decides = _class_index(entries["decides"], classes) if "decides" in entries else _named_like(name, classes)
+    with under("loss"):
+        return Action(name, _losses(entries["loss"], classes), decides)
+
+
+def _losses(given: Any, classes: Sequence[str]) -> tuple[Expr, ...]:
+    if isinstance(given, Mapping):
+        by_class = {_class_index(name, classes): loss for name, loss in given.items()}
+        given = [by_class[index] for index in sorted(by_class)] if len(by_class) == len(given) else []
+    elif isinstance(given, str) or not isinstance(given, Collection):
+        given = formula(given)
+        given = list(given) if isinstance(given, MatrixBase) else [given] * len(classes)
+    if len(given) != len(classes):
+        message = say(
+            "This row has {count} losses, but it needs one for each class: {classes}.",
+            count=len(given),
+            classes=tuple(classes),
+        )
+        raise InputError(message)
+    return tuple(quantity(loss) for loss in given)
+
+
+def _named_like(name: str, classes: Sequence[str]) -> int | None:
+    if name in classes:
+        return classes.index(name)
+    alike = [index for index, other in enumerate(classes) if spelling(other) == spelling(name)]
+    return alike[0] if len(alike) == 1 else None
+
+
+def _class_index(name: object, classes: Sequence[str]) -> int:
+    if (index := _named_like(str(name), classes)) is None:
+        raise InputError(say("There is no class “{name}”. {mend}", name=str(name), mend=suggestion(str(name), classes)))
+    return index
+
+
+def samples(value: object, classes: tuple[Class, ...]) -> Expr | None:
+    if value is None:
+        return None
+    with under("samples"):
+        count = quantity(value)
+        if classes[0].model.kind in ("likelihood", "posterior"):
+            raise InputError(say("samples needs each class's model, density or pmf."))
+        if count.is_number and count > MAX_SAMPLES:
+            raise InputError(say("samples may be at most {limit}.", limit=MAX_SAMPLES))
+        return count
+
+
+def constraint(table: object, classes: tuple[Class, ...], criterion: Criterion) -> Constraint | None:
+    if criterion != "neyman-pearson":
+        return None
+    with under("neyman_pearson"):
+        entries = known_keys(table or {}, ("hold", "level", "randomize"), "neyman_pearson")
+        if "hold" not in entries or "level" not in entries:
+            message = say(
+                "This criterion needs a [neyman_pearson] table with hold (the class whose error is held) and level."
+            )
+            raise InputError(message)
+        if not isinstance(randomize := entries.get("randomize", True), bool):
+            raise fault(say("randomize is true or false."), "randomize")
+        with under("hold"):
+            hold = _class_index(entries["hold"], [one.name for one in classes])
+        with under("level"):
+            return Constraint(hold, quantity(entries["level"]), randomize)
+
+
+def questions(table: object) -> tuple[tuple[str, str | None], ...]:
+    """Each further question by name, with its line of text if it has one. The solver reads the text."""
+    if not isinstance(table, Mapping):
+        raise fault(say("“{key}” must be a table, written as [{key}] with its keys below.", key="ask"), "ask")
+    return tuple((spelling(name), None if text is True else str(text)) for name, text in table.items() if text)
+
+
+def settings(values: Mapping[Any, object], known: Collection[Symbol]) -> dict[Symbol, Expr]:
+    """The values to put in for free parameters."""
+    fixed = {}
+    for typed, value in values.items():
+        name = next((one for one in known if one.name == typed), None) or formula(typed)
+        if name not in known:
+            mend = suggestion(str(typed), sorted(map(str, known))) if known else say("This problem has none.")
+            raise InputError(say("“{name}” is not a free parameter. {mend}", name=str(typed), mend=mend))
+        fixed[name] = quantity(value)
+    return fixed

@@ -1,0 +1,108 @@
+"""From `Normal(mean=0, sd=1)` in a problem to its distribution."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from sympy import Expr, ImmutableMatrix, MatrixBase, S, zoo
+
+from symbayes.files.toml import known_keys, spelling
+from symbayes.messages import InputError, say, suggestion
+from symbayes.notation.reader import formula, parse_model
+from symbayes.problem.continuous import Beta, Cauchy, Exponential, Gamma, Laplace, LogNormal, Normal, Rayleigh, Uniform
+from symbayes.problem.counts import Bernoulli, Binomial, Geometric, Poisson
+from symbayes.problem.distribution import Distribution, x
+from symbayes.problem.mixture import Mixture
+from symbayes.problem.vectors import BinaryFeatures, MultivariateNormal
+
+MODELS: tuple[type[Distribution], ...] = (
+    *(Normal, MultivariateNormal, Exponential, Laplace, Cauchy, Uniform, Rayleigh, Gamma, Beta, LogNormal),
+    *(Bernoulli, Binomial, Poisson, Geometric),
+)
+MAX_COMPONENTS = 200
+
+
+def model(text: object) -> Distribution:
+    """The distribution, or the mixture, that the text names."""
+    if isinstance(text, Distribution):
+        return text
+    if not isinstance(text, str):
+        raise InputError(say('A model is text in quotes, such as "Normal(mean=0, sd=1)".'))
+    calls = parse_model(text)
+    if len(calls) > MAX_COMPONENTS:
+        raise InputError(say("A mixture may have at most {limit} components.", limit=MAX_COMPONENTS))
+    parts = tuple((quantity(weight), _named(name, given, dict(keywords))) for weight, name, given, keywords in calls)
+    if len({(part.kind, part.dimension) for _, part in parts}) > 1:
+        raise InputError(say("A mixture's components must all be continuous, all be counts, or have one dimension."))
+    return parts[0][1] if len(parts) == 1 and parts[0][0] == 1 else Mixture(parts)
+
+
+def quantity(value: object) -> Expr:
+    """One real number, or a formula for one in the problem's parameters."""
+    result = formula(value)
+    if not isinstance(result, Expr) or isinstance(result, MatrixBase):
+        raise InputError(say("A single number or formula goes here, not {value}.", value=result))
+    if x in result.free_symbols:
+        raise InputError(say("x is the observation, so it cannot be a parameter. Use another name."))
+    return real(result)
+
+
+def real(value: Expr) -> Expr:
+    if value.has(S.NaN, zoo, S.Infinity, S.NegativeInfinity, S.ImaginaryUnit) or value.is_extended_real is False:
+        raise InputError(say("A finite real number goes here, not {value}.", value=value))
+    return value
+
+
+def _named(name: str, positional: Iterable[Any], keywords: Mapping[str, Any]) -> Distribution:
+    family = _family(name)
+    values = _arguments(family, tuple(positional), keywords)
+    if family is Bernoulli and isinstance(values["p"], MatrixBase):
+        family = BinaryFeatures
+    if family.kind in ("vector", "binary"):
+        return family(**{keyword: _array(value) for keyword, value in values.items()})
+    values = {keyword: quantity(value) for keyword, value in values.items()}
+    for keyword, other in family.alternatives.items():
+        if keyword in values:
+            values[other.parameter] = other.to_parameter(values.pop(keyword))
+            return family(**values, alternative=keyword)
+    return family(**values)
+
+
+def _family(name: str) -> type[Distribution]:
+    for family in MODELS:
+        if spelling(family.__name__) == spelling(name).replace("_", ""):
+            return family
+    names = (family.__name__ for family in MODELS)
+    raise InputError(say("Unknown model “{name}”. {mend}", name=name, mend=suggestion(name, names)))
+
+
+def _arguments(family: type[Distribution], positional: tuple[Any, ...], keywords: Mapping[str, Any]) -> dict[str, Any]:
+    """Each parameter's value under the keyword that it was given by."""
+    parameters = family.parameters()
+    usual = [f"{name}=…" for name in parameters]
+    forms = [usual] + [
+        [f"{keyword}=…" if name == other.parameter else form for name, form in zip(parameters, usual, strict=True)]
+        for keyword, other in family.alternatives.items()
+    ]
+    calls = tuple(f"{family.__name__}({', '.join(form)})" for form in forms)
+    values = dict(zip(parameters, positional, strict=False))
+    if any(other.parameter in values for other in family.alternatives.values()):
+        message = say(
+            "Books disagree on what the numbers in {name}(…) mean. Name them, as one of: {calls}.",
+            name=family.__name__,
+            calls=calls,
+        )
+        raise InputError(message)
+    try:
+        values |= known_keys(keywords, (*parameters, *family.alternatives), "model")
+    except InputError as error:
+        raise InputError(say("{cause} Write it as: {calls}.", cause=error.message, calls=calls)) from None
+    covered = [family.alternatives[name].parameter if name in family.alternatives else name for name in values]
+    if sorted(covered) != sorted(parameters) or len(positional) + len(keywords) != len(parameters):
+        raise InputError(say("Give each parameter once. Write it as: {calls}.", calls=calls))
+    return values
+
+
+def _array(value: Any) -> ImmutableMatrix:
+    if not isinstance(value, MatrixBase):
+        raise InputError(say("A list in brackets goes here, such as [0, 1], not {value}.", value=value))
+    return ImmutableMatrix(value.T if value.rows == 1 else value).applyfunc(quantity)

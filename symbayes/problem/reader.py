@@ -1,0 +1,18 @@
+"""The problem file."""
+
+from pathlib import Path
+
+from symbayes.files.toml import known_keys, reading
+from symbayes.problem.problem import Problem
+
+KEYS = ("title", "assume", "criterion", "samples", "classes", "actions", "neyman_pearson", "ask")
+
+
+def load(path: str | Path) -> Problem:
+    """Read a problem file. A fault is an `InputError` that names its line.
+
+    >>> [action.name for action in load("derivations/two_gaussians.toml").actions]
+    ['pass', 'scrap']
+    """
+    with reading(Path(path)) as data:
+        return Problem(**{"classes": {}} | known_keys(data, KEYS, "problem"), folder=Path(path).parent)

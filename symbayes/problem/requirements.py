@@ -1,0 +1,74 @@
+"""What a problem's numbers must satisfy, such as a positive variance or priors that sum to 1."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from sympy import Add, Basic, Contains, Eq, Expr, Ge, Gt, Le, Lt, S
+
+from symbayes.messages import InputError, Message, say
+from symbayes.proof.prover import contradictory, establish
+
+
+@dataclass(frozen=True)
+class Requirement:
+    """A relation that must hold, and what to say if it cannot.
+
+    Where it involves free parameters and does not follow from the stated assumptions, it is assumed as well.
+    `usual` then stands in for it if it can: a free prior is taken to be positive, though a given one may be 0.
+    """
+
+    relation: Basic
+    complaint: Message
+    usual: Basic | None = None
+
+
+def positive(name: str, value: Expr) -> Requirement:
+    complaint = say("{name} must be positive, but it is {value}.", name=name, value=value)
+    return Requirement(Gt(value, 0, evaluate=False), complaint)
+
+
+def counting(name: str, value: Expr) -> tuple[Requirement, ...]:
+    complaint = say("{name} must be a whole number from 1 up, but it is {value}.", name=name, value=value)
+    whole = S(value.is_Integer) if value.is_number else Contains(value, S.Integers, evaluate=False)
+    return Requirement(whole, complaint), Requirement(Ge(value, 1, evaluate=False), complaint)
+
+
+def not_negative(value: Expr, complaint: Message) -> Requirement:
+    return Requirement(Ge(value, 0, evaluate=False), complaint, Gt(value, 0, evaluate=False))
+
+
+def probability(name: str | Message, value: Expr) -> tuple[Requirement, ...]:
+    complaint = say("{name} must lie between 0 and 1, but it is {value}.", name=name, value=value)
+    at_most_one = Requirement(Le(value, 1, evaluate=False), complaint, Lt(value, 1, evaluate=False))
+    return not_negative(value, complaint), at_most_one
+
+
+def sum_to_one(what: Message, values: Iterable[Expr]) -> Requirement:
+    total = Add(*values)
+    complaint = say(
+        '{what} sum to {total}, not 1. Correct them; a fraction such as "1/3" goes in quotes.', what=what, total=total
+    )
+    return Requirement(Eq(total, 1, evaluate=False), complaint)
+
+
+def assuming(assumptions: tuple[Basic, ...], requirements: Iterable[Requirement]) -> tuple[Basic, ...]:
+    """The assumptions, with whatever more the requirements need. One that cannot be met is an error."""
+    for requirement in requirements:
+        relation = requirement.relation
+        if holds(relation, assumptions):
+            continue
+        candidates = (requirement.usual, relation) if relation.free_symbols else ()
+        possible = (one for one in candidates if one is not None and not contradictory((*assumptions, one)))
+        if (added := next(possible, None)) is None:
+            raise InputError(requirement.complaint)
+        assumptions = (*assumptions, added)
+    return assumptions
+
+
+def holds(relation: Basic, assumptions: tuple[Basic, ...] = ()) -> bool:
+    """Whether the relation certainly follows from the assumptions."""
+    if relation in (S.true, S.false):
+        return bool(relation)
+    if relation.is_Relational and all(side.is_Rational for side in relation.args):
+        return bool(relation.func(*relation.args))
+    return relation in assumptions or establish(relation, assumptions) is not None
