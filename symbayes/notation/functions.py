@@ -20,6 +20,11 @@ def symbol(name: str) -> sympy.Symbol:
     return sympy.Symbol(name, real=True)
 
 
+def family(name: str) -> sympy.IndexedBase:
+    """The one indexed family that a user's name stands for, as in P[j]."""
+    return sympy.IndexedBase(symbol(name), real=True)
+
+
 class Special(sympy.Function):  # type: ignore[misc]
     """A real function whose `evalf` is right to the precision asked, however ill-conditioned the point."""
 

@@ -1,0 +1,71 @@
+"""Decimals as they were typed, and when an exact number is shown as one."""
+
+from decimal import Decimal
+from typing import Self
+
+import sympy
+from sympy import Expr, Rational
+
+MAX_SHOWN_DIGITS = 6
+
+
+class Rounded(sympy.Function):  # type: ignore[misc]
+    """A typed decimal: its exact value, and the unit of its last digit, which tells 0.70 from 0.7.
+
+    >>> number = Rounded.of(Decimal("0.70"))
+    >>> number.value, number.step, number.digits, number.text
+    (7/10, 1/100, 2, '0.70')
+    """
+
+    nargs = 2
+    is_real = True
+
+    @classmethod
+    def of(cls, number: Decimal) -> Self:
+        rounded: Self = cls(Rational(*number.as_integer_ratio()), Rational(10) ** int(number.as_tuple().exponent))
+        return rounded
+
+    @property
+    def value(self) -> Rational:
+        return self.args[0]
+
+    @property
+    def step(self) -> Rational:
+        return self.args[1]
+
+    @property
+    def decimal(self) -> Decimal:
+        sign, digits, _ = Decimal(int(self.value / self.step)).as_tuple()
+        return Decimal((sign, digits, Decimal(self.step.p).adjusted() - Decimal(self.step.q).adjusted()))
+
+    @property
+    def digits(self) -> int:
+        """How many digits are significant."""
+        return len(self.decimal.as_tuple().digits) if self.value else 0
+
+    @property
+    def text(self) -> str:
+        return decimal_text(self.decimal)
+
+    def _eval_evalf(self, prec: int) -> Expr:
+        return self.value._eval_evalf(prec)
+
+
+def decimal_text(number: Decimal) -> str:
+    """The digits with a point, or with an exponent where zeros would hide how many of them count."""
+    return format(number, "f" if number.adjusted() >= -4 and int(number.as_tuple().exponent) <= 0 else "e")
+
+
+def as_decimal(number: Rational, coefficient: bool = False) -> str | None:
+    """The number's exact decimal, where a person would write that rather than a fraction.
+
+    A coefficient such as that of x/10 stays a divisor.
+
+    >>> [as_decimal(Rational(*pair)) for pair in ((9, 10), (1, 10**9), (1, 2), (9, 11))]
+    ['0.9', '1e-9', None, None]
+    """
+    if number.q % 5 or (coefficient and abs(number.p) == 1):
+        return None
+    scaled = Decimal(number.p) / Decimal(number.q)
+    exact = scaled.as_integer_ratio() == (number.p, number.q)
+    return decimal_text(scaled) if exact and len(scaled.as_tuple().digits) <= MAX_SHOWN_DIGITS else None

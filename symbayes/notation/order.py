@@ -1,0 +1,178 @@
+"""The order in which a person writes terms and factors, for every printer.
+
+A sum or product that was built unevaluated keeps the order it was given.
+"""
+
+from math import gcd, lcm
+from typing import NamedTuple
+
+import sympy
+from sympy import Add, Expr, Mul, Pow, Rational, S
+
+from symbayes.notation.decimals import Rounded
+from symbayes.notation.vocabulary import GREEK
+
+OBSERVATION = "x"
+
+
+class Fraction(NamedTuple):
+    """A product as it is written. With nothing `above`, the numerator is 1."""
+
+    negative: bool
+    above: tuple[Expr, ...]
+    below: tuple[Expr, ...]
+
+
+def terms(total: Expr) -> list[Expr]:
+    """The terms of a sum: falling powers of x, then other names, then numbers, and a positive term first.
+
+    >>> x, p = sympy.symbols("x p")
+    >>> terms(1 - p), terms(1 - 2 * x + x**2)
+    ([1, -p], [x**2, -2*x, 1])
+    """
+    given = list(Add.make_args(total))
+    if as_given(total) or any(map(as_given, given)):
+        return given
+    plain = any(term.free_symbols and not _is_transcendental(term) for term in given)
+    ordered = sorted(given, key=lambda term: _term_rank(term, plain))
+    if len(ordered) == 2 or not _degree(ordered[0]):
+        ordered.insert(0, ordered.pop(next((at for at, term in enumerate(ordered) if not is_negative(term)), 0)))
+    return ordered
+
+
+def fraction(product: Expr) -> Fraction:
+    """A product's sign and factors. A sum whose terms share a denominator is put over it.
+
+    >>> x = sympy.Symbol("x")
+    >>> fraction(-x / sympy.sqrt(2 * sympy.pi))
+    Fraction(negative=True, above=(x,), below=(sqrt(2*pi),))
+    """
+    if product.is_Add:
+        return _over_common_denominator(product)
+    if as_given(product):
+        return _fraction_as_given(product)
+    coefficient, rest = product.as_coeff_Mul(rational=True)
+    above, below = _sides([factor for factor in Mul.make_args(rest) if factor is not S.One])
+    size = _gather_roots(abs(coefficient), above, below)
+    above, below = sorted(above, key=_factor_rank), sorted(below, key=_factor_rank)
+    above = [Rational(size.p)] * (size.p != 1) + above
+    below = [Rational(size.q)] * (size.q != 1) + below
+    return Fraction(bool(coefficient < 0), tuple(above), tuple(below))
+
+
+def as_given(formula: Expr) -> bool:
+    """Whether this is a sum or product that SymPy would rewrite."""
+    if not (formula.is_Add or formula.is_Mul):
+        return False
+    return any(arg.func is formula.func for arg in formula.args) or formula.func(*formula.args).args != formula.args
+
+
+def is_negative(term: Expr) -> bool:
+    """Whether the term is written with a minus sign in front."""
+    first = term.args[0] if term.is_Mul or isinstance(term, Rounded) else term
+    return is_negative(first) if first is not term else bool(first.is_Number and first.is_extended_negative)
+
+
+def _fraction_as_given(product: Expr) -> Fraction:
+    first, *rest = product.args
+    negative = is_negative(first)
+    if negative:
+        first = Rounded(-first.value, first.step) if isinstance(first, Rounded) else _unsigned(first)
+    above: list[Expr] = []
+    below: list[Expr] = []
+    for factor in rest if negative and first is S.One else (first, *rest):
+        if factor.is_Pow and factor.exp is S.NegativeOne:
+            below.append(factor.base)
+        else:
+            above.append(factor)
+    return Fraction(negative, tuple(above), tuple(below))
+
+
+def _unsigned(factor: Expr) -> Expr:
+    if not factor.is_Mul:
+        return -factor
+    _, above, below = fraction(factor)
+    return Mul(*above, *(Pow(divisor, -1, evaluate=False) for divisor in below), evaluate=False)
+
+
+def _over_common_denominator(total: Expr) -> Fraction:
+    if not as_given(total) and not any(map(as_given, total.args)):
+        denominators = [term.as_coeff_Mul(rational=True)[0].q for term in total.args]
+        simple = all(fraction(term).below == (size,) for term, size in zip(total.args, denominators, strict=True))
+        if simple and gcd(*denominators) == (common := lcm(*denominators)) and common % 5:
+            negative = all(map(is_negative, total.args))
+            scale = -common if negative else common
+            return Fraction(negative, (Add(*(scale * term for term in total.args)),), (Rational(common),))
+    return Fraction(False, (total,), ())
+
+
+def _sides(factors: list[Expr]) -> tuple[list[Expr], list[Expr]]:
+    above, below = [], []
+    for factor in factors:
+        if factor.is_Pow and factor.exp.is_Rational and factor.exp < 0:
+            below.append(factor.base if factor.exp == -1 else Pow(factor.base, -factor.exp, evaluate=False))
+        else:
+            above.append(factor)
+    return above, below
+
+
+def _gather_roots(size: Rational, above: list[Expr], below: list[Expr]) -> Rational:
+    """Undo SymPy's way with roots, in place: √2/2 goes back to 1/√2, and √2·√π to √(2π). Give the new coefficient."""
+    root = next((factor for factor in above if _is_root(factor) and factor.base.is_Integer), None)
+    if root is None:
+        return size
+    side, root_of_pi = above, sympy.sqrt(S.Pi)
+    if size.q % root.base.p == 0 and (size.q == root.base.p or root_of_pi in below) and root_of_pi not in above:
+        above.remove(root)
+        below.append(root)
+        side, size = below, size * root.base
+    if root_of_pi in side:
+        side.remove(root_of_pi)
+        side[side.index(root)] = Pow(root.base * S.Pi, S.Half, evaluate=False)
+    return size
+
+
+def _is_root(factor: Expr) -> bool:
+    return bool(factor.is_Pow and factor.exp is S.Half)
+
+
+def _is_transcendental(formula: Expr) -> bool:
+    return bool(formula.has(sympy.Function, sympy.Sum, sympy.Product, sympy.Integral))
+
+
+def _names(formula: Expr) -> list[str]:
+    return sorted(str(name) for name in formula.free_symbols)
+
+
+def _degree(term: Expr, of_any_name: bool = False) -> Rational:
+    powers = (factor.as_base_exp() for factor in Mul.make_args(term))
+    counted = (
+        exponent
+        for base, exponent in powers
+        if exponent.is_Rational
+        and (base.is_Symbol or base.is_Add)
+        and any(of_any_name or name.partition("_")[0] == OBSERVATION for name in _names(base))
+    )
+    return sum(counted, S.Zero)
+
+
+def _term_rank(term: Expr, beside_plain_names: bool) -> tuple[object, ...]:
+    if term.is_Rational:  # x + 1, but 1 + exp(-x) and 3 + √2
+        return (0, 3 if beside_plain_names else -1)
+    group = 2 if not term.free_symbols else int(_is_transcendental(term))
+    return (-_degree(term), group, -_degree(term, of_any_name=True), _names(term))
+
+
+def _factor_rank(factor: Expr) -> tuple[object, ...]:
+    base = factor.base if factor.is_Pow else factor
+    if factor.is_number and not _is_transcendental(factor) and not base.is_Add:
+        return (0, not factor.is_Number, _is_root(factor))
+    if base.is_Symbol or base.is_Indexed:
+        letter = (base.base if base.is_Indexed else base).name.partition("_")[0]
+        return (3 if letter == OBSERVATION else 1, letter not in GREEK and letter not in "nN", str(base))
+    if isinstance(base, sympy.Sum | sympy.Product | sympy.Integral):
+        return (6,)
+    if base.is_Add:
+        names = _names(base)
+        return (4 if OBSERVATION in names else 2, _is_transcendental(base), names)
+    return (5, isinstance(base, sympy.exp), _names(base))

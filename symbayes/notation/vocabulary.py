@@ -1,0 +1,188 @@
+"""The words and signs of formulas, in each of their spellings. A new function or sign is one entry here."""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+import sympy
+from sympy import Basic, S
+
+from symbayes.notation import functions
+
+_LETTERS = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho sigma tau upsilon "
+    "phi chi psi omega"
+)
+_SMALL = dict(zip(_LETTERS.split(), "αβγδεζηθικλμνξοπρστυφχψω", strict=True))
+GREEK = _SMALL | {name.title(): letter.upper() for name, letter in _SMALL.items() if letter.upper() in "ΓΔΘΛΞΠΣΦΨΩ"}
+RESPELLED = (
+    {letter: name for name, letter in GREEK.items()}
+    | {f"var{name}": name for name in ("epsilon", "theta", "rho", "sigma", "phi", "Phi")}
+    | {"lamda": "lambda", "ell": "l", "∆": "Delta"}
+)
+
+# A decorated name is spelled as SymPy spells it: x̄ is xbar.
+ACCENTS = {"bar": "\u0304", "hat": "\u0302", "tilde": "\u0303"}
+MARKS = {"star": "*", "prime": "′"}
+
+SUPERSCRIPTS = dict(zip("0123456789+-()abcdefghijklmnoprstuvwxyzNT", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻᴺᵀ", strict=True))
+SUBSCRIPTS = dict(zip("0123456789+-aehijklmnoprstuvx", "₀₁₂₃₄₅₆₇₈₉₊₋ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓ", strict=True))
+
+CONSTANTS = {"pi": S.Pi, "e": S.Exp1, "oo": S.Infinity, "True": S.true, "False": S.false}
+SETS = {"Reals": S.Reals, "Integers": S.Integers, "EmptySet": S.EmptySet}
+
+# Each sign, with its other spellings.
+_SIGNS = {
+    "+": "",
+    "-": "− – — ‐ ‑ ‒",
+    "±": r"\pm +/-",
+    "∓": r"\mp",
+    "*": r"× · ⋅ ∙ • ∗ ✕ ・ \cdot \times \ast \star \cdotp",
+    "/": r"÷ ⁄ ∕ \div",
+    "^": "** ˆ",
+    "over": r"\over",
+    "choose": r"\choose",
+    "!": "",
+    "%": r"\%",
+    "'": r"′ ’ \prime",
+    "=": r"== := \equiv ≡ \triangleq ≜ \coloneqq 等于",
+    "≈": r"\approx \simeq \doteq \cong \approxeq ~= ≃ ≅ ≐ ≒ 约等于",
+    "!=": r"≠ <> \ne \neq \not= 不等于",
+    "<": r"\lt ≶ \lessgtr 小于",
+    ">": r"\gt ≷ \gtrless 大于",
+    "<=": r"≤ ⩽ ≦ =< \le \leq \leqslant \leqq 小于等于 小于或等于",
+    ">=": r"≥ ⩾ ≧ \ge \geq \geqslant \geqq 大于等于 大于或等于",
+    "in": r"∈ \in 属于",
+    "notin": r"∉ \notin \not\in",
+    "and": r"&& ∧ \land \wedge 且 并且 而且 和 与 及",
+    "or": r"∨ \lor \vee 或 或者",
+    "not": r"¬ ~ \neg \lnot",
+    "⇒": r"=> ==> <=> <==> ⇔ ⟹ ⟺ \Rightarrow \Leftrightarrow \implies \iff \Longrightarrow \Longleftrightarrow",
+    "∪": r"⋃ \cup \bigcup",
+    "∩": r"⋂ \cap",
+    "∖": r"\setminus \backslash",
+    ",": "、",
+    ";": "",
+    ":": r"\colon",
+    "&": "",
+    "\\\\": r"\cr",
+    "_": "",
+    "(": r"\lparen",
+    ")": r"\rparen",
+    "[": r"【 \lbrack",
+    "]": r"】 \rbrack",
+    "{": "",
+    "}": "",
+    "\\{": r"\lbrace",
+    "\\}": r"\rbrace",
+    "|": r"∣ │ 丨 \mid \vert",
+    "|(": r"\lvert \left| \left\vert \bigl| \Bigl|",
+    ")|": r"\rvert \right| \right\vert \bigr| \Bigr|",
+    "⌊": r"\lfloor",
+    "⌋": r"\rfloor",
+    "⌈": r"\lceil",
+    "⌉": r"\rceil",
+    "√": r"\surd 根号",
+    "∛": "",
+    "\\sqrt": "",
+    "\\frac": r"\dfrac \tfrac \cfrac \nicefrac \sfrac",
+    "\\binom": r"\dbinom \tbinom",
+    "∑": r"\sum",
+    "∏": r"\prod",
+    "∫": r"\int",
+    "⊤": r"\top \intercal",
+    "oo": r"∞ \infty 无穷 无穷大 正无穷",
+    "Reals": r"ℝ \mathbb{R} \R 全体实数",
+    "Integers": r"ℤ \mathbb{Z}",
+    "EmptySet": r"∅ Ø \emptyset \varnothing 空集 无解 无",
+    "if": "当 若 如果",
+    "otherwise": "其他 其它 否则",
+}
+SIGNS = {spelling: sign for sign, others in _SIGNS.items() for spelling in (sign, *others.split())}
+SIGNS = {spelling: sign for spelling, sign in SIGNS.items() if not (spelling.isascii() and spelling.isalpha())}
+
+# Words that are signs, whatever their letter case.
+KEYWORDS = {word: word for word in ("and", "or", "not", "in", "if", "otherwise")} | {
+    "for": "if",
+    "else": "otherwise",
+    "union": "∪",
+    "oo": "oo",
+    "inf": "oo",
+    "infty": "oo",
+    "infinity": "oo",
+    "true": "True",
+    "false": "False",
+    "reals": "Reals",
+    "integers": "Integers",
+    "emptyset": "EmptySet",
+    "none": "EmptySet",
+}
+
+
+class Function(NamedTuple):
+    """A function of numbers, and the fewest and most arguments it takes."""
+
+    make: Callable[..., Basic]
+    fewest: int = 1
+    most: int = 1
+
+
+_TRIGONOMETRIC = [name + suffix for name in ("sin", "cos", "tan", "cot", "sec", "csc") for suffix in ("", "h")]
+_ELEMENTARY = "exp Abs sign floor ceiling factorial erf erfc erfinv erfcinv loggamma"
+
+FUNCTIONS: Mapping[str, Function] = {
+    **{name: Function(getattr(sympy, name)) for name in (*_ELEMENTARY.split(), *_TRIGONOMETRIC)},
+    **{f"a{name}": Function(getattr(sympy, f"a{name}")) for name in _TRIGONOMETRIC},
+    **{name: Function(getattr(functions, name)) for name in ("Phi", "Q", "Phi_inv", "Q_inv")},
+    **{name: Function(getattr(functions, name), 2, 2) for name in ("gamma_P", "gamma_Q", "gamma_P_inv", "gamma_Q_inv")},
+    **{name: Function(getattr(functions, name), 3, 3) for name in ("beta_I", "beta_I_inv")},
+    **{name: Function(getattr(sympy, name), 2, 2) for name in ("binomial", "KroneckerDelta", "polygamma", "atan2")},
+    **{name: Function(getattr(sympy, name), 2, 100) for name in ("Min", "Max")},
+    "ln": Function(sympy.log),
+    "Gamma": Function(sympy.gamma),
+    "LambertW": Function(sympy.LambertW, 1, 2),
+}
+
+# Calls that the parser rewrites, or that take something other than numbers.
+_FORMS = (
+    "sqrt cbrt root pow log lg log2 log10 log1p expm1 Rational Matrix diag eye det trace inv Interval Union "
+    "Intersection Complement FiniteSet Contains Sum Product Integral Piecewise And Or Not Eq Ne Lt Le Gt Ge"
+)
+_OTHER_NAMES = {
+    "Abs": "fabs",
+    "sign": "sgn",
+    "ceiling": "ceil",
+    "binomial": "comb nchoosek",
+    "Min": "minimum",
+    "Max": "maximum",
+    "Phi": "normcdf ndtr norm.cdf",
+    "Q": "qfunc norm.sf",
+    "Phi_inv": "Phiinv norminv ndtri probit norm.ppf",
+    "Q_inv": "Qinv qfuncinv norm.isf",
+    "erfinv": "erf_inv",
+    "erfcinv": "erfc_inv",
+    "loggamma": "lgamma gammaln",
+    "Product": "prod",
+    "Matrix": "array ImmutableMatrix",
+    "Rational": "Fraction",
+    "trace": "tr",
+    **{f"a{name}": f"arc{name} ar{name}" for name in _TRIGONOMETRIC},
+}
+# These are functions only before a bracket, and only in this letter case. Elsewhere they are names.
+LETTER_FUNCTIONS = ("Q", "Phi", "Gamma")
+FUNCTION_NAMES = {
+    spelling.casefold(): name
+    for name in (*FUNCTIONS, *_FORMS.split())
+    for spelling in (name, *_OTHER_NAMES.get(name, "").split())
+    if spelling not in LETTER_FUNCTIONS
+}
+# These may be written without brackets, as in ln 2.
+BARE_FUNCTIONS = frozenset(
+    {"ln", "log", "lg", "exp", "sqrt", "erf", "erfc", "det", *_TRIGONOMETRIC, *(f"a{name}" for name in _TRIGONOMETRIC)}
+)
+INVERSES = {
+    **{name: f"a{name}" for name in _TRIGONOMETRIC},
+    "Phi": "Phi_inv",
+    "Q": "Q_inv",
+    "erf": "erfinv",
+    "erfc": "erfcinv",
+}
