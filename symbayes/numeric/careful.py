@@ -1,0 +1,126 @@
+"""The error analysis of the second pass. It follows underflow, poles and exact arithmetic, so as to doubt few rows."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from symbayes.numeric.bounds import (
+    FIRST_ORDER,
+    TOLERANCE,
+    UNDERFLOW,
+    UNIT,
+    Analysis,
+    Bound,
+    is_power_of_two,
+    plus,
+    times,
+)
+from symbayes.numeric.operations import Value
+
+
+def _is_short(x: Value) -> Value:
+    """Whether x fits in 26 bits (Veltkamp's split), so that a product of two such numbers is exact."""
+    spread = x * (2.0**27 + 1)
+    return (spread - (spread - x)).equals(x)
+
+
+class CarefulAnalysis(Analysis):
+    def doubt(self, values: Sequence[Value]) -> Value:
+        """Whether any of these results may be further than the tolerance from the truth."""
+        return self.builder.any(~self._settled(value) for value in values)
+
+    def _settled(self, x: Value) -> Value:
+        error, bound = self.error(x), self.bounds[x]
+        accurate = (error * (1 / TOLERANCE) <= abs(x) + UNDERFLOW) & (error < math.inf)
+        singular = self.builder.any(bound.singular) & (x.equals(0.0) | ~(abs(x) < math.inf))
+        return ((accurate | self._overflows(x)) & ~self.builder.any(bound.doubts)) | singular
+
+    def _overflows(self, x: Value) -> Value:
+        """Whether x is infinite because the true value is too large for a float."""
+        if x.name == "where":
+            condition, first, second = x.operands
+            return (condition & self._overflows(first)) | (~condition & self._overflows(second))
+        if x.name not in ("exp", "scale"):
+            return self._overflows(x.operands[0]) if x.name == "neg" else self.builder.truth(False)
+        infinite = abs(x).equals(math.inf) & (x.operands[-1] < math.inf)
+        return infinite & (self.error(x.operands[0]) * (1 / FIRST_ORDER) < abs(x.operands[0]))
+
+    def _singular(self, bound: Bound, x: Value, condition: Value) -> Bound:
+        return replace(bound, singular=frozenset([condition & ~self.builder.any(self.bounds[x].doubts)]))
+
+    def _highest(self, x: Value) -> Value:
+        return x + self.error(x) * (2 * UNIT)
+
+    def _underflow(self, value: Value, *factors: Value) -> Value:
+        zero = self.builder.any(factor.equals(0.0) for factor in factors if factor.number is None)
+        return ((abs(value) < UNDERFLOW) & ~zero).where(UNDERFLOW, 0.0)
+
+    def unclear(self, x: Value) -> tuple[Value, ...]:
+        return () if self.bounds[x].exact else (~(self.error(x) * (1 / FIRST_ORDER) <= abs(x)),)
+
+    def rule_add(self, value: Value, x: Value, y: Value) -> Bound:
+        # Knuth's two-sum gives the very rounding error, so a sum that is exact is known to be.
+        y_signed = -y if value.name == "sub" else y
+        y_part = value - x
+        rounding = (x - (value - y_part)) + (y_signed - y_part)
+        return Bound(absolute=plus(self.slack(x), self.slack(y), abs(rounding) * (1 / UNIT)))
+
+    rule_sub = rule_add
+
+    def rule_mul(self, value: Value, x: Value, y: Value) -> Bound:
+        bound = self.product(x, y)
+        exact = self.builder.truth(True) if is_power_of_two(x) or is_power_of_two(y) else _is_short(x) & _is_short(y)
+        rounding = abs(value) * exact.where(0.0, 1.0)
+        return replace(bound, absolute=plus(bound.absolute, rounding, self._underflow(value, x, y)))
+
+    def rule_div(self, value: Value, x: Value, y: Value) -> Bound:
+        bound = self.quotient(value, x, y)
+        exact = _is_short(value) & _is_short(y) & (value * y).equals(x)
+        absolute = plus(bound.absolute, abs(value) * exact.where(0.0, 1.0), self._underflow(value, x))
+        pole = y.equals(0.0) & self.error(y).equals(0.0)
+        return self._singular(replace(bound, fixed=bound.fixed - 1, absolute=absolute), y, pole)
+
+    def rule_lt(self, value: Value, x: Value, y: Value) -> Bound:
+        # An error that is below the smallest float still leaves two equal sides in doubt.
+        bound = super().rule_lt(value, x, y)
+        return bound.doubting(x.equals(y) & (self.error(x) + self.error(y) > 0.0)) if bound.doubts else bound
+
+    rule_le = rule_eq = rule_lt
+
+    def rule_polynomial(self, value: Value, u: Value) -> Bound:
+        return Bound(absolute=plus(super().rule_polynomial(value, u).absolute, self._underflow(value, u)))
+
+    def rule_exp(self, value: Value, x: Value) -> Bound:
+        error = self.slack(x)
+        bound = Bound(3, error, self._underflow(value))
+        return bound.doubting(*self.beyond_first_order(error, self._highest(x) < -750.0))
+
+    def rule_scale(self, value: Value, mantissa: Value, x: Value) -> Bound:
+        inherited, error = self.bounds[mantissa], self.slack(x)
+        absolute = plus(inherited.absolute and inherited.absolute.apply("scale", x), self._underflow(value, mantissa))
+        bound = Bound(inherited.fixed + 8, plus(inherited.relative, error), absolute)
+        return bound.doubting(*self.beyond_first_order(error, self._highest(x) < -1500.0))
+
+    def rule_erfc(self, value: Value, x: Value) -> Bound:
+        size, error = x.apply("max", 0.0), self.error(x)
+        flat = (self._highest(x) < -7.0) | (x - error * (2 * UNIT) > 28.0)
+        bound = Bound(16, flat.where(0.0, (size * 2.0 + 2.0) * (error + size)), self._underflow(value))
+        return bound.doubting(*self.beyond_first_order(error, flat))
+
+    def rule_erfcx(self, _: Value, x: Value) -> Bound:
+        relative = times(self.slack(x), 2.0 / (x + 1.0))
+        return Bound(16, relative).doubting(*self.beyond_first_order(relative, self.builder.truth(False)))
+
+    def rule_log(self, value: Value, x: Value) -> Bound:
+        negative = (self._highest(x) < 0.0) | (x.equals(0.0) & self.error(x).equals(0.0))
+        return self._singular(super().rule_log(value, x), x, negative)
+
+    def rule_sqrt(self, value: Value, x: Value) -> Bound:
+        return self._singular(super().rule_sqrt(value, x), x, self._highest(x) < 0.0)
+
+    def rule_library(self, value: Value, *operands: Value) -> Bound:
+        exact = ~self.builder.any(~self.error(x).equals(0.0) for x in operands) & ~self.builder.any(self.doubts(operands))
+        bound = super().rule_library(value, *operands)
+        if value.name == "pow":  # only ever the power of a sign, which is exact
+            bound = Bound(absolute=(exact | operands[0].equals(1.0)).where(0.0, bound.absolute or 0.0))
+        return replace(bound, singular=frozenset([exact & ~value.equals(value)]))

@@ -1,0 +1,152 @@
+"""exp, log, erfc and the normal quantile, spelled out in arithmetic so that they run in vector registers.
+
+Three operations work on the bits of a number: `shift` multiplies by a power of two, and `exponent` and `fraction`
+split a number into k and m, where it equals m·2ᵏ and √½ ≤ m < √2.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+
+from symbayes.numeric import coefficients as fitted
+from symbayes.numeric.operations import Value, horner
+
+# Adding this rounds to a whole number, and leaves that number in the lowest bits.
+ROUNDER = 1.5 * 2.0**52
+# ln 2 in two parts, the first so short that its product with an exponent is exact.
+LN2_HIGH = float.fromhex("0x1.62e42fee00000p-1")
+LN2_LOW = float.fromhex("0x1.a39ef35793c76p-33")
+LOG2_E = 1 / math.log(2)
+SMALLEST_NORMAL = 2.0**-1022
+# Within these limits nothing below overflows or underflows.
+EXP_RANGE = 700.0
+ERFC_RANGE = 26.0
+_POWER_OF_TWO = (1.0, *(c * math.log(2) ** (k + 1) for k, c in enumerate(fitted.EXP)))
+
+
+def _reduced(x: Value) -> tuple[Value, Value]:
+    """r and ROUNDER + k, where x = k·ln 2 + r."""
+    rounded = x * LOG2_E + ROUNDER
+    k = rounded - ROUNDER
+    return k * -LN2_LOW + (k * -LN2_HIGH + x), rounded
+
+
+def _power_of_two(z: Value) -> Value:
+    rounded = z + ROUNDER
+    return horner(_POWER_OF_TWO, z - (rounded - ROUNDER)).apply("shift", rounded)
+
+
+def _exp_in_range(x: Value) -> Value:
+    r, rounded = _reduced(x)
+    return horner((1.0, *fitted.EXP), r).apply("shift", rounded)
+
+
+def _exp_of_polynomial(u: Value, coefficients: Sequence[float]) -> Value:
+    return _power_of_two(horner([c * LOG2_E for c in coefficients], u))
+
+
+def _exp(x: Value) -> Value:
+    r, rounded = _reduced(x.apply("max", -746.0).apply("min", 710.0))
+    # 2ᵏ itself may be out of range, so multiply by its two halves.
+    one, half = x.builder.constant(1.0), (rounded - ROUNDER) * 0.5 + ROUNDER
+    return horner((1.0, *fitted.EXP), r) * one.apply("shift", half) * one.apply("shift", rounded - (half - ROUNDER))
+
+
+def scale(mantissa: Value, exponent: Value) -> Value:
+    """mantissa·exp(exponent), also where exp(exponent) alone is out of range."""
+    root = (exponent * 0.5).apply("exp")
+    return mantissa * root * root
+
+
+def _expm1_in_range(x: Value) -> Value:
+    r, rounded = _reduced(x)
+    power = x.builder.constant(1.0).apply("shift", rounded)
+    return power * (r * horner(fitted.EXP, r)) + (power - 1.0)
+
+
+def _expm1(x: Value) -> Value:
+    return (x < 40.0).where(_expm1_in_range(x.apply("max", -40.0)), _exp(x))
+
+
+def _log_in_range(x: Value, offset: Value | float = 0.0) -> Value:
+    k, f = x.apply("exponent") - offset, x.apply("fraction") - 1.0
+    s = f / (f + 2.0)
+    square = s * s
+    # ln(1 + f) = 2·atanh(s), and 2s = f − s·f leaves the largest term exact.
+    return k * LN2_HIGH + (f - (s * (f - square * horner(fitted.LOG, square)) - k * LN2_LOW))
+
+
+def _log(x: Value) -> Value:
+    tiny = x < SMALLEST_NORMAL
+    ordinary = _log_in_range(tiny.where(x * 2.0**54, x), tiny.where(54.0, 0.0))
+    return (x > 0.0).where((x < math.inf).where(ordinary, x), x.equals(0.0).where(-math.inf, math.nan))
+
+
+def _log1p_in_range(x: Value) -> Value:
+    whole = x + 1.0
+    return _log_in_range(whole) + (x - (whole - 1.0)) / whole
+
+
+def _log1p(x: Value) -> Value:
+    return (abs(x) < 0.75).where(_log1p_in_range(x), _log(x + 1.0))
+
+
+def _erfcx_in_range(x: Value) -> Value:
+    return horner(fitted.ERFCX_TOP, x) / horner(fitted.ERFCX_BOTTOM, x)
+
+
+def erfcx(x: Value) -> Value:
+    """exp(x²)·erfc(x) for x ≥ 0."""
+    return (x < 1e8).where(_erfcx_in_range(x), 1 / math.sqrt(math.pi) / x)
+
+
+def _reflected(x: Value, tail: Value) -> Value:
+    return tail if x.sign > 0 else (x < 0.0).where(2.0 - tail, tail)
+
+
+def _erfc_in_range(x: Value) -> Value:
+    size = abs(x)
+    return _reflected(x, _erfcx_in_range(size) * _power_of_two(size * -LOG2_E * size))
+
+
+def _erfc(x: Value) -> Value:
+    return _reflected(x, erfcx(abs(x)) * _exp(-(x * x)))
+
+
+def central_quantile(q: Value) -> Value:
+    """Φ⁻¹(1/2 + q) for |q| ≤ 0.425."""
+    w = 3 / 16 - q * q
+    return q * (horner(fitted.CENTRAL_TOP, w) / horner(fitted.CENTRAL_BOTTOM, w))
+
+
+def tail_quantile(p: Value) -> Value:
+    """Q⁻¹(p) for p ≤ 0.075."""
+    w = (-p.apply("log")).apply("sqrt") - 1.5
+    return p.equals(0.0).where(math.inf, horner(fitted.TAIL_TOP, w) / horner(fitted.TAIL_BOTTOM, w))
+
+
+def polynomial(u: Value, coefficients: Sequence[float]) -> Value:
+    return horner(coefficients, u)
+
+
+Rules = dict[str, Callable[..., Value]]
+# These are written in terms of exp and log, so they are spelled out first.
+COMPOSITE: Rules = {"scale": scale, "central_quantile": central_quantile, "tail_quantile": tail_quantile}
+EVERYWHERE: Rules = {
+    "polynomial": polynomial,
+    "exp": _exp,
+    "expm1": _expm1,
+    "log": _log,
+    "log1p": _log1p,
+    "erfc": _erfc,
+    "erfcx": erfcx,
+}
+# For a program that doubts every row where an argument is out of range.
+IN_RANGE: Rules = {
+    "polynomial": polynomial,
+    "exp": _exp_in_range,
+    "exp_polynomial": _exp_of_polynomial,
+    "expm1": _expm1_in_range,
+    "log": _log_in_range,
+    "log1p": _log1p_in_range,
+    "erfc": _erfc_in_range,
+}

@@ -1,0 +1,277 @@
+"""The one list of operations that every back end reads.
+
+Each operation acts on one row at a time, on float64 numbers or on truth values. Equal operations are made only once,
+which is all that common subexpressions need.
+"""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from typing import Any
+
+TRUTHS = frozenset({"truth", "lt", "le", "eq", "and", "or", "not"})
+_NEVER_NEGATIVE = frozenset({"abs", "sqrt", "exp", "erfc", "erfcx"})
+_FOLDED = {"add": operator.add, "sub": operator.sub, "mul": operator.mul, "neg": operator.neg, "abs": abs}
+
+
+@dataclass(frozen=True)
+class LibraryFunction:
+    """A function that is called and not spelled out: its names, and its relative error in units of 2⁻⁵³."""
+
+    python: str
+    c: str | None
+    error: float = 8
+
+
+LIBRARY = {
+    **{name: LibraryFunction(f"np.{name}", name) for name in ("sin", "cos", "tan")},
+    **{
+        name: LibraryFunction(f"np.arc{name[1:]}", name)
+        for name in ("asin", "acos", "atan", "atan2", "asinh", "acosh", "atanh")
+    },
+    "pow": LibraryFunction("np.power", "pow"),
+    "erf": LibraryFunction("special.erf", "erf"),
+    "gamma": LibraryFunction("special.gamma", "tgamma", 64),
+    "loggamma": LibraryFunction("special.gammaln", "lgamma", 64),
+    "digamma": LibraryFunction("special.digamma", None, 1024),
+    "gamma_P": LibraryFunction("special.gammainc", None, 16384),
+    "gamma_Q": LibraryFunction("special.gammaincc", None, 16384),
+    "gamma_P_inv": LibraryFunction("special.gammaincinv", None, 16384),
+    "gamma_Q_inv": LibraryFunction("special.gammainccinv", None, 16384),
+    "beta_I": LibraryFunction("special.betainc", None, 16384),
+    "beta_I_inv": LibraryFunction("special.betaincinv", None, 16384),
+    "lambert": LibraryFunction("lambert", None, 1024),
+}
+
+
+class Value:
+    """The result of one operation. Arithmetic on values adds operations to their builder.
+
+    `data` is an input's position, a constant's number and whether it is exact, or a polynomial's coefficients. On a
+    comparison it is True when the outcome matters, and None when it only picks between two forms of one formula.
+    """
+
+    __slots__ = ("builder", "data", "index", "name", "operands", "sign")
+
+    def __init__(self, builder: Builder, index: int, name: str, operands: tuple[Value, ...], data: Any) -> None:
+        self.builder, self.index, self.name, self.operands, self.data = builder, index, name, operands, data
+        self.sign: int = self._known_sign()
+
+    def _known_sign(self) -> int:
+        """1 if never negative, -1 if never positive, 0 if not known."""
+        signs = [operand.sign for operand in self.operands]
+        match self.name:
+            case "constant":
+                return 1 if self.data[0] >= 0 else -1
+            case "mul" | "div":
+                return 1 if self.operands[0] is self.operands[1] else signs[0] * signs[1]
+            case "neg":
+                return -signs[0]
+            case "scale" | "log1p" | "expm1":
+                return signs[0]
+            case "sub":
+                return signs[0] if signs[0] == -signs[1] else 0
+            case "add" | "max" | "min" | "where":
+                return signs[-1] if signs[-1] == signs[-2] else 0
+        return int(self.name in _NEVER_NEGATIVE)
+
+    @property
+    def number(self) -> float | None:
+        """The number, if this is a constant."""
+        return float(self.data[0]) if self.name == "constant" else None
+
+    def apply(self, name: str, *others: Operand, data: Any = None) -> Value:
+        return self.builder.make(name, self, *others, data=data)
+
+    def where(self, chosen: Operand, otherwise: Operand) -> Value:
+        return self.apply("where", chosen, otherwise)
+
+    def equals(self, other: Operand) -> Value:
+        return self.apply("eq", other)
+
+    def __add__(self, other: Operand) -> Value:
+        return self.apply("add", other)
+
+    def __sub__(self, other: Operand) -> Value:
+        return self.apply("sub", other)
+
+    def __mul__(self, other: Operand) -> Value:
+        return self.apply("mul", other)
+
+    def __truediv__(self, other: Operand) -> Value:
+        return self.apply("div", other)
+
+    def __radd__(self, other: float) -> Value:
+        return self.builder.make("add", other, self)
+
+    def __rsub__(self, other: float) -> Value:
+        return self.builder.make("sub", other, self)
+
+    def __rmul__(self, other: float) -> Value:
+        return self.builder.make("mul", other, self)
+
+    def __rtruediv__(self, other: float) -> Value:
+        return self.builder.make("div", other, self)
+
+    def __neg__(self) -> Value:
+        return self.apply("neg")
+
+    def __abs__(self) -> Value:
+        return self.apply("abs")
+
+    def __lt__(self, other: Operand) -> Value:
+        return self.apply("lt", other)
+
+    def __le__(self, other: Operand) -> Value:
+        return self.apply("le", other)
+
+    def __gt__(self, other: Operand) -> Value:
+        return self.builder.make("lt", other, self)
+
+    def __ge__(self, other: Operand) -> Value:
+        return self.builder.make("le", other, self)
+
+    def __and__(self, other: Value) -> Value:
+        return self.apply("and", other)
+
+    def __or__(self, other: Value) -> Value:
+        return self.apply("or", other)
+
+    def __invert__(self) -> Value:
+        return self.apply("not")
+
+
+Operand = Value | float
+
+
+class Builder:
+    """Makes each distinct operation once, and drops those that change nothing."""
+
+    def __init__(self) -> None:
+        self._made: dict[tuple[object, ...], Value] = {}
+
+    def input(self, position: int) -> Value:
+        return self._intern("input", (), position)
+
+    def constant(self, number: float, exact: bool = True) -> Value:
+        return self._intern("constant", (), (math.nan if math.isnan(number) else number + 0.0, exact))
+
+    def truth(self, holds: bool) -> Value:
+        return self._intern("truth", (), holds)
+
+    def any(self, conditions: Iterable[Value]) -> Value:
+        return reduce(operator.or_, sorted(conditions, key=lambda value: value.index), self.truth(False))
+
+    def make(self, name: str, *operands: Operand, data: Any = None) -> Value:
+        values = tuple(operand if isinstance(operand, Value) else self.constant(operand) for operand in operands)
+        simpler = self._logic(name, values) if name in ("and", "or", "not", "where") else self._algebra(name, values)
+        return simpler or self._intern(name, values, data)
+
+    def _intern(self, name: str, operands: tuple[Value, ...], data: Any) -> Value:
+        key = (name, frozenset(operands) if name in ("add", "mul", "and", "or") else operands, data)
+        if key not in self._made:
+            self._made[key] = Value(self, len(self._made), name, operands, data)
+        return self._made[key]
+
+    def _logic(self, name: str, values: tuple[Value, ...]) -> Value | None:
+        first, last = values[0], values[-1]
+        if name == "where":
+            return values[2 - first.data] if first.name == "truth" else last if values[1] is last else None
+        if name == "not":
+            return self.truth(not first.data) if first.name == "truth" else _undone(first, "not")
+        for known, other in ((first, last), (last, first)):
+            if known.name == "truth":
+                return known if known.data == (name == "or") else other
+        return first if first is last else None
+
+    def _algebra(self, name: str, values: tuple[Value, ...]) -> Value | None:
+        if name in _FOLDED and all(value.name == "constant" for value in values):
+            return self._folded(name, values)
+        match name, values:
+            case "neg", (x,):
+                return _undone(x, "neg")
+            case "abs", (x,):
+                return x if x.sign > 0 else abs(x.operands[0]) if x.name == "neg" else None
+            case "max" | "min" | "larger", (x, y) if x is y:
+                return x
+            case "add", (x, y):
+                return y if _is(x, 0) else x if _is(y, 0) else x - y.operands[0] if y.name == "neg" else None
+            case "sub", (x, y):
+                return x if _is(y, 0) else -y if _is(x, 0) else None
+            case "mul", (x, y):
+                return y if _is(x, 1) else x if _is(y, 1) else -y if _is(x, -1) else -x if _is(y, -1) else None
+            case "div", (x, y) if _is(y, 1):
+                return x
+        return None
+
+    def _folded(self, name: str, values: tuple[Value, ...]) -> Value | None:
+        """Arithmetic on constants, where it loses nothing: a change of sign, or small whole numbers."""
+        if len(values) == 2 and not all(v.data[1] and abs(v.data[0]) < 2**26 and v.data[0] % 1 == 0 for v in values):
+            return None
+        fold: Callable[..., float] = _FOLDED[name]  # type: ignore[assignment]
+        return self.constant(fold(*(value.data[0] for value in values)), values[0].data[1])
+
+
+def _is(value: Value, number: float) -> bool:
+    return value.name == "constant" and value.data == (number, True)
+
+
+def _undone(value: Value, name: str) -> Value | None:
+    return value.operands[0] if value.name == name else None
+
+
+def total(values: Iterable[Value]) -> Value:
+    return reduce(operator.add, values)
+
+
+def extreme(name: str, values: Iterable[Value]) -> Value:
+    """The "max" or "min" of values, or with "larger" a cheaper maximum that may lose a NaN."""
+    return reduce(lambda first, second: first.apply(name, second), values)
+
+
+def horner(coefficients: Sequence[Operand], x: Value) -> Value:
+    """The polynomial with these coefficients, lowest power first."""
+    result = x * coefficients[-1]
+    for coefficient in coefficients[-2:0:-1]:
+        result = (result + coefficient) * x
+    return result + coefficients[0]
+
+
+def ancestors(values: Iterable[Value]) -> list[Value]:
+    """These values and all that they need, each after its operands."""
+    waiting = list(values)
+    found = set(waiting)
+    while waiting:
+        fresh = [operand for operand in waiting.pop().operands if operand not in found]
+        found.update(fresh)
+        waiting += fresh
+    return sorted(found, key=lambda value: value.index)
+
+
+@dataclass(frozen=True)
+class Program:
+    """Outputs computed from `arity` inputs. A back end reports whether `doubt` held in any row."""
+
+    arity: int
+    outputs: tuple[Value, ...]
+    doubt: Value
+
+    @cached_property
+    def operations(self) -> list[Value]:
+        return ancestors((*self.outputs, self.doubt))
+
+    def rebuilt(self, rules: Mapping[str, Callable[..., Value]]) -> Program:
+        """The program with each operation named in `rules` replaced by what its rule builds from the operands."""
+        builder = Builder()
+        new: dict[Value, Value] = {}
+        for value in self.operations:
+            operands = [new[operand] for operand in value.operands]
+            if value.name in rules:
+                new[value] = rules[value.name](*operands, *([] if value.data is None else [value.data]))
+            else:
+                new[value] = builder.make(value.name, *operands, data=value.data)
+        return Program(self.arity, tuple(new[output] for output in self.outputs), new[self.doubt])
