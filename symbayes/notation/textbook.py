@@ -1,9 +1,11 @@
-"""The textbook's own quantities, as SymPy functions with no built-in meaning.
+"""The textbook's own quantities and notation.
 
-A derivation's assumptions say what they are, and the printers write them as the book does. Indexes start at 1.
+The quantities are SymPy functions with no built-in meaning: a derivation's assumptions say what they are, and the
+printers write them as the book does. Indexes start at 1. A name that ends in `_star` is written with a star, as α*.
 """
 
-from sympy import Function
+from sympy import Basic, Expr, Function, Tuple
+from sympy.logic.boolalg import Boolean
 
 Prior = Function("Prior", real=True)  # Prior(j) is P(ω_j)
 Likelihood = Function("Likelihood", real=True)  # Likelihood(x, j) is p(x|ω_j)
@@ -14,3 +16,29 @@ ConditionalRisk = Function("ConditionalRisk", real=True)  # ConditionalRisk(i, x
 ClassError = Function("ClassError", real=True)  # ClassError(j) is ε_j
 LikelihoodRatio = Function("LikelihoodRatio", real=True)  # LikelihoodRatio(x) is l(x)
 Discriminant = Function("Discriminant", real=True)  # Discriminant(j, x) is g_j(x)
+Det = Function("Det", real=True)  # Det(Sigma) is |Σ|
+
+
+class ForAll(Boolean):  # type: ignore[misc]
+    """ForAll(claim, x, (j, 1, c)): the claim holds for every x and for j = 1, …, c."""
+
+    def __new__(cls, claim: Boolean, *ranges: Basic | tuple[object, object, object]) -> "ForAll":
+        over = (Tuple(*each) if isinstance(each, tuple) else each for each in ranges)
+        made: ForAll = Basic.__new__(cls, claim, *over)
+        return made
+
+
+class Continuous(Boolean):  # type: ignore[misc]
+    """Continuous(f, t): as a function of the symbol t, f is continuous at t."""
+
+
+class _Number(Expr):  # type: ignore[misc]
+    is_commutative = True
+
+
+class SpaceIntegral(_Number):
+    """SpaceIntegral(f, x) is ∫ f dx over all observations, under any one measure: x may be a vector, or discrete."""
+
+
+class InverseForm(_Number):
+    """InverseForm(u, Sigma, v) is uᵀΣ⁻¹v. The names in u and v are vectors of d entries."""

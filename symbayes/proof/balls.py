@@ -1,0 +1,235 @@
+"""Rigorous evaluation with Arb, at an exact point or over balls. Trusted.
+
+A result is an exact fraction for as long as it can be, and otherwise a ball that holds the true value at every point
+of the input.
+"""
+
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from fractions import Fraction
+from typing import Any
+
+import sympy
+from flint import arb, ctx, fmpq
+
+from symbayes.proof import enclosures
+from symbayes.proof.enclosures import Unsure, Value
+from symbayes.proof.reading import read
+from symbayes.proof.terms import FORMULAS, RELATIONS, NotProved, Term
+
+MAX_BITS = 8192
+MAX_SUMMANDS = 100_000
+
+# Each symbol's value: an int, Fraction, Rational, fmpq or arb. An indexed family or an undefined function is given a
+# Python function, which is called with an int for each whole argument.
+Point = Mapping[Any, Any]
+
+__all__ = ["Formula", "Point", "Undefined", "Unsure", "Value", "enclose", "precision"]
+
+_PRECISION_LOCK = threading.RLock()
+
+
+class Undefined(ArithmeticError):
+    """The formula certainly has no real value, anywhere in the input."""
+
+
+@contextmanager
+def precision(bits: int) -> Iterator[None]:
+    """Work at this precision. Arb has one for the whole process, so all arithmetic on balls belongs in here."""
+    with _PRECISION_LOCK, ctx.workprec(bits):
+        yield
+
+
+class Formula:
+    """A number or a claim, read once and evaluated often. Raises Unsure if it holds something that Arb lacks.
+
+    >>> x = sympy.Symbol("x", real=True)
+    >>> Formula(abs(x) / (x + 1)).value({x: Fraction(-1, 3)})
+    1/2
+    >>> Formula(sympy.log(x) > 0).holds({x: -1})
+    False
+    """
+
+    def __init__(self, formula: sympy.Basic | Term) -> None:
+        try:
+            self.term = formula if isinstance(formula, Term) else read(formula)
+        except (NotProved, RecursionError) as error:
+            raise Unsure(str(error)) from None
+        self._constants: dict[int, dict[int, Any]] = {}
+
+    def value(self, point: Point | None = None, bits: int = 64) -> Value:
+        """An fmpq or a finite arb. Raises Undefined or Unsure."""
+        if self.term.op in FORMULAS:
+            raise Unsure("a claim has no numeric value")
+        return self._run(point, bits)
+
+    def ball(self, point: Point | None = None, bits: int = 64) -> arb:
+        """The value, always as a ball."""
+        with precision(bits):
+            return arb(self.value(point, bits))
+
+    def holds(self, point: Point | None = None, bits: int = 64) -> bool | None:
+        """Whether the claim is true, or None if this precision cannot tell. A relation with an undefined side is false."""
+        if self.term.op not in FORMULAS:
+            raise Unsure("a number is neither true nor false")
+        try:
+            truth: bool | None = self._run(point, bits)
+        except Unsure:
+            return None
+        return truth
+
+    def _run(self, point: Point | None, bits: int) -> Any:
+        with precision(bits):
+            try:
+                return _Evaluation(point or {}, bits, self._constants.setdefault(bits, {})).of(self.term)
+            except RecursionError:
+                raise Unsure("the formula is nested too deeply") from None
+
+
+def enclose(formula: sympy.Basic | Formula, point: Point | None = None, bits: int = 53) -> arb:
+    """A ball with so many correct bits, or else the best that MAX_BITS gives, as for a zero in disguise.
+
+    >>> enclose(sympy.erfc(30)).str(5, radius=False)
+    '2.5647e-393'
+    """
+    formula = formula if isinstance(formula, Formula) else Formula(formula)
+    working = bits + 32
+    while working < MAX_BITS:
+        try:
+            if (ball := formula.ball(point, working)).rel_accuracy_bits() >= bits:
+                return ball
+        except Unsure:
+            pass
+        working *= 3
+    return formula.ball(point, max(MAX_BITS, 2 * bits))
+
+
+class _Evaluation:
+    """One formula at one point. Results are remembered by the identity of terms, which the formula keeps alive."""
+
+    def __init__(self, point: Point, bits: int, constants: dict[int, Any]) -> None:
+        self.point, self.bits, self.constants = point, bits, constants
+        self.seen: dict[int, Any] = {}
+        self.inner: dict[int, Any] = {}  # what depends on the indexes of the sums around it
+        self.indexes: list[fmpq] = []
+        self.summands = 0
+        self.lookups = 0
+
+    def of(self, term: Term) -> Any:
+        key = id(term)
+        if key in self.constants:
+            return self.constants[key]
+        memory = self.inner if term.loose else self.seen
+        if key not in memory:
+            memory[key] = self.truth(term) if term.op in FORMULAS else self.number(term)
+            if not (term.names or term.loose or self.lookups):
+                self.constants[key] = memory[key]
+        return memory[key]
+
+    def number(self, term: Term) -> Value:
+        op = term.op
+        if op in enclosures.OPERATIONS:
+            args = [self.of(arg) for arg in term.args]
+            if term.conditions and not (allowed := _all([self.of(each) for each in term.conditions])):
+                raise Unsure(f"{op} may be undefined here") if allowed is None else Undefined(op)
+            return enclosures.operate(op, args)
+        match op:
+            case "number":
+                return _exact(term.value)
+            case "name":
+                return self.given(term.value)
+            case "bound":
+                return self.indexes[-1 - term.value]
+            case "apply":
+                return self.applied(term)
+            case "if":
+                test, yes, no = term.args
+                if (truth := self.of(test)) is not None:
+                    return self.of(yes if truth else no)
+                try:
+                    return arb(self.of(yes)).union(arb(self.of(no)))
+                except Undefined:
+                    raise Unsure("one piece is undefined") from None
+            case "sum" | "product":
+                return self.repeated(term)
+        raise Unsure(f"Arb does not evaluate {op}")
+
+    def given(self, name: Any) -> Value:
+        if name in self.point:
+            return _exact(self.point[name])
+        if hasattr(name, "enclosure"):
+            return _exact(name.enclosure(self.bits))
+        raise Unsure(f"{name} has no value")
+
+    def applied(self, term: Term) -> Value:
+        self.lookups += 1  # from here on, a term without names may still depend on the point
+        if term.value not in self.point:
+            raise Unsure(f"{term.value} has no value")
+        args = [self.of(arg) for arg in term.args]
+        return _exact(self.point[term.value](*(a if (n := enclosures.whole(a)) is None else n for a in args)))
+
+    def repeated(self, term: Term) -> Value:
+        low, high = (enclosures.whole(self.of(end)) for end in term.args[1:])
+        if low is None or high is None or high < low - 1:
+            raise Unsure("the limits are not a range of integers")
+        self.summands += high - low + 2
+        if self.summands > MAX_SUMMANDS:
+            raise Unsure("too many terms")
+        outer, values = self.inner, []
+        try:
+            for index in range(low, high + 1):
+                self.inner = {}
+                self.indexes.append(fmpq(index))
+                try:
+                    values.append(self.of(term.args[0]))
+                finally:
+                    self.indexes.pop()
+        finally:
+            self.inner = outer
+        return enclosures.operate("add" if term.op == "sum" else "mul", values)
+
+    def truth(self, term: Term) -> bool | None:
+        if term.op in RELATIONS:
+            try:
+                sides = [self.of(side) for side in term.args]
+            except Undefined:
+                return False
+            except Unsure:
+                return None
+            if len(sides) == 2 and term.args[0] == term.args[1]:
+                return term.op in ("=", "<=")
+            return enclosures.relate(term.op, *sides)
+        if term.op in ("forall", "continuous"):
+            return None
+        truths = [self.of(arg) for arg in term.args]
+        match term.op:
+            case "and":
+                return _all(truths)
+            case "or":
+                return _not(_all([_not(truth) for truth in truths]))
+            case "not":
+                return _not(truths[0])
+            case "implies":
+                return _not(_all([truths[0], _not(truths[1])]))
+        return None if None in truths else bool(truths[0] == truths[1])
+
+
+def _all(truths: list[bool | None]) -> bool | None:
+    return False if False in truths else None if None in truths else True
+
+
+def _not(truth: bool | None) -> bool | None:
+    return None if truth is None else not truth
+
+
+def _exact(value: Any) -> Value:
+    if isinstance(value, arb):
+        if not value.is_finite():
+            raise Unsure("the ball is unbounded")
+        return value
+    if isinstance(value, int | Fraction | sympy.Rational):
+        return fmpq(int(value.numerator), int(value.denominator))
+    if isinstance(value, fmpq):
+        return value
+    raise TypeError(f"{value!r} is neither exact nor a ball")

@@ -1,0 +1,260 @@
+"""The kernel's own terms: immutable, typed, exact, and never simplified. Trusted.
+
+SymPy turns x/x into 1 and lets a substitution capture an index, so its expressions cannot be the kernel's. Here a
+bound variable has no name, only the number of binders between it and its own, so nothing can capture it.
+
+A number may be undefined, as 1/0 is. A relation is true only if both its sides are defined, so t = t says just that t
+is defined, and every formula is either true or false.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+MAX_TERM_SIZE = 200_000
+
+
+class NotProved(Exception):
+    """A rule does not apply, or a formula is beyond the kernel. It never means that a claim is false."""
+
+
+# The sorts of an operation's arguments: n a number, f a formula, and * any count of the sort before it.
+FUNCTIONS = {
+    **dict.fromkeys(("exp", "log", "sin", "cos", "asin", "atan", "Phi", "Phi_inv", "gamma", "W0", "W-1"), "n"),
+    **dict.fromkeys(("gamma_P", "gamma_Q", "gamma_P_inv", "gamma_Q_inv", "binomial", "pow", "min", "max"), "nn"),
+    **{"abs": "n", "floor": "n", "beta_I": "nnn", "beta_I_inv": "nnn", "pi": ""},
+}
+# A binder's first argument is its body. The others are its limits, or the point at which it is taken.
+BINDERS = {"sum": "nnn", "product": "nnn", "integral": "nnn", "space": "n", "derivative": "nn"}
+BINDERS |= {"forall": "f", "continuous": "nn"}
+RELATIONS = {"<": "nn", "<=": "nn", "=": "nn", "!=": "nn", "integer": "n"}
+CONNECTIVES = {"and": "f*", "or": "f*", "not": "f", "implies": "ff", "iff": "ff"}
+LEAVES = {"number": "", "name": "", "bound": "", "infinity": ""}
+SORTS = FUNCTIONS | BINDERS | RELATIONS | CONNECTIVES | LEAVES | {"add": "n*", "mul": "n*", "apply": "n*", "if": "fnn"}
+FORMULAS = frozenset({*RELATIONS, *CONNECTIVES, "forall", "continuous"})
+
+
+@dataclass(frozen=True, init=False, eq=False, repr=False)
+class Term:
+    """An operation on arguments. `value` is a number's fraction, the identity of a name or of an applied function, a
+    bound variable's depth, or the sign of an infinity, which can only be a limit of an integral."""
+
+    op: str
+    args: tuple["Term", ...]
+    value: Any
+    names: frozenset["Term"] = field(init=False)  # the names inside
+    loose: int = field(init=False)  # how many binders it needs around it
+    size: int = field(init=False)
+    _hash: int = field(init=False)
+
+    def __init__(self, op: str, args: Iterable["Term"] = (), value: Any = None) -> None:
+        args = tuple(args)
+        _check(op, args, value)
+        names: frozenset[Term] = frozenset()
+        size, loose = 1, value + 1 if op == "bound" else 0
+        for index, arg in enumerate(args):
+            names = names | arg.names if names else arg.names
+            size += arg.size
+            if arg.loose:
+                loose = max(loose, arg.loose - (index == 0 and op in BINDERS))
+        if size > MAX_TERM_SIZE:
+            raise NotProved("the formula is too large")
+        vars(self).update(op=op, args=args, value=value, loose=loose, size=size, _hash=hash((op, args, value)))
+        vars(self)["names"] = frozenset((self,)) if op == "name" else names
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (
+            type(other) is Term
+            and self._hash == other._hash
+            and (self.op, self.value, self.args) == (other.op, other.value, other.args)
+        )
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Term, (self.op, self.args, self.value)
+
+    def __repr__(self) -> str:
+        if self.op in ("number", "name"):
+            return str(self.value)
+        return f"({' '.join(str(part) for part in (self.op, self.value, *self.args) if part is not None)})"
+
+    def __add__(self, other: "Term | int") -> "Term":
+        return Term("add", (self, _term(other)))
+
+    def __sub__(self, other: "Term | int") -> "Term":
+        return self + -_term(other)
+
+    def __mul__(self, other: "Term | int") -> "Term":
+        return Term("mul", (self, _term(other)))
+
+    def __truediv__(self, other: "Term | int") -> "Term":
+        return self * _term(other) ** -1
+
+    def __pow__(self, other: "Term | int") -> "Term":
+        return Term("pow", (self, _term(other)))
+
+    def __neg__(self) -> "Term":
+        return number(-self.value) if isinstance(self.value, Fraction) else MINUS_ONE * self
+
+    @property
+    def whole(self) -> int | None:
+        """Its value, if it is an integer written out."""
+        value = self.value
+        return value.numerator if self.op == "number" and type(value) is Fraction and value.denominator == 1 else None
+
+    @cached_property
+    def conditions(self) -> tuple["Term", ...]:
+        """What this operation asks of arguments that are themselves defined."""
+        return _CONDITIONS[self.op](*self.args) if self.op in _CONDITIONS else ()
+
+    @cached_property
+    def domain(self) -> tuple["Term", ...]:
+        """Formulas that are all true exactly when this number is defined."""
+        if self.op in BINDERS:
+            return (defined(self),)
+        if self.op == "if":
+            test, yes, no = self.args
+            return tuple(implies(when, both(*t.domain)) for when, t in ((test, yes), (negated(test), no)) if t.domain)
+        return tuple(dict.fromkeys((*(each for arg in self.args for each in arg.domain), *self.conditions)))
+
+
+def _check(op: str, args: tuple[Term, ...], value: Any) -> None:
+    sorts = SORTS[op]
+    if sorts[-1:] == "*":
+        sorts = sorts[0] * len(args)
+    if len(sorts) != len(args):
+        raise NotProved(f"{op} takes {len(sorts)} arguments")
+    for sort, arg in zip(sorts, args, strict=True):
+        if type(arg) is not Term or (arg.op in FORMULAS) != (sort == "f"):
+            raise NotProved(f"{op} was given a number for a formula, or a formula for a number")
+        if arg.op == "infinity" and (op != "integral" or arg is args[0]):
+            raise NotProved("infinity is not a number")
+    match op:
+        case "number":
+            fits = type(value) is Fraction
+        case "bound" | "infinity":
+            fits = type(value) is int and (value >= 0 if op == "bound" else abs(value) == 1)
+        case _:
+            fits = (op in ("name", "apply")) == (value is not None) and type(value) is not Fraction
+    if not fits:
+        raise NotProved(f"{op} cannot hold {value!r}")
+
+
+def number(value: int | Fraction) -> Term:
+    return Term("number", (), Fraction(value) if type(value) is int else value)
+
+
+def _term(value: Term | int) -> Term:
+    return value if isinstance(value, Term) else number(value)
+
+
+def fresh() -> Term:
+    """A name that occurs nowhere else."""
+    return Term("name", (), object())
+
+
+def _operation(op: str) -> Callable[..., Term]:
+    return lambda *args: Term(op, map(_term, args))
+
+
+less, at_most, equal, unequal, integer = map(_operation, ("<", "<=", "=", "!=", "integer"))
+both, either, negated, implies, iff = map(_operation, ("and", "or", "not", "implies", "iff"))
+add, mul, choose, exp, log, absolute = map(_operation, ("add", "mul", "if", "exp", "log", "abs"))
+sin, cos, Phi, Phi_inv, gamma = map(_operation, ("sin", "cos", "Phi", "Phi_inv", "gamma"))
+ZERO, ONE, MINUS_ONE, HALF, PI = number(0), number(1), number(-1), number(Fraction(1, 2)), Term("pi")
+TRUE, FALSE, UNDEFINED = both(), either(), ZERO**-1
+
+
+def defined(term: Term) -> Term:
+    return equal(term, term)
+
+
+def _power_conditions(base: Term, exponent: Term) -> tuple[Term, ...]:
+    """As in SymPy, 0^0 is 1, and a negative number has only whole powers."""
+    if exponent.whole is not None:
+        return () if exponent.whole >= 0 else (unequal(base, 0),)
+    if isinstance(exponent.value, Fraction):
+        return (at_most(0, base) if exponent.value > 0 else less(0, base),)
+    at_zero, below_zero = both(equal(base, 0), at_most(0, exponent)), both(less(base, 0), integer(exponent))
+    return (either(less(0, base), at_zero, below_zero),)
+
+
+def _off_the_poles(x: Term) -> Term:
+    return either(less(0, x), negated(integer(x)))
+
+
+_CONDITIONS: Mapping[str, Callable[..., tuple[Term, ...]]] = {
+    "pow": _power_conditions,
+    "log": lambda x: (less(0, x),),
+    "asin": lambda x: (at_most(-1, x), at_most(x, 1)),
+    "Phi_inv": lambda p: (less(0, p), less(p, 1)),
+    "gamma": lambda x: (_off_the_poles(x),),
+    "binomial": lambda n, k: (either(integer(k), _off_the_poles(n + 1)),),
+    "W0": lambda x: (at_most(-exp(-1), x),),
+    "W-1": lambda x: (at_most(-exp(-1), x), less(x, 0)),
+    "gamma_P": lambda a, x: (less(0, a), at_most(0, x)),
+    "gamma_Q": lambda a, x: (less(0, a), at_most(0, x)),
+    "gamma_P_inv": lambda a, p: (less(0, a), at_most(0, p), less(p, 1)),
+    "gamma_Q_inv": lambda a, p: (less(0, a), less(0, p), at_most(p, 1)),
+    "beta_I": lambda a, b, x: (less(0, a), less(0, b), at_most(0, x), at_most(x, 1)),
+    "beta_I_inv": lambda a, b, p: (less(0, a), less(0, b), at_most(0, p), at_most(p, 1)),
+}
+
+
+def rebuilt(term: Term, args: Iterable[Term]) -> Term:
+    args = tuple(args)
+    return term if args == term.args else Term(term.op, args, term.value)
+
+
+def replace(term: Term, table: Mapping[Term, Term]) -> Term:
+    """The term with every key of the table changed to its value, all at once. Neither may have loose variables."""
+    return table[term] if term in table else rebuilt(term, (replace(arg, table) for arg in term.args))
+
+
+def _under(term: Term, depth: int) -> Iterator[tuple[Term, int]]:
+    return ((arg, depth + (index == 0 and term.op in BINDERS)) for index, arg in enumerate(term.args))
+
+
+def bind(op: str, name: Term, body: Term, *rest: Term) -> Term:
+    """The binder `op` over a name: bind("sum", k, f, a, b) is the sum of f for k from a to b."""
+
+    def close(term: Term, depth: int) -> Term:
+        if name not in term.names:
+            return term
+        return rebuilt(term, (close(*each) for each in _under(term, depth))) if term.args else Term("bound", (), depth)
+
+    if op not in BINDERS or name.op != "name" or body.loose:
+        raise NotProved("only a name can be bound")
+    return Term(op, (close(body, 0), *rest))
+
+
+def body_at(binder: Term, point: Term) -> Term:
+    """A binder's body, with its variable set to the point."""
+
+    def put(term: Term, depth: int) -> Term:
+        if term.loose <= depth:
+            return term
+        return rebuilt(term, (put(*each) for each in _under(term, depth))) if term.args else point
+
+    if binder.op not in BINDERS or binder.loose or point.loose:
+        raise NotProved("not a whole binder")
+    return put(binder.args[0], 0)
+
+
+def parts(*terms: Term) -> list[Term]:
+    """Every distinct subterm outside the bodies of binders, each after its own parts."""
+    found: dict[Term, None] = {}
+
+    def visit(term: Term) -> None:
+        if term not in found:
+            for arg in term.args[term.op in BINDERS :]:
+                visit(arg)
+            found[term] = None
+
+    for term in terms:
+        visit(term)
+    return list(found)
