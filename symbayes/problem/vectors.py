@@ -1,17 +1,32 @@
-"""The models of a vector observation."""
+"""The models of a vector observation, whose entries are x_1, x_2, …"""
 
 from dataclasses import dataclass
+from functools import cached_property
 
-from sympy import Eq, Gt, ImmutableMatrix
+from sympy import Add, Eq, Expr, Gt, ImmutableMatrix, Mul, S, Symbol, exp, log, pi, sqrt
 
 from symbayes.messages import InputError, say
+from symbayes.notation.functions import symbol
 from symbayes.problem.distribution import Distribution
+from symbayes.problem.matrices import determinant, is_rational, must_be_positive, solved
 from symbayes.problem.requirements import Requirement, probability
+
+MAX_DIMENSION = 256
+MAX_SYMBOLIC_DIMENSION = 6  # for a full covariance matrix with letters or roots in it
+
+
+def coordinates(dimension: int) -> tuple[Symbol, ...]:
+    return tuple(symbol(f"x_{index}") for index in range(1, dimension + 1))
 
 
 @dataclass(frozen=True)
 class MultivariateNormal(Distribution):
-    """MultivariateNormal(mean, cov)."""
+    """MultivariateNormal(mean, cov).
+
+    >>> model = MultivariateNormal(ImmutableMatrix([0, 0]), ImmutableMatrix([[2, 0], [0, 2]]))
+    >>> model.density(ImmutableMatrix([2, 0]))
+    exp(-1)/(4*pi)
+    """
 
     mean: ImmutableMatrix
     cov: ImmutableMatrix
@@ -21,14 +36,58 @@ class MultivariateNormal(Distribution):
     def dimension(self) -> int:
         return len(self.mean)
 
+    @cached_property
+    def determinant(self) -> Expr:
+        return determinant(self.cov)
+
+    @cached_property
+    def precision(self) -> ImmutableMatrix:
+        """The inverse of the covariance matrix."""
+        return solved(self.cov, ImmutableMatrix.eye(self.dimension))
+
+    def squared_distance(self, point: ImmutableMatrix) -> Expr:
+        """The squared Mahalanobis distance from the mean, (x − μ)ᵀΣ⁻¹(x − μ)."""
+        offset = point - self.mean
+        return Add(*(one * other for one, other in zip(offset, solved(self.cov, offset), strict=True)))
+
+    def density(self, point: ImmutableMatrix) -> Expr:
+        # SymPy would try to factor a determinant of hundreds of digits to simplify its root.
+        small = not self.determinant.is_Rational or max(self.determinant.p, self.determinant.q) < 10**30
+        root = sqrt(self.determinant) if small else exp(log(self.determinant, evaluate=False) / 2, evaluate=False)
+        return exp(-self.squared_distance(point) / 2) / ((2 * pi) ** (S.Half * self.dimension) * root)
+
     def requirements(self) -> tuple[Requirement, ...]:
         size, cov = self.dimension, self.cov
-        if self.mean.shape != (size, 1) or cov.shape != (size, size):
+        _check_list("mean", self.mean, cov)
+        if cov.shape != (size, size):
             raise InputError(say("With a mean of {size} entries, cov must have {size} rows of {size}.", size=size))
-        complaint = say("cov must be symmetric and positive definite. Check its entries.")
-        mirrored = (Eq(cov[i, j], cov[j, i], evaluate=False) for i in range(size) for j in range(i))
-        minors = (Gt(cov[:k, :k].det(), 0, evaluate=False) for k in range(1, size + 1))
-        return tuple(Requirement(relation, complaint) for relation in (*mirrored, *minors))
+        if size > MAX_SYMBOLIC_DIMENSION and not (is_rational(cov) or cov.is_diagonal()):
+            message = say(
+                "Above {limit} dimensions, cov must be diagonal or hold only decimals and fractions.",
+                limit=MAX_SYMBOLIC_DIMENSION,
+            )
+            raise InputError(message)
+        rows = cov.tolist()
+        mirrored = tuple(
+            Requirement(
+                Eq(rows[i][j], rows[j][i], evaluate=False),
+                say(
+                    "cov must be symmetric, but row {i}, column {j} holds {one} and row {j}, column {i} holds {other}.",
+                    i=i + 1,
+                    j=j + 1,
+                    one=rows[i][j],
+                    other=rows[j][i],
+                ),
+            )
+            for i in range(size)
+            for j in range(i)
+            if rows[i][j] != rows[j][i]
+        )
+        complaint = say(
+            "cov must be positive definite: each variance above 0, and no feature a linear function of the others. "
+            "Check its entries."
+        )
+        return *mirrored, *(Requirement(Gt(one, 0, evaluate=False), complaint) for one in must_be_positive(cov))
 
 
 @dataclass(frozen=True)
@@ -46,5 +105,17 @@ class BinaryFeatures(Distribution):
     def dimension(self) -> int:
         return len(self.p)
 
+    def pmf(self, pattern: tuple[int, ...]) -> Expr:
+        return Mul(*(chance if present else 1 - chance for chance, present in zip(self.p.flat(), pattern, strict=True)))
+
     def requirements(self) -> tuple[Requirement, ...]:
+        _check_list("p", self.p)
         return tuple(requirement for chance in self.p for requirement in probability("p", chance))
+
+
+def _check_list(keyword: str, entries: ImmutableMatrix, *others: ImmutableMatrix) -> None:
+    if entries.cols != 1 or not 1 <= entries.rows <= MAX_DIMENSION:
+        raise InputError(say("{name} is one list of 1 to {limit} entries.", name=keyword, limit=MAX_DIMENSION))
+    used = {name for matrix in (entries, *others) for entry in matrix.values() for name in entry.free_symbols}
+    if clash := sorted(used & set(coordinates(entries.rows)), key=str):
+        raise InputError(say("{name} is an entry of the observation. Give the parameter another name.", name=clash[0]))

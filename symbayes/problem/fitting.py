@@ -1,0 +1,131 @@
+"""A class's model, estimated exactly from sample points that are listed or are in a file."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from flint import fmpq_mat
+from sympy import Add, Expr, ImmutableMatrix, sqrt
+
+from symbayes.files.toml import fault, spelling, under
+from symbayes.messages import InputError, Message, say, suggestion
+from symbayes.problem.continuous import Exponential, Laplace, Normal, Rayleigh, Uniform
+from symbayes.problem.counts import Bernoulli, Geometric, Poisson
+from symbayes.problem.distribution import Distribution
+from symbayes.problem.matrices import from_flint, must_be_positive
+from symbayes.problem.points import listed, tabled
+from symbayes.problem.vectors import BinaryFeatures, MultivariateNormal
+
+SOURCE_KEYS = ("points", "data")
+OPTION_KEYS = ("fit", "estimator")
+ESTIMATORS = ("maximum-likelihood", "unbiased")
+
+
+@dataclass(frozen=True)
+class Fit:
+    """The model, how many points it came from, and a sentence that names the estimator."""
+
+    model: Distribution
+    count: int
+    note: Message
+
+
+def fitted(name: str, entries: Mapping[str, Any], folder: Path) -> Fit:
+    """The fit for a class's table, which holds `points` or `data`, and perhaps `fit` and `estimator`.
+
+    >>> fitted("a", {"points": [1, 2, 6]}, Path()).model.arguments
+    (('mean', 3), ('var', 14/3))
+    """
+    family = _choice(entries, "fit", ("Normal", "MultivariateNormal", "Bernoulli", *_SCALAR))
+    unbiased = _choice(entries, "estimator", ESTIMATORS) == "unbiased"
+    if unbiased and not family.endswith("Normal"):
+        raise fault(say("The unbiased estimator is for normal models only. Remove estimator."), "estimator")
+    key = "points" if "points" in entries else "data"
+    with under(key):
+        points, source = listed(entries[key]) if key == "points" else tabled(entries[key], name, folder)
+        count = points.nrows()
+        if family.endswith("Normal"):
+            model = _normal(points, count - unbiased)
+        else:
+            model = _bernoulli(points) if family == "Bernoulli" else _scalar(family, points)
+    if unbiased:
+        estimator = say("the unbiased estimator, which divides the scatter about the sample mean by n − 1")
+    elif family.endswith("Normal"):
+        estimator = say("maximum likelihood, which divides the scatter about the sample mean by n")
+    else:
+        estimator = say("maximum likelihood")
+    note = say(
+        "Class {name} was fitted to {count} points ({source}) by {estimator}. The results take that model as true.",
+        name=name,
+        count=count,
+        source=source,
+        estimator=estimator,
+    )
+    return Fit(model, count, note)
+
+
+def _choice(entries: Mapping[str, Any], key: str, known: tuple[str, ...]) -> str:
+    typed = str(entries.get(key, known[0]))
+    for name in known:
+        if spelling(name) == spelling(typed):
+            return name
+    raise fault(say("{key} cannot be “{typed}”. {mend}", key=key, typed=typed, mend=suggestion(typed, known)), key)
+
+
+def _mean(points: Any) -> Any:
+    return points.transpose() * fmpq_mat(points.nrows(), 1, [1] * points.nrows()) / points.nrows()
+
+
+def _normal(points: Any, divisor: int) -> Distribution:
+    count, size, mean = points.nrows(), points.ncols(), _mean(points)
+    cov = from_flint((points.transpose() * points - mean * mean.transpose() * count) / max(divisor, 1))
+    if not all(one > 0 for one in must_be_positive(cov)):
+        message = say(
+            "These points have no spread in some direction, so no normal density fits them. "
+            "Give at least {least} that differ, and leave out any feature that is constant or follows from the others.",
+            least=size + 1,
+        )
+        raise InputError(message)
+    if size == 1:
+        return Normal(from_flint(mean)[0], sqrt(cov[0]), alternative="var")
+    return MultivariateNormal(from_flint(mean), cov)
+
+
+def _bernoulli(points: Any) -> Distribution:
+    if any(entry not in (0, 1) for entry in points.entries()):
+        raise InputError(say("To fit Bernoulli, every entry must be 0 or 1."))
+    shares = from_flint(_mean(points))
+    return Bernoulli(shares[0]) if len(shares) == 1 else BinaryFeatures(ImmutableMatrix(shares))
+
+
+def _scalar(family: str, points: Any) -> Distribution:
+    values = sorted(from_flint(points).flat())
+    possible, estimate = _SCALAR[family]
+    if points.ncols() != 1:
+        raise InputError(say("To fit {family}, each point must be one number.", family=family))
+    if outside := [value for value in values if not possible(value)]:
+        raise InputError(say("{family} cannot produce the point {value}.", family=family, value=outside[0]))
+    if not any(values):
+        raise InputError(say("{family} cannot be fitted to points that are all 0.", family=family))
+    return estimate(values)
+
+
+def _average(values: list[Expr]) -> Expr:
+    return Add(*values) / len(values)
+
+
+def _laplace(ordered: list[Expr]) -> Distribution:
+    median = (ordered[len(ordered) // 2] + ordered[(len(ordered) - 1) // 2]) / 2
+    return Laplace(median, _average([abs(value - median) for value in ordered]))
+
+
+# For each family: which points it can produce, and its maximum-likelihood estimate from the points in order.
+_SCALAR: Mapping[str, tuple[Callable[[Expr], bool], Callable[[list[Expr]], Distribution]]] = {
+    "Exponential": (lambda value: value >= 0, lambda values: Exponential(1 / _average(values))),
+    "Rayleigh": (lambda value: value > 0, lambda values: Rayleigh(sqrt(_average([v**2 for v in values]) / 2))),
+    "Laplace": (lambda _: True, _laplace),
+    "Uniform": (lambda _: True, lambda values: Uniform(values[0], values[-1])),
+    "Poisson": (lambda value: value.is_Integer and value >= 0, lambda values: Poisson(_average(values))),
+    "Geometric": (lambda value: value.is_Integer and value >= 1, lambda values: Geometric(1 / _average(values))),
+}

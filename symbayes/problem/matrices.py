@@ -1,0 +1,59 @@
+"""Exact linear algebra that stays quick at 64 dimensions: FLINT does it wherever the entries are rational."""
+
+from typing import Any
+
+from flint import fmpq, fmpq_mat
+from sympy import Expr, ImmutableMatrix, Rational, S, factor, prod
+
+APPROXIMATE_DIGITS = 60
+
+
+def is_rational(*matrices: ImmutableMatrix) -> bool:
+    return all(entry.is_Rational for matrix in matrices for entry in matrix.flat())
+
+
+def to_flint(matrix: ImmutableMatrix) -> Any:
+    """A matrix of numbers. An irrational entry is rounded, far below the precision of a float."""
+    entries = (entry if entry.is_Rational else Rational(entry.evalf(APPROXIMATE_DIGITS)) for entry in matrix.flat())
+    return fmpq_mat(*matrix.shape, [fmpq(entry.p, entry.q) for entry in entries])
+
+
+def from_flint(matrix: Any) -> ImmutableMatrix:
+    return ImmutableMatrix(matrix.nrows(), matrix.ncols(), [_rational(entry) for entry in matrix.entries()])
+
+
+def determinant(matrix: ImmutableMatrix) -> Expr:
+    if is_rational(matrix):
+        return _rational(to_flint(matrix).det())
+    return prod(matrix.diagonal()) if matrix.is_diagonal() else factor(matrix.det(method="berkowitz"))
+
+
+def solved(matrix: ImmutableMatrix, right: ImmutableMatrix) -> ImmutableMatrix:
+    """matrix⁻¹·right, for a positive definite matrix.
+
+    >>> solved(ImmutableMatrix([[2, 1], [1, 2]]), ImmutableMatrix([1, 0])).T
+    Matrix([[2/3, -1/3]])
+    """
+    if is_rational(matrix, right):
+        return from_flint(to_flint(matrix).solve(to_flint(right)))
+    if is_rational(matrix):
+        return from_flint(to_flint(matrix).inv()) * right
+    if matrix.is_diagonal():
+        return ImmutableMatrix(*right.shape, lambda i, j: right[i, j] / matrix[i, i])
+    # Cramer's rule divides by nothing but the determinant, which is known not to vanish.
+    return ImmutableMatrix(matrix.adjugate() * right / determinant(matrix)).applyfunc(factor)
+
+
+def must_be_positive(matrix: ImmutableMatrix) -> tuple[Expr, ...]:
+    """Quantities that are all positive exactly when this symmetric matrix is positive definite."""
+    if matrix.is_diagonal():
+        return tuple(dict.fromkeys(matrix.diagonal()))
+    if not is_rational(matrix):
+        return tuple(determinant(matrix[:k, :k]) for k in range(1, matrix.rows + 1))
+    # Elimination without fractions leaves the leading minors on the diagonal, unless one is 0 and rows are exchanged.
+    exchanges, _, _, upper = to_flint(matrix).numer_denom()[0].fflu()
+    return (S(int(exchanges.is_one() and all(upper[k, k] > 0 for k in range(matrix.rows)))),)
+
+
+def _rational(number: Any) -> Rational:
+    return Rational(int(number.p), int(number.q))

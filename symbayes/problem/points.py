@@ -1,0 +1,146 @@
+"""Sample points as a matrix of exact numbers, a row each, from a list or from a CSV or xlsx file."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from flint import fmpq, fmpq_mat
+
+from symbayes.files.tables import Row, number, read_table
+from symbayes.files.toml import known_keys, spelling, under
+from symbayes.messages import InputError, Message, say, suggestion
+from symbayes.problem.models import quantity
+from symbayes.problem.vectors import MAX_DIMENSION
+
+# Headings of columns that may hold numbers and yet are not measurements.
+LABEL_HEADINGS = ("class", "label", "target", "category", "group", "类别", "标签")
+INDEX_HEADINGS = ("", "id", "index", "no", "no.", "#", "row", "sample", "序号", "编号")
+
+
+def listed(points: object) -> tuple[Any, Message]:
+    """The points of `[1.2, 0.7]` or `[[1, 2], [3, 4]]`, and where they came from."""
+    if isinstance(points, str | Mapping) or not isinstance(points, Iterable):
+        raise InputError(say("points is a list, such as [1.2, 0.7] or [[1, 2], [3, 4], [2, 2]]."))
+    rows = []
+    for index, point in enumerate(points):
+        with under(index):
+            entries = point if isinstance(point, Iterable) and not isinstance(point, str) else [point]
+            rows.append([_exact(entry) for entry in entries])
+            if len(rows[-1]) != len(rows[0]):
+                message = say(
+                    "Point {index} has {count} entries, but the first has {size}.",
+                    index=index + 1,
+                    count=len(rows[-1]),
+                    size=len(rows[0]),
+                )
+                raise InputError(message)
+    return _matrix(rows), say("as listed")
+
+
+def tabled(data: object, name: str, folder: Path) -> tuple[Any, Message]:
+    """The points of class `name` in a file: the rows that carry its label, or every row if there are no labels."""
+    given = known_keys({"file": data} if isinstance(data, str | Path) else data, ("file", "label", "columns"), "data")
+    if not isinstance(given.get("file"), str | Path):
+        raise InputError(say('data names a file, as in data = "points.csv".'))
+    path = folder / given["file"]
+    table = read_table(path)
+    headings, rows = table.header.cells, table.rows
+    if _is_data(table.header, rows):
+        headings, rows = tuple(map(str, range(1, len(headings) + 1))), (table.header, *rows)
+    try:
+        label = _column(given["label"], headings) if "label" in given else _label_column(headings, rows, name)
+        columns = _feature_columns(given.get("columns"), headings, rows, label)
+        if label is not None:
+            rows = _labelled(rows, label, name)
+        points = _matrix([[_cell(row, column, headings) for column in columns] for row in rows])
+    except InputError as error:
+        raise error.at(path) from None
+    used = tuple(headings[column] for column in columns)
+    return points, say("columns {columns} of {file}", columns=used, file=path.name)
+
+
+def _is_data(first: Row, rest: Sequence[Row]) -> bool:
+    """Whether the first row is data as well: each of its cells is a number, or a label that comes again below."""
+    return all(
+        not cell or _is_number(cell) or any(row.cells[column] == cell for row in rest)
+        for column, cell in enumerate(first.cells)
+    )
+
+
+def _label_column(headings: Sequence[str], rows: Sequence[Row], name: str) -> int | None:
+    for column, heading in enumerate(headings):
+        holds_name = not _is_number(name) and any(spelling(row.cells[column]) == spelling(name) for row in rows)
+        if holds_name or spelling(heading) in LABEL_HEADINGS:
+            return column
+    return None
+
+
+def _feature_columns(chosen: object, headings: Sequence[str], rows: Sequence[Row], label: int | None) -> list[int]:
+    if chosen is not None:
+        return [_column(heading, headings) for heading in (chosen if isinstance(chosen, list | tuple) else [chosen])]
+    return [
+        column
+        for column, heading in enumerate(headings)
+        if column != label and spelling(heading) not in INDEX_HEADINGS and any(row.cells[column] for row in rows)
+    ]
+
+
+def _column(heading: object, headings: Sequence[str]) -> int:
+    found = [column for column, other in enumerate(headings) if spelling(other) == spelling(heading)]
+    if len(found) > 1:
+        raise InputError(say("Two columns are headed “{name}”. Rename one.", name=str(heading)))
+    if not found:
+        mend = suggestion(str(heading), headings)
+        raise InputError(say("No column is headed “{name}”. {mend}", name=str(heading), mend=mend))
+    return found[0]
+
+
+def _labelled(rows: Sequence[Row], label: int, name: str) -> tuple[Row, ...]:
+    if unlabelled := [row for row in rows if not row.cells[label]]:
+        raise InputError(say("This row has no label. Add its class, or remove the row."), line=unlabelled[0].line)
+    if own := tuple(row for row in rows if _same_label(row.cells[label], name)):
+        return own
+    labels = list(dict.fromkeys(row.cells[label] for row in rows))[:20]
+    message = say(
+        "No row is labelled “{name}”. Name the class like its label. {mend}", name=name, mend=suggestion(name, labels)
+    )
+    raise InputError(message)
+
+
+def _same_label(cell: str, name: str) -> bool:
+    return number(cell) == number(name) if _is_number(name) and _is_number(cell) else spelling(cell) == spelling(name)
+
+
+def _is_number(cell: str) -> bool:
+    try:
+        number(cell)
+    except InputError:
+        # An ambiguous "2,499" is no heading: reading it as data gives the message that names the cause.
+        return cell.lstrip("+-−").replace(",", "").isdigit()
+    return True
+
+
+def _cell(row: Row, column: int, headings: Sequence[str]) -> Any:
+    try:
+        return fmpq(*number(row.cells[column]).as_integer_ratio())
+    except InputError as error:
+        message = say(
+            "Column {heading}: {cause} To leave a column out, list the others, as in {example}.",
+            heading=headings[column],
+            cause=error.message,
+            example='data = { file = "points.csv", columns = ["length", "width"] }',
+        )
+        raise InputError(message, line=row.line) from None
+
+
+def _exact(entry: object) -> Any:
+    value = quantity(entry)
+    if not value.is_Rational:
+        raise InputError(say("A point's entries are decimals or fractions, not {value}.", value=value))
+    return fmpq(value.p, value.q)
+
+
+def _matrix(rows: list[list[Any]]) -> Any:
+    if not rows or not 1 <= len(rows[0]) <= MAX_DIMENSION:
+        raise InputError(say("Give at least one point, with 1 to {limit} entries.", limit=MAX_DIMENSION))
+    return fmpq_mat(rows)

@@ -1,0 +1,1 @@
+"""Vector observations: multivariate Gaussians, their mixtures, and independent binary features."""

@@ -1,0 +1,81 @@
+"""Gaussians in floating point, in coordinates that suit the numerical methods."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from flint import fmpq, fmpq_mat
+from numpy.typing import NDArray
+
+from symbayes.solver.vectors.quadratic_form import QuadraticForm
+
+Floats = NDArray[np.float64]
+
+
+class Table(NamedTuple):
+    """P(action | distribution) with a row for each distribution, and the estimated error of each entry."""
+
+    probabilities: Floats
+    errors: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Gaussians:
+    means: Floats
+    covariances: Floats
+
+    @property
+    def dimension(self) -> int:
+        return int(self.means.shape[1])
+
+    def projected(self, rows: Floats) -> "Gaussians":
+        """The laws of rows·x."""
+        return Gaussians(self.means @ rows.T, rows @ self.covariances @ rows.T)
+
+    def log_densities(self, points: Floats) -> Floats:
+        """A row for each point and a column for each Gaussian, without their common factor."""
+        roots = np.linalg.cholesky(self.covariances)
+        columns = []
+        for mean, root, whitener in zip(self.means, roots, np.linalg.inv(roots), strict=True):
+            z = (points - mean) @ whitener.T
+            columns.append(-np.einsum("ni,ni->n", z, z) / 2 - np.log(root.diagonal()).sum())
+        return np.stack(columns, axis=1)
+
+    def log_ratio_laws(self, copies: int) -> tuple[QuadraticForm, QuadraticForm]:
+        """The law of ln p₁/p₂ under each of two Gaussians, of which the first is standard."""
+        variances, axes = np.linalg.eigh(self.covariances[1])
+        shift, half_log = axes.T @ self.means[1], float(np.log(variances).sum()) / 2
+        return (
+            QuadraticForm((1 / variances - 1) / 2, shift / variances, half_log + shift**2 @ (0.5 / variances), copies),
+            QuadraticForm((1 - variances) / 2, shift * np.sqrt(variances), half_log - shift @ shift / 2, copies),
+        )
+
+
+def standardised(means: Sequence[fmpq_mat], covariances: Sequence[fmpq_mat]) -> Gaussians:
+    """The Gaussians in coordinates that make the first one standard, less the directions in which all are alike.
+
+    Differences are taken and turned exactly before they are rounded, so no digit is lost to a large common offset,
+    to unlike units or to features that are nearly collinear.
+    """
+    whitener = _exact(np.eye(means[0].nrows()))
+    for _ in range(2):
+        nearly_white = _rounded(whitener * covariances[0] * whitener.transpose())
+        whitener = _exact(np.linalg.inv(np.linalg.cholesky(nearly_white))) * whitener
+    shifts = np.array([_rounded(whitener * (mean - means[0]))[:, 0] for mean in means])
+    changes = np.array([_rounded(whitener * (cov - covariances[0]) * whitener.transpose()) for cov in covariances])
+    differences = np.concatenate([shifts, *changes])
+    sizes = np.linalg.norm(differences, axis=1, keepdims=True)
+    _, strengths, directions = np.linalg.svd(
+        differences / np.maximum(sizes, 1e-3 * sizes.max() or 1), full_matrices=False
+    )
+    informative = directions[: max(2, np.count_nonzero(strengths > 1e-11))]
+    return Gaussians(shifts, changes + np.eye(shifts.shape[1])).projected(informative)
+
+
+def _rounded(matrix: fmpq_mat) -> Floats:
+    return np.array([float(entry) for entry in matrix.entries()]).reshape(matrix.nrows(), matrix.ncols())
+
+
+def _exact(matrix: Floats) -> fmpq_mat:
+    return fmpq_mat(*matrix.shape, [fmpq(*entry.as_integer_ratio()) for entry in matrix.ravel().tolist()])

@@ -1,0 +1,123 @@
+"""The probability of each decision region in the plane, under each of several Gaussians.
+
+The plane is swept by parallel lines. Along a line the regions are intervals, whose mass is a difference of Φ.
+Across the lines an adaptive rule refines each error to the same relative accuracy, however small it is.
+"""
+
+import math
+from itertools import combinations
+
+import numpy as np
+from scipy.special import ndtr
+
+from symbayes.solver.vectors.gaussians import Floats, Gaussians, Table
+from symbayes.solver.vectors.lines import Parabolas, split
+
+# How far to integrate, in standard deviations: what nearly every problem needs, and where a normal tail underflows.
+NEAR, FAR = 7.5, 38.0
+TOLERANCE = 2e-8
+TINY = 1e-290
+MAX_TERMS = 3_000_000  # lines times Gaussians; past it the error estimate says what was reached
+NUMBERS_AT_ONCE = 200_000
+# Textbook boundaries often run along an axis or a diagonal. Lines at this angle cross them and give no jumps.
+ANGLE = 0.41
+
+# The rules of Clenshaw and Curtis with 17 and 9 nodes. They use a cell's ends, so no step can hide beside one.
+NODES = np.cos(np.arange(17) * np.pi / 16)
+
+
+def _rule(nodes: Floats) -> Floats:
+    moments = np.eye(len(nodes))[0] * 2
+    return np.linalg.solve(np.polynomial.legendre.legvander(nodes, len(nodes) - 1).T, moments)
+
+
+FINE, COARSE = _rule(NODES), _rule(NODES[::2])
+
+
+def by_quadrature(gaussians: Gaussians, weights: Floats) -> Table:
+    """P(action | Gaussian), where the action of least Σ weights[action, k]·density[k] is taken."""
+    turn = np.array([[math.cos(ANGLE), -math.sin(ANGLE)], [math.sin(ANGLE), math.cos(ANGLE)]])
+    turned = gaussians.projected(turn)
+    table = _integrated(turned, weights, NEAR)
+    if (math.exp(-(NEAR**2) / 2) > TOLERANCE * _scales(table.probabilities, weights)).any():
+        return _integrated(turned, weights, FAR)
+    return table
+
+
+def _integrated(gaussians: Gaussians, weights: Floats, reach: float) -> Table:
+    cuts = _first_cuts(gaussians, reach)
+    low, high = cuts[:-1], cuts[1:]
+    total = np.zeros(weights.T.shape)
+    error, lines = np.zeros_like(total), 0
+    while len(low):
+        lines += len(low) * len(NODES)
+        values, gaps = _cells(gaussians, weights, low, high, reach)
+        allowed = TOLERANCE * _scales(total + values.sum(axis=0), weights) + TINY
+        rough = (gaps > allowed).any(axis=(1, 2)) & (lines * len(total) < MAX_TERMS)
+        total += values[~rough].sum(axis=0)
+        error += gaps[~rough].sum(axis=0)
+        middle = (low[rough] + high[rough]) / 2
+        low, high = np.concatenate([low[rough], middle]), np.concatenate([middle, high[rough]])
+    return Table(total, error + TOLERANCE * total + math.exp(-(reach**2) / 2))
+
+
+def _scales(probabilities: Floats, weights: Floats) -> Floats:
+    """The least result that each probability adds to: its row's error, its action's probability, or the risk."""
+    regrets = (weights - weights.min(axis=0)).T
+    stakes = regrets.max(axis=1, keepdims=True)
+    errors = np.sort(probabilities, axis=1)[:, :-1].sum(axis=1, keepdims=True)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        taken, risk = np.sum(stakes * probabilities, axis=0) / stakes, np.sum(regrets * probabilities) / regrets
+    return np.maximum(probabilities, np.fmin(errors, np.fmin(taken, risk)))
+
+
+def _first_cuts(gaussians: Gaussians, reach: float) -> Floats:
+    """Cells no wider than the bumps near them: each Gaussian, and the product of each two, where they overlap."""
+    bumps = list(zip(gaussians.means, gaussians.covariances, strict=True))
+    islands = []
+    for (mean, cov), (other_mean, other_cov) in combinations(tuple(bumps), 2):
+        gain = cov @ np.linalg.inv(cov + other_cov)
+        bumps.append((mean + gain @ (other_mean - mean), gain @ other_cov))
+        # A ratio of densities with a peak can give a region too small for any grid. It then lies around that peak.
+        if np.linalg.det(cov - other_cov) > 1e-12 * np.linalg.det(cov):
+            islands.append((mean + cov @ np.linalg.solve(cov - other_cov, other_mean - mean))[0])
+    centres = np.array([mean[0] for mean, _ in bumps])
+    sds = np.sqrt([cov[0, 0] for _, cov in bumps])
+    cuts = np.array([(centres - reach * sds).min(), (centres + reach * sds).max()])
+    while True:
+        middles, widths = (cuts[1:] + cuts[:-1]) / 2, np.diff(cuts)
+        wide = widths > np.maximum(sds / 2, np.abs(middles[:, None] - centres) / 4).min(axis=1)
+        if not wide.any():
+            return np.union1d(cuts, np.clip(islands, cuts[0], cuts[-1]))
+        cuts = np.union1d(cuts, middles[wide])
+
+
+def _cells(gaussians: Gaussians, weights: Floats, low: Floats, high: Floats, reach: float) -> tuple[Floats, Floats]:
+    """Each cell's share of every probability, and how far the coarser rule is from it."""
+    values, gaps = [], []
+    batch = max(1, NUMBERS_AT_ONCE // (len(NODES) * weights.shape[1] * max(len(weights), 50)))
+    for start in range(0, len(low), batch):
+        left, right = low[start : start + batch], high[start : start + batch]
+        half = (right - left)[:, None] / 2
+        across = left[:, None] + half * (1 + NODES)
+        masses = _masses(gaussians, weights, across.ravel(), reach).reshape(*across.shape, *weights.T.shape)
+        values.append(np.einsum("cn,cnka->cka", half * FINE, masses))
+        gaps.append(np.abs(values[-1] - np.einsum("cn,cnka->cka", half * COARSE, masses[:, ::2])))
+    return np.concatenate(values), np.concatenate(gaps)
+
+
+def _masses(gaussians: Gaussians, weights: Floats, across: Floats, reach: float) -> Floats:
+    """The density that each line carries, by Gaussian and by action."""
+    means, covariances = gaussians.means, gaussians.covariances
+    variance, offset = covariances[:, 0, 0], across[:, None] - means[:, 0]
+    marginal = -(offset**2 / variance + np.log(2 * np.pi * variance)) / 2
+    slope = covariances[:, 0, 1] / variance
+    centre, sd = means[:, 1] + slope * offset, np.sqrt(covariances[:, 1, 1] - slope**2 * variance)
+    terms = Parabolas(marginal - np.log(sd), centre, sd)
+    pieces = split(terms, weights, (centre - reach * sd).min(axis=1), (centre + reach * sd).max(axis=1))
+    low, high = ((end[:, None] - centre[pieces.line]) / sd for end in (pieces.low, pieces.high))
+    # Mirror an interval in the upper tail, where Φ is too near 1 to subtract.
+    mirror = np.where(low > 0, -1.0, 1.0)
+    masses = np.zeros((len(across), len(weights), len(sd)))
+    np.add.at(masses, (pieces.line, pieces.action), np.abs(ndtr(mirror * high) - ndtr(mirror * low)))
+    return masses.transpose(0, 2, 1) * np.exp(marginal)[:, :, None]
