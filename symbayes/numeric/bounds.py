@@ -34,7 +34,7 @@ class Bound:
         return not (self.fixed or self.relative or self.absolute)
 
     def doubting(self, *conditions: Value) -> "Bound":
-        return replace(self, doubts=self.doubts.union(conditions))
+        return replace(self, doubts=self.doubts.union(c for c in conditions if c.data is not False))
 
 
 def plus(*terms: Value | None) -> Value | None:
@@ -102,7 +102,11 @@ class Analysis:
 
     def rule_constant(self, value: Value) -> Bound:
         number, exact = value.data
-        return Bound(float(not exact), singular=frozenset([self.builder.truth(True)] if math.isnan(number) else []))
+        if math.isnan(number):
+            return Bound(singular=frozenset([self.builder.truth(True)]))
+        if exact:
+            return Bound()
+        return Bound(1).doubting(self.builder.truth(not UNDERFLOW <= abs(number) < math.inf))
 
     def rule_neg(self, _: Value, x: Value) -> Bound:
         return self.bounds[x]
@@ -121,14 +125,6 @@ class Analysis:
         absolute = plus(a.absolute, times(b.absolute, abs(value)))
         bound = Bound(a.fixed + b.fixed + 1, plus(a.relative, b.relative), absolute and absolute / abs(y))
         return bound.doubting(*self.unclear(y))
-
-    def rule_polynomial(self, value: Value, u: Value) -> Bound:
-        return Bound(absolute=self.polynomial_error(u, [abs(c) for c in value.data]))
-
-    def polynomial_error(self, u: Value, sizes: Sequence[float]) -> Value:
-        """Horner's rule on an input, or on an input less an exact constant."""
-        degree = len(sizes) - 1
-        return abs(u).apply("polynomial", data=tuple(size * (3 * degree + 2) for size in sizes))
 
     def rule_lt(self, _: Value, x: Value, y: Value) -> Bound:
         # A written constant stands for its nearest float, so that x ≤ 0.1 holds at x = 0.1.
@@ -202,7 +198,9 @@ class Analysis:
             if error := self.slack(x):
                 moved = [*operands[:position], x + error * (2 * UNIT), *operands[position + 1 :]]
                 changes.append(abs(self.builder.make(value.name, *moved) - value) * (1 / UNIT))
-        return Bound(LIBRARY[value.name].error, absolute=plus(*changes, self.builder.constant(UNDERFLOW)))
+        function = LIBRARY[value.name]
+        least = self.builder.constant(function.error if function.has_inexact_zeros else UNDERFLOW)
+        return Bound(function.error, absolute=plus(*changes, least))
 
     def doubts(self, values: Iterable[Value]) -> frozenset[Value]:
         return reduce(frozenset.union, (self.bounds[value].doubts for value in values), frozenset())

@@ -40,7 +40,7 @@ class CarefulAnalysis(Analysis):
         if x.name == "where":
             condition, first, second = x.operands
             return (condition & self._overflows(first)) | (~condition & self._overflows(second))
-        if x.name not in ("exp", "scale"):
+        if x.name not in ("exp", "expm1", "scale"):
             return self._overflows(x.operands[0]) if x.name == "neg" else self.builder.truth(False)
         infinite = abs(x).equals(math.inf) & (x.operands[-1] < math.inf)
         return infinite & (self.error(x.operands[0]) * (1 / FIRST_ORDER) < abs(x.operands[0]))
@@ -87,9 +87,6 @@ class CarefulAnalysis(Analysis):
 
     rule_le = rule_eq = rule_lt
 
-    def rule_polynomial(self, value: Value, u: Value) -> Bound:
-        return Bound(absolute=plus(super().rule_polynomial(value, u).absolute, self._underflow(value, u)))
-
     def rule_exp(self, value: Value, x: Value) -> Bound:
         error = self.slack(x)
         bound = Bound(3, error, self._underflow(value))
@@ -114,6 +111,10 @@ class CarefulAnalysis(Analysis):
     def rule_log(self, value: Value, x: Value) -> Bound:
         negative = (self._highest(x) < 0.0) | (x.equals(0.0) & self.error(x).equals(0.0))
         return self._singular(super().rule_log(value, x), x, negative)
+
+    def rule_log1p(self, value: Value, x: Value) -> Bound:
+        negative = (self._highest(x) < -1.0) | (x.equals(-1.0) & self.error(x).equals(0.0))
+        return self._singular(super().rule_log1p(value, x), x, negative)
 
     def rule_sqrt(self, value: Value, x: Value) -> Bound:
         return self._singular(super().rule_sqrt(value, x), x, self._highest(x) < 0.0)

@@ -25,6 +25,7 @@ class LibraryFunction:
     python: str
     c: str | None
     error: float = 8
+    has_inexact_zeros: bool = False  # then the error is also absolute
 
 
 LIBRARY = {
@@ -36,8 +37,8 @@ LIBRARY = {
     "pow": LibraryFunction("np.power", "pow"),
     "erf": LibraryFunction("special.erf", "erf"),
     "gamma": LibraryFunction("special.gamma", "tgamma", 64),
-    "loggamma": LibraryFunction("special.gammaln", "lgamma", 64),
-    "digamma": LibraryFunction("special.digamma", None, 1024),
+    "loggamma": LibraryFunction("special.gammaln", "lgamma", has_inexact_zeros=True),
+    "digamma": LibraryFunction("special.digamma", None, 64, has_inexact_zeros=True),
     "gamma_P": LibraryFunction("special.gammainc", None, 16384),
     "gamma_Q": LibraryFunction("special.gammaincc", None, 16384),
     "gamma_P_inv": LibraryFunction("special.gammaincinv", None, 16384),

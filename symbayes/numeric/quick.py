@@ -102,6 +102,14 @@ class QuickAnalysis(Analysis):
     def rule_expm1(self, value: Value, x: Value) -> Bound:
         return super().rule_expm1(value, x).doubting(~(abs(x) <= EXP_RANGE))
 
+    def rule_polynomial(self, value: Value, u: Value) -> Bound:
+        return Bound(absolute=self.polynomial_error(u, [abs(c) for c in value.data]))
+
+    def polynomial_error(self, u: Value, sizes: Sequence[float]) -> Value:
+        """Horner's rule on an input."""
+        degree = len(sizes) - 1
+        return abs(u).apply("polynomial", data=tuple(size * (3 * degree + 2) for size in sizes))
+
     @cached_property
     def _envelopes(self) -> dict[Value, list[float]]:
         """For each variable, one polynomial that bounds all its exponents, so that they need one check between them."""

@@ -1,0 +1,123 @@
+"""Exponents, and above all differences of exponents, in forms that do not cancel."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+
+import sympy
+from sympy import Add, Expr, Mul, S
+
+from symbayes.numeric import polynomials
+from symbayes.numeric.lowering import Lowering
+from symbayes.numeric.operations import Value, total
+
+MAX_CASE_SPLITS = 3
+# A quadratic whose constant term is below this loses few digits when it is expanded about zero.
+MODERATE = 64
+
+
+class Exponents:
+    def __init__(self, lowering: Lowering) -> None:
+        self.lowering = lowering
+        self._switches: dict[sympy.Symbol, Value] = {}
+        self._known: dict[Expr, Value] = {}
+
+    def switch(self, condition: Value) -> sympy.Symbol:
+        """A symbol that is 1 where the condition holds and 0 elsewhere. An exponent is simplified for each case."""
+        name = self.lowering.named(condition.where(1.0, 0.0))
+        self._switches[name] = condition
+        return name
+
+    def value(self, exponent: Expr) -> Value:
+        if exponent not in self._known:
+            opposite = self._known.get(-exponent)
+            self._known[exponent] = -opposite if opposite else self._by_cases(exponent)
+        return self._known[exponent]
+
+    def exp(self, exponent: Expr) -> Value:
+        if exponent == 0:
+            return self.lowering.builder.constant(1.0)
+        if found := _quadratic(exponent):
+            x, c = self.lowering.value(found[0]), found[1]
+            if x.name == "input" and len(c) > 1 and any(c[2:] + c[:1]) and abs(c[0]) < MODERATE:
+                return x.apply("exp_polynomial", data=tuple(map(float, c)))
+        return self.value(exponent).apply("exp")
+
+    def _by_cases(self, exponent: Expr) -> Value:
+        sizes = [node for node in dict.fromkeys(_parts(exponent)) if isinstance(node, sympy.Abs)]
+        switches = sorted(exponent.free_symbols & self._switches.keys(), key=str)
+        if switches and len(switches) <= MAX_CASE_SPLITS:
+            cases = (self.value(exponent.xreplace({switches[0]: state})) for state in (S.One, S.Zero))
+            return self._switches[switches[0]].where(*cases)
+        if self.lowering.careful and len(sizes) == 2:  # |x − a| − |x − b| is constant far out
+            signed = {size: size.args[0] for size in sizes}
+            return self._by_signs(exponent, signed, {})
+        return self._factored(exponent) or self._paired(exponent)
+
+    def _by_signs(self, exponent: Expr, waiting: dict[Expr, Expr], chosen: dict[Expr, Expr]) -> Value:
+        if not waiting:
+            return self.value(exponent.xreplace(chosen))
+        (size, inside), *rest = waiting.items()
+        cases = (self._by_signs(exponent, dict(rest), chosen | {size: way * inside}) for way in (-1, 1))
+        return (self.lowering.value(inside) < 0.0).where(*cases)
+
+    def _factored(self, exponent: Expr) -> Value | None:
+        """A quadratic in one variable from its roots or its vertex, which keeps every digit at every offset."""
+        if (found := _quadratic(exponent)) is None:
+            return None
+        lowering, c = self.lowering, found[1]
+        x, leading = lowering.value(found[0]), lowering.fraction(c[-1], exact=not exponent.has(*_IRRATIONAL))
+        if len(c) == 1:
+            return leading
+        if roots := polynomials.real_roots(c):
+            factors = [lowering.shifted(x, root) for root in roots]
+            return leading * factors[0] if len(factors) == 1 else leading * factors[0] * factors[1]
+        offset = lowering.shifted(x, -c[1] / (2 * c[2]))
+        return leading * (offset * offset) + lowering.fraction(c[0] - c[1] ** 2 / (4 * c[2]), exact=False)
+
+    def _paired(self, exponent: Expr) -> Value:
+        """c·A² − c·B² as c·(A − B)·(A + B), where A − B often loses its variable."""
+        value, squares, rest, pairs = self.lowering.value, {}, [], []
+        for term in _spread(exponent):
+            match = next(((c, base) for c, base in _as_square(term) if -c in squares), None)
+            if match:
+                other_term, other = squares[-match[0]]
+                if other_term in rest:
+                    rest.remove(other_term)
+                    scale, base = match
+                    pairs.append(value(scale) * value(base - other) * (value(base) + value(other)))
+                    continue
+            squares.update({c: (term, base) for c, base in _as_square(term)})
+            rest.append(term)
+        return total([value(Add(*rest)), *pairs]) if pairs else value(exponent)
+
+
+_IRRATIONAL = (sympy.NumberSymbol, sympy.Function)
+
+
+def _quadratic(exponent: Expr) -> tuple[Expr, list[Fraction]] | None:
+    found = polynomials.variables(exponent)
+    if len(found) != 1 or (c := polynomials.coefficients(exponent, *found, 2)) is None:
+        return None
+    return (found.pop(), c) if all(map(polynomials.in_range, c)) else None
+
+
+def _parts(exponent: Expr) -> Iterator[Expr]:
+    return (factor for term in Add.make_args(exponent) for factor in Mul.make_args(term))
+
+
+def _spread(exponent: Expr) -> Iterator[Expr]:
+    """The terms, with a factor such as 1/σ² taken into a sum of squares."""
+    for term in Add.make_args(exponent):
+        factors = Mul.make_args(term)
+        inner = next((f for f in factors if f.is_Add and any(part.is_Pow for part in _parts(f))), None)
+        if inner is None:
+            yield term
+        else:
+            outer = [factor for factor in factors if factor is not inner]
+            yield from (Mul(*outer, part) for part in _spread(inner))
+
+
+def _as_square(term: Expr) -> list[tuple[Expr, Expr]]:
+    factors = Mul.make_args(term)
+    squares = [factor for factor in factors if factor.is_Pow and factor.exp == 2]
+    return [(Mul(*(f for f in factors if f is not square)), square.base) for square in squares]

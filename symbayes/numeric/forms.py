@@ -1,0 +1,82 @@
+"""Products and ratios of sums of exponentials, held with their exponents apart so that these can cancel exactly."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import product
+from math import prod
+from typing import NamedTuple
+
+from sympy import Add, Expr, Mul, S
+
+MAX_EXPANDED_TERMS = 64
+
+
+class Term(NamedTuple):
+    """mantissa·exp(exponent)"""
+
+    mantissa: Expr
+    exponent: Expr
+
+
+Terms = tuple[Term, ...]
+
+
+@dataclass(frozen=True)
+class Form:
+    """mantissa·exp(exponent) times whole powers of sums of terms."""
+
+    mantissa: Expr = S.One
+    exponent: Expr = S.Zero
+    sums: tuple[tuple[Terms, int], ...] = ()
+
+    def __pow__(self, n: int) -> "Form":
+        return Form(self.mantissa**n, self.exponent * n, tuple((terms, power * n) for terms, power in self.sums))
+
+    @property
+    def denominators(self) -> list[Terms]:
+        return [terms for terms, power in self.sums if power < 0]
+
+
+def sum_of(terms: Iterable[Term]) -> Form:
+    kept = tuple(term for term in _merged(terms) if term.mantissa != 0)
+    return Form(sums=((kept, 1),)) if len(kept) > 1 else Form(*kept[0]) if kept else Form(S.Zero)
+
+
+def _merged(terms: Iterable[Term]) -> list[Term]:
+    mantissas: dict[Expr, list[Expr]] = {}
+    for mantissa, exponent in terms:
+        mantissas.setdefault(exponent, []).append(mantissa)
+    return [Term(Add(*parts), exponent) for exponent, parts in mantissas.items()]
+
+
+def multiply(forms: Sequence[Form]) -> Form:
+    powers: Counter[Terms] = Counter()
+    for form in forms:
+        powers.update(dict(form.sums))
+    sums = tuple((terms, power) for terms, power in powers.items() if power)
+    return Form(Mul(*(form.mantissa for form in forms)), Add(*(form.exponent for form in forms)), sums)
+
+
+def add(forms: Sequence[Form]) -> Form | None:
+    """The sum over a common denominator, as in 1 − N/D = (D − N)/D. None where that would only spoil the factors."""
+    below: Counter[Terms] = Counter()
+    for form in forms:
+        below |= Counter({terms: -power for terms, power in form.sums})
+    expanded: list[Term] = []
+    for form in forms:
+        powers = Counter(below)
+        powers.update(dict(form.sums))
+        factors = list(powers.elements())
+        if prod(map(len, factors)) > MAX_EXPANDED_TERMS:
+            return None
+        for choice in product([Term(form.mantissa, form.exponent)], *factors):
+            expanded.append(Term(Mul(*(term.mantissa for term in choice)), Add(*(term.exponent for term in choice))))
+    nested_only = all([power for _, power in form.sums] in ([], [1]) for form in forms)
+    if not nested_only and all(term.mantissa != 0 for term in _merged(expanded)):
+        return None
+    return multiply([sum_of(expanded), Form(sums=tuple((terms, -power) for terms, power in below.items()))])
+
+
+def has_both_signs(terms: Iterable[Expr]) -> bool:
+    return len({bool(term.as_coeff_Mul()[0].is_negative) for term in terms}) > 1

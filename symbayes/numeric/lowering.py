@@ -1,0 +1,255 @@
+"""A SymPy formula as operations, each part as it is written."""
+
+import math
+import operator
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from functools import reduce
+from typing import Any
+
+import sympy
+from sympy import Expr, S
+
+from symbayes.messages import InputError, say
+from symbayes.numeric import polynomials
+from symbayes.numeric.operations import LIBRARY, Builder, Value, extreme, horner, total
+from symbayes.numeric.vocabulary import ROOT_TWO
+
+MAX_HORNER_DEGREE = 30
+CENTRAL = 0.425  # the normal quantile changes form at this distance from 1/2
+_COMPARISONS = {"<": ("lt", 1), "<=": ("le", 1), ">": ("lt", -1), ">=": ("le", -1), "==": ("eq", 1), "!=": ("eq", 1)}
+
+
+class Lowering:
+    """Turns formulas in the given arguments into values. The method `lower_X` handles SymPy's class X.
+
+    A `careful` lowering is right over the whole range of floats. A quick one need only be right for ordinary rows,
+    because the error analysis hands the others on.
+    """
+
+    def __init__(self, arguments: Sequence[sympy.Symbol], careful: bool) -> None:
+        self.builder, self.careful = Builder(), careful
+        self.values: dict[Any, Value] = {name: self.builder.input(k) for k, name in enumerate(arguments)}
+        self._varying: set[Value] = {self.builder.input(0)}
+        self._steady: set[Value] = set()
+
+    def value(self, formula: Any) -> Value:
+        if formula not in self.values:
+            self.values[formula] = self.constant(formula) if formula.is_number else self.lower(formula)
+        return self.values[formula]
+
+    def number(self, formula: Any) -> Value:
+        """The value, with 1 and 0 for the truth of a condition."""
+        return self.value(formula) if isinstance(formula, Expr) else self.value(formula).where(1.0, 0.0)
+
+    def named(self, value: Value) -> sympy.Symbol:
+        """A symbol that stands for a value, and so keeps it from SymPy's own simplifications."""
+        name = sympy.Symbol(f"#{value.index}")
+        self.values[name] = value
+        return name
+
+    def lower(self, formula: Any) -> Value:
+        kind = type(formula).__name__
+        if not isinstance(formula, sympy.core.function.AppliedUndef):
+            if method := getattr(self, "lower_Relational" if formula.is_Relational else f"lower_{kind}", None):
+                lowered: Value = method(formula)
+                return lowered
+            if kind in LIBRARY:
+                return self.builder.make(kind, *map(self.value, formula.args))
+        raise unknown(formula)
+
+    def constant(self, number: Expr) -> Value:
+        if (digits := polynomials.precise(number)) is not None:
+            return self.fraction(digits, exact=bool(number.is_Rational))
+        rough = number.evalf(maxn=1000)
+        if rough.is_Number or rough is S.ComplexInfinity:
+            return self.builder.constant(float(rough) if rough.is_Number else math.nan, exact=not rough.is_Float)
+        if rough.has(S.ImaginaryUnit):
+            raise InputError(say("{number} is not a real number, so it cannot be compiled.", number=number))
+        return self.lower(number)
+
+    def fraction(self, number: Fraction, exact: bool = True) -> Value:
+        rounded = polynomials.nearest(number)
+        return self.builder.constant(rounded, exact and rounded == number)
+
+    def shifted(self, x: Value, offset: Fraction) -> Value:
+        """x − offset, with the offset in two floats, so that it is right however close x is."""
+        if not polynomials.in_range(offset):
+            return x - self.fraction(offset)
+        high = float(offset)
+        low = offset - Fraction(high)
+        return x - high - self.fraction(low, exact=False) if low and polynomials.in_range(low) else x - high
+
+    def varies(self, value: Value) -> bool:
+        """Whether it depends on the first argument. What does not is grouped, since it is often the same in all rows."""
+        if value not in self._varying and value not in self._steady:
+            (self._varying if any(map(self.varies, value.operands)) else self._steady).add(value)
+        return value in self._varying
+
+    def lower_Add(self, formula: Expr) -> Value:
+        if (polynomial := self._expanded_polynomial(formula)) is not None:
+            return polynomial
+        numbers = [term for term in formula.args if term.is_number]
+        terms = [self.value(term) for term in formula.args if not term.is_number]
+        if len(terms) == 1 and (close := self._near_constant(terms[0], sympy.Add(*numbers))) is not None:
+            return close
+        return total(sorted([*terms, self.value(sympy.Add(*numbers))], key=self.varies))
+
+    def _near_constant(self, term: Value, number: Expr) -> Value | None:
+        """±input + number, without the error of rounding the number. Its nearest float stands for a rational."""
+        digits = polynomials.precise(number)
+        is_input = (term.operands[0] if term.name == "neg" else term).name == "input"
+        if not (is_input and digits and polynomials.in_range(digits)) or float(digits) == digits:
+            return None
+        if not self.careful and abs(digits) < 64:
+            return None
+        difference = self.shifted(term, -digits)
+        return term.equals(-float(digits)).where(0.0, difference) if number.is_Rational else difference
+
+    def _expanded_polynomial(self, formula: Expr) -> Value | None:
+        """Horner's form of a sum of powers of one symbol."""
+        powers = [term.as_coeff_Mul()[1].as_base_exp() for term in formula.args if not term.is_number]
+        x = powers[0][0]
+        if len(powers) < 2 or not x.is_Symbol or any(base != x or not n.is_Integer or n < 0 for base, n in powers):
+            return None
+        if (found := polynomials.coefficients(formula, x, MAX_HORNER_DEGREE)) is None:
+            return None
+        if self.careful or self.value(x).name != "input" or not all(map(polynomials.in_range, found)):
+            return horner([self.fraction(c) for c in found], self.value(x))
+        return self.value(x).apply("polynomial", data=tuple(map(float, found)))
+
+    def lower_Mul(self, formula: Expr) -> Value:
+        factors = sympy.Mul.make_args(formula)
+        number = sympy.Mul(*(factor for factor in factors if factor.is_number))
+        above, below = [self.value(abs(number) if number.is_Number else number)], []
+        for factor in factors:
+            if factor.is_number:
+                continue
+            if factor.is_Pow and factor.exp.is_Number and factor.exp.is_negative:
+                below.append(self.value(factor.base if factor.exp == -1 else factor.base**-factor.exp))
+            else:
+                above.append(self.value(factor))
+        result = self.ratio(above, below)
+        return -result if number.is_Number and number.is_negative else result
+
+    def ratio(self, above: Sequence[Value], below: Sequence[Value]) -> Value:
+        def product(values: Iterable[Value]) -> Value:
+            return reduce(operator.mul, sorted(values, key=self.varies), self.builder.constant(1.0))
+
+        if any(map(self.varies, below)):
+            return product(above) / product(below)
+        steady = product(value for value in above if not self.varies(value)) / product(below)
+        return steady * product(filter(self.varies, above))
+
+    def lower_Pow(self, formula: Expr) -> Value:
+        """A power that is whole or half of a whole. The others are exponentials."""
+        base, halves = self.value(formula.base), abs(int(2 * formula.exp))
+        result = whole_power(base, halves // 2)
+        if halves % 2:
+            result = result * base.apply("sqrt")
+        return result if formula.exp > 0 else 1.0 / result
+
+    def lower_Abs(self, formula: Expr) -> Value:
+        return abs(self.value(formula.args[0]))
+
+    def lower_sign(self, formula: Expr) -> Value:
+        return sign(self.value(formula.args[0]))
+
+    def lower_floor(self, formula: Expr) -> Value:
+        return self.value(formula.args[0]).apply("floor")
+
+    def lower_ceiling(self, formula: Expr) -> Value:
+        return 0.0 - (-self.value(formula.args[0])).apply("floor")
+
+    def lower_Max(self, formula: Expr) -> Value:
+        return extreme("max", map(self.value, formula.args))
+
+    def lower_Min(self, formula: Expr) -> Value:
+        return extreme("min", map(self.value, formula.args))
+
+    def lower_Q(self, formula: Expr) -> Value:
+        return self.value(formula.args[0] / ROOT_TWO).apply("erfc") * 0.5
+
+    def lower_Q_inv(self, formula: Expr) -> Value:
+        (p,) = formula.args
+        centre = self.value(S.Half - p)
+        tail = (centre > 0.0).where(self.value(p), self.value(1 - p)).apply("tail_quantile")
+        return (abs(centre) <= CENTRAL).where(centre.apply("central_quantile"), (centre > 0.0).where(tail, -tail))
+
+    def lower_gamma(self, formula: Expr) -> Value:
+        x = self.value(formula.args[0])
+        pole = x.apply("le", 0.0, data=True) & x.apply("floor").equals(x)
+        return pole.where(math.inf, x.apply("gamma"))
+
+    def lower_loggamma(self, formula: Expr) -> Value:
+        x = self.value(formula.args[0])
+        return x.apply("lt", 0.0, data=True).where(math.nan, x.apply("loggamma"))
+
+    def lower_polygamma(self, formula: Expr) -> Value:
+        if formula.args[0] != 0:
+            raise unknown(formula)
+        return self.value(formula.args[1]).apply("digamma")
+
+    def lower_LambertW(self, formula: Expr) -> Value:
+        x, branch = (*formula.args, S.Zero)[:2]
+        if branch not in (0, -1):
+            raise unknown(formula)
+        return self.value(x).apply("lambert", float(branch))
+
+    def lower_Piecewise(self, formula: Expr) -> Value:
+        result = self.builder.constant(math.nan)
+        for piece, condition in reversed(formula.args):
+            result = self.value(condition).where(self.number(piece), result)
+        tested = set().union(*(condition.free_symbols for _, condition in formula.args))
+        return self.builder.any(is_nan(self.value(name)) for name in sorted(tested, key=str)).where(math.nan, result)
+
+    def lower_Relational(self, formula: Any) -> Value:
+        name, order = _COMPARISONS[formula.rel_op]
+        holds = self.builder.make(name, *[self.value(formula.lhs), self.value(formula.rhs)][::order], data=True)
+        return ~holds if formula.rel_op == "!=" else holds
+
+    def lower_Contains(self, formula: Any) -> Value:
+        if formula.args[1] != S.Integers:
+            raise unknown(formula)
+        x = self.value(formula.args[0])
+        return x.apply("floor").apply("eq", x, data=True)
+
+    def lower_And(self, formula: Any) -> Value:
+        return reduce(operator.and_, map(self.value, formula.args))
+
+    def lower_Or(self, formula: Any) -> Value:
+        return reduce(operator.or_, map(self.value, formula.args))
+
+    def lower_Not(self, formula: Any) -> Value:
+        return ~self.value(formula.args[0])
+
+    def lower_ITE(self, formula: Any) -> Value:
+        condition, first, second = map(self.value, formula.args)
+        return (condition & first) | (~condition & second)
+
+    def lower_BooleanTrue(self, formula: Any) -> Value:
+        return self.builder.truth(bool(formula))
+
+    lower_BooleanFalse = lower_BooleanTrue
+
+
+def unknown(formula: Any) -> InputError:
+    return InputError(
+        say("Cannot compile the function {name}. Write it in terms of the built-in ones.", name=type(formula).__name__)
+    )
+
+
+def whole_power(base: Value, n: int) -> Value:
+    if n < 2:
+        return base if n else base.builder.constant(1.0)
+    half = whole_power(base, n // 2)
+    return half * half * base if n % 2 else half * half
+
+
+def sign(x: Value) -> Value:
+    below, above = x.apply("lt", 0.0, data=True), x.builder.make("lt", 0.0, x, data=True)
+    return above.where(1.0, below.where(-1.0, is_nan(x).where(math.nan, 0.0)))
+
+
+def is_nan(x: Value) -> Value:
+    return ~x.equals(x)

@@ -1,0 +1,96 @@
+"""Constants and polynomials with many more digits than a float, so that what cancels does so before it is rounded."""
+
+import math
+from fractions import Fraction
+from itertools import zip_longest
+
+import sympy
+from sympy import Expr
+
+DIGITS = 60
+_NOISE = Fraction(1, 10 ** (DIGITS - 8))
+_LARGEST_EXPONENT = 10_000
+
+
+def precise(number: Expr) -> Fraction | None:
+    """A real constant to 60 digits, or exactly if it is rational. None if it is not finite, or absurdly far from 1."""
+    if not number.is_Rational:
+        number = number.evalf(DIGITS, maxn=20 * DIGITS)
+        if not (number.is_Number and number.is_finite):
+            return None
+        if number.is_Float and number._prec < 10:  # evalf found no digit that differs from zero
+            return Fraction(0)
+        if number.is_Float and abs(number._mpf_[2]) > _LARGEST_EXPONENT:
+            return None
+        number = sympy.Rational(number)
+    return Fraction(number.p, number.q)
+
+
+def nearest(number: Fraction) -> float:
+    try:
+        return float(number)
+    except OverflowError:
+        return math.inf if number > 0 else -math.inf
+
+
+def in_range(number: Fraction) -> bool:
+    return not number or 1e-290 < abs(nearest(number)) < 1e290
+
+
+def square_root(number: Fraction) -> Fraction:
+    scale = 10**DIGITS
+    return Fraction(math.isqrt(number.numerator * number.denominator * scale**2), number.denominator * scale)
+
+
+def variables(formula: Expr) -> set[Expr]:
+    """The parts in which a formula is a polynomial with constant coefficients."""
+    if formula.is_number:
+        return set()
+    if formula.is_Add or formula.is_Mul:
+        return set().union(*map(variables, formula.args))
+    return variables(formula.base) if formula.is_Pow and formula.exp.is_Integer and formula.exp > 0 else {formula}
+
+
+def coefficients(formula: Expr, variable: Expr, degree: int) -> list[Fraction] | None:
+    """The coefficients of a polynomial in its only variable, lowest power first. None if it is of higher degree."""
+    if formula == variable:
+        return [Fraction(0), Fraction(1)]
+    if formula.is_number:
+        number = precise(formula)
+        return None if number is None else [number]
+    if formula.is_Pow and formula.exp > degree:
+        return None
+    result = [Fraction(not formula.is_Add)]
+    for part in [formula.base] * formula.exp.p if formula.is_Pow else formula.args:
+        if (other := coefficients(part, variable, degree)) is None:
+            return None
+        result = _sum(result, other) if formula.is_Add else _product(result, other)
+        if len(result) > degree + 1:
+            return None
+    return result
+
+
+def _sum(first: list[Fraction], second: list[Fraction]) -> list[Fraction]:
+    # Irrational coefficients that are equal agree only to the digits kept.
+    result = [Fraction(0) if abs(a + b) < abs(a) * _NOISE else a + b for a, b in zip_longest(first, second, fillvalue=0)]
+    while len(result) > 1 and not result[-1]:
+        result.pop()
+    return [Fraction(c) for c in result]
+
+
+def _product(first: list[Fraction], second: list[Fraction]) -> list[Fraction]:
+    result = [Fraction(0)] * (len(first) + len(second) - 1)
+    for i, a in enumerate(first):
+        for j, b in enumerate(second):
+            result[i + j] += a * b
+    return result
+
+
+def real_roots(c: list[Fraction]) -> list[Fraction]:
+    """The real roots of a polynomial of degree one or two."""
+    if len(c) == 2:
+        return [-c[0] / c[1]]
+    if (discriminant := c[1] ** 2 - 4 * c[0] * c[2]) < 0:
+        return []
+    far = -(c[1] + (1 if c[1] > 0 else -1) * square_root(discriminant)) / 2
+    return [far / c[2], c[0] / far] if far else [far, far]

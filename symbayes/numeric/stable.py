@@ -1,0 +1,246 @@
+"""Stable rewriting: the textbook formula in, operations that neither overflow nor cancel out."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import sympy
+from sympy import Add, Expr, Mul, S
+
+from symbayes.notation.functions import Q
+from symbayes.numeric import forms, polynomials, tails
+from symbayes.numeric.forms import Form, Term, has_both_signs, sum_of
+from symbayes.numeric.lowering import Lowering, is_nan, sign
+from symbayes.numeric.operations import Value, ancestors
+from symbayes.numeric.scaling import CarefulScaling, QuickScaling
+from symbayes.numeric.vocabulary import ROOT_TWO, complemented, multiples, standard
+
+MAX_WHOLE_POWER = 64
+LARGE_FACTORIAL = 100.0
+_EXPONENTIALS = (sympy.exp, sympy.sinh, sympy.cosh, sympy.tanh)
+_TOTAL = (*_EXPONENTIALS, Q, sympy.erf, sympy.Abs, sympy.sin, sympy.cos, sympy.atan, sympy.gamma)
+
+
+def stable(arguments: Sequence[sympy.Symbol], formulas: Sequence[Any], careful: bool) -> tuple[Value, ...]:
+    """The values of these formulas, which have the same value and the same domain as they have as written."""
+    lowering = StableLowering(arguments, careful)
+    return tuple(lowering.number(standard(formula)) for formula in formulas)
+
+
+def _is_general_power(formula: Expr) -> bool:
+    if not formula.is_Pow:
+        return False
+    return not (formula.exp.is_Rational and formula.exp.q <= 2 and abs(formula.exp) <= MAX_WHOLE_POWER)
+
+
+class StableLowering(Lowering):
+    def __init__(self, arguments: Sequence[sympy.Symbol], careful: bool) -> None:
+        super().__init__(arguments, careful)
+        self.scaling = (CarefulScaling if careful else QuickScaling)(self)
+        self._forms: dict[tuple[Expr, bool], Form] = {}
+
+    def is_exponential(self, formula: Expr) -> bool:
+        """Whether the formula is built by arithmetic from something that grows or falls like an exponential."""
+        if formula.is_Add or formula.is_Mul:
+            return any(map(self.is_exponential, formula.args))
+        if formula.is_Pow and not _is_general_power(formula):
+            return bool(formula.exp.is_Integer) and self.is_exponential(formula.base)
+        kinds = (*_EXPONENTIALS, Q, sympy.Pow, *([sympy.gamma] if self.careful else []))
+        return isinstance(formula, kinds) and not formula.is_number
+
+    def lower(self, formula: Any) -> Value:
+        if formula.is_Add:
+            if (simpler := complemented(formula)) != formula:
+                return self.value(simpler)
+            if self.careful and (found := self._sum_of_logs(formula) or self._one_minus_product(formula)):
+                return self._restricted(formula, found)
+            if not (has_both_signs(formula.args) and (self.is_exponential(formula) or _tails_in(formula))):
+                return super().lower(formula)
+        elif isinstance(formula, Q | sympy.gamma) or not self.is_exponential(formula):
+            return super().lower(formula)
+        return self._restricted(formula, self.scaling.value(self.form(formula, scaled=False)))
+
+    def form(self, formula: Expr, scaled: bool) -> Form:
+        """The formula as a form. Tails and factorials are opened up only if they are to be `scaled` by something."""
+        if (formula, scaled) not in self._forms:
+            self._forms[formula, scaled] = self._form(complemented(formula), scaled)
+        return self._forms[formula, scaled]
+
+    def _form(self, formula: Expr, scaled: bool) -> Form:
+        if formula.is_Add and (found := _tails_in(formula)):
+            return self._sum_with_tails(*found, scaled)
+        if not self.is_exponential(formula):
+            return _plain_form(formula)
+        if formula.is_Add:
+            together = forms.add([self.form(term, scaled) for term in formula.args])
+            return together or Form(self.named(self.lower_Add(formula)))
+        if formula.is_Mul:
+            scaled = scaled or sum(map(self.is_exponential, formula.args)) > 1
+            return forms.multiply([self.form(factor, scaled) for factor in formula.args])
+        if _is_general_power(formula):
+            return self._power(formula.base, formula.exp)
+        if formula.is_Pow:
+            return self.form(formula.base, scaled or formula.exp < 0) ** int(formula.exp)
+        if isinstance(formula, _EXPONENTIALS):
+            return _exponential_form(formula)
+        if not (scaled and self.careful):
+            return Form(self.named(self.value(formula)))
+        return tails.tail(self.scaling, *formula.args) if isinstance(formula, Q) else self._gamma(formula)
+
+    def _sum_with_tails(self, number: Expr, found: list[tuple[Expr, Expr]], rest: list[Expr], scaled: bool) -> Form:
+        parts = [tails.sum_of_tails(self.scaling, number, found), *(self.form(term, scaled) for term in rest)]
+        return forms.add(parts) or Form(Add(*(self.named(self.scaling.value(part)) for part in parts)))
+
+    def _gamma(self, formula: Expr) -> Form:
+        x = self.value(formula.args[0])
+        large = x > LARGE_FACTORIAL
+        return Form(self.named(large.where(1.0, self.value(formula))), self.named(large.where(x.apply("loggamma"), 0.0)))
+
+    def _power(self, base: Expr, power: Expr) -> Form:
+        """bᵖ = sign(b)ᵖ·exp(p·ln|b|), which keeps whole powers of negative numbers, and powers of zero."""
+        if base.is_number and base.is_positive:
+            return Form(exponent=power * sympy.log(base))
+        if not self.careful or self.is_surely_positive(base):
+            return Form(exponent=power * self.named(self.log(base)))
+        side = sign(self._mantissa(base))
+        size = (side > 0.0).where(self.log(base), (side < 0.0).where(self.log(-base), 0.0))
+        return Form(self.named(side.apply("pow", self.value(power))), power * self.named(size))
+
+    def is_surely_positive(self, formula: Expr) -> bool:
+        if formula.is_Add or formula.is_Mul:
+            return all(map(self.is_surely_positive, formula.args))
+        return isinstance(formula, Q | sympy.exp | sympy.cosh) or bool(formula.is_number and formula.is_positive)
+
+    def _mantissa(self, formula: Expr) -> Value:
+        return self.scaling.mantissa(self.form(formula, scaled=True))
+
+    def lower_log(self, formula: Expr) -> Value:
+        return self._restricted(formula.args[0], self.log(formula.args[0]))
+
+    def log(self, u: Expr) -> Value:
+        """ln u: from u − 1 where u is close to 1, and elsewhere without forming u."""
+        u = complemented(u)
+        if u.is_number:
+            return self.value(sympy.log(u)) if u.is_positive else self.value(u).apply("log")
+        from_one = S.One in Add.make_args(u)
+        if not (self.is_exponential(u) or _tails_in(u)):
+            if from_one:
+                return self.value(u - 1).apply("log1p")
+            far = self.value(u).apply("log")
+            return self._near_one(u, far) if complemented(u - 1) != u - 1 or (self.careful and not u.is_Atom) else far
+        form = self.form(u, scaled=True)
+        if self.careful:
+            return self._near_one(u, self.scaling.log(form)) if form.sums and form.denominators else self.scaling.log(form)
+        if from_one and self.value(u - 1).sign > 0:
+            return self.value(u - 1).apply("log1p")
+        far = self.scaling.log(form)
+        return self._near_one(u, far) if from_one or form.denominators or isinstance(u, Q) else far
+
+    def _near_one(self, u: Expr, far: Value) -> Value:
+        excess = self.value(u - 1)
+        return (abs(excess) < 0.5).where(excess.apply("log1p"), far)
+
+    def _sum_of_logs(self, formula: Expr) -> Value | None:
+        """a − ln(eᵃ + eᵇ) and ln p − ln(1 − p) as the logarithm of one ratio."""
+        logs = {term: term.as_coeff_Mul() for term in formula.args}
+        logs = {term: (n, log) for term, (n, log) in logs.items() if isinstance(log, sympy.log) and abs(n) == 1}
+        powers = [(log.args[0], int(n)) for n, log in logs.values()]
+        rest = Add(*(term for term in formula.args if term not in logs))
+        if any(self.is_exponential(u) for u, _ in powers):
+            ratio = forms.multiply([Form(exponent=rest), *(self.form(u, scaled=True) ** n for u, n in powers)])
+            if rest == 0 and ratio.denominators:
+                return self._near_one(Mul(*(u**n for u, n in powers)), self.scaling.log(ratio))
+            return self.scaling.log(ratio)
+        if rest == 0 and sorted(n for _, n in powers) == [-1, 1]:
+            (below, _), (above, _) = sorted(powers, key=lambda pair: pair[1])
+            excess = self.value(above - below) / self.value(below)
+            return (abs(excess) < 0.5).where(excess.apply("log1p"), self.lower_Add(formula))
+        return None
+
+    def _one_minus_product(self, formula: Expr) -> Value | None:
+        """1 − p/(p + q) as q/(p + q), and 1 − (1 − p)⁵·Φ(z) as −expm1 of a sum of logarithms."""
+        number, term = formula.as_coeff_Add()
+        if number == 0 or term.is_Add or term.has(*_EXPONENTIALS):
+            return None
+        above, below = sympy.fraction(-term / number)
+        if not below.is_number and all(side.is_Add or side.is_Atom for side in (above, below)):
+            return self.value(number) * self.value(below - above) / self.value(below)
+        factors = [factor.as_base_exp() for factor in Mul.make_args(-term / number)]
+        if [n for _, n in factors] == [1] or not all(n.is_Number and (u.is_Add or u.is_Function) for u, n in factors):
+            return None
+        logarithm = sum((self.log(u) * self.value(n) for u, n in factors), self.builder.constant(0.0))
+        return (abs(logarithm) < 0.5).where(self.value(-number) * logarithm.apply("expm1"), self.lower_Add(formula))
+
+    def _restricted(self, formula: Expr, result: Value) -> Value:
+        """The result, or NaN wherever a part of the formula that has cancelled out of it is undefined."""
+        parts = list(dict.fromkeys(_partial_functions(formula)))
+        used = set(ancestors([result])) if parts else set()
+        outside = [self._outside_domain(part, used) for part in parts if self.values.get(part) not in used]
+        return self.builder.any(outside).where(math.nan, result)
+
+    def _outside_domain(self, part: Expr, used: set[Value]) -> Value:
+        never = self.builder.truth(False)
+        if not (part.is_Pow or isinstance(part, sympy.log)):
+            return is_nan(self.value(part))
+        base = part.args[0]
+        if self.is_surely_positive(base):
+            return never
+        if part.is_Pow and part.exp.is_Integer:
+            if self.is_exponential(base) or self.value(base) in used:
+                return never
+            return self.value(base).apply("eq", 0.0, data=True)
+        if _is_general_power(part) and self.careful:
+            return is_nan(self.value(self.form(part, scaled=False).mantissa))
+        if _is_general_power(part) and self.log(base) in used:
+            return never
+        return self._mantissa(base).apply("lt", 0.0, data=True)
+
+
+def _partial_functions(formula: Expr) -> Iterator[Expr]:
+    """The parts that are not defined for all real arguments. A Piecewise answers for its own pieces."""
+    if formula.is_number or formula.is_Atom:
+        return
+    whole_power = formula.is_Pow and formula.exp.is_Integer and formula.exp > 0
+    if not (formula.is_Add or formula.is_Mul or whole_power or isinstance(formula, _TOTAL)):
+        yield formula
+    if not isinstance(formula, sympy.Piecewise):
+        for argument in formula.args:
+            yield from _partial_functions(argument)
+
+
+def _tails_in(formula: Expr) -> tuple[Expr, list[tuple[Expr, Expr]], list[Expr]] | None:
+    """A sum as number + Σ c·Q(z) + the rest, if it has tails of both signs that could cancel."""
+    if not (formula.is_Add and has_both_signs(formula.args)):
+        return None
+    number, found, rest = S.Zero, [], []
+    for term in formula.args:
+        c, call = next(multiples(term, Q, sympy.erf), (term, None))
+        if term.is_number:
+            number += term
+        elif call is None or not c.is_number:
+            rest.append(term)
+        elif isinstance(call, Q):
+            found.append((c, call.args[0]))
+        else:
+            number += c
+            found.append((-2 * c, ROOT_TWO * call.args[0]))
+    return (number, found, rest) if len(found) > 1 else None
+
+
+def _plain_form(formula: Expr) -> Form:
+    """A constant that is far from 1, such as a prior of 1e-400, goes into the exponent."""
+    if formula.is_number and formula.is_extended_real and formula.is_finite and formula != 0:
+        digits = polynomials.precise(formula)
+        if digits is None or not 1e-100 < abs(polynomials.nearest(digits)) < 1e100:
+            return Form(sympy.sign(formula), sympy.log(abs(formula)))
+    return Form(formula)
+
+
+def _exponential_form(formula: Expr) -> Form:
+    (x,) = formula.args
+    if isinstance(formula, sympy.exp):
+        return Form(exponent=x)
+    if isinstance(formula, sympy.tanh):
+        above, below = (sum_of([Term(S.One, 2 * x), Term(way, S.Zero)]) for way in (-S.One, S.One))
+        return forms.multiply([above, below**-1])
+    return sum_of([Term(S.Half, x), Term(S.Half if isinstance(formula, sympy.cosh) else -S.Half, -x)])

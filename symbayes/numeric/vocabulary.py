@@ -1,0 +1,107 @@
+"""Identities that leave the back ends few functions to know, and that take a complement before it can cancel."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import sympy
+from sympy import Add, Expr, S
+
+from symbayes.messages import InputError, say
+from symbayes.notation.functions import Phi, Phi_inv, Q, Q_inv, beta_I, gamma_P, gamma_P_inv, gamma_Q, gamma_Q_inv
+
+MAX_SUM_TERMS = 2000
+ROOT_TWO = sympy.sqrt(2)
+
+_SPELLINGS: dict[Any, Callable[..., Expr]] = {
+    Phi: lambda z: Q(-z),
+    Phi_inv: lambda p: -Q_inv(p),
+    sympy.erfc: lambda z: 2 * Q(ROOT_TWO * z),
+    sympy.erfinv: lambda y: Q_inv((1 - y) / 2) / ROOT_TWO,
+    sympy.erfcinv: lambda y: Q_inv(y / 2) / ROOT_TWO,
+    sympy.factorial: lambda n: sympy.gamma(n + 1),
+    sympy.binomial: lambda n, k: sympy.gamma(n + 1) / sympy.gamma(k + 1) / sympy.gamma(n - k + 1),
+    sympy.beta: lambda a, b: sympy.gamma(a) * sympy.gamma(b) / sympy.gamma(a + b),
+    sympy.lowergamma: lambda a, x: sympy.gamma(a) * gamma_P(a, x),
+    sympy.uppergamma: lambda a, x: sympy.gamma(a) * gamma_Q(a, x),
+    sympy.cot: lambda x: sympy.cos(x) / sympy.sin(x),
+    sympy.sec: lambda x: 1 / sympy.cos(x),
+    sympy.csc: lambda x: 1 / sympy.sin(x),
+    sympy.coth: lambda x: 1 / sympy.tanh(x),
+    sympy.sech: lambda x: 1 / sympy.cosh(x),
+    sympy.csch: lambda x: 1 / sympy.sinh(x),
+    sympy.acot: lambda x: sympy.atan(1 / x),
+    sympy.Mod: lambda x, y: x - y * sympy.floor(x / y),
+    sympy.Heaviside: lambda x, middle=S.Half: sympy.Piecewise((0, x < 0), (1, x > 0), (middle, True)),
+    sympy.UnevaluatedExpr: lambda x: x,
+}
+_OTHER_TAIL = {gamma_P_inv: gamma_Q_inv, gamma_Q_inv: gamma_P_inv}
+
+# For each function f: the numbers k, each with a form of f + k that does not cancel.
+_COMPLEMENTS: dict[Any, Callable[..., dict[Expr, Expr]]] = {
+    Q: lambda z: {-S.One: -Q(-z), -S.Half: -sympy.erf(z / ROOT_TWO, evaluate=False) / 2},
+    sympy.erf: lambda z: {-S.One: -2 * Q(ROOT_TWO * z), S.One: 2 * Q(-ROOT_TWO * z)},
+    gamma_P: lambda a, x: {-S.One: -gamma_Q(a, x)},
+    gamma_Q: lambda a, x: {-S.One: -gamma_P(a, x)},
+    beta_I: lambda a, b, x: {-S.One: -beta_I(b, a, 1 - x)},
+    sympy.cos: lambda x: {-S.One: -2 * sympy.sin(x / 2) ** 2},
+    sympy.atan: lambda x: {
+        -S.Pi / 2: -sympy.atan2(1, x, evaluate=False),
+        S.Pi / 2: sympy.atan2(1, -x, evaluate=False),
+    },
+}
+
+
+def written_out(formula: Any) -> Any:
+    """The formula with each finite sum and product written term by term."""
+    if isinstance(formula, sympy.Sum | sympy.Product):
+        *inner, (index, low, high) = formula.limits
+        if not (low.is_Integer and high.is_Integer and -1 <= high - low < MAX_SUM_TERMS):
+            message = say(
+                "Cannot compile {formula}: its limits must be whole numbers at most {limit} apart.",
+                formula=formula,
+                limit=MAX_SUM_TERMS,
+            )
+            raise InputError(message)
+        term = formula.func(formula.function, *inner) if inner else formula.function
+        terms = (written_out(term.subs(index, k)) for k in range(low, high + 1))
+        return (Add if isinstance(formula, sympy.Sum) else sympy.Mul)(*terms)
+    return _with_arguments(formula, written_out)
+
+
+def standard(formula: Any) -> Any:
+    """The same function of the same domain, with Φ, erfc, factorials and the like in their one spelling."""
+    formula = _with_arguments(formula, standard)
+    if formula.func in _SPELLINGS:
+        return _SPELLINGS[formula.func](*formula.args)
+    if formula.func in _OTHER_TAIL and S.One in Add.make_args(formula.args[1]):
+        return _OTHER_TAIL[formula.func](formula.args[0], 1 - formula.args[1])
+    return formula
+
+
+def _with_arguments(formula: Any, change: Callable[[Any], Any]) -> Any:
+    arguments = [change(argument) for argument in formula.args]
+    return formula if all(new is old for new, old in zip(arguments, formula.args, strict=True)) else formula.func(*arguments)
+
+
+def multiples(term: Expr, *functions: Any) -> Iterator[tuple[Expr, Expr]]:
+    """Each way to see a term as a coefficient times a call of one of these functions."""
+    factors = sympy.Mul.make_args(term)
+    for call in factors:
+        if call.func in functions:
+            yield sympy.Mul(*(factor for factor in factors if factor is not call)), call
+
+
+def complemented(formula: Expr) -> Expr:
+    """A sum with each pair such as 1 − Q(z) or 1 + erf(z) as one term.
+
+    >>> complemented(1 - Q(sympy.Symbol("z")))
+    Q(-z)
+    """
+    terms = Add.make_args(formula)
+    for term in terms if len(terms) > 1 else ():
+        for coefficient, call in multiples(term, *_COMPLEMENTS):
+            for offset, whole in _COMPLEMENTS[call.func](*call.args).items():
+                if set(partners := Add.make_args(coefficient * offset)) <= set(terms):
+                    rest = (other for other in terms if other is not term and other not in partners)
+                    return complemented(Add(*rest, coefficient * whole))
+    return formula
