@@ -150,3 +150,4 @@ IN_RANGE: Rules = {
     "log1p": _log1p_in_range,
     "erfc": _erfc_in_range,
 }
+WITHOUT_POLYNOMIALS: Rules = {"polynomial": polynomial, "exp_polynomial": lambda u, c: horner(c, u).apply("exp")}

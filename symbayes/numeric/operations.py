@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from typing import Any
 
@@ -255,11 +255,16 @@ def ancestors(values: Iterable[Value]) -> list[Value]:
 
 @dataclass(frozen=True)
 class Program:
-    """Outputs computed from `arity` inputs. A back end reports whether `doubt` held in any row."""
+    """Outputs computed from `arity` inputs. A back end reports whether `doubt` held in any row.
+
+    A `guarded` program doubts every row where an argument of exp or log is out of the ordinary range.
+    """
 
     arity: int
     outputs: tuple[Value, ...]
     doubt: Value
+    guarded: bool = False
+    whole: bool = False  # the outputs are stored as integers
 
     @cached_property
     def operations(self) -> list[Value]:
@@ -275,4 +280,4 @@ class Program:
                 new[value] = rules[value.name](*operands, *([] if value.data is None else [value.data]))
             else:
                 new[value] = builder.make(value.name, *operands, data=value.data)
-        return Program(self.arity, tuple(new[output] for output in self.outputs), new[self.doubt])
+        return replace(self, outputs=tuple(new[output] for output in self.outputs), doubt=new[self.doubt])

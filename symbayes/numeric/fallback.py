@@ -1,0 +1,45 @@
+"""The NumPy back end: the Python that `export` would write, run over blocks of rows that fit in the cache."""
+
+from typing import Any
+
+import numpy as np
+
+from symbayes.numeric.elementary import WITHOUT_POLYNOMIALS
+from symbayes.numeric.kernel import COLUMN, SCALAR, Array, Layout, Operands
+from symbayes.numeric.operations import Program
+from symbayes.numeric.source import PYTHON, python_helpers, statements
+
+MAX_BLOCK = 16_384
+TEMPORARY_NUMBERS = 500_000
+
+
+class NumpyKernel:
+    def __init__(self, program: Program, layout: Layout) -> None:
+        program = program.rebuilt(WITHOUT_POLYNOMIALS)
+        names, values = [f"x{k}" for k in range(program.arity)], (*program.outputs, program.doubt)
+        lines, results = statements(values, names, PYTHON)
+        body = "\n    ".join([*lines, f"return {', '.join(results)}"])
+        text = "\n".join([*python_helpers(values), f"def block({', '.join(names)}):\n    {body}"])
+        if "special." in text:  # SciPy is slow to import
+            text = f"from scipy import special\n{text}"
+        scope: dict[str, Any] = {"np": np}
+        exec(text, scope)
+        self._block, self._layout = scope["block"], layout
+        self._rows = min(MAX_BLOCK, max(256, TEMPORARY_NUMBERS // (len(lines) + len(values))))
+
+    def __call__(self, out: Array, operands: Operands) -> int:
+        doubted = False
+        with np.errstate(all="ignore"):
+            for start in range(0, out.shape[1], self._rows):
+                rows = slice(start, start + self._rows)
+                inputs = []
+                for kind, operand in zip(self._layout, operands, strict=True):
+                    if kind == SCALAR:
+                        inputs.append(np.float64(operand))
+                    else:
+                        inputs += [operand[rows]] if kind == COLUMN else list(operand[rows].T.copy())
+                *results, doubt = self._block(*inputs)
+                for line, result in zip(out, results, strict=True):
+                    line[rows] = result
+                doubted = doubted or bool(np.any(doubt))
+        return doubted

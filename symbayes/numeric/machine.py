@@ -1,0 +1,51 @@
+"""LLVM's text for a function, compiled for this CPU and made callable."""
+
+import ctypes
+import sys
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import llvmlite.binding as llvm
+
+# Without these, LLVM keeps to 256-bit registers on CPUs that have wider ones.
+ATTRIBUTES = 'nounwind "min-legal-vector-width"="512" "prefer-vector-width"="512"'
+
+
+@cache
+def _host() -> tuple[str, str]:
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    if sys.platform == "win32":
+        llvm.add_symbol("__chkstk", _address(ctypes.CDLL("ntdll"), "__chkstk"))  # called for a large stack frame
+        llvm.add_symbol("floor", c_function("floor"))
+    return llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
+
+
+def lanes() -> int:
+    """How many numbers one vector register holds."""
+    features = _host()[1].split(",")
+    return 8 if "+avx512f" in features else 4 if "+avx2" in features else 2
+
+
+def c_function(name: str) -> int:
+    """The address of a function of the C library."""
+    return _address(ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None), name)
+
+
+def _address(library: ctypes.CDLL, name: str) -> int:
+    return ctypes.cast(library[name], ctypes.c_void_p).value or 0
+
+
+def compile_function(text: str, result: Any, arguments: Sequence[Any], hold_gil: bool = False) -> Any:
+    """The function named `kernel`. The text is already in its final form, so no optimisation pass is run."""
+    cpu, features = _host()
+    target = llvm.Target.from_triple(llvm.get_process_triple())
+    machine = target.create_target_machine(cpu=cpu, features=features, opt=1, jit=True)
+    context = llvm.create_context()
+    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(text, context), machine)
+    engine.finalize_object()
+    kind = ctypes.PYFUNCTYPE if hold_gil else ctypes.CFUNCTYPE
+    function: Any = kind(result, *arguments)(engine.get_function_address("kernel"))
+    function.engine = engine  # the code lives as long as its engine
+    return function

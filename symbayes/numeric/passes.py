@@ -1,0 +1,149 @@
+"""Evaluation in up to three passes: a quick one over all rows, a careful one over those in doubt, and an exact one."""
+
+import math
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, Protocol
+
+import numpy as np
+
+from symbayes.messages import InputError, say
+from symbayes.numeric.kernel import COLUMN, SCALAR, Array, Kernel, Layout, Operands, chosen_backend, compile_kernel
+from symbayes.numeric.operations import Program, Value
+
+BLOCK_NUMBERS = 2**17
+ROWS_FOR_A_THREAD = 2**17
+UNDECIDED = -1.0
+
+
+class Job(Protocol):
+    """What is to be computed, once for each pass."""
+
+    def quick(self) -> Program:
+        """A program made by `marked`."""
+
+    def careful(self) -> Program | None:
+        """A program made by `flagged`, if there is a second pass."""
+
+    def exact(self, points: Array, rows: Array, guesses: Array) -> Array:
+        """The outputs, a line each, for `points`: the inputs of the given rows, a row each."""
+
+
+def marked(arity: int, outputs: Sequence[Value], doubt: Value, whole: bool = False) -> Program:
+    """A quick program. Its first output is NaN in the rows in doubt, or −1 if its outputs are whole numbers."""
+    first = doubt.where(UNDECIDED if whole else math.nan, outputs[0])
+    return Program(arity, (first, *outputs[1:]), doubt, guarded=True, whole=whole)
+
+
+def flagged(arity: int, outputs: Sequence[Value], doubt: Value) -> Program:
+    """A careful program. One more output is 1 in the rows in doubt."""
+    return Program(arity, (*outputs, doubt.where(1.0, 0.0)), doubt)
+
+
+def thread_count(threads: int | None) -> int:
+    if threads is None:
+        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if not isinstance(threads, int) or threads < 1:
+        raise InputError(say("The number of threads must be 1 or more, not {threads}.", threads=repr(threads)))
+    return threads
+
+
+class Passes:
+    """Runs a job. A row's result depends on that row alone: not on its place, its neighbours or the threads."""
+
+    def __init__(self, job: Job, backend: str | None, threads: int | None) -> None:
+        self.job, self.backend, self.threads = job, chosen_backend(backend), thread_count(threads)
+        self.quick = job.quick()
+        self._kernels: dict[Layout, Kernel] = {}
+        self._careful_kernels: dict[Layout, Kernel] = {}
+
+    @cached_property
+    def _careful(self) -> Program | None:
+        return self.job.careful()
+
+    def kernel(self, layout: Layout) -> Kernel:
+        if layout not in self._kernels:
+            self._kernels[layout] = compile_kernel(self.quick, layout, self.backend)
+        return self._kernels[layout]
+
+    def run(self, out: Array, operands: Operands, layout: Layout) -> None:
+        """Fill `out`, a line for each output, from contiguous operands."""
+        kernel, rows = self.kernel(layout), out.shape[1]
+        if rows >= 2 * ROWS_FOR_A_THREAD and self.threads > 1:
+            self.shared(rows, lambda part: self.run_part(out[:, part], _rows_of(operands, part), layout, part.start))
+        elif rows and kernel(out, operands):
+            self._settle(out, operands, layout, 0)
+
+    def shared(self, rows: int, work: Callable[[slice], None]) -> None:
+        """Share the rows among the threads. Of several errors, that of the earliest row is raised."""
+        count = max(1, min(self.threads, rows // ROWS_FOR_A_THREAD))
+        first, *others = (slice(*ends) for ends in pairwise(rows * k // count for k in range(count + 1)))
+        if not others:
+            return work(first)
+        with ThreadPoolExecutor(len(others)) as pool:
+            started = [pool.submit(work, part) for part in others]
+            work(first)
+            for future in started:
+                future.result()
+        return None
+
+    def run_part(self, out: Array, operands: Operands, layout: Layout, first_row: int) -> None:
+        if self.kernel(layout)(out, operands):
+            self._settle(out, operands, layout, first_row)
+
+    def _settle(self, out: Array, operands: Operands, layout: Layout, first_row: int) -> None:
+        step = max(1024, BLOCK_NUMBERS // (self.quick.arity + len(out)))
+        waiting: list[Array] = []
+        for start in range(0, out.shape[1], step):
+            marks = out[0, start : start + step]
+            waiting.append(start + np.flatnonzero(marks < 0 if self.quick.whole else np.isnan(marks)))
+            count = sum(map(len, waiting))
+            if count >= step or (count and start + step >= out.shape[1]):
+                rows, waiting = np.concatenate(waiting), []
+                out[:, rows] = self._again(_rows_of(operands, rows), layout, rows + first_row)
+
+    def _again(self, operands: Operands, layout: Layout, rows: Array) -> Array:
+        results = np.full((len(self.quick.outputs) + 1, len(rows)), np.nan)
+        if self._careful is not None:
+            if layout not in self._careful_kernels:
+                self._careful_kernels[layout] = compile_kernel(self._careful, layout, self.backend)
+            if not self._careful_kernels[layout](results, operands):
+                return results[:-1]
+        left = np.flatnonzero(results[-1])
+        points = np.column_stack([np.full(len(left), x) if type(x) is float else x[left] for x in operands])
+        results[:-1, left] = self.job.exact(points, rows[left], results[:-1, left])
+        return results[:-1]
+
+    def run_broadcast(self, out: Array, operands: Sequence[Any], shape: tuple[int, ...]) -> None:
+        """As `run`, for floats and for arrays of any real type and strides that broadcast to this shape."""
+        layout = tuple(SCALAR if type(x) is float else COLUMN for x in operands)
+        arrays = [np.broadcast_to(x, shape) for x in operands if type(x) is not float]
+        self.kernel(layout)
+
+        def work(part: slice) -> None:
+            blocks: Any = np.nditer(
+                arrays,
+                ["external_loop", "buffered", "ranged"],
+                [["readonly", "contig", "aligned"]] * len(arrays),
+                [np.float64] * len(arrays),
+                order="C",
+                casting="same_kind",
+                buffersize=max(1024, BLOCK_NUMBERS // (len(arrays) + len(out))),
+            )
+            blocks.iterrange, start = (part.start, part.stop), part.start
+            for block in blocks:
+                columns = list(block) if len(arrays) > 1 else [block]
+                stop, unused = start + len(columns[0]), iter(columns)
+                given = [x if type(x) is float else np.ascontiguousarray(next(unused)) for x in operands]
+                self.run_part(out[:, start:stop], given, layout, start)
+                start = stop
+
+        if out.size:
+            self.shared(out.shape[1], work)
+
+
+def _rows_of(operands: Operands, rows: slice | Array) -> Operands:
+    return [x if type(x) is float else x[rows] for x in operands]

@@ -1,0 +1,97 @@
+"""The arguments and the formulas of a function, read from the many ways in which `sympy.lambdify` takes them."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import sympy
+
+from symbayes.messages import InputError, say
+from symbayes.notation.functions import symbol
+from symbayes.notation.reader import formula, parse
+from symbayes.numeric.vocabulary import written_out
+
+MAX_ARGUMENTS = 1000
+
+
+@dataclass(frozen=True)
+class MatrixOf:
+    rows: int
+    columns: int
+
+
+# How the flat arguments or results are grouped: None for one number, else a matrix, or a list, tuple or dict of these.
+Nesting = Any
+
+
+@dataclass(frozen=True)
+class Signature:
+    arguments: tuple[sympy.Symbol, ...]
+    grouping: tuple[Nesting, ...]
+    formulas: tuple[Any, ...]
+    results: Nesting
+
+
+def read_signature(args: Any, expr: Any) -> Signature:
+    given: list[Any] = []
+    grouping = tuple(_group(argument, given) for argument in _listed(args))
+    if len(given) > MAX_ARGUMENTS:
+        raise InputError(say("A function may have at most {limit} arguments.", limit=MAX_ARGUMENTS))
+    # Dummies, indexed entries and calls such as f(t) may stand as arguments too.
+    renamed = {x: symbol(f"{x}#{k}") for k, x in enumerate(given) if not x.is_Symbol or x.is_Dummy}
+    arguments = tuple(renamed.get(x) or formula(x) for x in given)
+    if twice := [x for k, x in enumerate(arguments) if arguments.index(x) != k]:
+        raise InputError(say("The argument {name} is given twice. Keep one.", name=twice[0]))
+    formulas: list[Any] = []
+    results = _results(expr, renamed, formulas)
+    if unbound := sorted(set().union(*(f.free_symbols for f in formulas)) - set(arguments), key=str):
+        raise InputError(say("The formula holds {names}. Add each to the arguments.", names=tuple(unbound)))
+    if not formulas:
+        raise InputError(say("There is no formula to compile."))
+    return Signature(arguments, grouping, tuple(formulas), results)
+
+
+def _listed(args: Any) -> Sequence[Any]:
+    if isinstance(args, str):
+        return re.findall(r"[^,\s]+", args)
+    if isinstance(args, set | frozenset):
+        raise InputError(say("A set of arguments has no order. Pass a list."))
+    is_one = isinstance(args, sympy.Basic) and not isinstance(args, sympy.Tuple | sympy.MatrixBase)
+    return [args] if is_one else list(args)
+
+
+def _group(argument: Any, found: list[Any]) -> Nesting:
+    if isinstance(argument, list | tuple | sympy.Tuple):
+        return [_group(part, found) for part in argument]
+    if isinstance(argument, sympy.MatrixBase):
+        return [_group(part, found) for part in argument.flat()]
+    name = parse(argument) if isinstance(argument, str) else argument
+    if not getattr(name, "_diff_wrt", False):
+        raise InputError(say("“{name}” cannot be an argument. Give it a name that is not a constant.", name=str(argument)))
+    found.append(name)
+    return None
+
+
+def _results(expr: Any, renamed: Mapping[Any, Any], found: list[Any]) -> Nesting:
+    if isinstance(expr, str):
+        expr = parse(expr)
+    if isinstance(expr, Mapping):
+        return {key: _results(part, renamed, found) for key, part in expr.items()}
+    if isinstance(expr, list | tuple | sympy.Tuple):
+        parts = [_results(part, renamed, found) for part in expr]
+        return parts if isinstance(expr, list) else tuple(parts)
+    if isinstance(expr, sympy.MatrixBase | sympy.MatrixExpr):
+        matrix = expr if isinstance(expr, sympy.MatrixBase) else expr.as_explicit()
+        _results(matrix.flat(), renamed, found)
+        return MatrixOf(*matrix.shape)
+    found.append(formula(written_out(expr).xreplace(renamed) if isinstance(expr, sympy.Basic) else expr))
+    return None
+
+
+def flattened(grouping: Sequence[Nesting], values: Any) -> Iterator[Any]:
+    """The values of a call, with each group taken apart."""
+    if not hasattr(values, "__len__") or len(values) != len(grouping):
+        raise TypeError(str(say("Expected {count} values here.", count=len(grouping))))
+    for group, value in zip(grouping, values, strict=True):
+        yield from [value] if group is None else flattened(group, value)
