@@ -386,7 +386,9 @@ def _subscript(script: str) -> str:
 
 def _may_adjoin(before: str, after: str) -> bool:
     """Whether two factors side by side are plainly a product."""
-    if re.match(r"[\d|]|[A-Za-z_]{2}[A-Za-z]*(⁻¹)?\(|[a-z]{2}|e", after) or re.search(r"(_\w+|\^\w+|√\w+|!|[a-z]{2})$", before):
+    if re.match(r"[\d|]|[A-Za-z_]{2}[A-Za-z]*(⁻¹)?\(|[a-z]{2}|e", after) or re.search(
+        r"(_\w+|\^\w+|√\w+|!|[a-z]{2})$", before
+    ):
         return False
     if re.fullmatch(r"[\d.]+", before):
         return True

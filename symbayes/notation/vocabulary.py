@@ -6,7 +6,7 @@ from typing import NamedTuple
 import sympy
 from sympy import Basic, S
 
-from symbayes.notation import functions
+from symbayes.notation import functions, textbook
 
 _LETTERS = (
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho sigma tau upsilon "
@@ -24,7 +24,9 @@ RESPELLED = (
 ACCENTS = {"bar": "\u0304", "hat": "\u0302", "tilde": "\u0303"}
 MARKS = {"star": "*", "prime": "′"}
 
-SUPERSCRIPTS = dict(zip("0123456789+-()abcdefghijklmnoprstuvwxyzNT", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻᴺᵀ", strict=True))
+SUPERSCRIPTS = dict(
+    zip("0123456789+-()abcdefghijklmnoprstuvwxyzNT", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻᴺᵀ", strict=True)
+)
 SUBSCRIPTS = dict(zip("0123456789+-aehijklmnoprstuvx", "₀₁₂₃₄₅₆₇₈₉₊₋ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓ", strict=True))
 
 CONSTANTS = {"pi": S.Pi, "e": S.Exp1, "oo": S.Infinity, "True": S.true, "False": S.false}
@@ -75,8 +77,8 @@ _SIGNS = {
     "\\{": r"\lbrace",
     "\\}": r"\rbrace",
     "|": r"∣ │ 丨 \mid \vert",
-    "|(": r"\lvert \left| \left\vert \bigl| \Bigl|",
-    ")|": r"\rvert \right| \right\vert \bigr| \Bigr|",
+    "\\lvert": "",
+    "\\rvert": "",
     "⌊": r"\lfloor",
     "⌋": r"\rfloor",
     "⌈": r"\lceil",
@@ -98,7 +100,6 @@ _SIGNS = {
     "otherwise": "其他 其它 否则",
 }
 SIGNS = {spelling: sign for sign, others in _SIGNS.items() for spelling in (sign, *others.split())}
-SIGNS = {spelling: sign for spelling, sign in SIGNS.items() if not (spelling.isascii() and spelling.isalpha())}
 
 # Words that are signs, whatever their letter case.
 KEYWORDS = {word: word for word in ("and", "or", "not", "in", "if", "otherwise")} | {
@@ -128,6 +129,7 @@ class Function(NamedTuple):
 
 _TRIGONOMETRIC = [name + suffix for name in ("sin", "cos", "tan", "cot", "sec", "csc") for suffix in ("", "h")]
 _ELEMENTARY = "exp Abs sign floor ceiling factorial erf erfc erfinv erfcinv loggamma"
+_QUANTITIES = {"Prior": 1, "Likelihood": 2, "Evidence": 1, "Posterior": 2, "ConditionalRisk": 2}
 
 FUNCTIONS: Mapping[str, Function] = {
     **{name: Function(getattr(sympy, name)) for name in (*_ELEMENTARY.split(), *_TRIGONOMETRIC)},
@@ -137,6 +139,7 @@ FUNCTIONS: Mapping[str, Function] = {
     **{name: Function(getattr(functions, name), 3, 3) for name in ("beta_I", "beta_I_inv")},
     **{name: Function(getattr(sympy, name), 2, 2) for name in ("binomial", "KroneckerDelta", "polygamma", "atan2")},
     **{name: Function(getattr(sympy, name), 2, 100) for name in ("Min", "Max")},
+    **{name: Function(getattr(textbook, name), count, count) for name, count in _QUANTITIES.items()},
     "ln": Function(sympy.log),
     "Gamma": Function(sympy.gamma),
     "LambertW": Function(sympy.LambertW, 1, 2),
@@ -170,9 +173,12 @@ _OTHER_NAMES = {
 # These are functions only before a bracket, and only in this letter case. Elsewhere they are names.
 LETTER_FUNCTIONS = ("Q", "Phi", "Gamma")
 FUNCTION_NAMES = {
-    spelling.casefold(): name
-    for name in (*FUNCTIONS, *_FORMS.split())
-    for spelling in (name, *_OTHER_NAMES.get(name, "").split())
+    spelling: name for name in (*FUNCTIONS, *_FORMS.split()) for spelling in (name, *_OTHER_NAMES.get(name, "").split())
+}
+_CASELESS = {
+    spelling.lower(): name
+    for spelling, name in FUNCTION_NAMES.items()
+    if (len(spelling) > 2 or name == "ln") and name not in _QUANTITIES and not spelling.startswith(("gamma_", "beta_"))
     if spelling not in LETTER_FUNCTIONS
 }
 # These may be written without brackets, as in ln 2.
@@ -186,3 +192,8 @@ INVERSES = {
     "erf": "erfinv",
     "erfc": "erfcinv",
 }
+
+
+def function_named(word: str) -> str | None:
+    """The standard name of the function that this word spells."""
+    return FUNCTION_NAMES.get(word) or _CASELESS.get(word.lower())

@@ -1,0 +1,190 @@
+"""A key and a student's answer, read so that nothing SymPy would lose is lost."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from sympy import Basic
+
+from symbayes.notation.labels import is_label, is_title
+from symbayes.notation.passage import Form, Passage
+from symbayes.notation.printer import to_unicode
+from symbayes.notation.reader import formula, parse_assumptions
+from symbayes.notation.scope import OPEN, Kind, Scope, kind_of
+from symbayes.notation.tree import Node, call, over, with_each_sign
+
+__all__ = ["Form", "Key", "Reading", "read_answer", "read_key"]
+
+EQUALS = ("=", "≈")
+_OTHER_RELATIONS = ("<", "<=", ">", ">=", "!=", "notin", "not")
+
+Asides = list[tuple[Node, Node]]
+
+
+@dataclass(frozen=True)
+class Key:
+    form: Form
+    assumptions: tuple[Basic, ...]
+    scope: Scope
+    kind: Kind
+
+
+@dataclass(frozen=True)
+class Reading:
+    """`chain` holds the values of `label = a = b ≈ c`. `asides` are equalities on an end point, as in x > ln 2 ≈ 0.69."""
+
+    chain: tuple[Form, ...]
+    asides: tuple[tuple[Form, Form], ...]
+    label: str
+    read_as: str
+
+
+def read_key(expected: object, assume: Iterable[object] | str = ()) -> Key:
+    """Read a key with its assumptions. Where either has an indexed family P, P_1 is P[1] in both."""
+    assume = [assume] if isinstance(assume, str | Basic) else list(assume)
+    key = _key(expected, assume, OPEN)
+    return _key(expected, assume, replace(OPEN, families=key.scope.families)) if key.scope.families else key
+
+
+def _key(expected: object, assume: list[object], scope: Scope) -> Key:
+    if isinstance(expected, str):
+        passage = Passage.of(expected, scope)
+        form = passage.form(passage.tree())
+    else:
+        form = Form.of(formula(expected))
+    assumptions = parse_assumptions(assume, scope)
+    return Key(form, assumptions, Scope.of(form.typed, *assumptions), kind_of(form.typed))
+
+
+def read_answer(text: str, scope: Scope, kind: Kind) -> Reading:
+    """Read all of an answer, or raise InputError with a caret at the fault.
+
+    >>> read_answer(r"P(\\omega_1|x) = 0.18/0.22 ≈ 81.8%", Scope(), "value").read_as
+    '0.18/0.22 ≈ 0.818'
+    """
+    whole = Passage.of(text, scope)
+    title, body = _without_title(whole, kind)
+    asides: Asides = []
+    if kind == "condition":
+        label, trees = "", [without_asides(body.tree(kind), scope, asides)]
+    elif body.has(*_OTHER_RELATIONS) or (kind != "points" and body.has("and", "or", "in")):
+        label, trees = "", [body.tree(kind)]
+    elif kind == "points":
+        label, trees = "", _points(body, asides)
+    else:
+        label, values = _values(body)
+        trees = [value.tree(kind) for value in values]
+    chain = tuple(whole.form(tree, kind) for tree in trees)
+    pairs = tuple((whole.form(left, "value"), whole.form(right, "value")) for left, right in asides)
+    shown = [_shown(chain), *(f"({_shown(pair)})" for pair in pairs)]
+    return Reading(chain, pairs, title or label, " ".join(shown))
+
+
+def _shown(chain: tuple[Form, ...]) -> str:
+    text = to_unicode(chain[0].rounded)
+    for before, after in pairwise(chain):
+        rounded = before.value != after.value and (before.rounded != before.typed or after.rounded != after.typed)
+        text += f" {'≈' if rounded else '='} {to_unicode(after.rounded)}"
+    return text
+
+
+def _without_title(whole: Passage, kind: Kind) -> tuple[str, Passage]:
+    """Take off `Answer:`, a leading `=`, or the name of a set in `R₁ = (0, 1)` and `x ∈ {1, 2}`."""
+    first, *rest = whole.cut(":", *EQUALS, "in")
+    if not rest or rest[0].sign is None:
+        return "", whole
+    sign, body = rest[0].sign.kind, whole.after(first)
+    if not first.tokens:
+        return ("", body) if sign in EQUALS else ("", whole)
+    if not is_title(first):
+        return "", whole
+    if sign == ":" and (len(first.tokens) > 1 or first.tokens[0].name not in whole.scope.names):
+        return first.text, _without_title(body, kind)[1] if not body.has(":") else body
+    names_a_set = kind == "points" if sign == "in" else kind == "condition" and _starts_with_set(body)
+    return (first.text, body) if names_a_set else ("", whole)
+
+
+def _starts_with_set(body: Passage) -> bool:
+    tree = body.tree("condition")
+    listing = tree.kind == "list" and bool(tree.text) and (len(tree.parts) > 1 or tree.is_condition)
+    return listing or tree.calls("Union", "Interval", "Complement") or tree.text in ("Reals", "EmptySet")
+
+
+def _values(chain: Passage) -> tuple[str, list[Passage]]:
+    """A chain of equalities as its label and its values."""
+    sides = chain.cut(*EQUALS)
+    values = [side for at, side in enumerate(sides) if len(sides) == 1 or not is_label(side, at, len(sides))]
+    values = values or sides[-1:]
+    return "" if values[0] is sides[0] else sides[0].text, values
+
+
+def _points(body: Passage, asides: Asides) -> list[Node]:
+    """A list of points, each perhaps with a label and a rounding of its own."""
+    items = [_values(item)[1] for item in body.cut(",", ";", "and", "or")] if body.has(*EQUALS) else [[body]]
+    if sum(len(values) > 1 for values in items) == 1:  # x = 3 ± √2 ≈ 4.41, 1.59
+        lists = [_listed(side.tree("points")) for side in _values(body)[1] if not _lists_names(side)]
+        if len({len(entries) for entries in lists}) == 1 and len(lists[0]) > 1:
+            return [over("list", *entries) for entries in lists]
+    points: list[Node] = []
+    for values in items:
+        trees = [value.tree("points") for value in values]
+        if len(items) == 1 and (trees[0].is_condition or trees[0].text == "EmptySet" or trees[0].calls("FiniteSet")):
+            return trees
+        points += _listed(trees[0])
+        asides += pairwise(trees)
+    return [over("list", *points)]
+
+
+def _lists_names(side: Passage) -> bool:
+    return all(token.kind in ("name", ",") for token in side.tokens)
+
+
+def _listed(tree: Node) -> list[Node]:
+    inner = tree.inner
+    if (inner.kind == "list" and inner.text not in ("(]", "[)")) or (
+        inner.calls("And", "Or") and not inner.is_condition
+    ):
+        return [point for part in inner.parts for point in _listed(part)]
+    return list(with_each_sign(tree))
+
+
+def without_asides(tree: Node, scope: Scope, asides: Asides) -> Node:
+    """A condition with one value for each end point. The equalities taken out of it are added to `asides`."""
+    if tree.kind == "list" and not tree.text:
+        return _joined_list(replace(tree, parts=tuple(without_asides(part, scope, asides) for part in tree.parts)))
+    if not (tree.calls("And", "Or", "Not") or (tree.kind == "list" and len(tree.parts) == 1)):
+        return tree
+    links = tree.parts
+    if not (tree.calls("And") and all(one.parts[-1:] == after.parts[:1] != () for one, after in pairwise(links))):
+        return replace(tree, parts=tuple(without_asides(part, scope, asides) for part in links))
+    all_equal = all(link.calls("Eq") for link in links)
+    runs, signs = [[links[0].parts[0]]], []
+    for link in links:
+        if link.calls("Eq") and not (all_equal and link.free_names()):
+            runs[-1].append(link.parts[1])
+        else:
+            runs.append([link.parts[1]])
+            signs.append(link.text)
+    if not signs:
+        return tree
+    runs = [[side for side in run if not _is_unknown_name(side, scope)] or run for run in runs]
+    asides += (pair for run in runs for pair in pairwise(run))
+    kept = [call(sign, left[0], right[0]) for sign, (left, right) in zip(signs, pairwise(runs), strict=True)]
+    return call("And", *kept) if len(kept) > 1 else kept[0]
+
+
+def _is_unknown_name(side: Node, scope: Scope) -> bool:
+    return side.kind == "name" and side.text not in scope.names and not scope.open
+
+
+def _joined_list(items: Node) -> Node:
+    """Commas between values of one name mean `or`, and between conditions on different names `and`."""
+    first = items.parts[0]
+    if first.calls("Eq") and first.parts[0].kind == "name":
+        roots = [part if part.is_condition else call("Eq", first.parts[0], part) for part in items.parts]
+        if all(root.calls("Eq") and root.parts[0].text == first.parts[0].text for root in roots):
+            return call("Or", *roots)
+    subjects = [part.free_names() for part in items.parts]
+    if all(part.is_condition for part in items.parts) and sum(map(len, subjects)) == len(set().union(*subjects)):
+        return call("And", *items.parts)
+    return items

@@ -1,0 +1,207 @@
+"""Functions as they are typed: ln(x), ln x, Φ⁻¹(p), \\frac{a}{b}, √2, and sums, products and integrals."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from symbayes.messages import say
+from symbayes.notation import brackets, names
+from symbayes.notation.cursor import Setting
+from symbayes.notation.tokens import Token
+from symbayes.notation.tree import Node, call, integer, over
+from symbayes.notation.vocabulary import BARE_FUNCTIONS, FUNCTIONS, GREEK, INVERSES
+
+if TYPE_CHECKING:
+    from symbayes.notation.parser import Parser
+
+_BASES = {"lg": 10, "log10": 10, "log2": 2}
+
+
+def function(parser: "Parser") -> Node:
+    word = parser.take()
+    name = word.text
+    base = (_script(parser),) if name == "log" and parser.accept("_") else ()
+    exponent = _script(parser) if parser.accept("^") else None
+    if exponent and _is_minus_one(exponent):
+        if name not in INVERSES:
+            raise parser.ambiguous(f"1/{name}(…)", say("the inverse of {name}", name=name), exponent)
+        name, exponent = INVERSES[name], None
+    if parser.next.kind in ("(", "[", "{", "\\{"):
+        single = name in ("sqrt", "lg") or (name in FUNCTIONS and FUNCTIONS[name].most == 1)
+        arguments = brackets.arguments(parser, commas_separate=not single or parser.kind != "value")
+    elif word.text in BARE_FUNCTIONS:
+        with parser.nested():
+            arguments = (_bare_argument(parser, word),)
+    else:
+        raise parser.fault(say("Put the argument of {name} in brackets.", name=parser.quote(word)))
+    node = _rewritten(parser.since(word, "call", *arguments, *base, text=name))
+    return over("power", node, exponent) if exponent else node
+
+
+def _is_minus_one(exponent: Node) -> bool:
+    return exponent.inner.kind == "negative" and exponent.inner.parts[0].text == "1"
+
+
+def _script(parser: "Parser") -> Node:
+    """A function's or a sum's subscript or superscript, which takes no more than one atom."""
+    sign = parser.accept("-", "+")
+    with parser.nested():
+        node = names.plain(parser, parser.take()) if parser.next.kind == "name" else parser.atom()
+    return parser.since(sign, "negative", node) if sign and sign.kind == "-" else node
+
+
+def _bare_argument(parser: "Parser", word: Token) -> Node:
+    """The x of ln x, or the 2x of sin 2x. Where it is unclear how far the argument runs, it needs brackets."""
+    touching = parser.next.kind == "number" and not parser.next.space
+    sign = parser.accept("-")
+    factors = [parser.power()]
+    while factors[0].is_number and not touching and parser.next.kind == "name" and not parser.next.space:
+        factors.append(parser.power())
+    argument = over("product", *factors) if len(factors) > 1 else factors[0]
+    argument = parser.since(sign, "negative", argument) if sign else argument
+    if parser.next.kind == "/" and _may_divide_argument(parser, argument, touching):
+        sign = parser.take()
+    elif parser.at_factor() and parser.next.kind not in ("function", "∑", "∏"):
+        sign = None
+    else:
+        return argument
+    name, first, rest = parser.quote(word), parser.quote(argument), parser.quote(parser.power())
+    rest = f"/{rest}" if sign else f"*{rest}"
+    raise parser.ambiguous(f"{name}({first}){rest}", f"{name}({first}{rest})", argument)
+
+
+def _may_divide_argument(parser: "Parser", argument: Node, touching: bool) -> bool:
+    """ln a/b and ln 3/2 are read both ways. Not so ln a / b, ln a/ln b, ln3/2 or ln 2/λ."""
+    after = parser.peek(1)
+    if parser.next.space or after.kind == "function":
+        return False
+    return argument.text == "1" or not (argument.is_number and (touching or after.kind != "number"))
+
+
+def _rewritten(node: Node) -> Node:
+    """Functions that are other operations in disguise."""
+    name, parts = node.text, node.parts
+    if len(parts) == 1 and name in _BASES:
+        name, parts = "log", (*parts, integer(_BASES[name], node))
+    if len(parts) == 1 and name in ("sqrt", "cbrt"):
+        name, parts = "root", (*parts, integer(2 if name == "sqrt" else 3, node))
+    match name, parts:
+        case "log", (value,):
+            meaning = call("ln", value)
+        case "log", (value, base):
+            meaning = _quotient(call("ln", value), call("ln", base))
+        case "root", (value, degree):
+            meaning = over("power", value, over("reciprocal", degree))
+        case "pow", (base, exponent):
+            meaning = over("power", base, exponent)
+        case "Rational", (above, below):
+            meaning = _quotient(above, below)
+        case "log1p", (value,):
+            meaning = call("ln", over("sum", integer(1, node), value))
+        case "expm1", (value,):
+            meaning = over("sum", call("exp", value), over("negative", integer(1, node)))
+        case _:
+            meaning = node
+    return replace(meaning, start=node.start, end=node.end)
+
+
+def _quotient(above: Node, below: Node) -> Node:
+    return over("list", over("product", above, over("reciprocal", below)), text="()")
+
+
+def fraction(parser: "Parser") -> Node:
+    command = parser.take()
+    quotient = _quotient(_tex_argument(parser), _tex_argument(parser))
+    return replace(quotient, start=command.start, end=parser.last.end)
+
+
+def binomial(parser: "Parser") -> Node:
+    return parser.since(parser.take(), "call", _tex_argument(parser), _tex_argument(parser), text="binomial")
+
+
+def root(parser: "Parser") -> Node:
+    sign = parser.take()
+    degree = integer(3 if sign.kind == "∛" else 2, parser.since(sign, "integer"))
+    if sign.kind == "\\sqrt":
+        degree = parser.atom() if parser.next.kind == "[" else degree
+        value = parser.atom() if parser.next.kind == "(" else _tex_argument(parser)
+    else:
+        with parser.nested():
+            value = parser.power() if parser.next.kind in ("name", "number") else parser.atom()
+        if value.is_number and parser.next.name == "pi" and not parser.next.space:
+            raise parser.ambiguous(f"√({value.text}π)", f"√{value.text}·π", sign)
+    return _rewritten(parser.since(sign, "call", value, degree, text="root"))
+
+
+def _tex_argument(parser: "Parser") -> Node:
+    """A group in braces, or else one character or command, as in \\frac12."""
+    token = parser.next
+    if token.kind == "number" and len(token.text) > 1 and token.text[:2].isdigit():
+        first, rest = token._replace(text=token.text[0]), token._replace(text=token.text[1:], space="")
+        parser.tokens[parser.position : parser.position + 1] = first, rest
+    elif token.kind == "name" and token.text != "pi" and token.text not in GREEK and len(token.text) > 1:
+        raise parser.fault(say("Put the argument of {name} in brackets.", name=parser.quote(parser.last)))
+    with parser.nested(Setting()):
+        if parser.next.kind == "{" and parser.peek(1).kind == "}":
+            parser.take()
+            raise parser.unexpected()
+        return names.plain(parser, parser.take()) if token.kind == "name" else parser.atom()
+
+
+def ranged(parser: "Parser") -> Node:
+    """A sum or a product, which runs to the end of the term."""
+    sign = parser.take()
+    opening = parser.accept("_") and parser.accept("{", "(")
+    if not (opening and parser.next.kind == "name" and parser.peek(1).kind == "="):
+        raise parser.fault(say("Give the range, as in {example}.", example=f"{sign.kind}_{{j=1}}^c"), sign)
+    index = names.plain(parser, parser.take())
+    parser.take()
+    with parser.nested(Setting()):
+        low = parser.total()
+    parser.close(opening, "}", ")")
+    if not parser.accept("^"):
+        raise parser.fault(say("Give the range, as in {example}.", example=f"{sign.kind}_{{j=1}}^c"), sign)
+    limits = over("list", index, low, _script(parser), text="()")
+    with parser.nested():
+        body = parser.product()
+    if sign.kind == "∑":
+        return parser.since(sign, "call", body, limits, text="Sum")
+    inside, outside = _reach_of_product(parser, sign, body, index)
+    product = Node("call", sign.start, inside.end, "Product", (inside, limits))
+    return over("product", product, *outside) if outside else product
+
+
+def _reach_of_product(parser: "Parser", sign: Token, body: Node, index: Node) -> tuple[Node, tuple[Node, ...]]:
+    """Unlike a sum, a product changes with whether the last factors are inside it."""
+    factors = body.parts if body.kind == "product" else (body,)
+    count = max(
+        (at + 1 for at, factor in enumerate(factors) if index.text in factor.free_names()), default=len(factors)
+    )
+    inside, outside = over("product", *factors[:count]), factors[count:]
+    if outside and not any(part.calls("Sum", "Product") for part in outside[0].walk()):
+        first, whole, rest = parser.quote(inside), parser.quote(body), parser.quote(outside[0], body)
+        raise parser.ambiguous(f"{sign.kind}({whole})", f"({sign.kind}{first}) {rest}", outside[0])
+    return inside, outside
+
+
+def integral(parser: "Parser") -> Node:
+    sign = parser.take()
+    ends = [_script(parser) for mark in "_^" if parser.accept(mark)]
+    if len(ends) != 2:
+        raise parser.fault(say("Give the range, as in {example}.", example="∫_0^1 f dx"), sign)
+    parser.integrals += 1
+    with parser.nested():
+        body = parser.total()
+    parser.integrals -= 1
+    if not at_differential(parser):
+        raise parser.fault(say("End the integral with its variable, as in dx."))
+    letter = parser.take()
+    variable = names.plain(parser, parser.take() if letter.text == "d" else letter._replace(text=letter.text[1:]))
+    return parser.since(sign, "call", body, over("list", variable, *ends, text="()"), text="Integral")
+
+
+def at_differential(parser: "Parser") -> bool:
+    token, after = parser.next, parser.peek(1)
+    return token.kind == "name" and (
+        (token.name == "d" and after.kind == "name" and not after.space)
+        or (len(token.text) == 2 and token.text[0] == "d")
+    )

@@ -1,0 +1,62 @@
+"""Telling the label in `P(ω₁|x) = 9/11` from a value that has to hold."""
+
+from symbayes.messages import InputError
+from symbayes.notation.passage import Passage
+from symbayes.notation.tree import Node
+
+_WORDS = ("name", "prose", "function")
+
+
+def is_label(side: Passage, place: int, count: int) -> bool:
+    """Whether this side, at this place among `count` in a chain of equalities, only names the value."""
+    if place == 0 and is_title(side):
+        return True
+    try:
+        tree = side.tree("value")
+    except InputError:
+        return False
+    unknown = _has_only_unknown_names(side, tree)
+    if place == count - 1:
+        return unknown and tree.kind == "name"
+    # Nothing can be checked about names that the question does not use. But 2x = 1 is an equation.
+    return unknown and (count > 2 or _is_ratio(tree))
+
+
+def is_title(side: Passage) -> bool:
+    """Whether this is a name or a few words, perhaps with a star or with arguments: x*, Bayes risk, R(α₁|x)."""
+    outer = side.outer
+    kinds = [token.kind for token in outer]
+    called = kinds[-2:] in (["(", ")"], ["[", "]"], ["{", "}"], ["\\{", "\\}"]) and "^" not in kinds
+    words = outer[: -2 if called else -1 if kinds[-1:] == ["*"] else None]
+    if (
+        not words
+        or words[0].kind == "number"
+        or not all(word.kind in (*_WORDS, "number", "in", "if") for word in words)
+    ):
+        return False
+    if any(word.kind == "prose" for word in words):
+        return True
+    if len(words) > 1:
+        return not any(
+            word.kind != "name" or word.name in side.scope.names or word.name in ("pi", "e") for word in words
+        )
+    if not called:
+        return True
+    inside = [token.kind for token in side.tokens]
+    return words[0].kind == "name" and (words[0].name not in side.scope.names or inside.count("|") == 1)
+
+
+def _has_only_unknown_names(side: Passage, tree: Node) -> bool:
+    quantities = [part for part in tree.walk() if part.calls("Prior", "Likelihood", "Posterior", "ConditionalRisk")]
+    names = tree.free_names() - {name for quantity in quantities for name in quantity.free_names()}
+    known = side.scope.names | dict(side.scope.families).keys()
+    return bool(names or quantities) and not names & known
+
+
+def _is_ratio(tree: Node) -> bool:
+    """Whether this is written like σ², ln η or P₂/P₁, with no sum and no coefficient."""
+    if tree.kind == "power":
+        return _is_ratio(tree.parts[0])
+    if tree.calls("Prior", "Likelihood", "Posterior", "ConditionalRisk"):
+        return True
+    return tree.kind not in ("sum", "negative", "integer", "decimal") and all(map(_is_ratio, tree.parts))

@@ -1,0 +1,132 @@
+"""Bounds on the work that SymPy may do on a formula, since it computes 9^9^9 as soon as it is handed it."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from math import log2
+
+import sympy
+from sympy import Basic, Expr, Mul
+
+from symbayes.messages import InputError, say
+
+MAX_BITS = 400_000  # of all the exact numbers that one formula's powers and factorials make
+MAX_ROOT_BITS = 3_000  # SymPy looks for the factors of whatever it takes a root of
+MAX_ARGUMENT = 10**18  # of an exponent, or of a function that grows or oscillates
+MAX_TERMS = 100_000  # of a sum or product between two numbers
+MAX_CALLS = 1_500_000  # about a second of Python
+
+_ANY_SIZE = ("ln", "Abs", "sign", "Min", "Max", "atan")
+_FACTORIALS = ("factorial", "Gamma", "loggamma", "binomial", "polygamma")
+
+
+class TooLarge(ArithmeticError):
+    """An operation would make a number past the limits."""
+
+
+class TooMuchWork(InputError):
+    """SymPy ran out of its allowance. A larger one, or a warm cache, might have been enough."""
+
+
+class _Stop(BaseException):
+    """Passes through SymPy's own handlers."""
+
+
+class Allowance:
+    """Arithmetic on long integers cannot be interrupted, so its cost is reckoned beforehand."""
+
+    def __init__(self) -> None:
+        self.spent = 0.0
+
+    def spend(self, bits: float, times: int = 1) -> None:
+        self.spent += times * min(bits, 2 * MAX_BITS) ** 2  # the cost of reducing a fraction
+        if self.spent > 4 * MAX_BITS**2 or bits > MAX_BITS:
+            raise TooLarge
+
+    def combine(self, operands: Sequence[Expr]) -> None:
+        """Allow for a sum or a product."""
+        numbers = [number for operand in operands for number in operand.atoms(sympy.Rational)]
+        self.spend(sum(map(_bits, numbers)) / 2, len(operands) // 2)
+
+    def power(self, base: Expr, exponent: Expr) -> None:
+        _check_size(exponent)
+        constant = exponent.as_coeff_Add()[0]
+        if not constant.is_Rational:
+            return
+        for factor in Mul.make_args(base.as_content_primitive()[0] if base.is_Add else base):
+            number, degree = factor.as_base_exp()
+            if number.is_Rational and degree.is_Rational:
+                self._raise(number, degree * constant)
+
+    def _raise(self, number: sympy.Rational, degree: sympy.Rational) -> None:
+        self.spend(_bits(number) * float(abs(degree)))
+        if degree.q > 1:
+            if _bits(number) > MAX_ROOT_BITS:
+                raise TooLarge
+            self.spend(_bits(number) * 30)
+            # 24^(p/q) is rewritten with a radicand of up to q times the length of 24.
+            if _bits(number) * min(degree.q, MAX_BITS) > 10 * MAX_ROOT_BITS and not _is_even_power(number):
+                raise TooLarge
+
+    def apply(self, function: str, arguments: Sequence[Expr]) -> None:
+        if function in _ANY_SIZE:
+            return
+        for argument in arguments:
+            _check_size(argument)
+        if function == "exp":  # exp(n·ln 9) becomes 9^n
+            for term in sympy.Add.make_args(arguments[0]):
+                for logarithm in term.atoms(sympy.log):
+                    self.power(
+                        logarithm.args[0],
+                        term.as_coeff_Mul()[0] if term.as_coeff_Mul()[1] == logarithm else sympy.S.One,
+                    )
+        sizes = [float(abs(argument)) for argument in arguments if argument.is_Rational]
+        if function in _FACTORIALS and sizes:
+            count = sizes[-1] if function == "binomial" else max(sizes)
+            self.spend(count * log2(max(sizes) + 2))
+
+
+def check_range(low: Expr, high: Expr) -> None:
+    if (high - low).is_Rational and abs(high - low) > MAX_TERMS:
+        raise TooLarge
+
+
+@contextmanager
+def bounded() -> Iterator[None]:
+    """Stop what is inside after MAX_CALLS calls. Counting them needs no clock, signal or second thread."""
+    calls = 0
+
+    def count(*_: object) -> None:
+        nonlocal calls
+        calls += 1
+        if calls > MAX_CALLS:
+            raise _Stop
+
+    if sys.getprofile() is not None:  # an outer bound, or a profiler that could not be put back
+        yield
+        return
+    sys.setprofile(count)
+    try:
+        yield
+    except (_Stop, RecursionError):
+        raise TooMuchWork(say("This formula takes too much work to read. Write it more simply.")) from None
+    finally:
+        sys.setprofile(None)
+
+
+def _bits(number: sympy.Rational) -> float:
+    return log2(max(abs(number.p), number.q))
+
+
+def _is_even_power(number: sympy.Rational) -> bool:
+    """Whether all the primes above the line, and all below it, come equally often, as in 1000."""
+    return _bits(number) < 64 and all(
+        len(set(sympy.factorint(part).values())) < 2 for part in (abs(number.p), number.q)
+    )
+
+
+def _check_size(value: Basic) -> None:
+    if value.is_number and not value.has(sympy.Sum, sympy.Product, sympy.Integral):
+        size = abs(value) if value.is_Rational else abs(value.evalf(3))
+        if size.is_Number and size.is_finite and size > MAX_ARGUMENT:
+            raise TooLarge

@@ -1,0 +1,83 @@
+"""Numbers as they are typed: 0.9, 0,818, 81.8%, 1.35e-3 and 1.35×10⁻³."""
+
+import re
+from dataclasses import replace
+from decimal import Decimal
+from typing import TYPE_CHECKING
+
+from symbayes.messages import say
+from symbayes.notation.tree import RELATIONS, Node
+
+if TYPE_CHECKING:
+    from symbayes.notation.parser import Parser
+
+MAX_DIGITS = 20_000  # written out in full, so 1e-20001 is over it
+
+
+def number(parser: "Parser") -> Node:
+    first = parser.next
+    digits = _with_commas(parser)
+    mantissa, _, exponent = digits.lower().partition("e")
+    if len(exponent) > 7 or len(mantissa) + abs(int(exponent or 0)) > MAX_DIGITS:
+        raise parser.fault(say("This number is over the limit of {limit} digits.", limit=MAX_DIGITS), first)
+    if parser.accept("%"):
+        if parser.next.kind == "number":
+            raise parser.unexpected()
+        return parser.since(first, "decimal", text=_shifted(digits, -2))
+    return parser.since(first, "integer" if digits.removesuffix(".").isdigit() else "decimal", text=digits)
+
+
+def scientific(product: Node) -> Node:
+    """A decimal times a power of ten is one decimal."""
+    first, last = product.parts[0], product.parts[-1]
+    if len(product.parts) != 2 or last.kind != "power" or last.parts[0].text != "10":
+        return product
+    mantissa, exponent = _signed(first, "decimal"), _signed(last.parts[1].inner, "integer")
+    if mantissa is None or exponent is None or len(exponent) > 6 or abs(int(exponent)) > MAX_DIGITS:
+        return product
+    return replace(product, kind="decimal", text=_shifted(mantissa, int(exponent)), parts=())
+
+
+def is_proper_fraction(node: Node) -> bool:
+    numbers = [part for part in node.walk() if not part.parts]
+    plain = node.kind == "list" and len(numbers) == 2 and all(part.kind == "integer" for part in numbers)
+    kinds = {part.kind for part in node.walk()} <= {"list", "product", "reciprocal", "integer"}
+    return plain and kinds and Decimal(numbers[0].text) < Decimal(numbers[1].text)
+
+
+def _signed(node: Node, kind: str) -> str | None:
+    if node.kind == "negative" and node.parts[0].kind == kind:
+        return f"-{node.parts[0].text}"
+    return node.text.removesuffix(".") if node.kind == kind else None
+
+
+def _shifted(digits: str, places: int) -> str:
+    sign, figures, exponent = Decimal(digits).as_tuple()
+    return str(Decimal((sign, figures, int(exponent) + places)))
+
+
+def _with_commas(parser: "Parser") -> str:
+    """Take a number, together with any decimal comma or thousands marks."""
+    before, groups = parser.last, [parser.take()]
+    while not parser.peek(2 * len(groups) - 1).space and parser.peek(2 * len(groups) - 1).kind == "number":
+        comma = parser.peek(2 * len(groups) - 2)
+        if comma.text != "," or comma.space or len(groups) > 8:
+            break
+        groups.append(parser.peek(2 * len(groups) - 1))
+    digits = ",".join(group.text for group in groups)
+    in_doubt = parser.kind in ("condition", None) and before.kind == "="  # x = 1,2 may list two roots
+    separates = parser.setting.commas_separate or (
+        parser.peek(2 * len(groups) - 2).kind in RELATIONS and before.kind in RELATIONS and parser.kind != "value"
+    )
+    if len(groups) == 1 or (separates and not re.fullmatch(r"\d+,0\d+", digits)):
+        return groups[0].text
+    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", digits):
+        raise parser.ambiguous(digits.replace(",", "."), digits.replace(",", ""), groups[0])
+    if re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+(\.\d*)?", digits):
+        digits = digits.replace(",", "")
+    elif not re.fullmatch(r"\d+,\d+([eE].*)?", digits):
+        return groups[0].text
+    elif in_doubt and groups[0].text != "0":
+        raise parser.ambiguous(digits.replace(",", "."), digits.replace(",", ", "), groups[0])
+    parser.position += 2 * len(groups) - 2
+    return digits.replace(",", ".")

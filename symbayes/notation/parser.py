@@ -1,0 +1,254 @@
+"""The grammar of formulas: tokens to a tree.
+
+    statement  = either ("or" either)*
+    either     = denial ("and" denial)*
+    denial     = "not" denial | sets (relation sets)*
+    sets       = total (("∪" | "∩" | "∖") total)*
+    total      = product (("+" | "-" | "±") product)*
+    product    = signed (("*" | "/") signed | power)*           a power straight after a factor multiplies it
+    signed     = ("+" | "-" | "±") signed | power
+    power      = atom ("!" | "'" | "^" exponent)*
+    exponent   = ("+" | "-") exponent | power
+    atom       = number | name | function | brackets            in numerals.py, names.py, calls.py and brackets.py
+
+Where people read one text in two ways, as with 1/2x, it is refused.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import pairwise
+
+from symbayes.messages import say
+from symbayes.notation import brackets, calls, names, numerals
+from symbayes.notation.cursor import MAX_DEPTH, Cursor
+from symbayes.notation.scope import Kind, Scope
+from symbayes.notation.source import Source
+from symbayes.notation.tokens import Token, tokenize
+from symbayes.notation.tree import RELATIONS, Node, call, over
+from symbayes.notation.vocabulary import CONSTANTS, SETS
+
+_SIGNS = {"+": "", "-": "negative", "±": "±", "∓": "∓"}
+_SET_OPERATIONS = {"∪": "Union", "∩": "Intersection", "∖": "Complement"}
+_ATOMS: dict[str, Callable[["Parser"], Node]] = {
+    "number": numerals.number,
+    "name": names.name,
+    "function": calls.function,
+    "\\frac": calls.fraction,
+    "\\binom": calls.binomial,
+    "∫": calls.integral,
+    "begin": brackets.environment,
+    **dict.fromkeys(("\\sqrt", "√", "∛"), calls.root),
+    **dict.fromkeys(("∑", "∏"), calls.ranged),
+    **dict.fromkeys(("(", "["), brackets.listed),
+    **dict.fromkeys(("{", "\\{"), brackets.braces),
+    **dict.fromkeys(brackets.FENCES, brackets.fenced),
+}
+
+
+class Parser(Cursor):
+    def __init__(self, source: Source, tokens: list[Token], scope: Scope, kind: Kind | None = None) -> None:
+        super().__init__(source, tokens)
+        self.scope, self.kind = scope, kind
+        self.usage = names.Usage.of(tokens, scope)
+        self.integrals = 0  # how many are waiting for their dx
+
+    def whole(self) -> Node:
+        """All of the tokens: one statement, or a bare list of them."""
+        with self.nested(commas_separate=self.kind in ("matrix", "points")):
+            rows = brackets.rows(self, spaces=self.kind == "matrix" and brackets.has_numbers_side_by_side(self))
+        if self.next.kind != "stop":
+            raise self.unexpected()
+        entries = rows if len(rows) > 1 else rows[0].parts
+        return entries[0] if len(entries) == 1 else over("list", *entries)
+
+    def statement(self) -> Node:
+        return self._joined("Or", self._either, self._at_or)
+
+    def _either(self) -> Node:
+        return self._joined("And", self._denial, self._at_and)
+
+    def _joined(self, name: str, operand: Callable[[], Node], at_word: Callable[[Node], bool]) -> Node:
+        parts = [operand()]
+        while at_word(parts[-1]):
+            self.take()
+            parts.append(operand())
+        return call(name, *parts) if len(parts) > 1 else parts[0]
+
+    def _at_or(self, before: Node) -> bool:
+        if self.next.kind == "|" and before.is_condition and not self.setting.in_bars:
+            self.position += self.peek(1).kind == "|" and not self.peek(1).space
+            return True
+        return self.next.kind == "or" or (self.next.kind == "∪" and before.is_condition)
+
+    def _at_and(self, before: Node) -> bool:
+        sign = self.next.kind == "∩" or (self.next.kind == "&" and not self.setting.in_table)
+        return self.next.kind == "and" or (sign and before.is_condition)
+
+    def _denial(self) -> Node:
+        if word := self.accept("not"):
+            with self.nested():
+                return self.since(word, "call", self._denial(), text="Not")
+        sides = [self._sets()]
+        if word := self.accept("in", "notin"):
+            member = call("Contains", sides[0], self._sets(of_sets=True))
+            return member if word.kind == "in" else call("Not", member)
+        signs = []
+        while sign := self.accept(*RELATIONS):
+            signs.append(RELATIONS[sign.kind])
+            sides.append(self.total())
+        links = [call(sign, *pair) for sign, pair in zip(signs, pairwise(sides), strict=True)]
+        return call("And", *links) if len(links) > 1 else (links or sides)[0]
+
+    def _sets(self, of_sets: bool = False) -> Node:
+        operands = [self.total()]
+        operation = self._set_operation()
+        if operation is None or operands[0].is_condition:
+            return operands[0]
+        while self._set_operation() == operation and not (of_sets and self.peek(2).kind == "in"):
+            self.take()
+            operands.append(self.total())
+        return call(operation, *operands) if len(operands) > 1 else operands[0]
+
+    def _set_operation(self) -> str | None:
+        if self.next.name in ("U", "u") and self.last.kind in (")", "]", "}", "\\}") and brackets.set_follows(self):
+            return "Union"
+        return _SET_OPERATIONS.get(self.next.kind)
+
+    def total(self) -> Node:
+        terms = [self.product()]
+        while self.next.kind in _SIGNS and not self._at_next_entry():
+            sign = self._sign()
+            term = self.product()
+            terms.append(self.since(sign, _SIGNS[sign.kind], term) if _SIGNS[sign.kind] else term)
+        return over("sum", *terms) if len(terms) > 1 else terms[0]
+
+    def _at_next_entry(self) -> bool:
+        """In [1 -2] the minus starts an entry. In [1 - 2] it does not."""
+        return self.setting.spaces_separate and bool(self.next.space) and not self.peek(1).space
+
+    def _sign(self, leading: bool = False) -> Token:
+        sign = self.take()
+        if sign.kind == "+" and self.next.kind == "-" and not self.next.space and (leading or self.peek(1).space):
+            return self.take()._replace(kind="±", start=sign.start)
+        return sign
+
+    def product(self) -> Node:
+        factors = [self._signed()]
+        while True:
+            if sign := self.accept("*", "/"):
+                factor = self._signed()
+                factors.append(self.since(sign, "reciprocal", factor) if sign.kind == "/" else factor)
+            elif self.at_factor():
+                start = self.position
+                factors.append(self.power())
+                self._check_side_by_side(factors, self.tokens[start - 1], self.tokens[start])
+            else:
+                return numerals.scientific(over("product", *factors)) if len(factors) > 1 else factors[0]
+
+    def at_factor(self) -> bool:
+        """Whether the next token starts a factor that multiplies the last without a sign."""
+        token = self.next
+        if token.kind not in _ATOMS or (self.setting.spaces_separate and token.space) or self._set_operation():
+            return False
+        if token.kind == "|":
+            return not self.setting.in_bars and brackets.bar_opens(self)
+        return not (self.integrals and calls.at_differential(self))
+
+    def _check_side_by_side(self, factors: list[Node], end: Token, start: Token) -> None:
+        before, after = factors[-2:]
+        mixed_number = before.kind == "integer" and start.kind == "\\frac" and numerals.is_proper_fraction(after)
+        if mixed_number:
+            whole, part = self.quote(before), self.quote(after)
+            raise self.ambiguous(f"{whole} + {part}", f"{whole}*{part}", after)
+        if "\n" in start.space or (start.kind == "number" and (end.kind == "number" or after.kind != "power")):
+            if not (end.kind == "}" and before.kind == "list" and start.kind == "number"):
+                raise self.fault(
+                    say("A sign is missing before “{sign}”. Put in *, ^ or a comma.", sign=self.quote(start)), start
+                )
+        if before.kind == "reciprocal" and not (start.space and _ends_a_quotient(factors)):
+            above, below, rest = self.quote(factors[0], factors[-3]), self.quote(before.parts[0]), self.quote(after)
+            raise self.ambiguous(f"({above}/{below})*{rest}", f"{above}/({below}*{rest})", after)
+
+    def _signed(self) -> Node:
+        return self._with_sign(self.power)
+
+    def _with_sign(self, operand: Callable[[], Node]) -> Node:
+        if self.next.kind not in _SIGNS:
+            return operand()
+        sign = self._sign(leading=True)
+        with self.nested():
+            inner = self._with_sign(operand)
+        return self.since(sign, _SIGNS[sign.kind], inner) if _SIGNS[sign.kind] else inner
+
+    def power(self) -> Node:
+        node = self.atom()
+        for _ in range(MAX_DEPTH - self.depth + 1):
+            if self.accept("!"):
+                if self.next.kind == "!":
+                    raise self.unexpected()
+                node = self.since(node, "call", node, text="factorial")
+            elif self.accept("'") or self._accept_transpose(node):
+                node = self.since(node, "transpose", node)
+            elif self.accept("^"):
+                node = self._raised(node)
+            else:
+                return node
+        raise self.too_deep()
+
+    def _accept_transpose(self, base: Node) -> bool:
+        braced = self.peek(1).kind == "{" and self.peek(3).kind == "}"
+        mark = self.peek(1 + braced)
+        letter = mark.name == "T" and (brackets.holds_matrix(base) or not (self.scope.open or "T" in self.scope.names))
+        if self.next.kind != "^" or not (letter or mark.kind == "⊤"):
+            return False
+        self.position += 4 if braced else 2
+        return True
+
+    def _raised(self, base: Node) -> Node:
+        exponent = self.exponent()
+        exponential = base.kind == "constant" and base.text == "e"
+        cut_short = self.last.kind in ("name", "number") and self.next.kind in ("name", "(") and not self.next.space
+        if cut_short and (exponential or base.is_number and self.last.kind == "number" and base.text != "10"):
+            if self.next.kind == "name" and self.next.text != "e" or self.last.kind == "number":
+                low, high, rest = self.quote(base), self.quote(exponent), self.quote(self.next, self.power())
+                raise self.ambiguous(f"{low}^({high}*{rest})", f"({low}^{high})*{rest}", exponent)
+        return call("exp", exponent) if exponential else self.since(base, "power", base, exponent)
+
+    def exponent(self) -> Node:
+        with self.nested():
+            return self._with_sign(self._exponent)
+
+    def _exponent(self) -> Node:
+        if self.next.kind == "{":
+            node = self.atom()
+            return self._raised(node) if self.accept("^") else node
+        if self.next.kind == "name" and self.peek(1).kind == "(":  # p^k(1 - p) calls nothing
+            return names.plain(self, self.take())
+        return self.power()
+
+    def atom(self) -> Node:
+        token = self.next
+        if token.kind in CONSTANTS or token.kind in SETS:
+            return self.since(self.take(), "constant", text=token.kind)
+        if token.kind not in _ATOMS:
+            raise self.unexpected()
+        return _ATOMS[token.kind](self)
+
+    def part(self, text: str, place: Token) -> Node:
+        """The tree of a subscript, which the tokenizer kept as text."""
+        scope = replace(self.scope, names=self.scope.names | self.usage.indexes)
+        tokens = [*tokenize(Source.of(text), scope), Token("stop", "", 0, 0)]
+        tokens = [token._replace(start=place.start, end=place.end) for token in tokens]
+        inner = Parser(self.source, tokens, scope, "matrix")
+        inner.depth = self.depth
+        return inner.whole()
+
+
+def _ends_a_quotient(factors: list[Node]) -> bool:
+    """After a space, nobody puts ln x under the line in a/b ln x, or the bracket in 1/2 (a + b)."""
+    above, below, after = factors[-3], factors[-2].parts[0], factors[-1]
+    if after.kind == "call":
+        return after.text not in ("factorial", "Abs") and not below.calls("ln", "log")
+    return (
+        after.kind == "list" and below.is_number and (above.parts[0] if above.kind == "negative" else above).is_number
+    )

@@ -1,0 +1,55 @@
+"""Sets and logic that stay as they were typed, since SymPy's constructors compare and merge what they are given."""
+
+import sympy
+from sympy import Basic, Expr, S
+
+
+def unmerged(operation: type[Basic], *operands: Basic) -> Basic:
+    """An And, Or, Union, Intersection, Complement or FiniteSet of exactly these operands."""
+    whole = Basic.__new__(operation, *operands)
+    if operation is sympy.FiniteSet:
+        whole._args_set = set(operands)
+    elif operation is not sympy.Complement:
+        whole._argset = frozenset(operands)
+    return whole
+
+
+def interval(low: Expr, high: Expr, left_open: bool, right_open: bool) -> sympy.Interval:
+    ends = (left_open or low is S.NegativeInfinity, right_open or high is S.Infinity)
+    return Basic.__new__(sympy.Interval, low, high, *(S.true if is_open else S.false for is_open in ends))
+
+
+def membership(x: Expr, region: sympy.Set) -> Basic:
+    """The relation that says x is in the set.
+
+    >>> membership(sympy.Symbol("x"), sympy.Interval(1, S.Infinity))
+    x >= 1
+    """
+    if region is S.Reals:
+        return S.true
+    if isinstance(region, sympy.Interval):
+        low, high, left_open, right_open = region.args
+        above = (sympy.Gt if left_open else sympy.Ge)(x, low, evaluate=False)
+        below = (sympy.Lt if right_open else sympy.Le)(x, high, evaluate=False)
+        return _all([above] * (low is not S.NegativeInfinity) + [below] * (high is not S.Infinity))
+    if isinstance(region, sympy.FiniteSet) or region is S.EmptySet:
+        return _any([sympy.Eq(x, point, evaluate=False) for point in region.args])
+    if isinstance(region, sympy.Union | sympy.Intersection):
+        return (_any if isinstance(region, sympy.Union) else _all)([membership(x, part) for part in region.args])
+    if isinstance(region, sympy.Complement):
+        whole, removed = region.args
+        if isinstance(removed, sympy.FiniteSet):
+            outside = [sympy.Ne(x, point, evaluate=False) for point in removed.args]
+        else:
+            outside = [sympy.Not(membership(x, removed), evaluate=False)]
+        return _all([membership(x, whole), *outside])
+    return sympy.Contains(x, region, evaluate=False)
+
+
+def _all(conditions: list[Basic]) -> Basic:
+    conditions = [condition for condition in conditions if condition is not S.true]
+    return unmerged(sympy.And, *conditions) if len(conditions) > 1 else (*conditions, S.true)[0]
+
+
+def _any(conditions: list[Basic]) -> Basic:
+    return unmerged(sympy.Or, *conditions) if len(conditions) > 1 else (*conditions, S.false)[0]

@@ -1,0 +1,119 @@
+"""The text of a formula: its typography brought to one plain form, and the place of a fault in it."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self
+
+from symbayes.messages import InputError, Message, say
+from symbayes.notation.vocabulary import ACCENTS, SIGNS, SUBSCRIPTS, SUPERSCRIPTS
+
+MAX_CHARACTERS = 50_000
+EXCERPT_REACH = 50
+
+# Stands where markup was taken out. It parts two words, but is not a space.
+GAP = "\u2063"
+
+_RAISED = {raised: plain for plain, raised in SUPERSCRIPTS.items()} | {"ᐟ": "/"}
+_LOWERED = {lowered: plain for plain, lowered in SUBSCRIPTS.items()} | {"₌": "=", "₍": "(", "₎": ")"}
+_STYLES = (
+    r"\\(?:math(?:rm|it|bf|sf|tt|cal|scr|normal|op)|text(?:rm|it|bf|normal|up)?|operatorname\*?|boldsymbol|bm|pmb"
+    r"|mbox|vec)(?![A-Za-z])"
+)
+_SIZES = (
+    r"\\(?:left|right)\s*\.|\\(?:left|right|middle|[Bb]igg?[lrm]?|(?:display|text|script)style|(?:no)?limits"
+    r"|rm|bf|it)(?![A-Za-z])|\\!|\\[()\[\]]|[$`\u200b-\u200f\u2060-\u2064\ufeff]"
+)
+_ACCENT = r"\\(?:wide)?(hat|bar|overline|tilde)"
+_LETTER = rf"[\s{GAP}]*(\\[A-Za-z]+|[^\W\d_])"
+_SCRIPT = r"(\{[^{}]{0,40}\}|\\[A-Za-z]+|[A-Za-z0-9*])"
+
+
+def _accented(found: re.Match[str]) -> str:
+    return GAP + found[2] + ACCENTS.get(found[1], ACCENTS["bar"])
+
+
+def _vulgar_fraction(found: re.Match[str]) -> str:
+    above, below = unicodedata.normalize("NFKD", found[2]).split("⁄")
+    fraction = rf"\frac{{{above}}}{{{below}}}"
+    return f"({found[1]}+{fraction})" if found[1] else fraction
+
+
+def _plain_character(found: re.Match[str]) -> str:
+    """Full-width and styled characters become plain. NFKC alone would also turn 2³ into 23 and ① into 1."""
+    character = found[0]
+    form = unicodedata.decomposition(character).partition(" ")[0]
+    styled = form in ("<wide>", "<small>", "<font>") or (character.isalpha() and form not in ("<super>", "<sub>"))
+    return unicodedata.normalize("NFKD", character) if styled and character not in SIGNS else character
+
+
+_Rewrite = tuple[str, str | Callable[[re.Match[str]], str]]
+_UNICODE: tuple[_Rewrite, ...] = (
+    (r"[^\x00-\x7f]", _plain_character),
+    ("。", "."),
+    (f"[{''.join(_RAISED)}]+", lambda found: f"^{{{''.join(map(_RAISED.__getitem__, found[0]))}}}"),
+    (f"[{''.join(_LOWERED)}]+", lambda found: f"_{{{''.join(map(_LOWERED.__getitem__, found[0]))}}}"),
+    (r"((?<![\d.^/_])\d{1,9} ?)?([¼-¾⅐-⅞])", _vulgar_fraction),
+)
+_MARKUP: tuple[_Rewrite, ...] = (
+    (r"\\\\(?:\[[\d.]+(?:pt|ex|em|mm)\])?", r"\\cr "),
+    (r"\\(?:left|[Bb]igg?l)\s*(?:\||\\l?vert(?![A-Za-z]))", rf"\\lvert{GAP}"),
+    (r"\\(?:right|[Bb]igg?r)\s*(?:\||\\r?vert(?![A-Za-z]))", rf"\\rvert{GAP}"),
+    (_STYLES + r"\s*\{([^{}+*/^−-]*)\}", rf"{GAP}\1{GAP}"),
+    (f"{_STYLES}|{_SIZES}", GAP),
+    (r"\\(?:[,;:> ]|(?:q?quad|space|thinspace|enspace)(?![A-Za-z]))", " "),
+    (rf"{_ACCENT}\s*\{{{_LETTER}[\s{GAP}]*\}}", _accented),
+    (rf"{_ACCENT}(?![A-Za-z]){_LETTER}", _accented),
+    (r"(?<=\d)\{([,.])\}(?=\d)", "."),
+    (rf"\^{_SCRIPT}_{_SCRIPT}(?!\d)", r"_\2^\1"),
+    (r"(?<![A-Za-z_])(?:np|numpy|math|sp|sympy|mpmath|(?:scipy\.)?(?:stats|special))\.(?=[A-Za-z])", GAP),
+)
+
+
+@dataclass(frozen=True)
+class Source:
+    """What was typed, its plain form, and where in the former each character of the latter came from."""
+
+    typed: str
+    plain: str
+    origins: tuple[int, ...]
+
+    @classmethod
+    def of(cls, typed: str) -> Self:
+        if len(typed) > MAX_CHARACTERS:
+            raise InputError(say("This formula is over the limit of {limit} characters.", limit=MAX_CHARACTERS))
+        source = cls(typed, typed, tuple(range(len(typed) + 1)))
+        if typed.count("$") % 2:
+            raise source.fault(say("This “{sign}” is never closed.", sign="$"), typed.rindex("$"))
+        rewrites = () if typed.isascii() else _UNICODE
+        for pattern, replacement in rewrites + (_MARKUP if re.search(r"[\\$`{.\x80-\U0010ffff]|\^._", typed) else ()):
+            source = source.rewritten(pattern, replacement)
+        return source
+
+    def rewritten(self, pattern: str, replacement: str | Callable[[re.Match[str]], str]) -> Self:
+        plain, origins, done = "", list[int](), 0
+        for found in re.finditer(pattern, self.plain):
+            new = found.expand(replacement) if isinstance(replacement, str) else replacement(found)
+            plain += self.plain[done : found.start()] + new
+            origins += (*self.origins[done : found.start()], *[self.origins[found.start()]] * len(new))
+            done = found.end()
+        return type(self)(self.typed, plain + self.plain[done:], (*origins, *self.origins[done:])) if done else self
+
+    def quote(self, start: int, end: int) -> str:
+        """What was typed for this stretch of the plain form."""
+        text = " ".join(self.typed[self.origins[start] : self.origins[end]].split())
+        return text if len(text) <= EXCERPT_REACH else f"{text[:EXCERPT_REACH]}…"
+
+    def fault(self, message: Message, position: int) -> InputError:
+        """The error to raise, with a caret under this position of the plain form."""
+        at = self.origins[position]
+        before, after = self.typed[max(0, at - EXCERPT_REACH) : at], self.typed[at : at + EXCERPT_REACH]
+        before = "…" * (at > EXCERPT_REACH) + before
+        line = before + after + "…" * (at + EXCERPT_REACH < len(self.typed))
+        shown = "".join(character if character.isprintable() else " " for character in line)
+        return InputError(message, excerpt=f"{shown}\n{' ' * sum(map(_width, shown[: len(before)]))}^")
+
+
+def _width(character: str) -> int:
+    return 0 if unicodedata.combining(character) else 1 + (unicodedata.east_asian_width(character) in "WF")

@@ -1,0 +1,233 @@
+"""From plain text to tokens. Here a run of letters becomes names, a function or prose, as the scope decides."""
+
+import re
+from itertools import accumulate
+from typing import NamedTuple
+
+from symbayes.messages import say
+from symbayes.notation.scope import Scope, splits
+from symbayes.notation.source import GAP, Source
+from symbayes.notation.vocabulary import (
+    ACCENTS,
+    BARE_FUNCTIONS,
+    GREEK,
+    KEYWORDS,
+    LETTER_FUNCTIONS,
+    RESPELLED,
+    SIGNS,
+    function_named,
+)
+
+MAX_TOKENS = 10_000
+
+_BLANK = rf"[\s{GAP}]*"
+_SPACE = re.compile(_BLANK)
+_NUMBER = re.compile(r"(?:[0-9]+(?:\.(?!\.)[0-9]*)?|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?")
+_LETTERS = re.compile("[A-Za-z]+")
+_COMMAND = re.compile(r"\\(?:(begin|end)\s*\{([A-Za-z*]+)\}|mathbb\s*\{?([RZ])\}?|not\s*(?:=|\\in\b)|([A-Za-z]+)|.)")
+_CALLED = re.compile(rf"[A-Za-z]\w*(?:\.[a-z]+)?(?={_BLANK}[(\[{{^])", re.ASCII)
+_OPENING = re.compile(rf"{_BLANK}(?:(?:\^|\*\*){_BLANK}(?:\{{[^{{}}]*\}}|\([^()]*\)|[-−]?\d+){_BLANK})?[(\[{{]")
+_DIGITS = re.compile(r"[0-9]+(?![0-9]|\.[0-9])")
+_SUBSCRIPT = re.compile(
+    rf"{GAP}*_{_BLANK}(?:\{{((?:[^{{}}]|\{{[^{{}}]*\}})+)\}}|\(([^()]+)\)|(\\[A-Za-z]+|[α-ωΑ-Ω])"
+    r"|((?:[0-9]+|[A-Za-z]+[0-9]*)(?:_(?:[0-9]+|[A-Za-z]+[0-9]*))*))"
+)
+_MARK = re.compile(rf"{GAP}*(?:(?:\^(\{{)?\s*(?:(\*|∗|\\star|\\ast)|\\prime)(?(1)\s*\}}))|['′’])")
+_POWER_OF_TEN = re.compile(r"[xX]\s*10\s*(?:\^|\*\*)")
+_INDEX = re.compile(r"_\s*[{(]\s*([A-Za-z])\s*=|,\s*\(\s*([A-Za-z])\s*,")
+_LONGEST_SIGN = max(len(spelling) for spelling in SIGNS if not spelling.startswith("\\"))
+_ACCENT_NAMES = {accent: name for name, accent in ACCENTS.items()} | {"\u0305": "bar"}
+_RANGED = {"Sigma": "∑", "sum": "∑", "Pi": "∏", "prod": "∏"}
+_WORD_PARTS = frozenset({*GREEK, *BARE_FUNCTIONS, *LETTER_FUNCTIONS, "abs", "max", "min", "e", "and", "or"})
+
+
+class Token(NamedTuple):
+    """`kind` is number, name, function, prose, unknown, begin, end, stop, or a sign of the vocabulary."""
+
+    kind: str
+    text: str
+    start: int
+    end: int
+    space: str = ""  # the white space before it
+    script: str = ""  # a name's subscript
+
+    @property
+    def name(self) -> str:
+        if not self.script:
+            return self.text
+        return (
+            f"{self.text}_{self.script}" if self.script.replace("_", "").isalnum() else f"{self.text}_{{{self.script}}}"
+        )
+
+
+def tokenize(source: Source, scope: Scope) -> list[Token]:
+    """What cannot be read is a token too, since a label may hold anything."""
+    return _Scanner(source, scope).scan()
+
+
+class _Scanner:
+    def __init__(self, source: Source, scope: Scope) -> None:
+        self.source, self.scope, self.text = source, scope, source.plain
+        self.position, self.space = 0, ""
+        self.tokens: list[Token] = []
+        self.known = scope.bases | {"".join(letters) for letters in _INDEX.findall(self.text)}
+
+    def scan(self) -> list[Token]:
+        while True:
+            blank = self.match(_SPACE)
+            assert blank is not None
+            self.position, self.space = blank.end(), blank[0].replace(GAP, "")
+            if self.position == len(self.text):
+                break
+            if len(self.tokens) >= MAX_TOKENS:
+                message = say("This formula is over the limit of {limit} symbols.", limit=MAX_TOKENS)
+                raise self.source.fault(message, self.position)
+            self.next_token()
+        return _unstopped(_unboxed(_unstopped(self.tokens)))
+
+    def match(self, pattern: re.Pattern[str], position: int | None = None) -> re.Match[str] | None:
+        return pattern.match(self.text, self.position if position is None else position)
+
+    def emit(self, kind: str, text: str, end: int, script: str = "") -> None:
+        self.tokens.append(Token(kind, text, self.position, end, self.space, script))
+        self.position, self.space = end, ""
+
+    def next_token(self) -> None:
+        character = self.text[self.position]
+        if self.text.startswith(".T", self.position):
+            self.emit("'", ".T", self.position + 2)
+        elif number := self.match(_NUMBER):
+            self.emit("number", number[0].replace("−", "-"), number.end())
+        elif word := self.match(_LETTERS):
+            self.word(word[0])
+        elif command := self.match(_COMMAND):
+            self.command(command)
+        elif character in RESPELLED:
+            self.piece(RESPELLED[character], self.position + 1)
+        else:
+            self.sign()
+
+    def sign(self) -> None:
+        for end in range(self.position + _LONGEST_SIGN, self.position, -1):
+            if (spelling := self.text[self.position : end]) in SIGNS:
+                return self.emit(SIGNS[spelling], spelling, self.position + len(spelling))
+        end = self.position
+        while end < len(self.text) and self.text[end].isalpha() and not self.text[end].isascii():
+            end += 1
+        return self.emit(
+            "prose" if end > self.position else "unknown",
+            self.text[self.position : end] or spelling,
+            max(end, self.position + 1),
+        )
+
+    def command(self, found: re.Match[str]) -> None:
+        edge, environment, numbers, word = found.groups()
+        spelling = rf"\mathbb{{{numbers}}}" if numbers else found[0].replace(" ", "")
+        if edge:
+            self.emit(edge, environment, found.end())
+        elif spelling in SIGNS:
+            self.emit(SIGNS[spelling], spelling, found.end())
+        elif word in GREEK or word in RESPELLED:
+            self.piece(RESPELLED.get(word, word), found.end())
+        elif word and (function := function_named(word)):
+            self.emit("function", function, found.end())
+        else:
+            self.emit("unknown", found[0], found.end())
+
+    def word(self, word: str) -> None:
+        end = self.position + len(word)
+        called = self.match(_CALLED)
+        if called and called[0] not in self.scope.names and (function := function_named(called[0])):
+            self.emit("function", function, called.end())
+        elif self.match(_POWER_OF_TEN) and self.tokens and self.tokens[-1].kind == "number":
+            self.emit("unknown" if word in self.scope.names else "*", word, end)  # 1.35x10^-3
+        elif pieces := self.pieces(word):
+            for piece in pieces[:-1]:
+                self.piece(piece, self.position + len(piece), last=False)
+            self.piece(pieces[-1], end)
+        else:
+            self.emit("prose", word, end)
+
+    def pieces(self, word: str) -> tuple[str, ...]:
+        if self.scope.open or word in self.known or word in _RANGED or word.casefold() in KEYWORDS:
+            return (word,)
+        if word in _WORD_PARTS - GREEK.keys() or word == "pi" or word.lower() in BARE_FUNCTIONS:
+            return (word,)
+        ways = splits(word, self.known) or splits(word, self.known | _WORD_PARTS | RESPELLED.keys())
+        if len(ways) > 1:
+            first, second = ("*".join(way) for way in ways)
+            message = say("This could mean {first} or {second}. Write the one you mean.", first=first, second=second)
+            raise self.source.fault(message, self.position)
+        return ways[0] if ways else (word,) if self.scope.find(word) else tuple(word) if len(word) < 3 else ()
+
+    def piece(self, word: str, end: int, last: bool = True) -> None:
+        """One name, function or keyword. Only the last of a run of letters can have a subscript."""
+        free = word not in self.scope.bases
+        scripted = self.match(_SUBSCRIPT, end) if last else None
+        if word in _RANGED and scripted and "=" in scripted[0]:
+            self.emit(_RANGED[word], word, end)
+        elif free and word.casefold() in KEYWORDS and not scripted:
+            self.emit(KEYWORDS[word.casefold()], word, end)
+        elif free and word.lower() in BARE_FUNCTIONS:
+            self.emit("function", word.lower(), end)
+        elif word not in self.scope.names and self.match(_OPENING, end) and (function := function_named(word)):
+            self.emit("function", function, end)
+        elif last:
+            self.name(RESPELLED.get(word, word), end)
+        else:
+            self.emit("name", RESPELLED.get(word, word), end)
+
+    def name(self, base: str, end: int) -> None:
+        if accent := _ACCENT_NAMES.get(self.text[end : end + 1]):
+            base, end = base + accent, end + 1
+        mark = self.match(_MARK, end)
+        script, end = self.subscript(base, mark.end() if mark else end)
+        if not mark and (mark := self.match(_MARK, end)):
+            end = mark.end()
+        if mark:
+            base += "star" if mark[2] else "prime"
+        self.emit("name", base, end, script)
+
+    def subscript(self, base: str, start: int) -> tuple[str, int]:
+        if digits := self.match(_DIGITS, start):
+            return digits[0], digits.end()
+        if not (found := self.match(_SUBSCRIPT, start)):
+            return "", start
+        if not found[4]:
+            return _plain_script(found[1] or found[2] or found[3]), found.end()
+        script = self.unbraced(base, found[4])
+        return script, found.start(4) + len(script)
+
+    def unbraced(self, base: str, script: str) -> str:
+        """How much of what follows an underscore is the subscript: P_FP_0 is P_F·P_0 where those are in scope."""
+        if self.scope.open or self.scope.find(f"{base}_{script}"):
+            return script
+        rank = dict(self.scope.families).get(base)
+        for length in range(1, len(script)):
+            rest = _LETTERS.match(script, length)
+            if rest and (length == rank or f"{base}_{script[:length]}" in self.scope.names):
+                if splits(rest[0], self.known | _WORD_PARTS):
+                    return script[:length]
+        return script
+
+
+def _unstopped(tokens: list[Token]) -> list[Token]:
+    """The tokens without the punctuation that ends a sentence."""
+    return tokens[:-1] if len(tokens) > 1 and tokens[-1].text in (".", ",", ";") else tokens
+
+
+def _unboxed(tokens: list[Token]) -> list[Token]:
+    """A box around the whole, or around all of the last side, is dropped. Any other is a group."""
+    boxes = [at for at, token in enumerate(tokens) if token.text in (r"\boxed", r"\fbox")]
+    if boxes and (boxes[0] == 0 or tokens[boxes[0] - 1].kind in ("=", "≈", ":")):
+        depths = list(accumulate((token.kind == "{") - (token.kind == "}") for token in tokens[boxes[0] + 1 :]))
+        if depths[-2:] == [1, 0] and 0 not in depths[:-1]:
+            tokens = tokens[: boxes[0]] + tokens[boxes[0] + 2 : -1]
+    return [token for token in tokens if token.text not in (r"\boxed", r"\fbox")]
+
+
+def _plain_script(script: str) -> str:
+    """One spelling for a subscript in braces."""
+    script = re.sub(rf"[\s{{}}{GAP}\\]", "", script).replace("−", "-")
+    script = "".join(RESPELLED.get(character, character) for character in script)
+    return script.replace(",", "") if re.fullmatch(r"\w(,\w)+", script) else script
