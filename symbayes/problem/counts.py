@@ -27,8 +27,12 @@ class Binomial(Count):
         return *counting("n", self.n), *probability("p", self.p)
 
     @property
+    def low(self) -> Expr:
+        return self.n if self.p == 1 else S.Zero
+
+    @property
     def high(self) -> Expr:
-        return self.n
+        return S.Zero if self.p == 0 else self.n
 
     def pmf(self, k: Expr) -> Expr:
         return binomial(self.n, k) * self.p**k * (1 - self.p) ** (self.n - k)
@@ -57,8 +61,12 @@ class Bernoulli(Count):
         return probability("p", self.p)
 
     @property
+    def low(self) -> Expr:
+        return S.One if self.p == 1 else S.Zero
+
+    @property
     def high(self) -> Expr:
-        return S.One
+        return S.Zero if self.p == 0 else S.One
 
     def pmf(self, k: Expr) -> Expr:
         return self.p**k * (1 - self.p) ** (1 - k)
@@ -100,10 +108,17 @@ class Geometric(Count):
     """The number of trials up to and including the first success."""
 
     p: Expr
-    low = S.One
 
     def requirements(self) -> tuple[Requirement, ...]:
         return positive("p", self.p), *probability("p", self.p)
+
+    @property
+    def low(self) -> Expr:
+        return S.One
+
+    @property
+    def high(self) -> Expr:
+        return S.One if self.p == 1 else S.Infinity
 
     def pmf(self, k: Expr) -> Expr:
         return self.p * (1 - self.p) ** (k - 1)
@@ -116,3 +131,31 @@ class Geometric(Count):
 
     def above(self, k: Expr) -> Expr:
         return (1 - self.p) ** k
+
+
+@dataclass(frozen=True)
+class NegativeBinomial(Count):
+    """The number of trials up to and including the nth success: the sum of n geometric counts."""
+
+    n: Expr
+    p: Expr
+
+    @property
+    def low(self) -> Expr:
+        return self.n
+
+    @property
+    def high(self) -> Expr:
+        return self.n if self.p == 1 else S.Infinity
+
+    def pmf(self, k: Expr) -> Expr:
+        return binomial(k - 1, self.n - 1) * self.p**self.n * (1 - self.p) ** (k - self.n)
+
+    def log_pmf(self, k: Expr) -> Expr:
+        return log(binomial(k - 1, self.n - 1)) + self.n * log(self.p) + (k - self.n) * log(1 - self.p)
+
+    def below(self, k: Expr) -> Expr:
+        return Binomial(k, self.p).above(self.n - 1)
+
+    def above(self, k: Expr) -> Expr:
+        return Binomial(k, self.p).below(self.n - 1)

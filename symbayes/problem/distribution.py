@@ -139,7 +139,10 @@ class Count(Distribution):
     """A distribution on the whole numbers from `low` to `high`. Its formulas hold for k in that range."""
 
     kind = "count"
-    low: ClassVar[Expr] = S.Zero
+
+    @property
+    def low(self) -> Expr:
+        return S.Zero
 
     @property
     def high(self) -> Expr:

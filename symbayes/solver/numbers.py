@@ -1,12 +1,22 @@
 """Numbers without a closed form, and the value and sign of any number."""
 
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any, Protocol
 
 import mpmath
-from flint import ctx
-from sympy import AtomicExpr, Basic, Expr, Float
+from flint import arb, ctx
+from sympy import AtomicExpr, Basic, Expr, Float, Rational, S
+
+from symbayes.messages import say
+from symbayes.problem.distribution import x
+from symbayes.proof.balls import Formula, Undefined, Unsure, enclose, precision
+from symbayes.solver.space import Unsolved
 
 SHOWN_DIGITS = 15
+LEAST_BITS = 128  # an enclosure is found once at this precision, which serves nearly every later use
+SIGN_PRECISIONS = (64, 256, 1024)
+MAX_EXACT_BITS = 12_000  # Python refuses to print a longer integer, and nobody would read it
 
 
 class Source(Protocol):
@@ -19,29 +29,34 @@ class Source(Protocol):
 class Enclosed(AtomicExpr):  # type: ignore[misc]
     """A real number known through an enclosure, which it narrows to any precision asked."""
 
-    __slots__ = ("_balls", "source")
+    __slots__ = ("_balls", "_identity", "source")
     is_commutative = is_real = is_number = True
 
     def __new__(cls, source: Source) -> "Enclosed":
         number: Enclosed = super().__new__(cls)
-        number.source, number._balls = source, {}
+        fields = (getattr(source, name) for name in getattr(source, "__dataclass_fields__", ()))
+        identity = (type(source).__name__, *(one if isinstance(one, Basic) else repr(one) for one in fields))
+        number.source, number._identity, number._balls = source, identity, {}
         return number
 
     def __getnewargs__(self) -> tuple[Source]:
         return (self.source,)
 
-    def _hashable_content(self) -> tuple[str]:
-        return (repr(self.source),)
+    def _hashable_content(self) -> tuple[object, ...]:
+        return tuple(self._identity)
+
+    def enclosure(self, bits: int) -> Any:
+        if bits > max(self._balls, default=0):
+            with precision(max(bits, LEAST_BITS)):
+                self._balls[ctx.prec] = self.source.ball()
+        return self._balls[max(self._balls)]
 
     def ball(self) -> Any:
         """An enclosure at Arb's working precision."""
-        if not any(bits >= ctx.prec for bits in self._balls):
-            self._balls[ctx.prec] = self.source.ball()
-        return self._balls[max(self._balls)]
+        return self.enclosure(ctx.prec)
 
     def _eval_evalf(self, prec: int) -> Expr:
-        with ctx.workprec(prec + 10):
-            mantissa, exponent = self.ball().mid().man_exp()
+        mantissa, exponent = self.enclosure(prec + 10).mid().man_exp()
         return Float(mpmath.libmp.from_man_exp(int(mantissa), int(exponent), prec, "n"), precision=prec)
 
     def _sympystr(self, printer: Any) -> str:
@@ -50,6 +65,92 @@ class Enclosed(AtomicExpr):  # type: ignore[misc]
     _latex = _sympystr
 
 
+@dataclass(frozen=True)
+class Value:
+    """A formula's value at x = point, where its exact form is too long to work out or to print."""
+
+    formula: Expr
+    point: Expr = S.Zero
+
+    def ball(self) -> Any:
+        return enclose(self.formula, {x: self.point}, bits=ctx.prec)
+
+
+def compact(number: Expr) -> Expr:
+    """The number, enclosed instead of exact if it holds a fraction of thousands of digits."""
+    if number.is_number and any(max(abs(one.p), one.q).bit_length() > MAX_EXACT_BITS for one in number.atoms(Rational)):
+        return Enclosed(Value(number))
+    return number
+
+
 def is_exact(formula: Basic) -> bool:
     """Whether this is a closed form, with no number in it that is only enclosed or estimated."""
     return not formula.has(Enclosed, Float)
+
+
+def compiled(formula: Expr, symbols: Sequence[Expr]) -> Callable[..., Any]:
+    """The formula as a function of balls, at the working precision. Where it cannot be bounded, it gives NaN."""
+    try:
+        read = Formula(formula)
+    except Unsure:
+        raise Unsolved(say("{formula} holds a function that cannot be bounded rigorously.", formula=formula)) from None
+
+    def function(*point: Any) -> Any:
+        try:
+            return arb(read.value(dict(zip(symbols, point, strict=True)), ctx.prec))
+        except (Unsure, Undefined):
+            return arb.nan()
+
+    return function
+
+
+def ball(number: Expr) -> Any:
+    """An enclosure at the working precision."""
+    return arb(number.p) / number.q if number.is_Rational else compiled(number, ())()
+
+
+def sign_of_ball(value: Any) -> int | None:
+    return 1 if value > 0 else -1 if value < 0 else None
+
+
+def sign(number: Expr) -> int | None:
+    """The sign of a number, or None where it cannot be told from 0."""
+    if number.is_Rational or number.has(Float):
+        size = number.p if number.is_Rational else number.evalf()
+        return int(bool(size > 0)) - int(bool(size < 0))
+    function = compiled(number, ())
+    for bits in SIGN_PRECISIONS:
+        with precision(bits):
+            if found := sign_of_ball(enclosure := function()):
+                return found
+    if not enclosure.is_finite():
+        raise Unsolved(say("{number} is too large or too small to be evaluated.", number=number))
+    return None
+
+
+def rational(point: Any) -> Expr:
+    """The midpoint of a ball, exactly."""
+    mantissa, exponent = point.mid().man_exp()
+    return Rational(int(mantissa)) * Rational(2) ** int(exponent)
+
+
+def decimal(number: Expr) -> Any:
+    """The number as an mpmath float with a double's digits and any exponent. A zero in disguise gives 0."""
+    if number.has(Float):
+        return mpmath.mpf(number.evalf(17)._mpf_)
+    try:
+        enclosure = enclose(number, bits=56)
+    except (Unsure, Undefined):
+        raise Unsolved(say("{number} is too large or too small to be evaluated.", number=number)) from None
+    mantissa, exponent = (0, 0) if enclosure.contains(0) else enclosure.mid().man_exp()
+    return mpmath.mp.make_mpf(mpmath.libmp.from_man_exp(int(mantissa), int(exponent), 53, "n"))
+
+
+def value(number: Expr) -> float:
+    """The nearest double, however much the formula cancels.
+
+    >>> from symbayes.notation.functions import Phi
+    >>> value(1 - Phi(30))
+    4.906713927148187e-198
+    """
+    return float(number) if number.is_Number else float(decimal(number))

@@ -4,8 +4,9 @@ Every criterion ends in one kind of rule: take the action i with the least Σ_j 
 A space splits itself by such a rule, and says how probable each part is under each class.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Protocol
 
 from sympy import Add, Basic, Expr, S
@@ -70,6 +71,40 @@ class Partition:
     extras: Mapping[str, Any] = field(default_factory=dict, hash=False)
     notes: tuple[Message, ...] = ()
     missing: tuple[Message, ...] = ()
+
+    def swapped(self) -> "Partition":
+        """A two-action partition with the actions' indexes exchanged."""
+        cells = (replace(cell, actions=tuple(sorted(1 - one for one in cell.actions))) for cell in self.cells)
+        crossings = (replace(one, actions=(1 - one.actions[0], 1 - one.actions[1])) for one in self.crossings)
+        return replace(self, cells=tuple(cells), crossings=tuple(crossings))
+
+    def settled(self, action: int) -> "Partition":
+        """The partition with every tie given to one action."""
+        cells = joined(replace(cell, actions=(action,)) if len(cell.actions) > 1 else cell for cell in self.cells)
+        spans = [
+            (cell.where, cell.actions[0]) for cell in cells if isinstance(cell.where, Span) and not cell.where.whole
+        ]
+        sides = {left.high: (one, other) for (left, one), (_, other) in pairwise(spans)}
+        kept = (replace(one, actions=sides[one.point]) for one in self.crossings if one.point in sides)
+        return replace(self, cells=cells, crossings=tuple(kept) if spans else self.crossings)
+
+
+def joined(cells: Iterable[Cell]) -> tuple[Cell, ...]:
+    """The cells, with each that carries on the one before it, under the same actions, made one with it."""
+    found: list[Cell] = []
+    for cell in cells:
+        last = found[-1] if found and found[-1].actions == cell.actions else None
+        if last and last.mass and cell.mass and (where := _union(last.where, cell.where)) is not None:
+            found[-1] = Cell(where, cell.actions, tuple(map(Add, last.mass, cell.mass)))
+        else:
+            found.append(cell)
+    return tuple(found)
+
+
+def _union(one: Any, other: Any) -> Span | tuple[Any, ...] | None:
+    if isinstance(one, Span):
+        return replace(one, high=other.high) if one.high + int(one.whole) == other.low else None
+    return one + other if isinstance(one, tuple) else None
 
 
 @dataclass(frozen=True)

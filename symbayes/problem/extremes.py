@@ -1,0 +1,41 @@
+"""The laws of the largest and the smallest of n uniform samples."""
+
+from dataclasses import dataclass
+
+from sympy import Expr, log
+
+from symbayes.problem.distribution import Continuous, Piece, x
+
+
+@dataclass(frozen=True)
+class UniformMaximum(Continuous):
+    low: Expr
+    high: Expr
+    n: Expr
+
+    def _pieces(self) -> tuple[Piece, ...]:
+        return (Piece(self.low, self.high, *_power_law(x - self.low, self.high - self.low, self.n)),)
+
+    def quantile(self, p: Expr) -> Expr:
+        return self.low + (self.high - self.low) * p ** (1 / self.n)
+
+
+@dataclass(frozen=True)
+class UniformMinimum(Continuous):
+    low: Expr
+    high: Expr
+    n: Expr
+
+    def _pieces(self) -> tuple[Piece, ...]:
+        density, log_density, above, below = _power_law(self.high - x, self.high - self.low, self.n)
+        return (Piece(self.low, self.high, density, log_density, below, above),)
+
+    def quantile(self, p: Expr) -> Expr:
+        return self.high - (self.high - self.low) * (1 - p) ** (1 / self.n)
+
+
+def _power_law(distance: Expr, width: Expr, n: Expr) -> tuple[Expr, Expr, Expr, Expr]:
+    """The density and its logarithm, the chance that every sample is within the distance of one end, and the rest."""
+    within = (distance / width) ** n
+    log_density = log(n) + (n - 1) * log(distance) - n * log(width)
+    return n * distance ** (n - 1) / width**n, log_density, within, 1 - within

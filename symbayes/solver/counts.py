@@ -1,0 +1,186 @@
+"""The observation space of one whole number.
+
+A pmf is a smooth formula in its count, so the rule is found on the real line and then read off at the whole numbers.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from sympy import Add, Expr, Integer, S, ceiling, floor, oo
+
+from symbayes.messages import say
+from symbayes.problem.distribution import Count, Distribution, x
+from symbayes.proof.balls import enclose
+from symbayes.solver.atoms import atom_test
+from symbayes.solver.facts import Facts
+from symbayes.solver.line.envelope import Stretch
+from symbayes.solver.line.sectors import Sector, in_order
+from symbayes.solver.line.terms import Term, collected, terms_of
+from symbayes.solver.numbers import Enclosed, Value, compact, rational, sign
+from symbayes.solver.observations import number
+from symbayes.solver.space import Balance, Cell, Crossing, Partition, Span, Table, Unsolved, joined
+
+MAX_EXACT_COUNT = 2000  # beyond it, one outcome's probability is enclosed instead of worked out as a fraction
+
+
+@dataclass(frozen=True)
+class Counts:
+    """A model on the whole numbers for each class."""
+
+    models: tuple[Distribution, ...]
+
+    def read(self, observation: object) -> Expr:
+        return number(observation)
+
+    def likelihoods(self, observation: Expr, facts: Facts) -> tuple[Expr, ...]:
+        return tuple(
+            Add(*(weight * _chance(part, observation, facts) for weight, part in _parts(model)))
+            for model in self.models
+        )
+
+    def split(self, costs: Table, facts: Facts) -> Partition:
+        return self._split(self._sectors(facts), costs, facts)
+
+    def ratio_test(self, balance: Balance, facts: Facts) -> tuple[Expr, Partition]:
+        sectors = self._sectors(facts)
+        # A pivot ties with its own threshold by construction, which gives no cause for doubt.
+        quiet = facts.copy()
+
+        def pivot(lower: Partition, upper: Partition) -> Expr:
+            between = [
+                (max(one.low, other.low), min(one.high, other.high))
+                for one in _spans(lower, (0,))
+                for other in _spans(upper, (1,))
+            ]
+            low, high = max(between, key=lambda ends: ends[1] - ends[0])
+            first, second = self.likelihoods(2 * low + 1 if high is oo else (low + high) // 2, facts)
+            return compact(first / second)
+
+        if any(value.free_symbols for model in self.models for _, part in _parts(model) for _, value in part.arguments):
+            raise Unsolved(say("Which count is the cut-off depends on the free parameters. Give them values."))
+        return atom_test(lambda costs: self._split(sectors, costs, quiet), pivot, balance, facts)
+
+    def mass(self, span: Span, index: int, facts: Facts) -> Expr:
+        """The probability under one class of the whole numbers from span.low to span.high."""
+        masses = []
+        for weight, part in _parts(self.models[index]):
+            low = span.low if facts.compare(span.low, part.low) > 0 else part.low
+            high = span.high if facts.compare(span.high, part.high) < 0 else part.high
+            if facts.compare(low, high) <= 0:
+                masses.append(weight * _mass(part, low, high))
+        return Add(*masses)
+
+    def log_ratios(self, facts: Facts) -> tuple[tuple[Span, Expr], ...]:
+        """ln p(x|ω₁)/p(x|ω₂) on each range where it is one formula."""
+        return tuple((whole, sector.log_ratio) for whole, sector, _ in Counts(self.models[:2])._sectors(facts))
+
+    def _sectors(self, facts: Facts) -> "list[_Range]":
+        classes = [[(weight, part) for weight, part in _parts(model) if facts.sign(weight)] for model in self.models]
+        edges, places = in_order(
+            (end for parts in classes for _, one in parts for end in (one.low, one.high + 1)), facts
+        )
+        found = []
+        for index in range(len(edges) - 1):
+            whole = Span(edges[index], edges[index + 1] - 1, whole=True)
+            span = Span(whole.low - S.Half, whole.high + S.Half)
+            present = [
+                [one for one in parts if places[one[1].low] <= index < places[one[1].high + 1]] for parts in classes
+            ]
+            densities = tuple(
+                collected((term.times(weight) for weight, part in parts for term in _terms(part, span, facts)), facts)
+                for parts in present
+            )
+            if any(densities):
+                found.append((whole, Sector(span, densities), present))
+        return found
+
+    def _split(self, sectors: "list[_Range]", costs: Table, facts: Facts) -> Partition:
+        cells: list[Cell] = []
+        crossings = []
+        for whole, sector, present in sectors:
+            if _has_parameters(sector, costs):  # a cut-off must then lie inside the range for its floor to be a count
+                sector = replace(sector, span=Span(whole.low, whole.high))
+            stretches = sector.best(costs, facts)
+            crossings += [
+                Crossing(one.span.low, (before.actions[0], one.actions[0]), one.equation)
+                for before, one in zip(stretches, stretches[1:], strict=False)
+            ]
+            for span, actions in _whole_numbers(stretches, whole, facts):
+                masses = (
+                    Add(*(weight * _mass(part, span.low, span.high) for weight, part in parts)) for parts in present
+                )
+                cells.append(Cell(span, actions, tuple(masses)))
+        return Partition(joined(cells), tuple(crossings))
+
+
+# A range of counts, the same as a span of the real line, and each class's weighted components that cover it.
+_Range = tuple[Span, Sector, list[list[tuple[Expr, Count]]]]
+
+
+def _parts(model: Distribution) -> list[tuple[Expr, Count]]:
+    return [(weight, part) for weight, part in model.components if isinstance(part, Count)]
+
+
+def _spans(partition: Partition, actions: tuple[int, ...]) -> list[Span]:
+    return [cell.where for cell in partition.cells if cell.actions == actions and isinstance(cell.where, Span)]
+
+
+def _terms(model: Count, span: Span, facts: Facts) -> list[Term]:
+    return [Term()] if model.low == model.high else terms_of(model.pmf(x), span, facts)
+
+
+def _has_parameters(sector: Sector, costs: Table) -> bool:
+    formulas = (
+        *(term.formula for terms in sector.densities for term in terms),
+        *(cost for row in costs for cost in row),
+    )
+    return any(formula.free_symbols - {x} for formula in formulas)
+
+
+def _whole_numbers(stretches: list[Stretch], whole: Span, facts: Facts) -> Iterator[tuple[Span, tuple[int, ...]]]:
+    """The counts in each stretch. A count on a boundary is a tie; with free parameters it goes to the first action."""
+    low = whole.low
+    for one, after in zip(stretches, stretches[1:], strict=False):
+        cut, tie = one.span.high, False
+        if cut.free_symbols:
+            last = floor(cut) if one.actions < after.actions else ceiling(cut) - 1
+            last = whole.low if whole.high - whole.low == 1 else last
+        else:
+            nearest = floor(rational(enclose(cut, bits=200)) + S.Half)
+            order = facts.compare(cut, nearest)
+            last, tie = nearest if order > 0 else nearest - 1, order == 0
+        if not (last - low).is_negative:
+            yield Span(low, last, whole=True), one.actions
+            low = last + 1
+        if tie:
+            yield Span(low, low, whole=True), tuple(sorted(one.actions + after.actions))
+            low += 1
+    if not (whole.high - low).is_negative:
+        yield Span(low, whole.high, whole=True), stretches[-1].actions
+
+
+def _chance(model: Count, count: Expr, facts: Facts) -> Expr:
+    if count.is_integer is False or facts.compare(count, model.low) < 0 or facts.compare(count, model.high) > 0:
+        return S.Zero
+    if model.low == model.high:
+        return S.One
+    sizes = [size for size in (count, model.high) if size.is_Integer]
+    if max(sizes, default=0) > MAX_EXACT_COUNT and model.pmf(x).free_symbols == {x}:
+        return Enclosed(Value(model.pmf(x), count))
+    return model.pmf(count)
+
+
+def _mass(model: Count, low: Expr, high: Expr) -> Expr:
+    """P(low ≤ X ≤ high) within the support, from whichever tails are small."""
+    if low == high and low.is_Integer:
+        return _chance(model, low, Facts()) if model.high.is_number else model.pmf(low)
+    if low != model.low and high == model.high and (above := model.above(low - 1)).free_symbols:
+        return above
+    return _cumulative(model, high) - _cumulative(model, low - 1)
+
+
+def _cumulative(model: Count, count: Expr) -> Expr:
+    if count in (model.low - 1, model.high):
+        return Integer(count == model.high)
+    below = model.below(count)
+    return 1 - model.above(count) if not below.free_symbols and sign(4 * below - 3) == 1 else below

@@ -1,0 +1,91 @@
+"""The posteriors, conditional risks and decision at one observation."""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from sympy import Add, Expr, S, exp, oo
+
+from symbayes.messages import InputError, say
+from symbayes.solver.facts import Facts, Fork
+from symbayes.solver.forms import tidy
+from symbayes.solver.numbers import compact
+from symbayes.solver.solution import Decision, Solution
+from symbayes.solver.space import Span
+from symbayes.solver.table import best_actions
+
+
+def decide(solution: Solution, given: object) -> Decision:
+    facts = Facts(solution.assumptions)
+    decision = Decision(observation := solution.space.read(given))
+    with suppress(Fork):  # what depends on the free parameters is left out
+        likelihoods = solution.space.likelihoods(observation, facts)
+        if all(likelihood == 0 for likelihood in likelihoods):
+            raise InputError(say("No class can produce the observation {given}.", given=str(given)))
+        if solution.problem.kind != "posterior":
+            decision = replace(decision, likelihood=dict(zip(solution.classes, likelihoods, strict=True)))
+        relative = _relative(likelihoods)
+        decision = _with_posteriors(decision, solution, likelihoods, relative)
+        decision = replace(
+            decision, best=tuple(solution.actions[index] for index in _best(solution, observation, relative, facts))
+        )
+    return decision
+
+
+def _relative(likelihoods: tuple[Expr, ...]) -> tuple[Expr, ...]:
+    """The likelihoods over whatever irrational factor the first has, such as 1/√(2π), which the others may share."""
+    if (poles := likelihoods.count(oo)) > 1:
+        raise InputError(say("Several densities are infinite at this observation, so it has no posterior."))
+    if poles:
+        return tuple(S(int(likelihood is oo)) for likelihood in likelihoods)
+    first = next(likelihood for likelihood in likelihoods if likelihood != 0)
+    if first.is_Add or (first.is_rational_function() and not first.has(exp) and first.free_symbols):
+        return likelihoods
+    common = first.as_coeff_Mul()[1]
+    return tuple((likelihood / common).replace(exp, lambda power: exp(tidy(power))) for likelihood in likelihoods)
+
+
+def _with_posteriors(
+    decision: Decision, solution: Solution, likelihoods: tuple[Expr, ...], relative: tuple[Expr, ...]
+) -> Decision:
+    if solution.problem.kind == "posterior":
+        weights, whole = likelihoods, S.One
+    elif solution.priors is not None:
+        weights = tuple(prior * one for prior, one in zip(solution.priors, relative, strict=True))
+        whole = Add(*weights)
+        evidence = Add(*(prior * one for prior, one in zip(solution.priors, likelihoods, strict=True) if prior != 0))
+        decision = replace(decision, evidence=evidence)
+    else:
+        return decision
+    if whole == 0:  # only a class of prior 0 can produce it
+        return decision
+    risks = (
+        Add(*(loss * weight for loss, weight in zip(one.losses, weights, strict=True)))
+        for one in solution.problem.actions
+    )
+    return replace(
+        decision,
+        posterior={name: _share(weight, whole) for name, weight in zip(solution.classes, weights, strict=True)},
+        risk={name: _share(risk, whole) for name, risk in zip(solution.actions, risks, strict=True)},
+    )
+
+
+def _share(part: Expr, whole: Expr) -> Expr:
+    """part/whole, with the fractions cleared from both."""
+    (above, part), (below, whole) = part.as_content_primitive(), whole.as_content_primitive()
+    return compact(above / below * (part / whole))
+
+
+def _best(solution: Solution, observation: Any, likelihoods: tuple[Expr, ...], facts: Facts) -> tuple[int, ...]:
+    if solution.costs is None:  # no ratio test, so the rule is its cells
+        return next((cell.actions for cell in solution.cells if _holds(cell.where, observation, facts)), ())
+    best = best_actions(solution.costs, likelihoods, facts)
+    if len(best) > 1 and solution.on_threshold is not None:
+        return tuple(action for action in best if solution.on_threshold[action] != 0)
+    return best
+
+
+def _holds(where: Any, observation: Any, facts: Facts) -> bool:
+    if isinstance(where, Span):
+        return facts.compare(where.low, observation) <= 0 <= facts.compare(where.high, observation)
+    return observation in where

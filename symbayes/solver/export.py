@@ -1,0 +1,102 @@
+"""A solution as strict JSON data."""
+
+import math
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+import mpmath
+from sympy import Basic, Expr, MatrixBase, S
+
+from symbayes.notation.printer import sentence, to_text
+from symbayes.solver.numbers import SHOWN_DIGITS, decimal, is_exact
+from symbayes.solver.regions import parts
+from symbayes.solver.solution import Decision, Solution
+from symbayes.solver.space import Span
+
+RESULTS = (
+    *("threshold", "direction", "boundaries", "risk", "error", "class_error", "action_probability"),
+    *("randomize", "least_favourable_prior"),
+)
+
+
+def quantity(number: Expr) -> dict[str, Any]:
+    """The exact form and the value. A number beyond a double's range also has its `decimal` text.
+
+    >>> quantity(S(1) / 3)
+    {'exact': '1/3', 'value': 0.3333333333333333}
+    """
+    result: dict[str, Any] = {"exact": to_text(number) if is_exact(number) else None, "value": None}
+    if number.free_symbols:
+        return result
+    size = decimal(number)
+    if size and not sys.float_info.min <= abs(size) <= sys.float_info.max:
+        result["decimal"] = mpmath.nstr(size, SHOWN_DIGITS)
+    return result | {"value": float(size) if math.isfinite(size) else None}
+
+
+def data(item: Any) -> Any:
+    """Results in nested tuples and mappings, with each number as a quantity and each other formula as text."""
+    if isinstance(item, Mapping):
+        return {key: data(value) for key, value in item.items()}
+    if isinstance(item, MatrixBase):
+        return data(list(item) if item.cols == 1 else item.tolist())
+    if isinstance(item, tuple | list):
+        return [data(value) for value in item]
+    if isinstance(item, Span):
+        return [data(item.low), data(item.high)]
+    if isinstance(item, Expr):
+        return None if item in (S.Infinity, S.NegativeInfinity) else quantity(item)
+    return to_text(item) if isinstance(item, Basic) else item
+
+
+def to_dict(solution: Solution, observations: tuple[object, ...], language: str) -> dict[str, Any]:
+    result = {"classes": list(solution.classes), "actions": list(solution.actions)}
+    return result | _results(solution, observations, language)
+
+
+def _results(solution: Solution, observations: tuple[object, ...], language: str) -> dict[str, Any]:
+    result = {name: data(getattr(solution, name)) for name in RESULTS} | _rule(solution) | data(solution.extras)
+    if solution.problem.kind in ("likelihood", "posterior"):
+        observations = observations or (None,)
+    result["at"] = [_decision(solution.at(observation)) for observation in observations] or None
+    result["cases"] = [
+        {"when": to_text(one.when)} | _results(one, observations, language) for one in solution.cases
+    ] or None
+    for name in ("notes", "missing"):
+        result[name] = [sentence(message, language) for message in getattr(solution, name)] or None
+    return {name: value for name, value in result.items() if value is not None}
+
+
+def _rule(solution: Solution) -> dict[str, Any]:
+    result: dict[str, Any] = {}
+    if (statistic := solution.statistic) is not None:
+        laws = ({"model": law.name, **data(dict(law.arguments))} for law in statistic.laws)
+        result["statistic"] = {
+            "formula": to_text(statistic.formula),
+            "laws": dict(zip(solution.classes, laws, strict=True)),
+        }
+    if (regions := parts(solution)) is None:
+        return result
+    if solution.boundaries is None and isinstance(solution.cells[0].where, Span):
+        result["cutoffs"] = data([crossing.point for crossing in solution.crossings])
+    result["regions"] = {name: _listed(wheres) for name, wheres in regions.items()}
+    result["ties"] = [
+        {"actions": [solution.actions[index] for index in cell.actions], "region": _listed([cell.where])}
+        for cell in solution.cells
+        if len(cell.actions) > 1
+    ] or None
+    return result
+
+
+def _listed(wheres: list[Any]) -> list[Any]:
+    """Spans as pairs of ends, outcomes by name, and conditions as text."""
+    return [data(one) for where in wheres for one in (where if isinstance(where, tuple) else (where,))]
+
+
+def _decision(decision: Decision) -> dict[str, Any]:
+    result = {name: data(getattr(decision, name)) for name in ("observation", "posterior", "risk")}
+    result = {name: value for name, value in result.items() if value is not None}
+    if decision.best:
+        result["decision"] = decision.decision
+    return result | ({"tied": list(decision.tied)} if decision.tied else {})

@@ -1,0 +1,127 @@
+"""What is known about the free parameters. Every sign that shapes a rule is asked here."""
+
+from collections.abc import Iterable
+from copy import copy
+from math import prod
+
+from sympy import Add, Basic, Eq, Expr, Gt, Lt, Mul, S, exp, expand_log, gamma, log, oo
+
+from symbayes.messages import Message, say
+from symbayes.notation.functions import Phi, Phi_inv, Q, Q_inv
+from symbayes.proof import prover
+from symbayes.solver import numbers
+from symbayes.solver.forms import tidy
+
+
+class Fork(Exception):
+    """The sign of a formula depends on the free parameters, so the solve must be run again for each sign."""
+
+    def __init__(self, formula: Expr) -> None:
+        super().__init__(formula)
+        self.formula = formula
+
+
+def relation(formula: Expr, sign: int) -> Basic:
+    """That the formula has this sign, written with no minus on either side."""
+    terms = Add.make_args(formula)
+    left, right = (
+        Add(*(side * term for term in terms if (term.as_coeff_Mul()[0] > 0) == (side > 0))) for side in (1, -1)
+    )
+    if left.is_number:
+        left, right, sign = right, left, -sign
+    return (Eq, Gt, Lt)[sign](left, right, evaluate=False)
+
+
+class Facts:
+    """The assumptions, the signs fixed by the case in hand, and the doubts met on the way."""
+
+    def __init__(self, assumptions: Iterable[Basic] = (), signs: Iterable[tuple[Expr, int]] = ()) -> None:
+        fixed = dict(signs)
+        self.assumptions = (*assumptions, *(relation(formula, sign) for formula, sign in fixed.items()))
+        self.doubts: list[Message] = []
+        self._signs: dict[Expr, int | None] = {-formula: -sign for formula, sign in fixed.items()} | fixed
+
+    def copy(self) -> "Facts":
+        """The same knowledge, with a list of doubts of its own."""
+        other = copy(self)
+        other.doubts = []
+        return other
+
+    def doubt(self, message: Message) -> None:
+        if message not in self.doubts:
+            self.doubts.append(message)
+
+    def sign(self, formula: Expr) -> int:
+        """-1, 0 or 1. Raises Fork where the parameters allow more than one."""
+        if formula.is_Rational:
+            return (formula.p > 0) - (formula.p < 0)  # type: ignore[no-any-return]
+        found = self._sign(formula)
+        if not isinstance(found, int):
+            raise Fork(found)
+        return found
+
+    def known(self, formula: Expr) -> int | None:
+        """The sign, or None where it depends on the parameters."""
+        found = self._sign(formula)
+        return found if isinstance(found, int) else None
+
+    def compare(self, one: Expr, other: Expr) -> int:
+        """The sign of one - other. Either may be infinite."""
+        if one == other:
+            return 0
+        if one is oo or other is -oo:
+            return 1
+        return -1 if one is -oo or other is oo else self.sign(one - other)
+
+    def _sign(self, formula: Expr) -> int | Expr:
+        """The sign, or else the simplest formula whose sign would help to settle it."""
+        if not formula.free_symbols:
+            return self._sign_of_number(formula)
+        if formula.is_Add:
+            formula = _combined(tidy(formula))
+        if not formula.free_symbols:
+            return self._sign_of_number(formula)
+        if formula.is_Mul:
+            signs = [self._sign(part) for part in formula.args]
+            unknown = [one for one in signs if not isinstance(one, int)]
+            return 0 if any(one == 0 for one in signs) else unknown[0] if unknown else prod(signs)
+        if (simpler := _same_sign(formula)) is not None:
+            return self._sign(simpler)
+        if formula.is_Pow:
+            base = self._sign(formula.base)
+            return abs(base) if isinstance(base, int) and formula.exp.is_even else base
+        if formula not in self._signs:
+            self._signs[formula] = prover.sign(formula, self.assumptions)
+        found = self._signs[formula]
+        return formula if found is None else found
+
+    def _sign_of_number(self, number: Expr) -> int:
+        if (found := numbers.sign(number)) is not None:
+            return found
+        if tidy(expand_log(tidy(number), force=True, factor=True)) is not S.Zero:
+            self.doubt(say("Two numbers that agree to 300 digits were taken to be equal."))
+        return 0
+
+
+def _same_sign(formula: Expr) -> Expr | None:
+    """A simpler formula with the same sign."""
+    if isinstance(formula, exp | Phi | Q):
+        return S.One
+    if isinstance(formula, log):
+        return formula.args[0] - 1
+    if isinstance(formula, Q_inv | Phi_inv):
+        return (formula.args[0] - S.Half) * (1 if isinstance(formula, Phi_inv) else -1)
+    return S.One if isinstance(formula, gamma) else None  # it comes from a shape or a count, which is positive
+
+
+def _combined(formula: Expr) -> Expr:
+    """A formula with the same sign: a sum of logarithms made one, or a sum with its common factors taken out."""
+    if not formula.is_Add:
+        return formula
+    common = formula.factor(deep=False) if len(formula.args) <= 4 else formula
+    if common.is_Mul:
+        return common
+    terms = [term.as_coeff_Mul() for term in formula.args]
+    if all(isinstance(part, log) and weight.is_Integer for weight, part in terms):
+        return tidy(Mul(*(part.args[0] ** weight for weight, part in terms)) - 1)
+    return formula

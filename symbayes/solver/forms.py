@@ -1,0 +1,142 @@
+"""Formulas as sums of coefficient × part, and the tidy forms that a textbook prints."""
+
+from collections.abc import Callable
+from functools import lru_cache
+
+from sympy import Add, Expr, Function, Mul, S, count_ops, factor, factor_terms, log
+
+from symbayes.notation.functions import Inverse, Phi, Phi_inv, Q, Q_inv, Special
+from symbayes.problem.distribution import x
+
+# A higher power of a sum stays as it is: multiplied out, it is longer and cancels badly.
+MAX_EXPANDED_POWER = 12
+
+Form = dict[Expr, Expr]  # each part and its coefficient; the part 1 holds the constant
+
+
+def linear_form(formula: Expr, is_coefficient: Callable[[Expr], bool], power: int = MAX_EXPANDED_POWER) -> Form:
+    """The formula multiplied out, as far as is needed to part the coefficients from the rest."""
+    if is_coefficient(formula):
+        return {S.One: formula}
+    if formula.is_Add:
+        return summed(*(linear_form(term, is_coefficient, power) for term in formula.args))
+    if formula.is_Mul:
+        factors = [linear_form(part, is_coefficient, power) for part in formula.args]
+    elif formula.is_Pow and formula.base.is_Add and formula.exp.is_Integer and 1 < formula.exp <= power:
+        factors = [linear_form(formula.base, is_coefficient, power)] * formula.exp
+    else:
+        return {formula: S.One}
+    product = factors[0]
+    for form in factors[1:]:
+        terms = ((one * other, a * b) for one, a in product.items() for other, b in form.items())
+        product = summed(*(_term(part, coefficient, is_coefficient, power) for part, coefficient in terms))
+    return product
+
+
+def _term(part: Expr, coefficient: Expr, is_coefficient: Callable[[Expr], bool], power: int) -> Form:
+    # Two roots may have multiplied into a coefficient or a sum.
+    if part.is_Add or any(one.is_Add or (one is not S.One and is_coefficient(one)) for one in Mul.make_args(part)):
+        return scaled(linear_form(part, is_coefficient, power), coefficient)
+    return {part: coefficient}
+
+
+def summed(*forms: Form) -> Form:
+    total: Form = {}
+    for form in forms:
+        for part, coefficient in form.items():
+            total[part] = total[part] + coefficient if part in total else coefficient
+    return {part: coefficient for part, coefficient in total.items() if coefficient is not S.Zero}
+
+
+def scaled(form: Form, by: Expr) -> Form:
+    return {part: coefficient * by for part, coefficient in form.items()}
+
+
+def total(form: Form) -> Expr:
+    return Add(*(coefficient * part for part, coefficient in form.items()))
+
+
+def free_of_x(formula: Expr) -> bool:
+    return not formula.has(x)
+
+
+def form_in_x(formula: Expr) -> Form:
+    """
+    >>> form_in_x(3 * (x - 1) ** 2 + log(x)) == {x**2: 3, x: -6, 1: 3, log(x): 1}
+    True
+    """
+    return linear_form(formula, free_of_x)
+
+
+def ln(ratio: Expr) -> Expr:
+    """The logarithm of a positive product, with no exponential or square root left inside it."""
+    powers = [part.as_base_exp() for part in Mul.make_args(ratio)]
+    outside = Add(*(power for base, power in powers if base is S.Exp1))
+    inside = Mul(*(base**power for base, power in powers if base is not S.Exp1))
+    exponents = {power for base, power in powers if base is not S.Exp1}
+    if any(power.is_Rational and power.q == 2 and base.is_number for base, power in powers):
+        return outside + _log(inside**2) / 2
+    if len(powers) > 1 and not all(power.is_number for power in exponents) and all(b.is_positive for b, _ in powers):
+        return Add(*(power * _log(base) for base, power in powers))
+    return outside + _log(inside)
+
+
+def _log(value: Expr) -> Expr:
+    return -log(1 / value) if value.is_Rational and value < 1 else log(value)
+
+
+def _is_rational_function(formula: Expr) -> bool:
+    if formula.is_Add or formula.is_Mul:
+        return all(map(_is_rational_function, formula.args))
+    if formula.is_Pow:
+        return bool(formula.exp.is_Integer) and _is_rational_function(formula.base)
+    return bool(formula.is_Rational or formula.is_Symbol)
+
+
+@lru_cache(maxsize=4096)
+def tidy(formula: Expr) -> Expr:
+    """An equal formula, with like logarithms, roots and tails collected and each coefficient factored.
+
+    >>> tidy(Phi(-(3 + log(2) - 1) / 2) + Q(Q_inv(S(1) / 10)))
+    Q(log(2)/2 + 1) + 1/10
+    """
+    if formula.is_Atom:
+        return formula
+    form = linear_form(_inside_out(formula), _is_rational_function, power=2)
+    return total({part: _factored(coefficient) for part, coefficient in form.items()})
+
+
+def _inside_out(formula: Expr) -> Expr:
+    """The formula with the argument of each function and root tidied."""
+    if formula.is_Atom or _is_rational_function(formula):
+        return formula
+    if isinstance(formula, Function):
+        return _applied(formula.func, *map(tidy, formula.args))
+    if formula.is_Pow and not formula.exp.is_Integer:
+        return tidy(formula.base) ** tidy(formula.exp)
+    return formula.func(*map(_inside_out, formula.args))
+
+
+def _applied(function: type, *arguments: Expr) -> Expr:
+    last = arguments[-1]
+    if function is Phi and (last.is_number or last.could_extract_minus_sign() or isinstance(last, Q_inv)):
+        return _applied(Q, tidy(-last))
+    if function is Q and isinstance(-last, Phi_inv):
+        return (-last).args[0]
+    if function is Q and isinstance(-last, Q_inv):
+        return 1 - (-last).args[0]
+    if function is Q and isinstance(last, Phi_inv):
+        return 1 - last.args[0]
+    if issubclass(function, Special) and isinstance(last, Inverse) and last.of is function:
+        return last.args[-1] if last.args[:-1] == arguments[:-1] else function(*arguments)
+    return function(*arguments)
+
+
+def _factored(coefficient: Expr) -> Expr:
+    if coefficient.is_Atom or not coefficient.has(Add):
+        return coefficient
+    product = factor(coefficient)
+    sums = [part for part in Mul.make_args(product) if part.as_base_exp()[0].is_Add]
+    if len(sums) > 1:  # σ₁² - σ₀² reads better than (σ₁ - σ₀)(σ₁ + σ₀)
+        product = min(product, factor_terms(product.cancel()), key=count_ops)
+    return product

@@ -1,0 +1,109 @@
+"""The likelihood-ratio test that meets a balance, found from the stretches on which the ratio is monotone.
+
+The ratio's values at the ends of those branches are the only levels at which the test changes shape. The threshold is
+one of them, or lies between two, where the boundaries move smoothly with it.
+"""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from sympy import Add, Dummy, Eq, Expr, S, oo
+
+from symbayes.problem.distribution import x
+from symbayes.solver.facts import Facts
+from symbayes.solver.forms import ln
+from symbayes.solver.line.cuts import Branch, balanced_cuts, cut_at
+from symbayes.solver.line.ends import ratio_limit
+from symbayes.solver.line.envelope import Stretch
+from symbayes.solver.line.quadrature import integrated
+from symbayes.solver.line.sectors import Sector, in_order
+from symbayes.solver.line.signs import sign_chart
+from symbayes.solver.line.terms import Term
+from symbayes.solver.space import Balance, Span
+
+Stretches = list[tuple[Sector, Stretch]]
+
+
+def _slope(one: Term, other: Term) -> Term:
+    """one' · other - one · other'."""
+    return replace(
+        one * other, factor=(one.over(other).derivative.factor * other.factor) - one.factor * other.factor.diff(x)
+    )
+
+
+def _branches(sector: Sector, facts: Facts) -> Iterator[Branch]:
+    first, second = sector.densities
+    if not first or not second:
+        yield Branch(sector, sector.span, 0, (oo if first else S.Zero,) * 2)
+        return
+    chart = sign_chart([_slope(one, other) for one in first for other in second], sector.span, facts)
+    turns = [index for index in range(len(chart.points)) if chart.signs[index] != chart.signs[index + 1]]
+    ends = [sector.span.low, *(chart.points[index] for index in turns), sector.span.high]
+    left, right = (ratio_limit(first, second, end, inward, facts) for end, inward in ((ends[0], 1), (ends[-1], -1)))
+    ratios = [left, *(sector.ratio_at(point) for point in ends[1:-1]), right]
+    for index, sign in enumerate(chart.signs[at] for at in (0, *(index + 1 for index in turns))):
+        yield Branch(sector, Span(*ends[index : index + 2]), sign, (ratios[index], ratios[index + 1] if sign else left))
+
+
+@dataclass(frozen=True)
+class _Ladder:
+    """The branches, the distinct levels of the ratio at their ends, and the lowest and highest rung of each."""
+
+    branches: list[Branch]
+    levels: list[Expr]
+    rungs: list[list[int]]
+
+    def moving(self, height: float) -> list[Branch]:
+        """The branches that cross a level. A height halfway between two rungs stands for any level between them."""
+        return [branch for branch, (low, high) in zip(self.branches, self.rungs, strict=True) if low < height < high]
+
+    def stretches(self, height: float, threshold: Expr, cuts: list[Expr]) -> Stretches:
+        """The test's stretches, given where it cuts the moving branches."""
+        found, waiting = [], iter(cuts)
+        for branch, (low, high) in zip(self.branches, self.rungs, strict=True):
+            if low < height < high:
+                cut, left = next(waiting), int(branch.slope > 0)
+                equation = Eq(branch.sector.log_ratio, ln(threshold), evaluate=False)
+                parts = [
+                    Stretch(replace(branch.span, high=cut), (left,)),
+                    Stretch(replace(branch.span, low=cut), (1 - left,), equation),
+                ]
+            else:
+                parts = [Stretch(branch.span, (0, 1) if low == high == height else (int(high <= height),))]
+            found += [(branch.sector, part) for part in parts]
+        return found
+
+    def at(self, rung: int, facts: Facts) -> Stretches:
+        level = self.levels[rung]
+        return self.stretches(rung, level, [cut_at(branch, level, facts) for branch in self.moving(rung)])
+
+
+def _excess(stretches: Stretches, balance: Balance, on_tie: int) -> Expr:
+    """By how much a test overshoots the balance, if a tie goes to the given action."""
+    errors: tuple[list[Expr], ...] = ([], [])
+    for sector, stretch in stretches:
+        wronged = 1 - (on_tie if len(stretch.actions) > 1 else stretch.actions[0])
+        if (balance.first, balance.second)[wronged] != 0:
+            errors[wronged].append(sector.mass(wronged, stretch.span))
+    return balance.excess(Add(*errors[0]), Add(*errors[1]))
+
+
+def balanced_stretches(sectors: list[Sector], balance: Balance, facts: Facts) -> tuple[Expr, Stretches]:
+    branches = [branch for sector in sectors for branch in _branches(sector, facts)]
+    levels, places = in_order((ratio for branch in branches for ratio in branch.ratios), facts)
+    ladder = _Ladder(branches, levels, [sorted(places[ratio] for ratio in branch.ratios) for branch in branches])
+
+    def overshoot(rung: int, on_tie: int) -> int:
+        return facts.sign(integrated(_excess(ladder.at(rung, facts), balance, on_tie)))
+
+    rung = bisect_left(range(len(levels) - 1), 0, key=lambda rung: overshoot(rung, 1))
+    if rung == 0 or overshoot(rung, 0) <= 0:
+        return levels[rung], ladder.at(rung, facts)
+    moving = ladder.moving(rung - 0.5)
+    cuts = [Dummy("cut", real=True) for _ in moving]
+    excess = _excess(ladder.stretches(rung - 0.5, S.One, cuts), balance, 0)
+    threshold, points = balanced_cuts(
+        dict(zip(cuts, moving, strict=True)), excess, Span(*levels[rung - 1 : rung + 1]), facts
+    )
+    return threshold, ladder.stretches(rung - 0.5, threshold, points)

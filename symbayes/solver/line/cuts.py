@@ -1,0 +1,185 @@
+"""Where a ratio test cuts the branches of the ratio: in closed form if it has one, and otherwise enclosed."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from flint import ctx
+from sympy import Dummy, Expr, Integral, S, Tuple, atan, exp, log, oo
+
+from symbayes.messages import say
+from symbayes.notation.functions import Phi, Q
+from symbayes.problem.distribution import x
+from symbayes.proof.balls import precision
+from symbayes.solver.facts import Facts
+from symbayes.solver.forms import form_in_x, ln, tidy
+from symbayes.solver.line.charts import Chart
+from symbayes.solver.line.closed_forms import closed_chart, formula_chart
+from symbayes.solver.line.polynomials import polynomial
+from symbayes.solver.line.quadrature import compiled_with_integrals
+from symbayes.solver.line.sectors import Sector
+from symbayes.solver.line.terms import collected, formula_of_sum, terms_of
+from symbayes.solver.numbers import Enclosed, compiled, is_exact
+from symbayes.solver.roots import GUARD_BITS, Root, end_ball, zero_between
+from symbayes.solver.space import Span, Unsolved
+
+
+@dataclass(frozen=True)
+class Branch:
+    """A span on which the likelihood ratio rises (+1), falls (-1) or is flat (0), with its limits at the two ends."""
+
+    sector: Sector
+    span: Span
+    slope: int
+    ratios: tuple[Expr, ...]
+
+
+def cut_at(branch: Branch, level: Expr, facts: Facts) -> Expr:
+    """The point of a branch at which the ratio passes a level."""
+    first, second = branch.sector.densities
+    chart = closed_chart(collected([*first, *(term.times(-level) for term in second)], facts), branch.span, facts)
+    if (point := _only_zero(chart, branch.span, facts)) is not None:
+        return point
+    return _enclosed(Root(branch.sector.log_ratio - ln(level), branch.span.low, branch.span.high, branch.slope))
+
+
+def cut_with_mass(sector: Sector, span: Span, index: int, mass: Expr, facts: Facts) -> Expr:
+    """The point of a span with this much of one class's probability on its left."""
+    cut = Dummy("cut", real=True)
+    excess = sector.mass(index, Span(span.low, cut)) - mass
+    if not excess.has(Integral) and (point := _closed_cut(excess.xreplace({cut: x}), sector, span, facts)) is not None:
+        return point
+    return _enclosed(BalancedLevel(excess, Tuple(cut), Tuple(Tuple(x, span.low, span.high, 1)), span.low, span.high))
+
+
+def _only_zero(chart: Chart | None, span: Span, facts: Facts) -> Expr | None:
+    """The zero that the span is known to hold."""
+    points = () if chart is None else chart.points if len(chart.points) == 1 else chart.within(span, facts).points
+    return points[0] if len(points) == 1 else None
+
+
+def _enclosed(source: Any) -> Expr:
+    if Tuple(*(value for value in vars(source).values())).free_symbols - {x, *getattr(source, "cuts", ())}:
+        raise Unsolved(say("The threshold has no closed form. Give the free parameters values."))
+    return Enclosed(source)
+
+
+def balanced_cuts(moving: dict[Expr, Branch], excess: Expr, levels: Span, facts: Facts) -> tuple[Expr, list[Expr]]:
+    """The threshold between two levels, and its cuts, that make the excess 0. The excess is a formula in the cuts."""
+    branches = list(moving.values())
+    if not excess.has(Integral):
+        first = branches[0]
+        mirrored = _mirrored(branches, facts)
+        if mirrored is not None:
+            equation = excess.xreplace(dict(zip(moving, mirrored, strict=True)))
+            if (point := _closed_cut(equation, first.sector, first.span, facts)) is not None:
+                return first.sector.ratio_at(point), [tidy(cut.xreplace({x: point})) for cut in mirrored]
+        elif (found := _closed_level(moving, excess, levels, facts)) is not None:
+            return found
+    ratios = Tuple(*(Tuple(one.sector.log_ratio, one.span.low, one.span.high, one.slope) for one in branches))
+    ends = (-oo if levels.low == 0 else ln(levels.low), oo if levels.high is oo else ln(levels.high))
+    level = _enclosed(BalancedLevel(excess, Tuple(*moving), ratios, *ends))
+    return exp(level), [Enclosed(Root(ratio - level, low, high, int(slope))) for ratio, low, high, slope in ratios]
+
+
+def _mirrored(branches: list[Branch], facts: Facts) -> list[Expr] | None:
+    """Each cut as a formula in the first, x: there is only that one, or the other is its mirror image."""
+    if len(branches) != 2:
+        return [x] if len(branches) == 1 else None
+    left, right = branches
+    image = tidy(left.span.high + right.span.low) - x
+    if not is_exact(image):
+        return None
+    pairs = zip(left.sector.densities, reversed(right.sector.densities), strict=True)
+    ours, theirs = (formula_of_sum(one) * formula_of_sum(other).xreplace({x: image}) for one, other in pairs)
+    return None if collected(terms_of(ours - theirs, left.span, facts), facts) else [x, image]
+
+
+def _closed_cut(equation: Expr, sector: Sector, span: Span, facts: Facts) -> Expr | None:
+    """The zero in a span of a formula in the tails at x."""
+    form = form_in_x(tidy(equation))
+    constant = form.pop(S.One, S.Zero)
+    for parts in sector.components:
+        for part in parts:
+            if (point := part.solving(form, constant, facts)) is not None:
+                return tidy(point)
+    if (line := _equal_tails(form, constant)) is not None:
+        return _only_zero(formula_chart(line, span, facts), span, facts)
+    return _zero_of(equation, span, facts)
+
+
+def _zero_of(equation: Expr, span: Span, facts: Facts) -> Expr | None:
+    terms = collected(terms_of(tidy(equation), span, facts), facts)
+    return _only_zero(closed_chart(terms, span, facts), span, facts)
+
+
+def _equal_tails(form: dict[Expr, Expr], constant: Expr) -> Expr | None:
+    """u + v, where the equation says that an odd function, such as Φ - ½, has opposite values at u and v."""
+    if len(form) != 2 or not (
+        all(isinstance(part, Phi | Q) for part in form) or all(isinstance(part, atan) for part in form)
+    ):
+        return None
+    (one, a), (other, b) = form.items()
+    at_zero = one.func(S.Zero)
+    if tidy(constant + (a + b) * at_zero) != 0 or tidy(a / b) not in (1, -1):
+        return None
+    return one.args[0] + tidy(a / b) * (1 if one.func is other.func else -1) * other.args[0]
+
+
+def _closed_level(
+    moving: dict[Expr, Branch], excess: Expr, levels: Span, facts: Facts
+) -> tuple[Expr, list[Expr]] | None:
+    """Where each cut is a simple formula in the threshold, the excess is one too, and may have a closed-form zero."""
+    cuts = [_inverse(branch) for branch in moving.values()]
+    if any(cut is None for cut in cuts) or excess.has(Phi, Q):
+        return None
+    equation = excess.xreplace(dict(zip(moving, cuts, strict=True)))
+    equation = equation.replace(exp, lambda power: exp(tidy(power)).expand())
+    if equation.is_rational_function(x):
+        threshold = _only_zero(formula_chart(equation.cancel(), levels, facts), levels, facts)
+    else:
+        threshold = _zero_of(equation, levels, facts)
+    if threshold is None:
+        return None
+    return threshold, [tidy(cut.xreplace({x: threshold})) for cut in cuts if cut is not None]
+
+
+def _inverse(branch: Branch) -> Expr | None:
+    """The cut as a formula in the threshold x, where the ratio is an exponential or a quotient of straight lines."""
+    line = polynomial(branch.sector.log_ratio) or {}
+    if max(line, default=0) == 1:
+        return (log(x) - line.get(0, S.Zero)) / line[1]
+    above, below = (polynomial(formula_of_sum(terms)) or {2: S.One} for terms in branch.sector.densities)
+    if max(*above, *below) != 1:
+        return None
+    return (x * below.get(0, 0) - above.get(0, 0)) / (above.get(1, 0) - x * below.get(1, 0))
+
+
+@dataclass(frozen=True)
+class BalancedLevel:
+    """The logarithm of the threshold at which the excess, a rising formula in the cuts, is 0.
+
+    Each cut has its branch's log-ratio, the branch's ends and its slope.
+    """
+
+    excess: Expr
+    cuts: Tuple
+    branches: Tuple
+    low: Expr
+    high: Expr
+
+    def ball(self) -> Any:
+        with precision(ctx.prec + GUARD_BITS):
+            excess = compiled_with_integrals(self.excess, tuple(self.cuts))
+            branches = [
+                (compiled(ratio, (x,)), end_ball(low), end_ball(high), int(slope))
+                for ratio, low, high, slope in self.branches
+            ]
+
+            def cut(level: Any, ratio: Any, low: Any, high: Any, slope: int) -> Any:
+                return zero_between(lambda point: slope * (ratio(point) - level), low, high)
+
+            return zero_between(
+                lambda level: excess(*(cut(level, *branch) for branch in branches)),
+                end_ball(self.low),
+                end_ball(self.high),
+            )

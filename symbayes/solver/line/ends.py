@@ -1,0 +1,142 @@
+"""A sum of terms near an end of its interval: which terms prevail there, and from where on."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from flint import arb
+from sympy import Add, Expr, Rational, S, exp, oo
+
+from symbayes.solver.facts import Facts
+from symbayes.solver.forms import tidy, total
+from symbayes.solver.line.growth import BOUNDED, End, Order, Series, plus, rises_from, size_at, times
+from symbayes.solver.line.terms import Term
+from symbayes.solver.numbers import ball, compiled, sign_of_ball
+
+MAX_SQUARINGS = 16  # t starts at 16 and is squared each time
+MAX_CANCELLATIONS = 4
+
+
+@dataclass(frozen=True)
+class _Expansion:
+    """A term as amplitude · exp(growth), where the amplitude is bounded."""
+
+    amplitude: Expr
+    growth: Series
+
+
+def _expanded(term: Term, end: End) -> _Expansion:
+    order, unit = end.leading(end.series(term.factor))
+    growth, rest = end.parted(plus(end.series(total(term.shape)), end.logarithm_of(order)))
+    return _Expansion(term.scale * unit * exp(term.shift + rest), growth)
+
+
+def _lead(one: _Expansion, other: _Expansion, end: End) -> tuple[int, Series]:
+    """Whether one term grows faster (+1), slower (-1) or alike (0), and the difference of their growths."""
+    difference = plus(one.growth, times(other.growth, {BOUNDED: S.NegativeOne}))
+    _, unit = end.leading(difference)
+    sign = end.facts.sign(end.limit(unit))
+    if not sign and unit is not S.Zero:
+        raise end.unsolved()
+    return sign, difference
+
+
+def _fastest(expansions: list[_Expansion], end: End) -> _Expansion:
+    fastest = expansions[0]
+    for one in expansions[1:]:
+        fastest = one if _lead(one, fastest, end)[0] > 0 else fastest
+    return fastest
+
+
+def _prevailing(terms: list[Term], end: End) -> _Expansion:
+    """The sum of the fastest terms."""
+    expansions = [_expanded(term, end) for term in terms if term.factor is not S.Zero]
+    fastest = _fastest(expansions, end)
+    return _Expansion(Add(*(one.amplitude for one in expansions if not _lead(one, fastest, end)[0])), fastest.growth)
+
+
+def ratio_limit(first: list[Term], second: list[Term], point: Expr, inward: int, facts: Facts) -> Expr:
+    """What the ratio of two positive sums tends to at an end."""
+    end = End(point, inward, facts)
+    above, below = _prevailing(first, end), _prevailing(second, end)
+    if lead := _lead(above, below, end)[0]:
+        return oo if lead > 0 else S.Zero
+    limits = [end.limit(one.amplitude) for one in (above, below)]
+    signs = [facts.sign(limit) for limit in limits]
+    if not any(signs):  # both vanish, so l'Hôpital's rule applies
+        divisor = max(first, key=lambda term: not _lead(_expanded(term, end), above, end)[0])
+        first, second = ([term.derivative for term in _divided(terms, divisor, end)[0]] for terms in (first, second))
+        return ratio_limit(first, second, point, inward, facts)
+    return tidy(limits[0] / limits[1]) if signs[1] else oo
+
+
+def settled(terms: list[Term], point: Expr, inward: int, other_end: Any, facts: Facts) -> tuple[Any, int]:
+    """An exact point short of `other_end`, and the sign that the sum keeps from this end up to that point."""
+    turn = 1
+    for _ in range(MAX_CANCELLATIONS):
+        end = End(point, inward, facts)
+        expansions = [_expanded(term, end) for term in terms]
+        fastest = _fastest(expansions, end)
+        leads = [_lead(one, fastest, end) for one in expansions]
+        alike = Add(*(one.amplitude for one, (lead, _) in zip(expansions, leads, strict=True) if not lead))
+        if alike.has(*end.unknown) or facts.sign(end.limit(alike)):
+            slower = [(one, gap) for one, (lead, gap) in zip(expansions, leads, strict=True) if lead]
+            place, sign = _outweighed(alike, slower, end, other_end)
+            return place, turn * sign
+        # Divided by its fastest term the sum tends to 0, so it has the sign of its derivative, taken inwards.
+        terms, sign = _divided(terms, terms[expansions.index(fastest)], end)
+        terms = [slope for term in terms if (slope := term.derivative).factor is not S.Zero]
+        turn *= sign * inward
+    raise end.unsolved()
+
+
+def _divided(terms: list[Term], divisor: Term, end: End) -> tuple[list[Term], int]:
+    """The terms over as much of the divisor as grows or vanishes at the end, and the sign of that."""
+    order, unit = end.leading(end.series(divisor.factor))
+    if order == BOUNDED:
+        return [term.over(divisor) for term in terms], 1
+    return [term.over(divisor) * Term(factor=1 / divisor.factor) for term in terms], end.facts.sign(end.limit(unit))
+
+
+def _outweighed(alike: Expr, slower: list[tuple[_Expansion, Series]], end: End, other_end: Any) -> tuple[Any, int]:
+    """Where the fastest terms come to outweigh all the others for good."""
+    gaps, amplitudes = [end.leading(gap) for _, gap in slower], [one.amplitude for one, _ in slower]
+    for t, ranges in _stages(end):
+        place = end.x_at(t).lower() if end.inward > 0 else end.x_at(t).upper()
+        if other_end is None or end.inward * (other_end - place) > 0:
+            if sign := sign_of_ball(
+                sum(_bounds(amplitudes, gaps, end, t, ranges), compiled(alike, end.symbols())(*ranges))
+            ):
+                return place, sign
+    raise end.unsolved()
+
+
+def _stages(end: End) -> Iterator[tuple[Any, list[Any]]]:
+    """Ever larger t, each with the ranges that the end's symbols keep from there on."""
+    for count in range(2, MAX_SQUARINGS):
+        if (ranges := end.balls_from(t := arb(2) ** 2**count)) is not None:
+            yield t, ranges
+
+
+def _bounds(
+    amplitudes: list[Expr], gaps: list[tuple[Order, Expr]], end: End, t: Any, ranges: list[Any]
+) -> Iterator[Any]:
+    """The range from t on of each amplitude · exp(order · unit), where the exponent falls without bound."""
+    for amplitude, (order, unit) in zip(amplitudes, gaps, strict=True):
+        size, rate = (compiled(formula, end.symbols())(*ranges) for formula in (amplitude, unit))
+        falling = rate < 0 and order > BOUNDED and rises_from(order, t)
+        yield size * arb(0).union((rate.upper() * size_at(order, t)).upper().exp()) if falling else arb.nan()
+
+
+def negligible(terms: list[Term], point: Expr, inward: int, facts: Facts) -> Iterator[tuple[Any, Any]]:
+    """Ever larger t, each with a bound on the integral of the sum from x(t) to the end."""
+    end = End(point, inward, facts)
+    # |dx| is dt or dt/t². If the integrand times t^(1 + δ) is at most M from T on, its integral is at most M/(δ T^δ).
+    margin = Rational(1, 64)
+    weight = end.logarithm_of((S.Zero, 1 + margin - (0 if point.is_infinite else 2), S.Zero, S.Zero))
+    expansions = [_expanded(term, end) for term in terms]
+    gaps = [end.leading(plus(one.growth, weight)) for one in expansions]
+    amplitudes = [one.amplitude for one in expansions]
+    for t, ranges in _stages(end):
+        most = sum(abs(size) for size in _bounds(amplitudes, gaps, end, t, ranges))
+        yield t, (most / ball(margin) / t ** ball(margin)).upper()

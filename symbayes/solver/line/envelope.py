@@ -1,0 +1,50 @@
+"""Which of several sums of terms is least, at each x of a span."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from sympy import Basic
+
+from symbayes.solver.facts import Facts
+from symbayes.solver.line.charts import Chart, interleaved
+from symbayes.solver.space import Span
+
+Comparison = Callable[[int, int, Span], Chart]  # the chart of one action's cost less another's, on a span
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """A span with its best actions. `equation` gives its left end, unless that is the edge of a piece."""
+
+    span: Span
+    actions: tuple[int, ...]
+    equation: Basic | None = None
+
+
+def envelope(actions: Sequence[int], span: Span, compare: Comparison, facts: Facts) -> list[Stretch]:
+    """Each half of the actions has its own envelope, and only their winners need to be compared."""
+    if len(actions) == 1:
+        return [Stretch(span, (actions[0],))]
+    half = len(actions) // 2
+    first, second = (envelope(part, span, compare, facts) for part in (actions[:half], actions[half:]))
+    first_cuts, second_cuts = (tuple(one.span.low for one in side[1:]) for side in (first, second))
+    cuts = list(interleaved(first_cuts, second_cuts, facts))
+    starts, stops = [(span.low, 0, 0), *cuts], [*(point for point, _, _ in cuts), span.high]
+    stretches: list[Stretch] = []
+    for (low, i, j), high in zip(starts, stops, strict=True):
+        one, other = first[i], second[j]
+        chart = compare(one.actions[0], other.actions[0], Span(low, high))
+        for index, (part, sign) in enumerate(chart.stretches(Span(low, high))):
+            winner = one if sign <= 0 else other
+            best = winner.actions if sign else one.actions + other.actions
+            equation = chart.equation if index else (one if one.span.low == low else other).equation
+            extend(stretches, Stretch(part, best, equation))
+    return stretches
+
+
+def extend(stretches: list[Stretch], new: Stretch) -> None:
+    """Add a stretch, joined to the last if it carries that one on."""
+    if stretches and stretches[-1].actions == new.actions and stretches[-1].span.high == new.span.low:
+        stretches[-1] = replace(stretches[-1], span=replace(stretches[-1].span, high=new.span.high))
+    else:
+        stretches.append(new)

@@ -1,0 +1,146 @@
+"""The line cut at every edge of every density, so that all of them are smooth between the cuts."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cmp_to_key
+
+from sympy import Add, Expr, Integral, S, oo
+
+from symbayes.problem.distribution import Continuous, Distribution, Piece, x
+from symbayes.solver.facts import Facts
+from symbayes.solver.forms import Form, form_in_x, tidy
+from symbayes.solver.line.charts import Chart
+from symbayes.solver.line.envelope import Stretch, envelope
+from symbayes.solver.line.signs import sign_chart
+from symbayes.solver.line.terms import Term, collected, log_of_sum, terms_of
+from symbayes.solver.numbers import sign
+from symbayes.solver.space import Span, Table
+
+
+@dataclass(frozen=True)
+class Component:
+    """One smooth piece of one component of a class's density."""
+
+    weight: Expr
+    model: Continuous
+    piece: Piece
+
+    def mass(self, low: Expr, high: Expr) -> Expr:
+        """P(low < X < high), from whichever tails are small, so that no digits are lost."""
+        piece = self.piece
+        if piece.below is None or piece.above is None or piece.before is None or piece.after is None:
+            return Integral(piece.density, (x, low, high))
+        if not (piece.below.free_symbols - {x} or low.free_symbols or high.free_symbols):
+            return self.cumulative(high) - self.cumulative(low)
+        left = piece.before if low == piece.low else tidy(piece.below.xreplace({x: low}))
+        if low == piece.low and high != piece.high:
+            return tidy(piece.below.xreplace({x: high})) - left
+        right = piece.after if high == piece.high else tidy(piece.above.xreplace({x: high}))
+        if high == piece.high and low != piece.low:
+            return tidy(piece.above.xreplace({x: low})) - right
+        return 1 - left - right
+
+    def solving(self, form: Form, constant: Expr, facts: Facts) -> Expr | None:
+        """The quantile that solves Σ form + constant = 0, if that is an equation in one of this piece's tails alone."""
+        answers = []
+        for tail, quantile in ((self.piece.below, self.model.quantile), (self.piece.above, self.model.upper_quantile)):
+            own = form_in_x(tidy(tail)) if tail is not None else {}
+            start = own.pop(S.One, S.Zero)
+            if own.keys() == form.keys() and len(multiples := {tidy(form[part] / own[part]) for part in own}) == 1:
+                answers.append((quantile, tidy(start - constant / multiples.pop())))
+        if not answers:
+            return None
+        # The smaller tail keeps its digits, and α reads better than 1 - α.
+        quantile, chance = min(answers, key=lambda one: (one[1].is_Add, facts.known(one[1] - S.Half) == 1))
+        return quantile(chance)
+
+    def cumulative(self, point: Expr) -> Expr:
+        piece = self.piece
+        assert piece.below is not None and piece.above is not None and piece.after is not None
+        if point in (piece.low, piece.high):
+            return piece.before if point == piece.low else 1 - piece.after
+        below = tidy(piece.below.xreplace({x: point}))
+        return 1 - tidy(piece.above.xreplace({x: point})) if sign(4 * below - 3) == 1 else below
+
+
+@dataclass(frozen=True)
+class Sector:
+    """A span, and each class's density there as a sum of terms. Some class can produce it."""
+
+    span: Span
+    densities: tuple[list[Term], ...]
+    components: tuple[tuple[Component, ...], ...] = ()
+
+    def mass(self, index: int, span: Span) -> Expr:
+        """The probability of a part of the sector under one class. It may hold integrals."""
+        return Add(*(one.weight * one.mass(span.low, span.high) for one in self.components[index]))
+
+    def ratio_at(self, point: Expr) -> Expr:
+        """p(x|ω₁)/p(x|ω₂) at a point inside, with what the two share cancelled."""
+        first, second = self.densities[:2]
+        above, below = (Add(*(term.over(second[0]).at(point) for term in terms)) for terms in (first, second))
+        return oo if below == 0 else above / below
+
+    def chart(self, weights: Iterable[Expr], span: Span, facts: Facts) -> Chart:
+        """The sign chart of Σ_j weights[j] p(x|ω_j)."""
+        pairs = zip(weights, self.densities, strict=True)
+        return sign_chart([term.times(weight) for weight, terms in pairs if weight != 0 for term in terms], span, facts)
+
+    def best(self, costs: Table, facts: Facts) -> list[Stretch]:
+        """Where each action is best."""
+
+        def compare(one: int, other: int, span: Span) -> Chart:
+            return self.chart((tidy(a - b) for a, b in zip(costs[one], costs[other], strict=True)), span, facts)
+
+        return envelope(range(len(costs)), self.span, compare, facts)
+
+    @property
+    def log_ratio(self) -> Expr:
+        """ln p(x|ω₁)/p(x|ω₂), which is infinite where one of the two is 0."""
+        first, second = self.densities[:2]
+        if not first or not second:
+            return S.Infinity if first else S.NegativeInfinity if second else S.NaN
+        if len(first) == len(second) == 1 and second[0].factor is S.One:
+            return log_of_sum([first[0].over(second[0]).times(1 / second[0].scale)])
+        return log_of_sum(first) - log_of_sum(second)
+
+
+def in_order(points: Iterable[Expr], facts: Facts) -> tuple[list[Expr], dict[Expr, int]]:
+    """The distinct values in rising order, and the place of each point among them."""
+    distinct: list[Expr] = []
+    places = {}
+    for point in sorted(dict.fromkeys(points), key=cmp_to_key(facts.compare)):
+        if not distinct or facts.compare(distinct[-1], point):
+            distinct.append(point)
+        places[point] = len(distinct) - 1
+    return distinct, places
+
+
+def sectors(models: Sequence[Distribution], facts: Facts) -> list[Sector]:
+    classes = [
+        [
+            Component(weight, part, piece)
+            for weight, part in model.components
+            if isinstance(part, Continuous) and facts.sign(weight)
+            for piece in part.pieces
+        ]
+        for model in models
+    ]
+    edges, places = in_order(
+        (end for parts in classes for one in parts for end in (one.piece.low, one.piece.high)), facts
+    )
+    found = []
+    for index in range(len(edges) - 1):
+        span = Span(edges[index], edges[index + 1])
+        present = [
+            [one for one in parts if places[one.piece.low] <= index < places[one.piece.high]] for parts in classes
+        ]
+        densities = tuple(
+            collected(
+                (term.times(one.weight) for one in parts for term in terms_of(one.piece.density, span, facts)), facts
+            )
+            for parts in present
+        )
+        if any(densities):
+            found.append(Sector(span, densities, tuple(map(tuple, present))))
+    return found

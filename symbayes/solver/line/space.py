@@ -1,0 +1,97 @@
+"""The observation space of one real number."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import pairwise
+
+from sympy import Add, Expr, S
+
+from symbayes.problem.distribution import Continuous, Distribution, x
+from symbayes.solver.facts import Facts
+from symbayes.solver.line.branches import balanced_stretches
+from symbayes.solver.line.cuts import cut_with_mass
+from symbayes.solver.line.ends import ratio_limit
+from symbayes.solver.line.envelope import Stretch
+from symbayes.solver.line.quadrature import integrated
+from symbayes.solver.line.sectors import Sector, sectors
+from symbayes.solver.line.terms import Term, terms_of
+from symbayes.solver.observations import number
+from symbayes.solver.space import Balance, Cell, Crossing, Partition, Span, Table, joined
+
+
+@dataclass(frozen=True)
+class Line:
+    """A continuous model for each class."""
+
+    models: tuple[Distribution, ...]
+
+    def read(self, observation: object) -> Expr:
+        return number(observation)
+
+    def likelihoods(self, observation: Expr, facts: Facts) -> tuple[Expr, ...]:
+        return tuple(
+            Add(*(weight * _density(part, observation, facts) for weight, part in model.components))
+            for model in self.models
+        )
+
+    def split(self, costs: Table, facts: Facts) -> Partition:
+        return _partition((sector, one) for sector in sectors(self.models, facts) for one in sector.best(costs, facts))
+
+    def ratio_test(self, balance: Balance, facts: Facts) -> tuple[Expr, Partition]:
+        threshold, stretches = balanced_stretches(sectors(self.models, facts), balance, facts)
+        return threshold, _partition(stretches)
+
+    def mass(self, span: Span, index: int, facts: Facts) -> Expr:
+        """The probability of a span under one class."""
+        masses = []
+        for sector in sectors(self.models[index : index + 1], facts):
+            low = span.low if facts.compare(span.low, sector.span.low) > 0 else sector.span.low
+            high = span.high if facts.compare(span.high, sector.span.high) < 0 else sector.span.high
+            if facts.compare(low, high) < 0:
+                masses.append(sector.mass(0, Span(low, high)))
+        return integrated(Add(*masses))
+
+    def point_with_mass(self, span: Span, index: int, mass: Expr, facts: Facts) -> Expr:
+        """The point of a span that has this much of one class's probability between the span's left end and itself."""
+        for sector in sectors(self.models, facts):
+            if facts.compare(sector.span.high, span.low) > 0:
+                part = Span(
+                    span.low if facts.compare(span.low, sector.span.low) > 0 else sector.span.low, sector.span.high
+                )
+                whole = integrated(sector.mass(index, part))
+                if facts.compare(mass, whole) < 0:
+                    return cut_with_mass(sector, part, index, mass, facts)
+                if not facts.sign(mass := mass - whole):
+                    return part.high
+        return span.high
+
+    def log_ratios(self, facts: Facts) -> tuple[tuple[Span, Expr], ...]:
+        """ln p(x|ω₁)/p(x|ω₂) on each span where it is one formula."""
+        return tuple((sector.span, sector.log_ratio) for sector in sectors(self.models[:2], facts))
+
+
+def _density(model: Distribution, point: Expr, facts: Facts) -> Expr:
+    """The density at a point. Where two pieces meet it is the left one's, and where its formula fails, its limit."""
+    assert isinstance(model, Continuous)
+    for piece in model.pieces:
+        if facts.compare(point, piece.low) >= 0 and facts.compare(point, piece.high) <= 0:
+            value = piece.density.xreplace({x: point})
+            if value.has(S.NaN, S.ComplexInfinity, S.Infinity, S.NegativeInfinity):
+                terms = terms_of(piece.density, Span(piece.low, piece.high), facts)
+                return ratio_limit(terms, [Term()], point, -1 if point == piece.high else 1, facts)
+            return value
+    return S.Zero
+
+
+def _partition(found: Iterable[tuple[Sector, Stretch]]) -> Partition:
+    cells, stretches = [], []
+    for sector, stretch in found:
+        masses = (integrated(sector.mass(index, stretch.span)) for index in range(len(sector.densities)))
+        cells.append(Cell(stretch.span, stretch.actions, tuple(masses)))
+        stretches.append(stretch)
+    crossings = (
+        Crossing(after.span.low, (before.actions[0], after.actions[0]), after.equation)
+        for before, after in pairwise(stretches)
+        if before.span.high == after.span.low and before.actions != after.actions
+    )
+    return Partition(joined(cells), tuple(crossings))

@@ -1,0 +1,167 @@
+"""Densities as sums of terms in the log domain, which is the form that signs are found in."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import reduce
+
+from sympy import Add, Expr, Mul, S, binomial, exp, expand_power_base, factorial, log, loggamma, oo
+
+from symbayes.problem.distribution import x
+from symbayes.solver.facts import Facts
+from symbayes.solver.forms import Form, form_in_x, ln, scaled, summed, tidy, total
+from symbayes.solver.line.polynomials import formula_of, polynomial, rational_factors
+from symbayes.solver.space import Span
+
+MAX_DISTRIBUTED_POWER = 4
+
+
+@dataclass(frozen=True)
+class Term:
+    """scale · factor(x) · exp(shift + shape(x)). Only the scale and the factor can be negative.
+
+    The shape is a sum of coefficient × function of x. A power of a positive base is in it as a logarithm.
+    """
+
+    scale: Expr = S.One
+    shift: Expr = S.Zero
+    shape: Form = field(default_factory=dict, hash=False)
+    factor: Expr = S.One
+
+    def __mul__(self, other: "Term") -> "Term":
+        shape = _tidied(summed(self.shape, other.shape))
+        return Term(self.scale * other.scale, self.shift + other.shift, shape, self.factor * other.factor)
+
+    def times(self, weight: Expr) -> "Term":
+        return replace(self, scale=self.scale * weight)
+
+    def over(self, other: "Term") -> "Term":
+        """This term divided by the other's exponential, which is positive."""
+        return self * Term(S.One, -other.shift, scaled(other.shape, S.NegativeOne))
+
+    @property
+    def formula(self) -> Expr:
+        return self.at(x)
+
+    def at(self, point: Expr) -> Expr:
+        logs = {part: value for part, value in self.shape.items() if isinstance(part, log)}
+        exponent = self.shift + total({part: value for part, value in self.shape.items() if part not in logs})
+        powers = (part.args[0].xreplace({x: point}) ** value for part, value in logs.items())
+        if point is not x:
+            exponent = tidy(exponent.xreplace({x: point}))
+        return Mul(self.scale, self.factor.xreplace({x: point}), exp(exponent), *powers)
+
+    @property
+    def derivative(self) -> "Term":
+        return replace(self, factor=self.factor.diff(x) + self.factor * total(self.shape).diff(x))
+
+
+def _tidied(shape: Form) -> Form:
+    return {part: neat for part, value in shape.items() if (neat := tidy(value)) is not S.Zero}
+
+
+def formula_of_sum(terms: Iterable[Term]) -> Expr:
+    return Add(*(term.formula for term in terms))
+
+
+def log_of_sum(terms: list[Term]) -> Expr:
+    """The logarithm of a sum of terms that is positive."""
+    if len(terms) > 1:
+        return log(formula_of_sum(terms))
+    (term,) = terms
+    size = ln(term.scale) if term.factor is S.One else log(term.scale * term.factor)
+    return size + term.shift + total(term.shape)
+
+
+def collected(terms: Iterable[Term], facts: Facts) -> list[Term]:
+    """The same sum, with like terms added together and zero terms left out."""
+    groups: dict[object, list[Term]] = {}
+    for term in terms:
+        if term.factor is not S.One and not term.factor.has(x):
+            term = replace(term, scale=term.scale * term.factor, factor=S.One)
+        groups.setdefault((frozenset(term.shape.items()), term.factor), []).append(term)
+    sums = (group[0] if len(group) == 1 else _added(group) for group in groups.values())
+    return [term for term in sums if facts.sign(term.scale)]
+
+
+def _added(like: list[Term]) -> Term:
+    return replace(like[0], scale=tidy(Add(*(term.scale * exp(tidy(term.shift - like[0].shift)) for term in like))))
+
+
+def terms_of(formula: Expr, span: Span, facts: Facts) -> list[Term]:
+    """A formula that is smooth inside the span, as a sum of terms.
+
+    >>> terms_of(3 * x**2 * exp(1 - x), Span(S.Zero, oo), Facts())
+    [Term(scale=3, shift=1, shape={log(x): 2, x: -1}, factor=1)]
+    """
+    if not formula.has(x):
+        return [Term(shift=formula.args[0]) if isinstance(formula, exp) else Term(formula)]
+    if formula.is_Mul:
+        return reduce(multiplied, (terms_of(part, span, facts) for part in formula.args))
+    if formula.is_Add and not formula.is_polynomial(x):
+        return [term for part in formula.args for term in terms_of(part, span, facts)]
+    base, power = formula.as_base_exp()
+    if not base.has(x):
+        exponent = power * log(base)
+        # (x/θ)^k is real for x > 0 only if θ > 0, so it may be parted.
+        shape = form_in_x(expand_power_base(exponent, force=True) if span.low.is_nonnegative else exponent)
+        return [Term(shift=shape.pop(S.One, S.Zero), shape=_tidied(shape))]
+    if power.has(x):
+        return [Term(shape={power * log(base): S.One})]
+    return _power(base, power, span, facts)
+
+
+def multiplied(first: list[Term], second: list[Term]) -> list[Term]:
+    return [one * other for one in first for other in second]
+
+
+def _power(base: Expr, power: Expr, span: Span, facts: Facts) -> list[Term]:
+    if isinstance(base, factorial):
+        return [Term(shape={loggamma(base.args[0] + 1): power})]
+    if isinstance(base, binomial):
+        n, k = base.args
+        return terms_of((factorial(k) * factorial(n - k)) ** -power * factorial(n) ** power, span, facts)
+    if base.is_polynomial(x):
+        return [_polynomial_power(base, power, span, facts)]
+    if not power.is_Integer:
+        return [Term(shape={log(base): power})]
+    if power < 0:  # a smooth formula's denominator keeps its sign
+        sign = facts.sign(base.xreplace({x: inner_point(span)}))
+        return [Term(S(sign) ** power, shape={log(sign * base): power})]
+    if base.is_Add and power <= MAX_DISTRIBUTED_POWER:
+        return reduce(multiplied, [terms_of(base, span, facts)] * power)
+    return [Term(factor=base**power)]
+
+
+def _polynomial_power(base: Expr, power: Expr, span: Span, facts: Facts) -> Term:
+    """Each factor of known sign goes into the shape, in lowest terms so that equal factors cancel."""
+    powers = polynomial(base)
+    constant, factors = S.One, [(base, 1)]
+    if powers is not None and all(value.is_Rational for value in powers.values()):
+        constant, parts = rational_factors(powers)
+        factors = [(formula_of(part), count) for part, count in parts]
+    whole_power = bool(power.is_Integer and power > 0)
+    term = Term()
+    for part, count in factors:
+        sign = _sign_throughout(part, span, facts, may_vanish=whole_power)
+        if sign is None:
+            term *= Term(factor=part ** (count * power))
+        else:
+            constant *= sign**count
+            term *= Term(shape={log(sign * part): count * power})
+    return term.times(constant**power)
+
+
+def _sign_throughout(part: Expr, span: Span, facts: Facts, may_vanish: bool) -> int | None:
+    powers = polynomial(part) or {}
+    if max(powers, default=0) == 1:
+        zero, slope = -powers.get(0, S.Zero) / powers[1], facts.known(powers[1])
+        for end, side in ((span.low, 1), (span.high, -1)):
+            if slope and not end.is_infinite and facts.known(side * (end - zero)) in (0, 1):
+                return side * slope
+    return None if may_vanish else facts.sign(part.xreplace({x: inner_point(span)})) or None
+
+
+def inner_point(span: Span) -> Expr:
+    if span.low is -oo:
+        return S.Zero if span.high is oo else span.high - 1
+    return span.low + 1 if span.high is oo else (span.low + span.high) / 2

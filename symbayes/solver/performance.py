@@ -1,0 +1,51 @@
+"""How well a rule does, from the table P(action | class)."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from sympy import Add, Expr, Float, S
+
+from symbayes.problem.problem import Problem
+from symbayes.solver.forms import tidy
+from symbayes.solver.numbers import compact
+from symbayes.solver.space import Cell, Table
+
+
+def total(products: Iterable[tuple[Expr, Expr]]) -> Expr:
+    """Σ weight × probability, with like terms collected."""
+    whole = Add(*(weight * chance for weight, chance in products if weight != 0))
+    return tidy(whole) if whole.free_symbols and not whole.has(Float) else compact(whole)
+
+
+def confusion(cells: Sequence[Cell], actions: int, on_tie: tuple[Expr, ...] | None = None) -> Table | None:
+    """P(action | class), where a tie goes to the first tied action unless `on_tie` gives each action's share."""
+    masses = [cell.mass for cell in cells if cell.mass is not None]
+    if not masses or len(masses) < len(cells):
+        return None
+    shares = [
+        [on_tie[action] if on_tie and len(cell.actions) > 1 else S(int(cell.actions[0] == action)) for cell in cells]
+        for action in range(actions)
+    ]
+    return tuple(tuple(total(zip(row, column, strict=True)) for column in zip(*masses, strict=True)) for row in shares)
+
+
+def performance(problem: Problem, priors: Sequence[Expr] | None, confusion: Table) -> dict[str, Any]:
+    """`class_error`, and given priors `risk`, `error` and `action_probability`. Only a decision can be an error."""
+    rows = list(zip(problem.actions, confusion, strict=True))
+    results: dict[str, Any] = {}
+    if any(action.decides is not None for action in problem.actions):
+        results["class_error"] = {
+            one.name: total((S.One, row[j]) for action, row in rows if action.decides not in (None, j))
+            for j, one in enumerate(problem.classes)
+        }
+    if priors is None:
+        return results
+    if "class_error" in results:
+        results["error"] = total(zip(priors, results["class_error"].values(), strict=True))
+    results["risk"] = total(
+        (loss * prior, chance)
+        for action, row in rows
+        for loss, prior, chance in zip(action.losses, priors, row, strict=True)
+    )
+    results["action_probability"] = {action.name: total(zip(priors, row, strict=True)) for action, row in rows}
+    return results

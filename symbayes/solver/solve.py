@@ -1,0 +1,69 @@
+"""From a problem to its solution, with a case for each shape that the free parameters allow the rule."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from sympy import Expr
+
+from symbayes.messages import say
+from symbayes.problem.problem import Problem
+from symbayes.solver.cases import Case, branches, combined, merged
+from symbayes.solver.criteria import stages
+from symbayes.solver.facts import Fork
+from symbayes.solver.solution import Solution
+from symbayes.solver.space import Unsolved
+from symbayes.solver.spaces import space_of
+
+MAX_RUNS = 60  # of the solver, over all the cases of one problem
+
+
+def solve(problem: Problem, values: Mapping[Any, object] | None = None) -> Solution:
+    """The best rule under the problem's criterion, and how well it does. `values` fixes free parameters.
+
+    >>> classes = {
+    ...     "noise": {"prior": 0.5, "model": "Normal(mean=0, sd=1)"},
+    ...     "signal": {"prior": 0.5, "model": "Normal(mean=A, sd=1)"},
+    ... }
+    >>> solution = solve(Problem(classes, assume=["A > 0"]))
+    >>> solution.boundaries, solution.error
+    ((A/2,), Q(A/2))
+    """
+    whole = Case(problem.substituted(values))
+    solution, fork = _run(whole)
+    if fork is None:
+        return solution
+    try:
+        return combined(solution, _solutions(whole, fork, iter(range(MAX_RUNS))))
+    except Unsolved as error:
+        return replace(solution, missing=(*solution.missing, error.message))
+
+
+def _run(case: Case) -> tuple[Solution, Expr | None]:
+    """All the results that one case gives, and the formula whose sign must be known to go on, if there is one."""
+    facts = case.facts()
+    space = space_of(case.problem, facts)
+    solution, fork = Solution(case.problem, space, statistic=getattr(space, "statistic", None)), None
+    try:
+        for solution in stages(solution, facts):  # noqa: B007, B020 (the last one reached is kept)
+            pass
+    except Fork as error:
+        fork = error.formula
+    except Unsolved as error:
+        solution = replace(solution, missing=(*solution.missing, error.message))
+    return replace(solution, notes=(*solution.notes, *facts.doubts)), fork
+
+
+def _solutions(case: Case, formula: Expr, runs: Iterator[int]) -> list[Solution]:
+    """The solution of each case that comes of fixing the sign of a formula."""
+    found = {}
+    for sign, branch in branches(case, formula).items():
+        if next(runs, None) is None:
+            raise Unsolved(
+                say(
+                    "The rule's shape depends on the free parameters in too many ways. Give some values or assumptions."
+                )
+            )
+        solution, fork = _run(branch)
+        found[sign] = [solution] if fork is None else _solutions(branch, fork, runs)
+    return merged(formula, found)

@@ -1,0 +1,43 @@
+"""The observation space of a problem."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from symbayes.problem.given import Outcomes
+from symbayes.problem.problem import Problem
+from symbayes.solver.facts import Facts
+from symbayes.solver.space import Space
+from symbayes.solver.table import GivenSpace, TableSpace
+
+# Each space is imported when it is needed, so that a small table is solved at once.
+
+
+def space_of(problem: Problem, facts: Facts) -> Space:
+    if problem.kind in ("vector", "binary"):
+        from symbayes.solver.vectors.space import vector_space
+
+        return vector_space(problem, facts)
+    models = tuple(one.model for one in problem.classes)
+    single = scalar_space(models)
+    if problem.samples is None or problem.samples == 1:
+        return single
+    from symbayes.solver.samples import Samples, sufficient_statistic
+
+    if (statistic := sufficient_statistic(models, problem.samples)) is not None:
+        return Samples(single, problem.samples, scalar_space(statistic.laws), statistic)
+    return Samples(single, problem.samples, None)
+
+
+def scalar_space(models: Sequence[Any]) -> Space:
+    if models[0].kind == "continuous":
+        from symbayes.solver.line.space import Line
+
+        return Line(tuple(models))
+    if models[0].kind == "count":
+        from symbayes.solver.counts import Counts
+
+        return Counts(tuple(models))
+    if isinstance(models[0], Outcomes):
+        outcomes = tuple(dict.fromkeys(name for model in models for name, _ in model.probabilities))
+        return TableSpace(outcomes, tuple(tuple(model.pmf(name) for model in models) for name in outcomes))
+    return GivenSpace(tuple(model.value for model in models))

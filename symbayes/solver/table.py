@@ -1,0 +1,85 @@
+"""Finite observation spaces: named outcomes, and the one observation of a likelihood or posterior table."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+from sympy import Add, Expr
+
+from symbayes.messages import InputError, say, suggestion
+from symbayes.solver.atoms import atom_test
+from symbayes.solver.facts import Facts
+from symbayes.solver.space import Balance, Cell, Partition, Table, Unsolved
+
+
+def best_actions(costs: Table, likelihoods: Sequence[Expr], facts: Facts) -> tuple[int, ...]:
+    """The actions of least cost at one observation. Costs are subtracted first, so what two share cancels exactly."""
+    best = [0]
+    for action in range(1, len(costs)):
+        gaps = (mine - theirs for mine, theirs in zip(costs[action], costs[best[0]], strict=True))
+        order = facts.sign(Add(*(gap * likelihood for gap, likelihood in zip(gaps, likelihoods, strict=True))))
+        best = [action] if order < 0 else best if order else [*best, action]
+    return tuple(best)
+
+
+@dataclass(frozen=True)
+class TableSpace:
+    """Outcomes, each with a row of its probabilities under the classes."""
+
+    outcomes: tuple[Hashable, ...]
+    rows: tuple[tuple[Expr, ...], ...]
+
+    def read(self, observation: object) -> Hashable:
+        names = {str(outcome): outcome for outcome in self.outcomes}
+        if (name := str(observation).strip()) not in names:
+            raise InputError(say("Unknown outcome “{name}”. {mend}", name=name, mend=suggestion(name, names)))
+        return names[name]
+
+    def likelihoods(self, observation: Hashable, facts: Facts) -> tuple[Expr, ...]:
+        return self.rows[self.outcomes.index(observation)]
+
+    def split(self, costs: Table, facts: Facts) -> Partition:
+        groups: dict[tuple[int, ...], list[int]] = {}
+        for index, row in enumerate(self.rows):
+            if any(chance != 0 for chance in row):
+                groups.setdefault(best_actions(costs, row, facts), []).append(index)
+        return Partition(tuple(self.cell(members, actions) for actions, members in sorted(groups.items())))
+
+    def cell(self, members: Sequence[int], actions: tuple[int, ...]) -> Cell:
+        mass = tuple(Add(*column) for column in zip(*(self.rows[index] for index in members), strict=True))
+        return Cell(tuple(self.outcomes[index] for index in members), actions, mass)
+
+    def ratio_test(self, balance: Balance, facts: Facts) -> tuple[Expr, Partition]:
+        def pivot(lower: Partition, upper: Partition) -> Expr:
+            above, below = (
+                {outcome for cell in test.cells if cell.actions == (action,) for outcome in cell.where}  # type: ignore[union-attr]
+                for action, test in enumerate((lower, upper))
+            )
+            between = [
+                row
+                for outcome, row in zip(self.outcomes, self.rows, strict=True)
+                if outcome in above and outcome in below
+            ]
+            first, second = between[len(between) // 2]
+            return first / second
+
+        return atom_test(lambda costs: self.split(costs, facts), pivot, balance, facts)
+
+
+@dataclass(frozen=True)
+class GivenSpace:
+    """The one observation at which each class's likelihood, or its posterior, is given. Nothing else is known."""
+
+    values: tuple[Expr, ...]
+
+    def read(self, observation: object) -> None:
+        if observation is not None:
+            raise InputError(say("This problem gives its numbers at one observation, so it takes no other."))
+
+    def likelihoods(self, observation: None, facts: Facts) -> tuple[Expr, ...]:
+        return self.values
+
+    def split(self, costs: Table, facts: Facts) -> Partition:
+        return Partition()
+
+    def ratio_test(self, balance: Balance, facts: Facts) -> tuple[Expr, Partition]:
+        raise Unsolved(say("This criterion needs each class's model, density or pmf."))
