@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from sympy import Add, Eq, Expr, Gt, ImmutableMatrix, Mul, S, Symbol, exp, log, pi, sqrt
+from sympy import Add, Eq, Expr, Gt, ImmutableMatrix, Mul, Symbol
 
 from symbayes.messages import InputError, say
 from symbayes.notation.functions import symbol
@@ -24,8 +24,8 @@ class MultivariateNormal(Distribution):
     """MultivariateNormal(mean, cov).
 
     >>> model = MultivariateNormal(ImmutableMatrix([0, 0]), ImmutableMatrix([[2, 0], [0, 2]]))
-    >>> model.density(ImmutableMatrix([2, 0]))
-    exp(-1)/(4*pi)
+    >>> model.squared_distance(ImmutableMatrix([2, 0]))
+    2
     """
 
     mean: ImmutableMatrix
@@ -49,12 +49,6 @@ class MultivariateNormal(Distribution):
         """The squared Mahalanobis distance from the mean, (x − μ)ᵀΣ⁻¹(x − μ)."""
         offset = point - self.mean
         return Add(*(one * other for one, other in zip(offset, solved(self.cov, offset), strict=True)))
-
-    def density(self, point: ImmutableMatrix) -> Expr:
-        # SymPy would try to factor a determinant of hundreds of digits to simplify its root.
-        small = not self.determinant.is_Rational or max(self.determinant.p, self.determinant.q) < 10**30
-        root = sqrt(self.determinant) if small else exp(log(self.determinant, evaluate=False) / 2, evaluate=False)
-        return exp(-self.squared_distance(point) / 2) / ((2 * pi) ** (S.Half * self.dimension) * root)
 
     def requirements(self) -> tuple[Requirement, ...]:
         size, cov = self.dimension, self.cov

@@ -19,6 +19,12 @@ class Table(NamedTuple):
     probabilities: Floats
     errors: Floats
 
+    @property
+    def bound(self) -> float:
+        """A bound on the error of any sum within a row. The row adds up to 1, so its largest entry follows the rest."""
+        rest = np.arange(self.errors.shape[1]) != self.probabilities.argmax(axis=1)[:, None]
+        return float(np.sum(self.errors * rest, axis=1).max())
+
 
 @dataclass(frozen=True, eq=False)
 class Gaussians:

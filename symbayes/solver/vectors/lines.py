@@ -16,7 +16,8 @@ Flags = NDArray[np.bool_]
 # By what share the costs may change over a cell that is taken to hold just one crossing, and one taken to hold none.
 SMOOTH, FLAT = 0.1, 1e-3
 MAX_HALVINGS = 80
-ROOT_STEPS = 5
+MAX_ROOT_STEPS = 30
+TIED = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,20 +149,23 @@ def _crossed(
 def _tie(terms: Parabolas, lead: Floats, line: Indexes, low: Floats, high: Floats) -> Floats:
     """The root of Σ lead·term in each cell, by the method of Anderson and Björck, which keeps it bracketed."""
 
-    def margin(t: Floats) -> Floats:
-        shares = _shares(terms, line, t)
-        return np.sum(shares * lead, axis=1) / np.sum(shares * np.abs(lead), axis=1)
+    def margin(rows: Indexes, t: Floats) -> Floats:
+        shares = _shares(terms, line[rows], t)
+        return np.sum(shares * lead[rows], axis=1) / np.sum(shares * np.abs(lead[rows]), axis=1)
 
+    rows, roots = np.arange(len(line)), high.copy()
     with np.errstate(divide="ignore", invalid="ignore"):
-        old, new, at_old, at_new = low, high, margin(low), margin(high)
-        for _ in range(ROOT_STEPS):
-            t = new + (old - new) * np.clip(np.nan_to_num(at_new / (at_new - at_old)), 0, 1)
-            at_t = margin(t)
+        old, new, at_old, at_new = low, high, margin(rows, low), margin(rows, high)
+        for _ in range(MAX_ROOT_STEPS):
+            roots[rows] = t = new + (old - new) * np.clip(np.nan_to_num(at_new / (at_new - at_old)), 0, 1)
+            at_t = margin(rows, t)
             same_side, damping = at_t * at_new > 0, 1 - at_t / at_new
             old = np.where(same_side, old, new)
             at_old = np.where(same_side, at_old * np.where(damping > 0, damping, 0.5), at_new)
-            new, at_new = t, at_t
-    return new
+            if not (going := np.abs(at_t) > TIED).any():
+                break
+            rows, old, new, at_old, at_new = (column[going] for column in (rows, old, t, at_old, at_t))
+    return roots
 
 
 def _joined(parts: list[Pieces]) -> Pieces:

@@ -17,6 +17,7 @@ Floats = NDArray[np.float64]
 GAUSS_POINTS = 12
 MAX_PATH_STEPS = 2000
 NEGLIGIBLE = 1e-17
+UNDERFLOW = -800.0
 FAR = 1e100  # in units of 1/sd: a saddle point beyond this means that x lies outside the form's range
 
 
@@ -42,6 +43,12 @@ class QuadraticForm:
     def sd(self) -> float:
         return math.sqrt(self.copies * float(np.sum(2 * self.squares**2 + self.linear**2)))
 
+    @property
+    def relative_error(self) -> float:
+        """An estimate for a tail: the quadrature's own error, and the effect of rounding in the coefficients."""
+        size = self.copies * (abs(self.constant) + float(np.abs(self.squares).sum()))
+        return 1e-9 + 1e-13 * (size + 1) / self.sd
+
     def above(self, x: float) -> float:
         if math.isinf(x):
             return float(x < 0)
@@ -62,7 +69,7 @@ class QuadraticForm:
             self.squares / sd, (self.linear / sd) ** 2, (x - self.copies * self.constant) / sd, self.copies
         )
         saddle = exponent.saddle()
-        if saddle is None or (peak := float(exponent(saddle).real)) < -800:
+        if saddle is None or (peak := float(exponent(saddle).real)) < UNDERFLOW:
             return 0.0
         corners = np.array(exponent.descent(saddle))
         nodes, weights = np.polynomial.legendre.leggauss(GAUSS_POINTS)

@@ -1,0 +1,55 @@
+"""How a probability without a closed form was found, and how far it can be trusted."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from sympy import Expr, Float, Symbol
+
+from symbayes.messages import Message, say
+from symbayes.solver.space import Partition, Unsolved
+
+
+def estimated(partition: Partition, method: str, bound: float) -> Partition:
+    """The partition with the results `method` and `error_bound`, an absolute bound for each class's error."""
+    shown = Float(f"{1.05 * bound:.1e}")  # two digits, never rounded down
+    return replace(
+        partition,
+        extras={**partition.extras, "method": method, "error_bound": shown},
+        notes=(*partition.notes, _note(method, shown)),
+    )
+
+
+def _note(method: str, bound: Expr) -> Message:
+    if method == "inversion":
+        return say(
+            "The errors have no closed form. They come from the law of the log-likelihood ratio, a quadratic form, "
+            "by integrating its transform through the saddle point. Their estimated error is at most {bound}.",
+            bound=bound,
+        )
+    if method == "quadrature":
+        return say(
+            "The errors have no closed form. They come from adaptive quadrature in the plane in which the classes "
+            "differ. Their estimated error is at most {bound}.",
+            bound=bound,
+        )
+    if method == "convolution":
+        return say(
+            "There are too many patterns to list. The errors come from convolving the features' log-likelihood "
+            "ratios in floating point, and are off by at most {bound}.",
+            bound=bound,
+        )
+    return say(
+        "The errors have no closed form. They are estimated by sampling, from a fixed seed. "
+        "Each probability is within {bound} of the truth, with 99.9% confidence.",
+        bound=bound,
+    )
+
+
+def need_numbers(parameters: Collection[Symbol]) -> None:
+    """A numerical method can do nothing with these free parameters."""
+    if parameters:
+        names = tuple(sorted(parameters, key=str))
+        message = say(
+            "The errors have no closed form here. Give values to {names} to get them as numbers.", names=names
+        )
+        raise Unsolved(message)

@@ -1,0 +1,40 @@
+"""A vector observation, or several of them, as people type it."""
+
+from collections.abc import Iterable
+
+from sympy import Expr, ImmutableMatrix, MatrixBase, Tuple
+
+from symbayes.messages import InputError, say
+from symbayes.notation.reader import formula
+from symbayes.problem.models import quantity
+from symbayes.problem.problem import Problem
+
+
+def read_vectors(observation: object, problem: Problem) -> ImmutableMatrix:
+    """One vector as a column, or the repeated samples as a column each. They may be listed in rows, or end to end."""
+    size, samples = problem.classes[0].model.dimension, problem.samples
+    if samples is not None and not samples.is_Integer:
+        raise InputError(say("Give {name} a value, to say how many samples are observed.", name=samples))
+    count = int(samples or 1)
+    rows = _rows(observation)
+    if [len(row) for row in rows] not in ([size] * count, [size * count], [1] * (size * count)):
+        if count == 1:
+            raise InputError(say("An observation here is a list of {size} numbers in brackets.", size=size))
+        raise InputError(say("An observation here is {count} lists, each of {size} numbers.", count=count, size=size))
+    return ImmutableMatrix(count, size, [entry for row in rows for entry in row]).T
+
+
+def _rows(observation: object) -> list[list[Expr]]:
+    if observation is None:
+        return []
+    if isinstance(observation, str):
+        text = observation.strip()
+        # "1,2" alone would be read as a decimal, and "(1, 2)" could be an interval.
+        bare = text[1:-1] if text[:1] + text[-1:] in ("()", "[]") else text
+        observation = formula(f"[{bare.replace(',', ', ')}]")
+    if isinstance(observation, MatrixBase):
+        observation = observation.tolist()
+    items = observation if isinstance(observation, Iterable | Tuple) else [observation]
+    return [
+        [*map(quantity, item if isinstance(item, Iterable) and not isinstance(item, str) else [item])] for item in items
+    ]
