@@ -15,6 +15,7 @@ from symbayes.numeric.bounds import (
     plus,
     times,
 )
+from symbayes.numeric.elementary import SCALE_RANGE
 from symbayes.numeric.operations import Value
 
 
@@ -48,6 +49,9 @@ class CarefulAnalysis(Analysis):
     def _singular(self, bound: Bound, x: Value, condition: Value) -> Bound:
         return replace(bound, singular=frozenset([condition & ~self.builder.any(self.bounds[x].doubts)]))
 
+    def _is_exact(self, x: Value) -> Value:
+        return self.builder.truth(True) if self.bounds[x].exact else self.error(x).equals(0.0)
+
     def _highest(self, x: Value) -> Value:
         return x + self.error(x) * (2 * UNIT)
 
@@ -77,7 +81,7 @@ class CarefulAnalysis(Analysis):
         bound = self.quotient(value, x, y)
         exact = _is_short(value) & _is_short(y) & (value * y).equals(x)
         absolute = plus(bound.absolute, abs(value) * exact.where(0.0, 1.0), self._underflow(value, x))
-        pole = y.equals(0.0) & self.error(y).equals(0.0)
+        pole = y.equals(0.0) & self._is_exact(y)
         return self._singular(replace(bound, fixed=bound.fixed - 1, absolute=absolute), y, pole)
 
     def rule_lt(self, value: Value, x: Value, y: Value) -> Bound:
@@ -96,7 +100,8 @@ class CarefulAnalysis(Analysis):
         inherited, error = self.bounds[mantissa], self.slack(x)
         absolute = plus(inherited.absolute and inherited.absolute.apply("scale", x), self._underflow(value, mantissa))
         bound = Bound(inherited.fixed + 8, plus(inherited.relative, error), absolute)
-        return bound.doubting(*self.beyond_first_order(error, self._highest(x) < -1500.0))
+        cut_short = (x > SCALE_RANGE) & (abs(value) < math.inf) & ~(mantissa.equals(0.0) & self._is_exact(mantissa))
+        return bound.doubting(cut_short, *self.beyond_first_order(error, self._highest(x) < -1500.0))
 
     def rule_erfc(self, value: Value, x: Value) -> Bound:
         size, error = x.apply("max", 0.0), self.error(x)
@@ -109,18 +114,18 @@ class CarefulAnalysis(Analysis):
         return Bound(16, relative).doubting(*self.beyond_first_order(relative, self.builder.truth(False)))
 
     def rule_log(self, value: Value, x: Value) -> Bound:
-        negative = (self._highest(x) < 0.0) | (x.equals(0.0) & self.error(x).equals(0.0))
+        negative = (self._highest(x) < 0.0) | (x.equals(0.0) & self._is_exact(x))
         return self._singular(super().rule_log(value, x), x, negative)
 
     def rule_log1p(self, value: Value, x: Value) -> Bound:
-        negative = (self._highest(x) < -1.0) | (x.equals(-1.0) & self.error(x).equals(0.0))
+        negative = (self._highest(x) < -1.0) | (x.equals(-1.0) & self._is_exact(x))
         return self._singular(super().rule_log1p(value, x), x, negative)
 
     def rule_sqrt(self, value: Value, x: Value) -> Bound:
         return self._singular(super().rule_sqrt(value, x), x, self._highest(x) < 0.0)
 
     def rule_library(self, value: Value, *operands: Value) -> Bound:
-        exact = ~self.builder.any(~self.error(x).equals(0.0) for x in operands) & ~self.builder.any(self.doubts(operands))
+        exact = ~self.builder.any(~self._is_exact(x) for x in operands) & ~self.builder.any(self.doubts(operands))
         bound = super().rule_library(value, *operands)
         if value.name == "pow":  # only ever the power of a sign, which is exact
             bound = Bound(absolute=(exact | operands[0].equals(1.0)).where(0.0, bound.absolute or 0.0))

@@ -20,6 +20,7 @@ SMALLEST_NORMAL = 2.0**-1022
 # Within these limits nothing below overflows or underflows.
 EXP_RANGE = 700.0
 ERFC_RANGE = 26.0
+SCALE_RANGE = 1419.0
 _POWER_OF_TWO = (1.0, *(c * math.log(2) ** (k + 1) for k, c in enumerate(fitted.EXP)))
 
 
@@ -53,7 +54,7 @@ def _exp(x: Value) -> Value:
 
 def scale(mantissa: Value, exponent: Value) -> Value:
     """mantissa·exp(exponent), also where exp(exponent) alone is out of range."""
-    root = (exponent * 0.5).apply("exp")
+    root = (exponent.apply("min", SCALE_RANGE) * 0.5).apply("exp")
     return mantissa * root * root
 
 

@@ -13,7 +13,7 @@ from flint import arb
 from symbayes.messages import say
 from symbayes.numeric.kernel import Array
 from symbayes.numeric.polynomials import nearest
-from symbayes.proof.balls import Formula, Undefined, Unsure
+from symbayes.proof.balls import Formula, Undefined, Unsure, precision
 
 PRECISIONS = (160, 640, 2560, 10_240)
 _NEGLIGIBLE = arb(2) ** -1080
@@ -46,8 +46,9 @@ class ExactFormulas:
         formula = self._balls[output]
         for bits in PRECISIONS if formula else ():
             try:
-                if formula and (found := _rounded(formula.ball(point, bits))) is not None:
-                    return found
+                with precision(bits):
+                    if formula and (found := _rounded(formula.ball(point, bits))) is not None:
+                        return found
             except Undefined:
                 return guess
             except Unsure:

@@ -42,8 +42,7 @@ def compile_function(text: str, result: Any, arguments: Sequence[Any], hold_gil:
     cpu, features = _host()
     target = llvm.Target.from_triple(llvm.get_process_triple())
     machine = target.create_target_machine(cpu=cpu, features=features, opt=1, jit=True)
-    context = llvm.create_context()
-    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(text, context), machine)
+    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(text), machine)
     engine.finalize_object()
     kind = ctypes.PYFUNCTYPE if hold_gil else ctypes.CFUNCTYPE
     function: Any = kind(result, *arguments)(engine.get_function_address("kernel"))

@@ -47,7 +47,7 @@ PYTHON_HELPERS = {
     "scale": '''
         def scale(mantissa, exponent):
             """mantissa * exp(exponent), also where exp(exponent) alone is out of range."""
-            root = np.exp(exponent * 0.5)
+            root = np.exp(np.minimum(exponent, 1419.0) * 0.5)
             return mantissa * root * root
         ''',
     "central_quantile": '''

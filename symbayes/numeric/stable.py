@@ -87,8 +87,8 @@ class StableLowering(Lowering):
             return Form(self.named(self.value(formula)))
         return tails.tail(self.scaling, *formula.args) if isinstance(formula, Q) else self._gamma(formula)
 
-    def _sum_with_tails(self, number: Expr, found: list[tuple[Expr, Expr]], rest: list[Expr], scaled: bool) -> Form:
-        parts = [tails.sum_of_tails(self.scaling, number, found), *(self.form(term, scaled) for term in rest)]
+    def _sum_with_tails(self, offset: Expr, found: list[tuple[Expr, Expr]], rest: list[Expr], scaled: bool) -> Form:
+        parts = [tails.sum_of_tails(self.scaling, offset, found), *(self.form(term, scaled) for term in rest)]
         return forms.add(parts) or Form(Add(*(self.named(self.scaling.value(part)) for part in parts)))
 
     def _gamma(self, formula: Expr) -> Form:
@@ -129,12 +129,12 @@ class StableLowering(Lowering):
             far = self.value(u).apply("log")
             return self._near_one(u, far) if complemented(u - 1) != u - 1 or (self.careful and not u.is_Atom) else far
         form = self.form(u, scaled=True)
-        if self.careful:
-            return self._near_one(u, self.scaling.log(form)) if form.sums and form.denominators else self.scaling.log(form)
-        if from_one and self.value(u - 1).sign > 0:
+        if not self.careful and from_one and self.value(u - 1).sign > 0:
             return self.value(u - 1).apply("log1p")
-        far = self.scaling.log(form)
-        return self._near_one(u, far) if from_one or form.denominators or isinstance(u, Q) else far
+        # The careful logarithm of a single sum or tail looks after itself.
+        is_simple = from_one or isinstance(u, Q)
+        needs_excess = form.denominators or (not self.careful if is_simple else complemented(u - 1) != u - 1)
+        return self._near_one(u, self.scaling.log(form)) if needs_excess else self.scaling.log(form)
 
     def _near_one(self, u: Expr, far: Value) -> Value:
         excess = self.value(u - 1)
@@ -209,22 +209,22 @@ def _partial_functions(formula: Expr) -> Iterator[Expr]:
 
 
 def _tails_in(formula: Expr) -> tuple[Expr, list[tuple[Expr, Expr]], list[Expr]] | None:
-    """A sum as number + Σ c·Q(z) + the rest, if it has tails of both signs that could cancel."""
+    """A sum as offset + Σ c·Q(z) + the exponential rest, if it has tails of both signs that could cancel."""
     if not (formula.is_Add and has_both_signs(formula.args)):
         return None
-    number, found, rest = S.Zero, [], []
+    offset, found, rest = S.Zero, [], []
     for term in formula.args:
         c, call = next(multiples(term, Q, sympy.erf), (term, None))
-        if term.is_number:
-            number += term
-        elif call is None or not c.is_number:
+        if c.has(Q, sympy.erf, *_EXPONENTIALS) and not c.is_number:
             rest.append(term)
+        elif call is None or call.is_number:
+            offset += term
         elif isinstance(call, Q):
             found.append((c, call.args[0]))
         else:
-            number += c
+            offset += c
             found.append((-2 * c, ROOT_TWO * call.args[0]))
-    return (number, found, rest) if len(found) > 1 else None
+    return (offset, found, rest) if len(found) > 1 else None
 
 
 def _plain_form(formula: Expr) -> Form:

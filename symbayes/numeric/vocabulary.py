@@ -44,6 +44,7 @@ _COMPLEMENTS: dict[Any, Callable[..., dict[Expr, Expr]]] = {
     gamma_Q: lambda a, x: {-S.One: -gamma_P(a, x)},
     beta_I: lambda a, b, x: {-S.One: -beta_I(b, a, 1 - x)},
     sympy.cos: lambda x: {-S.One: -2 * sympy.sin(x / 2) ** 2},
+    sympy.cosh: lambda x: {-S.One: 2 * sympy.sinh(x / 2) ** 2},
     sympy.atan: lambda x: {
         -S.Pi / 2: -sympy.atan2(1, x, evaluate=False),
         S.Pi / 2: sympy.atan2(1, -x, evaluate=False),
@@ -72,7 +73,9 @@ def standard(formula: Any) -> Any:
     """The same function of the same domain, with Φ, erfc, factorials and the like in their one spelling."""
     formula = _with_arguments(formula, standard)
     if formula.func in _SPELLINGS:
-        return _SPELLINGS[formula.func](*formula.args)
+        return standard(_SPELLINGS[formula.func](*formula.args))
+    if isinstance(formula, Q_inv) and isinstance(p := complemented(formula.args[0]), Q):
+        return p.args[0]
     if formula.func in _OTHER_TAIL and S.One in Add.make_args(formula.args[1]):
         return _OTHER_TAIL[formula.func](formula.args[0], 1 - formula.args[1])
     return formula
