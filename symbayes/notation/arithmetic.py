@@ -6,7 +6,7 @@ from decimal import Decimal
 import sympy
 from sympy import Add, Basic, Expr, ImmutableMatrix, Mul, Pow, Rational, S
 
-from symbayes.notation import limits, sets
+from symbayes.notation import limits, order, sets
 from symbayes.notation.decimals import Rounded
 from symbayes.notation.vocabulary import FUNCTIONS
 
@@ -33,7 +33,7 @@ class AsTyped:
             return Rounded(-value.value, value.step)
         if value.is_Number:
             return -value
-        first, *rest = Mul.make_args(value)
+        first, *rest = (value,) if order.is_negative(value) else Mul.make_args(value)
         if (first.is_Number and first.is_positive and first is not S.One) or isinstance(first, Rounded):
             return Mul(self.negate(first), *rest, evaluate=False)
         return Mul(S.NegativeOne, first, *rest, evaluate=False)

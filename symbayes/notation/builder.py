@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import reduce
+from itertools import pairwise
 
 import sympy
 from sympy import Basic, Expr, ImmutableMatrix, S
@@ -178,10 +179,12 @@ class Builder:
         matrices = [factor for factor in factors if isinstance(factor, ImmutableMatrix)]
         if not matrices:
             return self.arithmetic.multiply(scalars)
-        if any(left.cols != right.rows for left, right in zip(matrices, matrices[1:], strict=False)):
+        if any(left.cols != right.rows for left, right in pairwise(matrices)):
             raise self.fault(say("The shapes of these matrices do not fit."), node)
         product = reduce(self.arithmetic.multiply_matrices, matrices)
-        return self.arithmetic.scale(product, lambda entry: self.arithmetic.multiply([*scalars, entry]))
+        return self.arithmetic.scale(
+            product, lambda entry: self.arithmetic.multiply([*scalars, entry] if entry != 1 else scalars or [entry])
+        )
 
     def _power(self, node: Node) -> Expr:
         base, exponent = self.operand(node.parts[0]), self.scalar(node.parts[1])

@@ -3,6 +3,7 @@
 A sum or product that was built unevaluated keeps the order it was given.
 """
 
+from itertools import pairwise
 from math import gcd, lcm
 from typing import NamedTuple
 
@@ -37,7 +38,7 @@ def terms(total: Expr) -> list[Expr]:
     ordered = sorted(given, key=lambda term: _term_rank(term, plain))
     if len(ordered) == 2 or not _degree(ordered[0]):
         ordered.insert(0, ordered.pop(next((at for at, term in enumerate(ordered) if not is_negative(term)), 0)))
-    return ordered
+    return _with_means(ordered)
 
 
 def fraction(product: Expr) -> Fraction:
@@ -86,6 +87,16 @@ def _fraction_as_given(product: Expr) -> Fraction:
         else:
             above.append(factor)
     return Fraction(negative, tuple(above), tuple(below))
+
+
+def _with_means(ordered: list[Expr]) -> list[Expr]:
+    """Beside other terms, μ₁/2 + μ₂/2 becomes (μ₁ + μ₂)/2."""
+    for at, pair in enumerate(pairwise(ordered)):
+        halved = [term.as_coeff_Mul() for term in pair]
+        if len(ordered) > 2 and all(size is S.Half and name.is_Symbol for size, name in halved):
+            mean = Mul(Add(*(name for _, name in halved)), Pow(2, -1, evaluate=False), evaluate=False)
+            return [*ordered[:at], mean, *ordered[at + 2 :]]
+    return ordered
 
 
 def _unsigned(factor: Expr) -> Expr:
@@ -169,7 +180,7 @@ def _factor_rank(factor: Expr) -> tuple[object, ...]:
         return (0, not factor.is_Number, _is_root(factor))
     if base.is_Symbol or base.is_Indexed:
         letter = (base.base if base.is_Indexed else base).name.partition("_")[0]
-        return (3 if letter == OBSERVATION else 1, letter not in GREEK and letter not in "nN", str(base))
+        return (3 if letter == OBSERVATION else 1, letter not in ("n", "N"), letter not in GREEK, str(base))
     if isinstance(base, sympy.Sum | sympy.Product | sympy.Integral):
         return (6,)
     if base.is_Add:

@@ -1,0 +1,262 @@
+"""Formulas on one line, as the textbook writes them."""
+
+import re
+from collections.abc import Iterable
+from decimal import Decimal
+from itertools import pairwise
+from typing import Any, ClassVar
+
+import sympy
+from sympy import Basic, Expr, S
+from sympy.logic.boolalg import BooleanFunction
+
+from symbayes.messages import say
+from symbayes.notation import order
+from symbayes.notation.decimals import as_decimal, decimal_text
+from symbayes.notation.text_printer import Binding, TextPrinter, bound, within
+from symbayes.notation.vocabulary import ACCENTS, GREEK, MARKS, SUBSCRIPTS, SUPERSCRIPTS
+
+SHOWN_DIGITS = 6
+
+
+class UnicodePrinter(TextPrinter):
+    names: ClassVar = {
+        "log": "ln",
+        "gamma": "Γ",
+        "Phi": "Φ",
+        "Phi_inv": "Φ⁻¹",
+        "Q_inv": "Q⁻¹",
+        "erfinv": "erf⁻¹",
+        "erfcinv": "erfc⁻¹",
+        "Min": "min",
+        "Max": "max",
+        "sign": "sgn",
+        "binomial": "C",
+        "Exp1": "e",
+        "Pi": "π",
+        "Infinity": "∞",
+        "Reals": "ℝ",
+        "Integers": "ℤ",
+        "EmptySet": "∅",
+    }
+    # {0} is an argument, and {_0} the same as a subscript.
+    quantities: ClassVar[dict[str, str]] = {
+        "Prior": "P(ω{_0})",
+        "Likelihood": "p({0}|ω{_1})",
+        "Evidence": "p({0})",
+        "Posterior": "P(ω{_0}|{1})",
+        "Loss": "λ{_all}",
+        "ConditionalRisk": "R(α{_0}|{1})",
+        "ClassError": "ε{_0}",
+        "LikelihoodRatio": "l({0})",
+        "Discriminant": "g{_0}({1})",
+        "Det": "|{0}|",
+    }
+
+    def __init__(self, language: str = "en") -> None:
+        super().__init__()
+        self.language = language
+
+    def sign(self, word: str) -> str:
+        words = {"and": say("and"), "or": say("or"), "not": say("not"), "if": say("if"), "else": say("otherwise")}
+        if word in words:
+            return words[word].text(self.language)
+        return {"==": "=", "!=": "≠", "<=": "≤", ">=": "≥"}.get(word, word)
+
+    def number(self, digits: str) -> str:
+        mantissa, _, exponent = digits.partition("e")
+        if not exponent:
+            return super().number(digits)
+        scale = self.power("10", str(int(exponent)))
+        if mantissa in ("1", "-1"):
+            return bound(mantissa[:-1] + scale, Binding.POWER if mantissa == "1" else Binding.SUM)
+        return bound(f"{mantissa}×{scale}", Binding.SUM if digits.startswith("-") else Binding.PRODUCT)
+
+    def product(self, factors: list[str]) -> str:
+        text = factors[0]
+        for before, after in pairwise(factors):
+            text += after if _may_adjoin(before, after) else f"·{after}"
+        return text
+
+    def power(self, base: str, exponent: str) -> str:
+        if re.fullmatch(r"-?\d+|[nk]", exponent):
+            return base + "".join(SUPERSCRIPTS[character] for character in exponent)
+        return super().power(base, exponent)
+
+    def root(self, radicand: Expr) -> str:
+        return bound(f"√{within(self._print(radicand), Binding.ATOM)}", Binding.POWER)
+
+    def subscript(self, indices: Iterable[Basic]) -> str:
+        parts = [str(self._print(index)).replace(" ", "") for index in indices]
+        return _subscript(("" if all(len(part) == 1 for part in parts) else ",").join(parts))
+
+    def _print_Rational(self, number: sympy.Rational) -> str:
+        digits = as_decimal(number)
+        return self.number(digits) if digits else super()._print_Rational(number)
+
+    def _print_Float(self, number: sympy.Float) -> str:
+        digits = str(sympy.Float(number, SHOWN_DIGITS))
+        return self.number(digits if "e" in digits and len(digits) > 20 else decimal_text(Decimal(digits).normalize()))
+
+    def _print_Symbol(self, name: sympy.Symbol) -> str:
+        return re.sub(r"([A-Za-z]+)(?:_(\{.*\}|\w+))?", lambda found: _name(*found.groups("")), name.name)
+
+    def _print_Indexed(self, member: sympy.Indexed) -> str:
+        return self._print_Symbol(member.base.label) + self.subscript(member.indices)
+
+    def _print_Mul(self, product: Expr) -> str:
+        negative, above, below = order.fraction(product)
+        size = abs(product.args[0]) if product.args[0].is_Rational else S.One
+        if not order.as_given(product) and as_decimal(size, True) and (above[:1], below[:1]) == ((size.p,), (size.q,)):
+            above, below = (size, *above[1:]), below[1:]
+        return self.quotient(negative, above, below)
+
+    def _print_AppliedUndef(self, quantity: Expr) -> str:
+        if (pattern := self.quantities.get(quantity.name)) is None:
+            return self.call(self._print_Symbol(quantity), quantity.args)
+        subscripts = {f"_{at}": self.subscript([argument]) for at, argument in enumerate(quantity.args)}
+        return pattern.format(*map(self._print, quantity.args), **subscripts, _all=self.subscript(quantity.args))
+
+    def _print_Abs(self, size: Expr) -> str:
+        return f"|{self._print(size.args[0])}|"
+
+    def _print_floor(self, whole: Expr) -> str:
+        return f"⌊{self._print(whole.args[0])}⌋"
+
+    def _print_ceiling(self, whole: Expr) -> str:
+        return f"⌈{self._print(whole.args[0])}⌉"
+
+    def _print_factorial(self, product: Expr) -> str:
+        return bound(f"{within(self._print(product.args[0]), Binding.ATOM)}!", Binding.POWER)
+
+    def _print_KroneckerDelta(self, delta: Expr) -> str:
+        return f"δ{self.subscript(delta.args)}"
+
+    def _ranged(self, sign: str, whole: Expr) -> str:
+        text = within(self._print(whole.function), Binding.RANGE)
+        for index, low, high in whole.limits:
+            start = f"{self._print(index)}={self._print(low)}"
+            text = f"{sign}_{{{start}}}^{within(self._print(high), Binding.ATOM)} {text}"
+        return bound(text, Binding.RANGE)
+
+    def _print_Sum(self, total: Expr) -> str:
+        return self._ranged("∑", total)
+
+    def _print_Product(self, product: Expr) -> str:
+        return self._ranged("∏", product)
+
+    def _print_Integral(self, integral: Expr) -> str:
+        text = within(self._print(integral.function), Binding.PRODUCT)
+        for variable, *ends in integral.limits:
+            low_high = (within(self._print(end), Binding.ATOM) for end in ends)
+            limits = "".join(mark + end for mark, end in zip("_^", low_high, strict=False))
+            text = f"∫{limits} {text} d{self._print(variable)}"
+        return bound(text, Binding.RANGE)
+
+    def _print_SpaceIntegral(self, integral: Expr) -> str:
+        function, variable = map(self._print, integral.args)
+        return bound(f"∫ {within(function, Binding.RANGE)} d{variable}", Binding.RANGE)
+
+    def _print_InverseForm(self, form: Expr) -> str:
+        left, matrix, right = (within(self._print(part), Binding.ATOM) for part in form.args)
+        return bound(f"{left}ᵀ{matrix}⁻¹{right}", Binding.PRODUCT)
+
+    def _print_ForAll(self, statement: Basic) -> str:
+        claim, *ranges = statement.args
+        over = (
+            "{} = {},…,{}".format(*map(self._print, each)) if isinstance(each, sympy.Tuple) else f"∀{self._print(each)}"
+            for each in ranges
+        )
+        return bound(", ".join((self._print(claim), *over)), Binding.INFERENCE)
+
+    def _print_Continuous(self, statement: Basic) -> str:
+        function, variable = map(self._print, statement.args)
+        return bound(f"{function} ∈ C⁰({variable})", Binding.RELATION)
+
+    def _print_Derivative(self, derivative: Expr) -> str:
+        slopes = " ".join(f"d/d{self._print(variable)}" for variable in derivative.variables)
+        return bound(f"{slopes} [{self._print(derivative.expr)}]", Binding.PRODUCT)
+
+    def _print_Piecewise(self, cases: sympy.Piecewise) -> str:
+        lines = (
+            f"{self._print(value)} "
+            + (self.sign("else") if when is S.true else f"{self.sign('if')} {self._print(when)}")
+            for value, when in cases.args
+        )
+        return f"{{{'; '.join(lines)}}}"
+
+    def _print_And(self, both: BooleanFunction) -> str:
+        if chain := _chain(both):
+            low, high = chain
+            ends = self._print(low), self.sign(high.rel_op), self._print(high.rhs)
+            return bound(" ".join(ends), Binding.RELATION)
+        return super()._print_And(both)
+
+    def _print_Not(self, denial: BooleanFunction) -> str:
+        return f"{self.sign('not')} ({self._print(denial.args[0])})"
+
+    def _print_Implies(self, statement: BooleanFunction) -> str:
+        return self.joined("⇒", statement.args, Binding.INFERENCE)
+
+    def _print_Equivalent(self, statement: BooleanFunction) -> str:
+        return self.joined("⇔", statement.args, Binding.INFERENCE)
+
+    def _print_Contains(self, statement: BooleanFunction) -> str:
+        return self.joined("∈", statement.args, Binding.RELATION)
+
+    def _print_Interval(self, interval: sympy.Interval) -> str:
+        opening, closing = "[("[bool(interval.left_open)], "])"[bool(interval.right_open)]
+        return f"{opening}{self.listed(interval.args[:2])}{closing}"
+
+    def _print_FiniteSet(self, points: sympy.FiniteSet) -> str:
+        return f"{{{self.listed(points.args)}}}"
+
+    def _print_Union(self, union: sympy.Set) -> str:
+        return self.joined("∪", union.args, Binding.SUM)
+
+    def _print_Intersection(self, common: sympy.Set) -> str:
+        return self.joined("∩", common.args, Binding.SUM)
+
+    def _print_Complement(self, rest: sympy.Set) -> str:
+        return self.joined("∖", rest.args, Binding.SUM)
+
+
+def _name(base: str, script: str) -> str:
+    accent = mark = ""
+    if (suffix := script.rpartition("_")[2]) in (*ACCENTS, *MARKS):  # alpha_star is alphastar
+        base, script = base + suffix, script.rpartition("_")[0]
+    if found := re.fullmatch(rf"(.+?)({'|'.join(ACCENTS)})?({'|'.join(MARKS)})?", base):
+        letter = found[1]
+        if len(letter) == 1 or letter in GREEK:
+            base, accent, mark = letter, ACCENTS.get(found[2], ""), MARKS.get(found[3], "")
+    script = re.sub("[A-Za-z]+", lambda word: GREEK.get(word[0], word[0]), script.strip("{}"))
+    return GREEK.get(base, base) + accent + (_subscript(script) if script else "") + mark
+
+
+def _subscript(script: str) -> str:
+    if all(character in SUBSCRIPTS for character in script) and not re.search("[a-z]{3}", script):
+        return "".join(SUBSCRIPTS[character] for character in script)
+    return f"_{script}" if script.replace("_", "").isalnum() else f"_{{{script}}}"
+
+
+def _may_adjoin(before: str, after: str) -> bool:
+    """Whether two factors side by side are plainly a product."""
+    if re.match(r"[\d|]|\(-|[A-Za-z_]{2}[A-Za-z]*(⁻¹)?\(|[a-z]{2}|e", after) or re.search(
+        r"(_\w+|\^\w+|√\w+|!|[a-z]{2})$", before
+    ):
+        return False
+    if re.fullmatch(r"[\d.]+", before):
+        return True
+    if re.match(r"\w+(⁻¹)?\(", after):
+        return before.endswith(")")
+    if after.startswith("("):
+        return not re.fullmatch(r"[fghQΦΓ]\w*", before) and bool(re.search(r" [-+] ", after))
+    return not (before[-1].isascii() and before[-1].isalpha() and after[0].isascii())
+
+
+def _chain(both: BooleanFunction) -> tuple[Any, Any] | None:
+    """The two inequalities of a < x < b, in that order and direction."""
+    if len(both.args) != 2 or not all(getattr(one, "rel_op", "") in ("<", "<=", ">", ">=") for one in both.args):
+        return None
+    first, second = (one if "<" in one.rel_op else one.reversed for one in both.args)
+    return next(((low, high) for low, high in ((first, second), (second, first)) if low.rhs == high.lhs), None)
