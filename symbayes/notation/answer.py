@@ -31,7 +31,10 @@ class Key:
 
 @dataclass(frozen=True)
 class Reading:
-    """`chain` holds the values of `label = a = b ≈ c`. `asides` are equalities on an end point, as in x > ln 2 ≈ 0.69."""
+    """`chain` holds the values of `label = a = b ≈ c`.
+
+    `asides` are equalities tacked on to an end point or an item, as in x > ln 2 ≈ 0.69.
+    """
 
     chain: tuple[Form, ...]
     asides: tuple[tuple[Form, Form], ...]
@@ -62,7 +65,7 @@ def read_answer(text: str, scope: Scope, kind: Kind) -> Reading:
     >>> read_answer(r"P(\\omega_1|x) = 0.18/0.22 ≈ 81.8%", Scope(), "value").read_as
     '0.18/0.22 ≈ 0.818'
     """
-    whole = Passage.of(text, scope)
+    whole = _with_remark(Passage.of(text, scope))
     title, body = _without_title(whole, kind)
     asides: Asides = []
     if kind == "condition":
@@ -86,6 +89,18 @@ def _shown(chain: tuple[Form, ...]) -> str:
         rounded = before.value != after.value and (before.rounded != before.typed or after.rounded != after.typed)
         text += f" {'≈' if rounded else '='} {to_unicode(after.rounded)}"
     return text
+
+
+def _with_remark(whole: Passage) -> Passage:
+    """Read 9/11 (≈ 0.818) as 9/11 ≈ 0.818, and ~0.818 as ≈ 0.818."""
+    tokens, outer = whole.tokens, whole.outer
+    if [token.kind for token in tokens[:2]] == ["not", "number"] and tokens[0].text == "~":
+        return replace(whole, tokens=(tokens[0]._replace(kind="≈"), *tokens[1:]))
+    if [token.kind for token in outer[-2:]] == ["(", ")"] and outer[-1] is tokens[-1]:
+        at = tokens.index(outer[-2])
+        if tokens[at + 1].kind in EQUALS:
+            return replace(whole, tokens=tokens[:at] + tokens[at + 1 : -1])
+    return whole
 
 
 def _without_title(whole: Passage, kind: Kind) -> tuple[str, Passage]:
@@ -120,9 +135,14 @@ def _values(chain: Passage) -> tuple[str, list[Passage]]:
 
 def _points(body: Passage, asides: Asides) -> list[Node]:
     """A list of points, each perhaps with a label and a rounding of its own."""
-    items = [_values(item)[1] for item in body.cut(",", ";", "and", "or")] if body.has(*EQUALS) else [[body]]
+    first, *rest = body.cut(*EQUALS)
+    if rest and first.has(",") and _lists_names(first):  # x₁, x₂ = 1, 2
+        return _points(body.after(first), asides)
+    if len(rest) == 1 and "x" in (token.name for token in first.tokens) and not is_title(first):  # x² = 4
+        return [body.tree("condition")]
+    items = [_values(item)[1] for item in body.cut(",", ";", "and", "or")] if rest else [[body]]
     if sum(len(values) > 1 for values in items) == 1:  # x = 3 ± √2 ≈ 4.41, 1.59
-        lists = [_listed(side.tree("points")) for side in _values(body)[1] if not _lists_names(side)]
+        lists = [_listed(side.tree("points")) for side in _values(body)[1]]
         if len({len(entries) for entries in lists}) == 1 and len(lists[0]) > 1:
             return [over("list", *entries) for entries in lists]
     points: list[Node] = []
@@ -178,8 +198,10 @@ def _is_unknown_name(side: Node, scope: Scope) -> bool:
 
 
 def _joined_list(items: Node) -> Node:
-    """Commas between values of one name mean `or`, and between conditions on different names `and`."""
+    """Commas between intervals or values of one name mean `or`, and between conditions on different names `and`."""
     first = items.parts[0]
+    if all(part.kind == "list" and len(part.parts) == 2 for part in items.parts):
+        return call("Union", *items.parts)
     if first.calls("Eq") and first.parts[0].kind == "name":
         roots = [part if part.is_condition else call("Eq", first.parts[0], part) for part in items.parts]
         if all(root.calls("Eq") and root.parts[0].text == first.parts[0].text for root in roots):

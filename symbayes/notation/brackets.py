@@ -1,5 +1,6 @@
 """Everything in brackets: groups, lists, matrices, sets, bars and LaTeX environments."""
 
+from dataclasses import replace
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 # Each opening fence, with its closing one and the function that the pair stands for.
 FENCES = {"|": ("|", "Abs"), "\\lvert": ("\\rvert", "Abs"), "⌊": ("⌋", "floor"), "⌈": ("⌉", "ceiling")}
 _MATRICES = ("matrix", "pmatrix", "bmatrix", "Bmatrix", "smallmatrix", "array", "vmatrix")
+_PARTNERS = {"(": ")", "[": "]", "{": "}", "\\{": "\\}"}
 _ENDS = (")", "]", "}", "\\}", "stop")
 
 
@@ -29,18 +31,18 @@ def listed(parser: "Parser") -> Node:
     )
     with parser.nested(Setting(commas_separate=alone or parser.kind != "value")):
         table = rows(parser, spaces)
-    entries = table[0].parts if len(table) == 1 else table
-    closing = parser.close(opening, *((")", "]") if len(entries) == 2 else ")" if opening.kind == "(" else "]"))
-    return parser.since(opening, "list", *entries, text=opening.kind + closing.kind)
+    items = entries(table)
+    closing = parser.close(opening, *((")", "]") if len(items) == 2 else _PARTNERS[opening.kind]))
+    return parser.since(opening, "list", *items, text=opening.kind + closing.kind)
 
 
 def arguments(parser: "Parser", commas_separate: bool = True) -> tuple[Node, ...]:
     """The arguments of a call, in brackets of any kind."""
     opening = parser.take()
     with parser.nested(Setting(commas_separate=commas_separate)):
-        entries = _row(parser, spaces=False).parts
-    parser.close(opening, {"(": ")", "[": "]", "{": "}", "\\{": "\\}"}[opening.kind])
-    return entries
+        row = _row(parser, spaces=False)
+    parser.close(opening, _PARTNERS[opening.kind])
+    return row.parts
 
 
 def rows(parser: "Parser", spaces: bool) -> tuple[Node, ...]:
@@ -50,12 +52,17 @@ def rows(parser: "Parser", spaces: bool) -> tuple[Node, ...]:
     return tuple(table)
 
 
+def entries(table: tuple[Node, ...]) -> tuple[Node, ...]:
+    """The entries of a single row or column, or else the rows."""
+    return table[0].parts if len(table) == 1 else tuple(row if len(row.parts) > 1 else row.parts[0] for row in table)
+
+
 def _row(parser: "Parser", spaces: bool) -> Node:
-    with parser.nested(spaces_separate=spaces):
-        entries = [parser.statement()]
-        while parser.accept(",") or (spaces and _at_spaced_entry(parser)):
-            entries.append(parser.statement())
-    return over("list", *entries, text="[]")
+    parser.setting = replace(parser.setting, spaces_separate=spaces)
+    items = [parser.statement()]
+    while parser.accept(",") or (spaces and _at_spaced_entry(parser)):
+        items.append(parser.statement())
+    return over("list", *items, text="[]")
 
 
 def _at_spaced_entry(parser: "Parser") -> bool:
@@ -106,10 +113,9 @@ def set_follows(parser: "Parser") -> bool:
     """Whether an interval or a finite set comes after the next token."""
     inside = [token.kind for token, depth in with_depths(parser.tokens, parser.position + 2) if depth == 0]
     opening = parser.peek(1)
-    listing = opening.kind in ("(", "[") and (
-        bool({",", ";"} & set(inside)) or parser.kind == "condition" and bool(RELATIONS.keys() & inside)
-    )
-    return listing or opening.kind in ("{", "\\{") or opening.text == "Interval"
+    marks = {",", ";", *(RELATIONS if parser.kind == "condition" else ())}
+    listing = opening.kind in ("(", "[") and not marks.isdisjoint(inside)
+    return listing or opening.kind in ("{", "\\{") or opening.text.startswith("Interval")
 
 
 def fenced(parser: "Parser") -> Node:

@@ -1,6 +1,6 @@
 """From a tree to SymPy, with a check that each part is of the sort its place needs."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import reduce
@@ -15,9 +15,10 @@ from symbayes.notation import limits
 from symbayes.notation.arithmetic import AsTyped, Evaluated
 from symbayes.notation.forms import FORMS
 from symbayes.notation.functions import family, symbol
+from symbayes.notation.printer import to_text
 from symbayes.notation.scope import Kind, Scope
 from symbayes.notation.source import Source
-from symbayes.notation.tree import RELATIONS, Node, over, with_each_sign
+from symbayes.notation.tree import RELATIONS, Node, integer, over, with_each_sign
 from symbayes.notation.vocabulary import CONSTANTS, FUNCTIONS, SETS
 
 MAX_MATRIX_POWER = 20
@@ -33,6 +34,9 @@ class Builder:
 
     def whole(self, node: Node) -> Basic:
         """A whole formula, where the kind expected settles the brackets."""
+        return self._placed(self._settled, node)
+
+    def _settled(self, node: Node) -> Basic:
         readings = with_each_sign(node)
         if len(readings) > 1:
             if node.is_condition:
@@ -58,15 +62,18 @@ class Builder:
         return len(node.parts) == 2 and flat and (self.kind == "condition" or (endless and self.kind != "matrix"))
 
     def build(self, node: Node) -> Basic:
+        return self._placed(getattr(self, f"_{node.kind}", self._misplaced), node)
+
+    def _placed(self, make: Callable[[Node], Basic], node: Node) -> Basic:
+        """What `make` makes of the node, with SymPy's refusals turned into faults at it."""
         try:
-            built: Basic = getattr(self, f"_{node.kind}", self._misplaced)(node)
+            return make(node)
         except limits.TooLarge:
             raise self.fault(say("This makes a number too large to work with exactly."), node) from None
         except InputError:
             raise
-        except (TypeError, ValueError, ArithmeticError, NotImplementedError):  # how SymPy refuses max(√-1, 1/0)
+        except (TypeError, ValueError, ArithmeticError, NotImplementedError):  # such as for max(√-1, 1/0)
             raise self.fault(say("This has no real value."), node) from None
-        return built
 
     def fault(self, message: Message, node: Node) -> InputError:
         return self.source.fault(message, node.start)
@@ -146,7 +153,9 @@ class Builder:
 
     def _member(self, node: Node) -> Expr:
         indexes = [replace(self, arithmetic=Evaluated()).scalar(index) for index in node.parts]
-        name = f"{node.text}_{''.join(map(str, indexes))}"
+        if dict(self.scope.families).get(node.text, len(indexes)) != len(indexes):
+            raise self.fault(say("{name} has a different number of indexes in the question.", name=node.text), node)
+        name = f"{node.text}_{''.join(map(to_text, indexes))}"
         return symbol(name) if name in self.scope.names else family(node.text)[tuple(indexes)]
 
     def _list(self, node: Node) -> Basic:
@@ -182,9 +191,7 @@ class Builder:
         if any(left.cols != right.rows for left, right in pairwise(matrices)):
             raise self.fault(say("The shapes of these matrices do not fit."), node)
         product = reduce(self.arithmetic.multiply_matrices, matrices)
-        return self.arithmetic.scale(
-            product, lambda entry: self.arithmetic.multiply([*scalars, entry] if entry != 1 else scalars or [entry])
-        )
+        return self.arithmetic.scale(product, lambda entry: self.arithmetic.multiply([*scalars, entry]))
 
     def _power(self, node: Node) -> Expr:
         base, exponent = self.operand(node.parts[0]), self.scalar(node.parts[1])
@@ -223,15 +230,16 @@ def _entries(node: Node, *brackets: str) -> tuple[Node, ...]:
     return node.parts if node.kind == "list" and node.text in ("", *brackets) else (node,)
 
 
-def _factors(node: Node, inverted: bool = False) -> Iterator[Node]:
-    inner = node.inner
-    if inner.kind == "product":
-        for part in inner.parts:
-            yield from _factors(part, inverted)
-    elif inner.kind == "negative":
-        yield replace(inner, kind="integer", text="-1", parts=())
-        yield from _factors(inner.parts[0], inverted)
-    elif inner.kind == "reciprocal" and not inverted:
-        yield from _factors(inner.parts[0], True)
+def _factors(node: Node) -> Iterator[Node]:
+    """The factors of a product, with its signs and those of a denominator such as that of x/(2*(a + b))."""
+    below = node.parts[0].inner if node.kind == "reciprocal" else None
+    if node.kind == "product":
+        for part in node.parts:
+            yield from _factors(part)
+    elif node.kind == "negative":
+        yield integer(-1, node)
+        yield from _factors(node.parts[0])
+    elif below and below.kind == "product" and all(part.kind != "reciprocal" for part in below.parts):
+        yield from (over("reciprocal", part) for part in below.parts)
     else:
-        yield over("reciprocal", node) if inverted else node
+        yield node

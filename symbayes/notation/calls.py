@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from symbayes.messages import say
-from symbayes.notation import brackets, names
+from symbayes.notation import ambiguity, brackets, names
 from symbayes.notation.cursor import Setting
 from symbayes.notation.tokens import Token
 from symbayes.notation.tree import Node, call, integer, over
@@ -58,23 +58,8 @@ def _bare_argument(parser: "Parser", word: Token) -> Node:
         factors.append(parser.power())
     argument = over("product", *factors) if len(factors) > 1 else factors[0]
     argument = parser.since(sign, "negative", argument) if sign else argument
-    if parser.next.kind == "/" and _may_divide_argument(parser, argument, touching):
-        sign = parser.take()
-    elif parser.at_factor() and parser.next.kind not in ("function", "∑", "∏"):
-        sign = None
-    else:
-        return argument
-    name, first, rest = parser.quote(word), parser.quote(argument), parser.quote(parser.power())
-    rest = f"/{rest}" if sign else f"*{rest}"
-    raise parser.ambiguous(f"{name}({first}){rest}", f"{name}({first}{rest})", argument)
-
-
-def _may_divide_argument(parser: "Parser", argument: Node, touching: bool) -> bool:
-    """ln a/b and ln 3/2 are read both ways. Not so ln a / b, ln a/ln b, ln3/2 or ln 2/λ."""
-    after = parser.peek(1)
-    if parser.next.space or after.kind == "function":
-        return False
-    return argument.text == "1" or not (argument.is_number and (touching or after.kind != "number"))
+    ambiguity.check_bare_argument(parser, word, argument, touching)
+    return argument
 
 
 def _rewritten(node: Node) -> Node:
@@ -95,6 +80,9 @@ def _rewritten(node: Node) -> Node:
             meaning = over("power", base, exponent)
         case "Rational", (above, below):
             meaning = _quotient(above, below)
+        case "Interval.open" | "Interval.Lopen" | "Interval.Ropen", (low, high):
+            ends = (name != "Interval.Ropen", name != "Interval.Lopen")
+            meaning = call("Interval", low, high, *(Node("constant", node.start, node.end, str(end)) for end in ends))
         case "log1p", (value,):
             meaning = call("ln", over("sum", integer(1, node), value))
         case "expm1", (value,):

@@ -9,7 +9,7 @@ from symbayes.notation.source import Source
 from symbayes.notation.tokens import Token
 from symbayes.notation.tree import Node
 
-MAX_DEPTH = 40
+MAX_DEPTH = 32
 
 OPENING = ("(", "[", "{", "\\{", "begin")
 CLOSING = (")", "]", "}", "\\}", "end")

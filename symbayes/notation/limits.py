@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from math import log2
+from math import gcd, log2
 
 import sympy
 from sympy import Basic, Expr, Mul
@@ -50,36 +50,32 @@ class Allowance:
 
     def power(self, base: Expr, exponent: Expr) -> None:
         _check_size(exponent)
-        constant = exponent.as_coeff_Add()[0]
-        if not constant.is_Rational:
-            return
         for factor in Mul.make_args(base.as_content_primitive()[0] if base.is_Add else base):
             number, degree = factor.as_base_exp()
-            if number.is_Rational and degree.is_Rational:
-                self._raise(number, degree * constant)
+            if number.is_Rational:
+                self._raise(number, (degree * exponent).as_coeff_Add()[0])
+            elif number is sympy.E:
+                self.apply("exp", [degree * exponent])
 
-    def _raise(self, number: sympy.Rational, degree: sympy.Rational) -> None:
+    def _raise(self, number: sympy.Rational, degree: Expr) -> None:
+        if not degree.is_Rational:
+            return
         self.spend(_bits(number) * float(abs(degree)))
         if degree.q > 1:
-            if _bits(number) > MAX_ROOT_BITS:
+            sizes = (_radicand_bits(abs(number.p), degree), _radicand_bits(number.q, -degree))
+            if _bits(number) > MAX_ROOT_BITS or max(sizes) > 10 * MAX_ROOT_BITS:
                 raise TooLarge
             self.spend(_bits(number) * 30)
-            # 24^(p/q) is rewritten with a radicand of up to q times the length of 24.
-            if _bits(number) * min(degree.q, MAX_BITS) > 10 * MAX_ROOT_BITS and not _is_even_power(number):
-                raise TooLarge
 
     def apply(self, function: str, arguments: Sequence[Expr]) -> None:
         if function in _ANY_SIZE:
             return
         for argument in arguments:
             _check_size(argument)
-        if function == "exp":  # exp(n·ln 9) becomes 9^n
-            for term in sympy.Add.make_args(arguments[0]):
-                for logarithm in term.atoms(sympy.log):
-                    self.power(
-                        logarithm.args[0],
-                        term.as_coeff_Mul()[0] if term.as_coeff_Mul()[1] == logarithm else sympy.S.One,
-                    )
+        for product in arguments[0].atoms(Mul) if function == "exp" else ():  # exp(n·ln 9) becomes 9^n
+            for factor in product.args:
+                if isinstance(factor, sympy.log) and product.is_number:
+                    self.power(factor.args[0], product.as_coeff_Mul()[0])
         sizes = [float(abs(argument)) for argument in arguments if argument.is_Rational]
         if function in _FACTORIALS and sizes:
             count = sizes[-1] if function == "binomial" else max(sizes)
@@ -118,11 +114,13 @@ def _bits(number: sympy.Rational) -> float:
     return log2(max(abs(number.p), number.q))
 
 
-def _is_even_power(number: sympy.Rational) -> bool:
-    """Whether all the primes above the line, and all below it, come equally often, as in 1000."""
-    return _bits(number) < 64 and all(
-        len(set(sympy.factorint(part).values())) < 2 for part in (abs(number.p), number.q)
-    )
+def _radicand_bits(number: int, degree: sympy.Rational) -> float:
+    """The length of what SymPy leaves under the root. For 24^0.6234567, it is millions of digits."""
+    if number.bit_length() > 64:
+        return float(number.bit_length() * min(degree.q, MAX_BITS))
+    powers = {prime: count * degree.p % degree.q for prime, count in sympy.factorint(number or 1).items()}
+    powers = {prime: power for prime, power in powers.items() if gcd(power, degree.q) == 1}
+    return float(sum(log2(prime) * min(power // gcd(*powers.values()), MAX_BITS) for prime, power in powers.items()))
 
 
 def _check_size(value: Basic) -> None:

@@ -58,7 +58,7 @@ def name(parser: "Parser") -> Node:
     token = parser.take()
     if parser.next.kind == "[" and not parser.next.space and not token.script and token.text in parser.usage.families:
         return _member(parser, token, brackets.arguments(parser))
-    if token.text == "C" and token.name not in parser.usage.plain - {token.name} and (ways := _choices(parser, token)):
+    if token.text == "C" and (ways := _choices(parser, token)):
         return ways
     if parser.next.kind == "(" and (quantity := _quantity(parser, token)):
         return quantity
@@ -73,9 +73,14 @@ def plain(parser: "Parser", token: Token) -> Node:
             return _member(parser, token, indexes)
     if token.name in CONSTANTS and token.name not in parser.scope.names:
         return parser.since(token, "constant", text=token.name)
-    if token.name == "R" and parser.kind == "condition" and parser.peek(-2).kind == "in":
+    if token.name == "R" and _is_real_line(parser):
         return parser.since(token, "constant", text="Reals")
     return parser.since(token, "name", text=parser.scope.find(token.name) or token.name)
+
+
+def _is_real_line(parser: "Parser") -> bool:
+    alone = len(parser.tokens) == 2 and parser.kind == "condition" and "R" not in parser.scope.names
+    return alone or parser.next.kind == "∖" or (parser.position > 1 and parser.peek(-2).kind == "in")
 
 
 def _indexes(tokens: list[Token]) -> frozenset[str]:
@@ -109,7 +114,7 @@ def _choices(parser: "Parser", token: Token) -> Node | None:
     """The binomial coefficient, as C(n, k) or with n below and k above."""
     if parser.scope.find(token.name):
         return None
-    if token.script.isalnum() and parser.next.kind == "^" and not parser.scope.open and not token.script.isdigit():
+    if token.script.isalnum() and parser.next.kind == "^" and not parser.scope.open:
         parser.take()
         return call("binomial", parser.part(token.script, token), parser.exponent())
     inside = [inner.kind for inner, depth in with_depths(parser.tokens, parser.position + 1) if depth == 0]
@@ -167,7 +172,7 @@ def _is_letter(token: Token) -> bool:
 def _unknown_function(word: str) -> Message:
     from difflib import get_close_matches
 
-    if near := get_close_matches(word, FUNCTION_NAMES, n=1, cutoff=0.7):
+    if near := get_close_matches(word, FUNCTION_NAMES.values(), n=1, cutoff=0.75):
         return say(
             "There is no function “{name}”. Did you mean “{near}”? For a product, write {name}*(…).",
             name=word,

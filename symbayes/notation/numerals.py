@@ -69,7 +69,8 @@ def _with_commas(parser: "Parser") -> str:
     separates = parser.setting.commas_separate or (
         parser.peek(2 * len(groups) - 2).kind in RELATIONS and before.kind in RELATIONS and parser.kind != "value"
     )
-    if len(groups) == 1 or (separates and not re.fullmatch(r"\d+,0\d+", digits)):
+    lone_point = parser.kind == "points" and len(parser.tokens) == 4 and re.fullmatch(r"\d+,\d{3}", digits)
+    if len(groups) == 1 or (separates and not lone_point and not re.fullmatch(r"\d+,0\d+", digits)):
         return groups[0].text
     if re.fullmatch(r"[1-9]\d{0,2},\d{3}", digits):
         raise parser.ambiguous(digits.replace(",", "."), digits.replace(",", ""), groups[0])

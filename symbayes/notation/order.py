@@ -4,7 +4,7 @@ A sum or product that was built unevaluated keeps the order it was given.
 """
 
 from itertools import pairwise
-from math import gcd, lcm
+from math import gcd
 from typing import NamedTuple
 
 import sympy
@@ -81,7 +81,8 @@ def _fraction_as_given(product: Expr) -> Fraction:
         first = Rounded(-first.value, first.step) if isinstance(first, Rounded) else _unsigned(first)
     above: list[Expr] = []
     below: list[Expr] = []
-    for factor in rest if negative and first is S.One else (first, *rest):
+    leading_one = first is S.One and (negative or (len(rest) > 1 and rest[0].is_Pow and rest[0].exp is S.NegativeOne))
+    for factor in rest if leading_one else (first, *rest):
         if factor.is_Pow and factor.exp is S.NegativeOne:
             below.append(factor.base)
         else:
@@ -108,12 +109,12 @@ def _unsigned(factor: Expr) -> Expr:
 
 def _over_common_denominator(total: Expr) -> Fraction:
     if not as_given(total) and not any(map(as_given, total.args)):
-        denominators = [term.as_coeff_Mul(rational=True)[0].q for term in total.args]
-        simple = all(fraction(term).below == (size,) for term, size in zip(total.args, denominators, strict=True))
-        if simple and gcd(*denominators) == (common := lcm(*denominators)) and common % 5:
-            negative = all(map(is_negative, total.args))
-            scale = -common if negative else common
-            return Fraction(negative, (Add(*(scale * term for term in total.args)),), (Rational(common),))
+        sizes = [term.as_coeff_Mul(rational=True)[0] for term in total.args]
+        common = Rational(gcd(*(size.p for size in sizes)), sizes[0].q)
+        if common.q % 5 and all(size.q == common.q and fraction(term).below == (size.q,) for term, size in zip(total.args, sizes, strict=True)):
+            negative = all(size < 0 for size in sizes)
+            rest = Add(*(term / (-common if negative else common) for term in total.args))
+            return Fraction(negative, (Rational(common.p), rest)[common.p == 1 :], (Rational(common.q),))
     return Fraction(False, (total,), ())
 
 

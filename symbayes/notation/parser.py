@@ -11,15 +11,14 @@
     exponent   = ("+" | "-") exponent | power
     atom       = number | name | function | brackets            in numerals.py, names.py, calls.py and brackets.py
 
-Where people read one text in two ways, as with 1/2x, it is refused.
+Where people read one text in two ways, as with 1/2x, ambiguity.py refuses it.
 """
 
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import pairwise
 
-from symbayes.messages import say
-from symbayes.notation import brackets, calls, names, numerals
+from symbayes.notation import ambiguity, brackets, calls, names, numerals
 from symbayes.notation.cursor import MAX_DEPTH, Cursor
 from symbayes.notation.scope import Kind, Scope
 from symbayes.notation.source import Source
@@ -54,11 +53,13 @@ class Parser(Cursor):
 
     def whole(self) -> Node:
         """All of the tokens: one statement, or a bare list of them."""
-        with self.nested(commas_separate=self.kind in ("matrix", "points")):
-            rows = brackets.rows(self, spaces=self.kind == "matrix" and brackets.has_numbers_side_by_side(self))
+        listing = self.kind in ("matrix", "points")
+        decimal_commas = self.kind == "points" and any(token.kind == ";" for token in self.enclosed())
+        with self.nested(commas_separate=listing and not decimal_commas):
+            rows = brackets.rows(self, spaces=listing and brackets.has_numbers_side_by_side(self))
         if self.next.kind != "stop":
             raise self.unexpected()
-        entries = rows if len(rows) > 1 else rows[0].parts
+        entries = brackets.entries(rows)
         return entries[0] if len(entries) == 1 else over("list", *entries)
 
     def statement(self) -> Node:
@@ -139,9 +140,9 @@ class Parser(Cursor):
                 factor = self._signed()
                 factors.append(self.since(sign, "reciprocal", factor) if sign.kind == "/" else factor)
             elif self.at_factor():
-                start = self.position
+                start = self.next
                 factors.append(self.power())
-                self._check_side_by_side(factors, self.tokens[start - 1], self.tokens[start])
+                ambiguity.check_side_by_side(self, factors, start)
             else:
                 return numerals.scientific(over("product", *factors)) if len(factors) > 1 else factors[0]
 
@@ -153,21 +154,6 @@ class Parser(Cursor):
         if token.kind == "|":
             return not self.setting.in_bars and brackets.bar_opens(self)
         return not (self.integrals and calls.at_differential(self))
-
-    def _check_side_by_side(self, factors: list[Node], end: Token, start: Token) -> None:
-        before, after = factors[-2:]
-        mixed_number = before.kind == "integer" and start.kind == "\\frac" and numerals.is_proper_fraction(after)
-        if mixed_number:
-            whole, part = self.quote(before), self.quote(after)
-            raise self.ambiguous(f"{whole} + {part}", f"{whole}*{part}", after)
-        if "\n" in start.space or (start.kind == "number" and (end.kind == "number" or after.kind != "power")):
-            if not (end.kind == "}" and before.kind == "list" and start.kind == "number"):
-                raise self.fault(
-                    say("A sign is missing before “{sign}”. Put in *, ^ or a comma.", sign=self.quote(start)), start
-                )
-        if before.kind == "reciprocal" and not (start.space and _ends_a_quotient(factors)):
-            above, below, rest = self.quote(factors[0], factors[-3]), self.quote(before.parts[0]), self.quote(after)
-            raise self.ambiguous(f"({above}/{below})*{rest}", f"{above}/({below}*{rest})", after)
 
     def _signed(self) -> Node:
         return self._with_sign(self.power)
@@ -206,13 +192,11 @@ class Parser(Cursor):
 
     def _raised(self, base: Node) -> Node:
         exponent = self.exponent()
-        exponential = base.kind == "constant" and base.text == "e"
-        cut_short = self.last.kind in ("name", "number") and self.next.kind in ("name", "(") and not self.next.space
-        if cut_short and (exponential or base.is_number and self.last.kind == "number" and base.text != "10"):
-            if self.next.kind == "name" and self.next.text != "e" or self.last.kind == "number":
-                low, high, rest = self.quote(base), self.quote(exponent), self.quote(self.next, self.power())
-                raise self.ambiguous(f"{low}^({high}*{rest})", f"({low}^{high})*{rest}", exponent)
-        return call("exp", exponent) if exponential else self.since(base, "power", base, exponent)
+        ambiguity.check_exponent(self, base, exponent)
+        if self.next.kind == "^":  # x²^3 and e^{x}^{2}
+            raise self.unexpected()
+        is_e = base.kind == "constant" and base.text == "e"
+        return self.since(base, "call", exponent, text="exp") if is_e else self.since(base, "power", base, exponent)
 
     def exponent(self) -> Node:
         with self.nested():
@@ -220,8 +204,7 @@ class Parser(Cursor):
 
     def _exponent(self) -> Node:
         if self.next.kind == "{":
-            node = self.atom()
-            return self._raised(node) if self.accept("^") else node
+            return self.atom()
         if self.next.kind == "name" and self.peek(1).kind == "(":  # p^k(1 - p) calls nothing
             return names.plain(self, self.take())
         return self.power()
@@ -242,13 +225,3 @@ class Parser(Cursor):
         inner = Parser(self.source, tokens, scope, "matrix")
         inner.depth = self.depth
         return inner.whole()
-
-
-def _ends_a_quotient(factors: list[Node]) -> bool:
-    """After a space, nobody puts ln x under the line in a/b ln x, or the bracket in 1/2 (a + b)."""
-    above, below, after = factors[-3], factors[-2].parts[0], factors[-1]
-    if after.kind == "call":
-        return after.text not in ("factorial", "Abs") and not below.calls("ln", "log")
-    return (
-        after.kind == "list" and below.is_number and (above.parts[0] if above.kind == "negative" else above).is_number
-    )

@@ -67,7 +67,7 @@ _MARKUP: tuple[_Rewrite, ...] = (
     (rf"{_ACCENT}(?![A-Za-z]){_LETTER}", _accented),
     (r"(?<=\d)\{([,.])\}(?=\d)", "."),
     (rf"\^{_SCRIPT}_{_SCRIPT}(?!\d)", r"_\2^\1"),
-    (r"(?<![A-Za-z_])(?:np|numpy|math|sp|sympy|mpmath|(?:scipy\.)?(?:stats|special))\.(?=[A-Za-z])", GAP),
+    (r"(?<![A-Za-z_])(?:np|numpy|math|sp|sympy|mpmath|(?:scipy\.)?(?:stats|special)|S)\.(?=[A-Za-z]{2})", GAP),
 )
 
 

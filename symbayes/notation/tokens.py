@@ -22,10 +22,10 @@ MAX_TOKENS = 10_000
 
 _BLANK = rf"[\s{GAP}]*"
 _SPACE = re.compile(_BLANK)
-_NUMBER = re.compile(r"(?:[0-9]+(?:\.(?!\.)[0-9]*)?|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?")
+_NUMBER = re.compile(r"[0-9]*\.[0-9]+ [eE][-−][0-9]+|(?:[0-9]+(?:\.(?!\.)[0-9]*)?|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?")
 _LETTERS = re.compile("[A-Za-z]+")
 _COMMAND = re.compile(r"\\(?:(begin|end)\s*\{([A-Za-z*]+)\}|mathbb\s*\{?([RZ])\}?|not\s*(?:=|\\in\b)|([A-Za-z]+)|.)")
-_CALLED = re.compile(rf"[A-Za-z]\w*(?:\.[a-z]+)?(?={_BLANK}[(\[{{^])", re.ASCII)
+_CALLED = re.compile(rf"[A-Za-z]\w*(?:\.[A-Z]?[a-z]+)?(?={_BLANK}[(\[{{^])", re.ASCII)
 _OPENING = re.compile(rf"{_BLANK}(?:(?:\^|\*\*){_BLANK}(?:\{{[^{{}}]*\}}|\([^()]*\)|[-−]?\d+){_BLANK})?[(\[{{]")
 _DIGITS = re.compile(r"[0-9]+(?![0-9]|\.[0-9])")
 _SUBSCRIPT = re.compile(
@@ -34,11 +34,13 @@ _SUBSCRIPT = re.compile(
 )
 _MARK = re.compile(rf"{GAP}*(?:(?:\^(\{{)?\s*(?:(\*|∗|\\star|\\ast)|\\prime)(?(1)\s*\}}))|['′’])")
 _POWER_OF_TEN = re.compile(r"[xX]\s*10\s*(?:\^|\*\*)")
+_FLAG = re.compile("(?:left|right)_open")
 _INDEX = re.compile(r"_\s*[{(]\s*([A-Za-z])\s*=|,\s*\(\s*([A-Za-z])\s*,")
 _LONGEST_SIGN = max(len(spelling) for spelling in SIGNS if not spelling.startswith("\\"))
 _ACCENT_NAMES = {accent: name for name, accent in ACCENTS.items()} | {"\u0305": "bar"}
 _RANGED = {"Sigma": "∑", "sum": "∑", "Pi": "∏", "prod": "∏"}
-_WORD_PARTS = frozenset({*GREEK, *BARE_FUNCTIONS, *LETTER_FUNCTIONS, "abs", "max", "min", "e", "and", "or"})
+_NEVER_NAMES = ("abs", "max", "min", "Qinv", "Phiinv", "erfinv")
+_WORD_PARTS = frozenset({*GREEK, *BARE_FUNCTIONS, *LETTER_FUNCTIONS, *_NEVER_NAMES, "e", "and", "or"})
 
 
 class Token(NamedTuple):
@@ -97,7 +99,7 @@ class _Scanner:
         if self.text.startswith(".T", self.position):
             self.emit("'", ".T", self.position + 2)
         elif number := self.match(_NUMBER):
-            self.emit("number", number[0].replace("−", "-"), number.end())
+            self.emit("number", number[0].replace("−", "-").replace(" ", ""), number.end())
         elif word := self.match(_LETTERS):
             self.word(word[0])
         elif command := self.match(_COMMAND):
@@ -139,6 +141,8 @@ class _Scanner:
         called = self.match(_CALLED)
         if called and called[0] not in self.scope.names and (function := function_named(called[0])):
             self.emit("function", function, called.end())
+        elif flag := self.match(_FLAG):
+            self.emit("name", flag[0], flag.end())
         elif self.match(_POWER_OF_TEN) and self.tokens and self.tokens[-1].kind == "number":
             self.emit("unknown" if word in self.scope.names else "*", word, end)  # 1.35x10^-3
         elif pieces := self.pieces(word):
@@ -168,8 +172,8 @@ class _Scanner:
             self.emit(_RANGED[word], word, end)
         elif free and word.casefold() in KEYWORDS and not scripted:
             self.emit(KEYWORDS[word.casefold()], word, end)
-        elif free and word.lower() in BARE_FUNCTIONS:
-            self.emit("function", word.lower(), end)
+        elif free and (word.lower() in BARE_FUNCTIONS or (word in _NEVER_NAMES and not self.scope.open)):
+            self.emit("function", function_named(word) or word, end)
         elif word not in self.scope.names and self.match(_OPENING, end) and (function := function_named(word)):
             self.emit("function", function, end)
         elif last:
@@ -189,7 +193,8 @@ class _Scanner:
         self.emit("name", base, end, script)
 
     def subscript(self, base: str, start: int) -> tuple[str, int]:
-        if digits := self.match(_DIGITS, start):
+        is_numerator = bool(self.tokens) and self.tokens[-1].kind in ("\\frac", "\\binom")  # \frac\pi2
+        if not is_numerator and (digits := self.match(_DIGITS, start)):
             return digits[0], digits.end()
         if not (found := self.match(_SUBSCRIPT, start)):
             return "", start
@@ -205,9 +210,9 @@ class _Scanner:
         rank = dict(self.scope.families).get(base)
         for length in range(1, len(script)):
             rest = _LETTERS.match(script, length)
-            if rest and (length == rank or f"{base}_{script[:length]}" in self.scope.names):
-                if splits(rest[0], self.known | _WORD_PARTS):
-                    return script[:length]
+            known = length == rank or f"{base}_{script[:length]}" in self.scope.names
+            if known and rest and splits(rest[0], self.known | _WORD_PARTS):
+                return script[:length]
         return script
 
 
