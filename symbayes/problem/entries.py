@@ -1,6 +1,7 @@
 """From a problem's tables, as typed, to its parts. Each fault carries the keys that lead to it."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, get_args
 
@@ -11,11 +12,14 @@ from symbayes.messages import InputError, say, suggestion
 from symbayes.notation.reader import formula, parse_assumptions
 from symbayes.problem.density import typed_density
 from symbayes.problem.distribution import Distribution, x
+from symbayes.problem.fitting import OPTION_KEYS, SOURCE_KEYS, fitted
 from symbayes.problem.given import GivenLikelihood, GivenPosterior, Outcomes
 from symbayes.problem.models import model, quantity
 from symbayes.problem.parts import Action, Class, Constraint, Criterion
 
-MODEL_KEYS = ("model", "density", "pmf", "likelihood", "posterior")
+MODEL_KEYS = ("model", "density", "pmf", "likelihood", "posterior", *SOURCE_KEYS)
+# Keys that only qualify another one.
+QUALIFIERS = {"support": ("density",), **dict.fromkeys(OPTION_KEYS, SOURCE_KEYS)}
 MAX_CLASSES = 500
 MAX_ACTIONS = 500
 MAX_SAMPLES = 10**9
@@ -60,26 +64,41 @@ def classes(tables: object, criterion: Criterion, folder: Path) -> tuple[Class, 
         for name, table in tables.items():
             with under(name):
                 read.append(_class(str(name), table, folder))
-                _check_alike(read[0], read[-1], criterion)
+        if criterion in ("min-risk", "min-error") and all(one.points and one.prior is None for one in read):
+            read = _with_shares_as_priors(read)
+        for one in read:
+            with under(one.name):
+                _check_alike(read[0], one, criterion)
         return tuple(read)
 
 
+def _with_shares_as_priors(classes: Sequence[Class]) -> list[Class]:
+    total = sum(one.points for one in classes)
+    note = say("Each prior is the class's share of all {total} points.", total=total)
+    shares = [replace(one, prior=S(one.points) / total) for one in classes]
+    return [*shares[:-1], replace(shares[-1], notes=(*shares[-1].notes, note))]
+
+
 def _class(name: str, table: object, folder: Path) -> Class:
-    entries = known_keys(table, ("prior", *MODEL_KEYS, "support"), f"classes.{name}")
+    entries = known_keys(table, ("prior", *MODEL_KEYS, *QUALIFIERS), f"classes.{name}")
     given = [key for key in MODEL_KEYS if key in entries]
     if len(given) != 1:
         raise InputError(say("Class “{name}” must give exactly one of {keys}.", name=name, keys=MODEL_KEYS))
-    if "support" in entries and given != ["density"]:
-        raise fault(say("support goes with density only. Remove it."), "support")
+    for key, owners in QUALIFIERS.items():
+        if key in entries and given[0] not in owners:
+            raise fault(say("{key} goes only with {owners}. Remove it.", key=key, owners=owners), key)
     with under("prior"):
         prior = quantity(entries["prior"]) if "prior" in entries else None
     if given == ["density"]:
         return Class(name, prior, typed_density(entries["density"], entries.get("support")))
+    if given[0] in SOURCE_KEYS:
+        fit = fitted(name, entries, folder)
+        return Class(name, prior, fit.model, fit.count, (fit.note,))
     with under(given[0]):
-        return Class(name, prior, _model(given[0], entries[given[0]], folder))
+        return Class(name, prior, _model(given[0], entries[given[0]]))
 
 
-def _model(key: str, value: Any, folder: Path) -> Distribution:
+def _model(key: str, value: Any) -> Distribution:
     if key == "model":
         return model(value)
     if key == "pmf":

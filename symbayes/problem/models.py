@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from sympy import Expr, ImmutableMatrix, MatrixBase, S, zoo
+from sympy import Expr, ImmutableMatrix, MatrixBase, Rational, S, zoo
 
 from symbayes.files.toml import known_keys, spelling
 from symbayes.messages import InputError, say, suggestion
@@ -38,6 +38,8 @@ def model(text: object) -> Distribution:
 
 def quantity(value: object) -> Expr:
     """One real number, or a formula for one in the problem's parameters."""
+    if isinstance(value, Rational):
+        return value
     result = formula(value)
     if not isinstance(result, Expr) or isinstance(result, MatrixBase):
         raise InputError(say("A single number or formula goes here, not {value}.", value=result))

@@ -5,6 +5,7 @@ from typing import Literal
 
 from sympy import Expr
 
+from symbayes.messages import Message
 from symbayes.problem.distribution import Distribution
 
 Criterion = Literal["min-risk", "min-error", "neyman-pearson", "minimax"]
@@ -17,6 +18,8 @@ class Class:
     name: str
     prior: Expr | None
     model: Distribution
+    points: int = 0  # how many sample points the model was fitted to
+    notes: tuple[Message, ...] = ()  # how it was fitted
 
 
 @dataclass(frozen=True)

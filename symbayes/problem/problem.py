@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from sympy import Basic, Expr, Symbol
+from sympy import Basic, Eq, Expr, Symbol
 
+from symbayes.messages import Message, say
+from symbayes.notation.functions import symbol
 from symbayes.problem import entries, validation
 from symbayes.problem.density import TypedDensity
 from symbayes.problem.distribution import Kind, map_formulas, x
@@ -73,6 +75,11 @@ class Problem:
         return self.classes[0].model.kind
 
     @property
+    def notes(self) -> tuple[Message, ...]:
+        """What was estimated or worked out to complete the problem."""
+        return tuple(note for one in self.classes for note in (*one.notes, *_constant_notes(one)))
+
+    @property
     def parameters(self) -> tuple[Symbol, ...]:
         """The free parameters, by name."""
         found: set[Symbol] = set()
@@ -104,20 +111,26 @@ class Problem:
         return problem
 
     def _validate(self) -> None:
-        classes, assumptions = validation.checked(
-            self.classes, self.actions, self.samples, self.constraint, self.stated
-        )
+        parts = (self.classes, self.actions, self.samples, self.constraint)
+        classes, assumptions = validation.checked(*parts, self.stated)
         self._set(classes=classes, assumptions=assumptions)
         # A normalising constant has its value wherever else it is named, unless each class has its own.
-        constants = {one.model.constant for one in classes if isinstance(one.model, TypedDensity)} - {None}
-        found = dict(filter(None, constants))
-        if len(found) == len(constants):
-            self._set(
-                **vars(self.substituted({name: found[name.name] for name in self._names() if name.name in found}))
-            )
+        models = (one.model for one in classes)
+        constants = {model.constant for model in models if isinstance(model, TypedDensity) and model.constant}
+        if constants and len(found := dict(constants)) == len(constants):
+            values = {name: found[name.name] for name in self._names() if name.name in found}
+            self._set(**vars(self.substituted(values)))
 
     def _names(self) -> set[Symbol]:
         return {*self.parameters, *(name for relation in self.stated for name in relation.free_symbols)}
 
     def _set(self, **parts: object) -> None:
         self.__dict__.update(parts)
+
+
+def _constant_notes(one: Class) -> tuple[Message, ...]:
+    if not isinstance(one.model, TypedDensity) or one.model.constant is None:
+        return ()
+    name, value = one.model.constant
+    found = Eq(symbol(name), value, evaluate=False)
+    return (say("The density of “{name}” integrates to 1 when {found}.", name=one.name, found=found),)
