@@ -16,7 +16,7 @@ from symbayes.solver.facts import Facts
 from symbayes.solver.line.envelope import Stretch
 from symbayes.solver.line.sectors import Sector, in_order
 from symbayes.solver.line.terms import Term, collected, terms_of
-from symbayes.solver.numbers import Enclosed, Value, compact, rational, sign
+from symbayes.solver.numbers import Enclosed, Value, compact, is_modest, rational
 from symbayes.solver.observations import number
 from symbayes.solver.space import Balance, Cell, Crossing, Partition, Span, Table, Unsolved, joined
 
@@ -183,4 +183,4 @@ def _cumulative(model: Count, count: Expr) -> Expr:
     if count in (model.low - 1, model.high):
         return Integer(count == model.high)
     below = model.below(count)
-    return 1 - model.above(count) if not below.free_symbols and sign(4 * below - 3) == 1 else below
+    return below if below.free_symbols or is_modest(below) else 1 - model.above(count)

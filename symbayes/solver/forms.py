@@ -3,40 +3,42 @@
 from collections.abc import Callable
 from functools import lru_cache
 
-from sympy import Add, Expr, Function, Mul, S, count_ops, factor, factor_terms, log
+from sympy import Add, Expr, Function, Mul, Pow, S, count_ops, exp, factor, factor_terms, log
 
 from symbayes.notation.functions import Inverse, Phi, Phi_inv, Q, Q_inv, Special
 from symbayes.problem.distribution import x
+from symbayes.solver.numbers import Enclosed, Value
 
 # A higher power of a sum stays as it is: multiplied out, it is longer and cancels badly.
 MAX_EXPANDED_POWER = 12
+MAX_EXPONENT_HEIGHT = 2000
 
 Form = dict[Expr, Expr]  # each part and its coefficient; the part 1 holds the constant
 
 
-def linear_form(formula: Expr, is_coefficient: Callable[[Expr], bool], power: int = MAX_EXPANDED_POWER) -> Form:
+def linear_form(formula: Expr, is_coefficient: Callable[[Expr], bool], highest: int = MAX_EXPANDED_POWER) -> Form:
     """The formula multiplied out, as far as is needed to part the coefficients from the rest."""
     if is_coefficient(formula):
         return {S.One: formula}
     if formula.is_Add:
-        return summed(*(linear_form(term, is_coefficient, power) for term in formula.args))
+        return summed(*(linear_form(term, is_coefficient, highest) for term in formula.args))
     if formula.is_Mul:
-        factors = [linear_form(part, is_coefficient, power) for part in formula.args]
-    elif formula.is_Pow and formula.base.is_Add and formula.exp.is_Integer and 1 < formula.exp <= power:
-        factors = [linear_form(formula.base, is_coefficient, power)] * formula.exp
+        factors = [linear_form(part, is_coefficient, highest) for part in formula.args]
+    elif formula.is_Pow and formula.base.is_Add and formula.exp.is_Integer and 1 < formula.exp <= highest:
+        factors = [linear_form(formula.base, is_coefficient, highest)] * formula.exp
     else:
         return {formula: S.One}
     product = factors[0]
     for form in factors[1:]:
         terms = ((one * other, a * b) for one, a in product.items() for other, b in form.items())
-        product = summed(*(_term(part, coefficient, is_coefficient, power) for part, coefficient in terms))
+        product = summed(*(_term(part, coefficient, is_coefficient, highest) for part, coefficient in terms))
     return product
 
 
-def _term(part: Expr, coefficient: Expr, is_coefficient: Callable[[Expr], bool], power: int) -> Form:
+def _term(part: Expr, coefficient: Expr, is_coefficient: Callable[[Expr], bool], highest: int) -> Form:
     # Two roots may have multiplied into a coefficient or a sum.
     if part.is_Add or any(one.is_Add or (one is not S.One and is_coefficient(one)) for one in Mul.make_args(part)):
-        return scaled(linear_form(part, is_coefficient, power), coefficient)
+        return scaled(linear_form(part, is_coefficient, highest), coefficient)
     return {part: coefficient}
 
 
@@ -71,18 +73,51 @@ def form_in_x(formula: Expr) -> Form:
 def ln(ratio: Expr) -> Expr:
     """The logarithm of a positive product, with no exponential or square root left inside it."""
     powers = [part.as_base_exp() for part in Mul.make_args(ratio)]
-    outside = Add(*(power for base, power in powers if base is S.Exp1))
-    inside = Mul(*(base**power for base, power in powers if base is not S.Exp1))
-    exponents = {power for base, power in powers if base is not S.Exp1}
-    if any(power.is_Rational and power.q == 2 and base.is_number for base, power in powers):
+    outside = Add(*(exponent for base, exponent in powers if base is S.Exp1))
+    inside = Mul(*(base**exponent for base, exponent in powers if base is not S.Exp1))
+    exponents = {exponent for base, exponent in powers if base is not S.Exp1}
+    if any(exponent.is_Rational and exponent.q == 2 and base.is_number for base, exponent in powers):
         return outside + _log(inside**2) / 2
-    if len(powers) > 1 and not all(power.is_number for power in exponents) and all(b.is_positive for b, _ in powers):
-        return Add(*(power * _log(base) for base, power in powers))
+    if len(powers) > 1 and not all(exponent.is_number for exponent in exponents) and all(b.is_positive for b, _ in powers):
+        return Add(*(exponent * _log(base) for base, exponent in powers))
     return outside + _log(inside)
 
 
 def _log(value: Expr) -> Expr:
     return -log(1 / value) if value.is_Rational and value < 1 else log(value)
+
+
+def put(formula: Expr, point: Expr) -> Expr:
+    """The formula at x = point, tidied."""
+    return tidy(_put(formula, point))
+
+
+def _put(formula: Expr, point: Expr) -> Expr:
+    if formula.is_Atom:
+        return point if formula == x else formula
+    parts = [_put(part, point) for part in formula.args]
+    if isinstance(formula, exp):
+        return exponential(tidy(parts[0]))
+    return power(*parts) if formula.is_Pow else formula.func(*parts)
+
+
+def is_unwieldy(exponent: Expr) -> bool:
+    """Whether SymPy, which works out every power of a fraction exactly, might take minutes over this one."""
+    return bool(exponent.is_Rational) and max(abs(exponent.p), exponent.q) > MAX_EXPONENT_HEIGHT
+
+
+def power(base: Expr, exponent: Expr) -> Expr:
+    if base.is_number and base not in (0, 1) and not isinstance(base, exp) and is_unwieldy(exponent):
+        return Enclosed(Value(Pow(base, exponent, evaluate=False)))
+    return base**exponent
+
+
+def exponential(exponent: Expr) -> Expr:
+    """exp(exponent). SymPy turns c·ln r inside one into a power of r, even under a root."""
+    products = (one.as_coeff_Mul() for one in exponent.atoms(Mul)) if exponent.is_number else ()
+    if any(isinstance(rest, log) and is_unwieldy(coefficient) for coefficient, rest in products):
+        return Enclosed(Value(exp(exponent, evaluate=False)))
+    return exp(exponent)
 
 
 def _is_rational_function(formula: Expr) -> bool:
@@ -102,7 +137,7 @@ def tidy(formula: Expr) -> Expr:
     """
     if formula.is_Atom:
         return formula
-    form = linear_form(_inside_out(formula), _is_rational_function, power=2)
+    form = linear_form(_inside_out(formula), _is_rational_function, highest=2)
     return total({part: _factored(coefficient) for part, coefficient in form.items()})
 
 
@@ -129,7 +164,7 @@ def _applied(function: type, *arguments: Expr) -> Expr:
         return 1 - last.args[0]
     if issubclass(function, Special) and isinstance(last, Inverse) and last.of is function:
         return last.args[-1] if last.args[:-1] == arguments[:-1] else function(*arguments)
-    return function(*arguments)
+    return exponential(last) if function is exp else function(*arguments)
 
 
 def _factored(coefficient: Expr) -> Expr:

@@ -128,10 +128,22 @@ def sign(number: Expr) -> int | None:
     return None
 
 
+def is_modest(chance: Expr) -> bool:
+    """Whether a probability is clearly below ¾. One near 1 must be written as 1 minus its complement."""
+    function = compiled(chance, ())
+    for bits in SIGN_PRECISIONS:
+        with precision(bits):
+            if (enclosure := function()).rad() < 0.01:
+                return bool(enclosure < 0.75)
+    return False
+
+
 def rational(point: Any) -> Expr:
     """The midpoint of a ball, exactly."""
-    mantissa, exponent = point.mid().man_exp()
-    return Rational(int(mantissa)) * Rational(2) ** int(exponent)
+    mantissa, exponent = map(int, point.mid().man_exp())
+    if abs(exponent) > MAX_EXACT_BITS:
+        return Enclosed(Value(mantissa * 2**x, S(exponent)))
+    return mantissa * Rational(2) ** exponent
 
 
 def decimal(number: Expr) -> Any:

@@ -15,7 +15,7 @@ from symbayes.solver.numbers import ball, compiled, sign_of_ball
 from symbayes.solver.space import Unsolved
 
 GUARD_BITS = 48
-MAX_PROBES = 64
+MAX_PROBES = 100
 
 BallFunction = Callable[[Any], Any]
 
@@ -73,7 +73,7 @@ def _probe(rising: BallFunction, start: Any, end: Any, side: int) -> tuple[Any, 
         point = (start + side * stretch * (1 + abs(start)) if end is None else end + (start - end) / stretch).mid()
         if point == end:
             break
-        stretch *= max(arb(2), stretch.sqrt().floor())
+        stretch *= stretch
     if end is None:
         raise Unsolved(say("A boundary lies too far out to be located."))
     return point, None

@@ -19,17 +19,19 @@ from symbayes.solver.line.envelope import Stretch
 from symbayes.solver.line.quadrature import integrated
 from symbayes.solver.line.sectors import Sector, in_order
 from symbayes.solver.line.signs import sign_chart
-from symbayes.solver.line.terms import Term
+from symbayes.solver.line.terms import Term, multiplied, terms_of
 from symbayes.solver.space import Balance, Span
 
 Stretches = list[tuple[Sector, Stretch]]
 
 
-def _slope(one: Term, other: Term) -> Term:
-    """one' · other - one · other'."""
-    return replace(
-        one * other, factor=(one.over(other).derivative.factor * other.factor) - one.factor * other.factor.diff(x)
-    )
+def _slopes(one: Term, other: Term, span: Span, facts: Facts) -> list[Term]:
+    """one' · other - one · other'. A denominator goes into the shape, where its pole is dealt with."""
+    factor = one.over(other).derivative.factor * other.factor - one.factor * other.factor.diff(x)
+    numerator, denominator = factor.as_numer_denom()
+    if not denominator.has(x):
+        return [replace(one * other, factor=factor)]
+    return multiplied([replace(one * other, factor=numerator)], terms_of(1 / denominator, span, facts))
 
 
 def _branches(sector: Sector, facts: Facts) -> Iterator[Branch]:
@@ -37,7 +39,8 @@ def _branches(sector: Sector, facts: Facts) -> Iterator[Branch]:
     if not first or not second:
         yield Branch(sector, sector.span, 0, (oo if first else S.Zero,) * 2)
         return
-    chart = sign_chart([_slope(one, other) for one in first for other in second], sector.span, facts)
+    slopes = [term for one in first for other in second for term in _slopes(one, other, sector.span, facts)]
+    chart = sign_chart(slopes, sector.span, facts)
     turns = [index for index in range(len(chart.points)) if chart.signs[index] != chart.signs[index + 1]]
     ends = [sector.span.low, *(chart.points[index] for index in turns), sector.span.high]
     left, right = (ratio_limit(first, second, end, inward, facts) for end, inward in ((ends[0], 1), (ends[-1], -1)))

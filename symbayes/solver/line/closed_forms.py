@@ -11,7 +11,7 @@ from sympy import Add, Eq, Expr, LambertW, Mul, S, acos, asin, cos, exp, log, oo
 
 from symbayes.problem.distribution import x
 from symbayes.solver.facts import Facts
-from symbayes.solver.forms import Form, form_in_x, ln, scaled, tidy, total
+from symbayes.solver.forms import Form, exponential, form_in_x, ln, power, scaled, tidy, total
 from symbayes.solver.line.charts import Chart
 from symbayes.solver.line.polynomials import MAX_DEGREE, composed, polynomial, polynomial_chart, powers_of
 from symbayes.solver.line.terms import Term, inner_point
@@ -35,7 +35,7 @@ class Level:
 
     def exponential(self, divisor: Expr) -> Expr:
         """exp(level/divisor)."""
-        return exp(tidy(self.offset / divisor)) * self.ratio ** (1 / divisor)
+        return exponential(tidy(self.offset / divisor)) * power(self.ratio, 1 / divisor)
 
 
 def closed_chart(terms: list[Term], span: Span, facts: Facts) -> Chart | None:
@@ -113,23 +113,23 @@ def _statistic_chart(form: Form, span: Span, facts: Facts) -> Chart | None:
     return composed(outer, charts.__getitem__, facts) if len(charts) == len(inner) else None
 
 
-def _function_chart(base: Expr, power: Expr, height: Expr, span: Span, facts: Facts) -> Chart | None:
-    """The chart of base^power - height."""
-    if power is not S.One:
+def _function_chart(base: Expr, exponent: Expr, height: Expr, span: Span, facts: Facts) -> Chart | None:
+    """The chart of base^exponent - height."""
+    if exponent is not S.One:
         if facts.sign(height) <= 0:
             return Chart((1,))
         if base is S.Exp1:
-            return formula_chart(power - ln(height), span, facts)
-        if power.has(x):
+            return formula_chart(exponent - ln(height), span, facts)
+        if exponent.has(x):
             return None
-        if not (sign := facts.sign(power)):
+        if not (sign := facts.sign(exponent)):
             return Chart((facts.sign(1 - height),))
-        chart = formula_chart(base - height ** (1 / power), span, facts)
+        chart = formula_chart(base - power(height, 1 / exponent), span, facts)
         return chart and chart.times(sign)
     if base.is_polynomial(x):
         return formula_chart(base - height, span, facts)
     if isinstance(base, log):
-        return formula_chart(base.args[0] - exp(height), span, facts)
+        return formula_chart(base.args[0] - exponential(height), span, facts)
     return _wave_chart(base, height, span, facts) if isinstance(base, sin | cos) else None
 
 
@@ -159,13 +159,13 @@ def _lambert_chart(shape: Form, level: Level, facts: Facts) -> Chart | None:
     if len(shape) != 2 or len(logs) != 1:
         return None
     (other,) = (part for part in shape if part not in logs)
-    inside, (base, power) = logs[0].args[0], other.as_base_exp()
+    inside, (base, exponent) = logs[0].args[0], other.as_base_exp()
     line = polynomial(inside) or {}
-    if base != x or power.has(x) or max(line, default=0) != 1 or (power is not S.One and inside != x):
+    if base != x or exponent.has(x) or max(line, default=0) != 1 or (exponent is not S.One and inside != x):
         return None
     # In y = (cx + d)^k it is a·y + b·ln y - level, with these coefficients.
     start, slope = line.get(0, S.Zero), line[1]
-    a, b = tidy(shape[other] / slope), tidy(shape[logs[0]] / power)
+    a, b = tidy(shape[other] / slope), tidy(shape[logs[0]] / exponent)
     level = replace(level, offset=level.offset + a * start)
     if not (sign := facts.sign(b)) or not facts.sign(a):
         rest = {part: one for part, one in shape.items() if facts.sign(one)}
@@ -177,8 +177,8 @@ def _lambert_chart(shape: Form, level: Level, facts: Facts) -> Chart | None:
         peak = facts.sign(ln(tidy(-b / a)) - 1 - tidy(level.formula / b))
         signs = [[-sign], [-sign, -sign], [-sign, sign, -sign]][peak + 1]
         heights = [[], [S.NegativeOne], [LambertW(argument), LambertW(argument, -1)]][peak + 1]
-    points = [((b / a * height) ** (1 / power) - start) / slope for height in heights]
-    order = facts.sign(slope) * facts.sign(power)
+    points = [(power(b / a * height, 1 / exponent) - start) / slope for height in heights]
+    order = facts.sign(slope) * facts.sign(exponent)
     return Chart(tuple(signs[::order]), tuple(points[::order]))
 
 
@@ -194,8 +194,8 @@ def _algebraic_chart(terms: list[Term], span: Span, facts: Facts) -> Chart | Non
     common = terms[0].scale.as_coeff_Mul()[1]  # such as 1/π, without which the coefficients may be rational
     summands = (
         Mul(
-            term.scale / common * exp(term.shift) * term.factor,
-            *(part.args[0] ** (power - low) for part, power, low in zip(parts, row, lowest, strict=True)),
+            term.scale / common * exponential(term.shift) * term.factor,
+            *(part.args[0] ** (exponent - low) for part, exponent, low in zip(parts, row, lowest, strict=True)),
         )
         for term, row in zip(terms, powers, strict=True)
     )
@@ -217,7 +217,7 @@ def _exponential_chart(terms: list[Term], span: Span, facts: Facts) -> Chart | N
     if (multiples := _multiples(ratios)) is None:
         return None
     unit, counts = multiples[0], [0, *multiples[1]]
-    powers = {count - min(counts): term.scale * exp(term.shift) for term, count in zip(terms, counts, strict=True)}
+    powers = {count - min(counts): term.scale * exponential(term.shift) for term, count in zip(terms, counts, strict=True)}
     outer = polynomial_chart(powers, facts) if max(powers) <= 4 else None
     if outer is None or not all(map(is_exact, outer.points)):
         return None

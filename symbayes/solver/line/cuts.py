@@ -11,7 +11,7 @@ from symbayes.notation.functions import Phi, Q
 from symbayes.problem.distribution import x
 from symbayes.proof.balls import precision
 from symbayes.solver.facts import Facts
-from symbayes.solver.forms import form_in_x, ln, tidy
+from symbayes.solver.forms import form_in_x, ln, put, tidy
 from symbayes.solver.line.charts import Chart
 from symbayes.solver.line.closed_forms import closed_chart, formula_chart
 from symbayes.solver.line.polynomials import polynomial
@@ -32,6 +32,23 @@ class Branch:
     slope: int
     ratios: tuple[Expr, ...]
 
+    def measured(self) -> tuple[Expr, Tuple]:
+        """x as a formula in a distance, and in that distance the log-ratio, the two ends and the slope.
+
+        The distance is from an end at which the ratio has a zero or a pole, since a cut can lie within e⁻¹⁰⁰⁰ of it.
+        """
+        ends = (self.span.low, self.span.high)
+        poles = [side for side in (0, 1) if self.ratios[side] in (0, oo) and not ends[side].is_infinite]
+        origin, inward = (ends[poles[0]], 1 - 2 * poles[0]) if len(poles) == 1 else (S.Zero, 1)
+        low, high = (inward * (end - origin) for end in ends[::inward])
+        image = origin + inward * x
+        return image, Tuple(self.sector.log_ratio.xreplace({x: image}), low, high, inward * self.slope)
+
+    def cut(self, level: Expr) -> Expr:
+        """The point at which the log-ratio passes a level, enclosed."""
+        image, (log_ratio, low, high, slope) = self.measured()
+        return image.xreplace({x: _enclosed(Root(log_ratio - level, low, high, int(slope)))})
+
 
 def cut_at(branch: Branch, level: Expr, facts: Facts) -> Expr:
     """The point of a branch at which the ratio passes a level."""
@@ -39,7 +56,7 @@ def cut_at(branch: Branch, level: Expr, facts: Facts) -> Expr:
     chart = closed_chart(collected([*first, *(term.times(-level) for term in second)], facts), branch.span, facts)
     if (point := _only_zero(chart, branch.span, facts)) is not None:
         return point
-    return _enclosed(Root(branch.sector.log_ratio - ln(level), branch.span.low, branch.span.high, branch.slope))
+    return branch.cut(ln(level))
 
 
 def cut_with_mass(sector: Sector, span: Span, index: int, mass: Expr, facts: Facts) -> Expr:
@@ -72,13 +89,14 @@ def balanced_cuts(moving: dict[Expr, Branch], excess: Expr, levels: Span, facts:
         if mirrored is not None:
             equation = excess.xreplace(dict(zip(moving, mirrored, strict=True)))
             if (point := _closed_cut(equation, first.sector, first.span, facts)) is not None:
-                return first.sector.ratio_at(point), [tidy(cut.xreplace({x: point})) for cut in mirrored]
+                return first.sector.ratio_at(point), [put(cut, point) for cut in mirrored]
         elif (found := _closed_level(moving, excess, levels, facts)) is not None:
             return found
-    ratios = Tuple(*(Tuple(one.sector.log_ratio, one.span.low, one.span.high, one.slope) for one in branches))
+    images, ratios = zip(*(branch.measured() for branch in branches), strict=True)
+    excess = excess.xreplace({cut: image.xreplace({x: cut}) for cut, image in zip(moving, images, strict=True)})
     ends = (-oo if levels.low == 0 else ln(levels.low), oo if levels.high is oo else ln(levels.high))
-    level = _enclosed(BalancedLevel(excess, Tuple(*moving), ratios, *ends))
-    return exp(level), [Enclosed(Root(ratio - level, low, high, int(slope))) for ratio, low, high, slope in ratios]
+    level = _enclosed(BalancedLevel(excess, Tuple(*moving), Tuple(*ratios), *ends))
+    return exp(level), [branch.cut(level) for branch in branches]
 
 
 def _mirrored(branches: list[Branch], facts: Facts) -> list[Expr] | None:
@@ -140,7 +158,7 @@ def _closed_level(
         threshold = _zero_of(equation, levels, facts)
     if threshold is None:
         return None
-    return threshold, [tidy(cut.xreplace({x: threshold})) for cut in cuts if cut is not None]
+    return threshold, [put(cut, threshold) for cut in cuts if cut is not None]
 
 
 def _inverse(branch: Branch) -> Expr | None:

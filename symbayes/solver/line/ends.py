@@ -13,7 +13,7 @@ from symbayes.solver.line.growth import BOUNDED, End, Order, Series, plus, rises
 from symbayes.solver.line.terms import Term
 from symbayes.solver.numbers import ball, compiled, sign_of_ball
 
-MAX_SQUARINGS = 16  # t starts at 16 and is squared each time
+MAX_SQUARINGS = 48  # t starts at 16 and is squared each time
 MAX_CANCELLATIONS = 4
 
 

@@ -4,18 +4,19 @@ The ends of the interval are settled analytically. Each part between them is the
 stretch on which the sum, divided by its largest term, is monotone.
 """
 
-from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
+from itertools import pairwise
 from typing import Any
 
 from flint import arb
-from sympy import Eq, Expr, Rational, S
+from sympy import Eq, Expr, Rational, S, log
 
 from symbayes.messages import say
 from symbayes.problem.distribution import x
 from symbayes.proof.balls import precision
 from symbayes.solver.facts import Facts
-from symbayes.solver.forms import tidy
+from symbayes.solver.forms import put
 from symbayes.solver.line.charts import Chart
 from symbayes.solver.line.ends import settled
 from symbayes.solver.line.terms import Term, formula_of_sum
@@ -35,6 +36,7 @@ class _Sum:
     def __init__(self, terms: list[Term]) -> None:
         parts = list(dict.fromkeys(part for term in terms for part in term.shape))
         self.parts = [compiled(part, (x,)) for part in parts]
+        self.monotone = [part == log(x) or (part.as_base_exp()[0] == x and not part.as_base_exp()[1].has(x)) for part in parts]
         self.slopes = [compiled(part.diff(x), (x,)) for part in parts]
         scales = [ball(term.scale) for term in terms]
         self.signs = [1 if scale > 0 else -1 for scale in scales]
@@ -66,11 +68,16 @@ class _Sum:
         logs = self.logs_at(centre)
         top = max(range(len(logs)), key=lambda index: logs[index].mid())
         slopes = [slope(whole) for slope in self.slopes]
+        ranges = self._ranges(low, high) if low > 0 and high > 2 * low else None
         at_centre = value = slope = movement = arb(0)
         for index, difference in enumerate(self._differences(top)):
             height = arb(0) if index == top else logs[index] - logs[top]
             pace = sum((coefficient * slopes[at] for at, coefficient in difference), arb(0))
-            size, size_at_centre = self.signs[index] * _exp(height + pace * reach), self.signs[index] * height.exp()
+            exponent = height + pace * reach
+            if ranges and difference:  # over many octaves, a logarithm's range is far narrower than its slope suggests
+                direct = sum((a * ranges[at] for at, a in difference), self.levels[index] - self.levels[top])
+                exponent = exponent if exponent.is_finite() and not direct.rad() < exponent.rad() else direct
+            size, size_at_centre = self.signs[index] * _exp(exponent), self.signs[index] * height.exp()
             movement += abs(pace * reach)
             if factor := self.factors[index]:
                 factor_slope, factor_at_centre = factor[1](whole), factor[0](centre)
@@ -80,6 +87,11 @@ class _Sum:
                 size *= amplitude
             at_centre, value, slope = at_centre + size_at_centre, value + size, slope + size * pace
         return value if sign_of_ball(value) else at_centre + slope * reach, slope, movement
+
+    def _ranges(self, low: Any, high: Any) -> list[Any]:
+        """The range of each function on an interval of positive numbers."""
+        pairs = zip(self.parts, self.monotone, strict=True)
+        return [part(low).union(part(high)) if monotone else part(low.union(high)) for part, monotone in pairs]
 
     def _differences(self, top: int) -> list[list[tuple[int, Any]]]:
         """Each shape less the largest one's. Subtracting coefficients keeps what they share out of the bounds."""
@@ -106,11 +118,36 @@ def isolated_chart(terms: list[Term], span: Span, facts: Facts) -> Chart:
                 equation=Eq(formula, 0, evaluate=False),
             )
         )
+    for end, inward in ((span.low, 1), (span.high, -1)):
+        if _is_far_pole(terms, end):
+            return replace(_chart_from(end, inward, terms, span, facts), equation=Eq(formula, 0, evaluate=False))
     for bits in PRECISIONS:
         with precision(bits):
             if (stretches := _stretches(terms, span, facts)) is not None:
                 return _chart(stretches, formula, facts)
     raise Unsolved(say("The weighted densities run too close together for their crossings to be told apart."))
+
+
+def _is_far_pole(terms: list[Term], end: Expr) -> bool:
+    """Whether a logarithm is infinite at an end other than 0."""
+    if end.is_infinite or end == 0:
+        return False
+    return any(isinstance(part, log) and part.args[0].xreplace({x: end}) == 0 for term in terms for part in term.shape)
+
+
+def _chart_from(end: Expr, inward: int, terms: list[Term], span: Span, facts: Facts) -> Chart:
+    """The chart, with the part near one end found in the distance from that end, which may be as small as e⁻¹⁰⁰⁰."""
+    other = span.high if inward > 0 else span.low
+    with precision(PRECISIONS[0]):
+        total, width = _Sum(terms), S.One if other.is_infinite else rational(abs(ball(other - end)))
+        reaches = (width * Rational(share, 97) for share in (47, 31, 17))
+        reach = next((one for one in reaches if total.sign_at(ball(end + inward * one))), None)
+    if reach is None:
+        raise Unsolved(say("The weighted densities run too close together for their crossings to be told apart."))
+    near = isolated_chart([term.moved(end + inward * x) for term in terms], Span(S.Zero, reach), facts)
+    far = isolated_chart(terms, Span(*(end + inward * reach, other)[::inward]), facts)
+    points = (*(end + inward * point for point in near.points), *far.points[::inward])
+    return Chart((*near.signs, *far.signs[::inward][1:])[::inward], points[::inward])
 
 
 def _stretches(terms: list[Term], span: Span, facts: Facts) -> list[tuple[Any, Any, int]] | None:
@@ -149,29 +186,25 @@ def _edge(total: _Sum, terms: list[Term], end: Expr, inward: int, other_end: Any
 
 def _chart(stretches: list[tuple[Any, Any, int]], formula: Expr, facts: Facts) -> Chart:
     signs, points = [stretches[0][2]], []
-    for (_, low, before), (high, _, after) in zip(stretches, stretches[1:], strict=False):
+    for (_, low, before), (high, _, after) in pairwise(stretches):
         if low == high:
             continue
-        bracket = (rational(low), rational(high))
-        number = Enclosed(Root(formula, *bracket, after)) if before != after else (bracket[0] + bracket[1]) / 2
-        exact = next((guess for guess in _simple_guesses(number) if _is_zero(formula, guess, bracket)), None)
+        ends = rational(low), rational(high)
+        number = Enclosed(Root(formula, *ends, after)) if before != after else rational(low)
+        exact = _simple_zero(formula, ball(number), low, high)
         if exact is None and before == after:
-            facts.doubt(
-                say("Near x = {point} two risks touch, or cross twice too closely to tell.", point=number.evalf(9))
-            )
+            facts.doubt(say("Near x = {point} two risks touch, or cross twice too closely to tell.", point=number.evalf(9)))
             continue
         signs.append(after)
         points.append(number if exact is None else exact)
     return Chart(tuple(signs), tuple(points), Eq(formula, 0, evaluate=False))
 
 
-def _simple_guesses(number: Expr) -> Iterator[Expr]:
-    """The simple fraction that a number seems to be, if any: symmetry often puts a zero at one."""
-    near = rational(ball(number).mid())
-    guess = Rational(Fraction(near.p, near.q).limit_denominator(MAX_DENOMINATOR))
-    if abs(guess - near) < Rational(1, 2**60):
-        yield guess
-
-
-def _is_zero(formula: Expr, point: Expr, bracket: tuple[Expr, Expr]) -> bool:
-    return bool(bracket[0] < point < bracket[1]) and tidy(formula.xreplace({x: point})) is S.Zero
+def _simple_zero(formula: Expr, near: Any, low: Any, high: Any) -> Expr | None:
+    """The simple fraction that a zero is exactly, if any: symmetry often puts it at one."""
+    if not abs(near) < MAX_DENOMINATOR:
+        return None
+    guess = Rational(Fraction(float(near)).limit_denominator(MAX_DENOMINATOR))
+    if not (low < ball(guess) < high and abs(ball(guess) - near) < arb(2) ** -60):
+        return None
+    return guess if put(formula, guess) == 0 else None

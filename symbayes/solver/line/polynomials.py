@@ -5,12 +5,12 @@ from math import gcd
 from typing import Any
 
 from flint import fmpq, fmpq_poly
-from sympy import Add, Expr, Rational, S, sqrt
+from sympy import Add, Expr, Rational, S, log, sqrt
 
 from symbayes.problem.distribution import x
 from symbayes.proof.balls import precision
 from symbayes.solver.facts import Facts
-from symbayes.solver.forms import Form, form_in_x, tidy
+from symbayes.solver.forms import Form, form_in_x, is_unwieldy, tidy
 from symbayes.solver.line.charts import Chart, product
 from symbayes.solver.numbers import Enclosed, rational
 from symbayes.solver.roots import Root
@@ -123,6 +123,9 @@ def _power_chart(power: int, centre: Expr, value: Expr, facts: Facts) -> Chart:
 def root(value: Expr, power: int, facts: Facts) -> Expr:
     """The positive root of a positive value, with whole powers of known sign taken outside."""
     outside, inside = S.One, S.One
+    scales = [abs(term.as_coeff_Mul()[0]) for term in Add.make_args(value) if term.has(log)]
+    if value.is_Add and value.is_number and scales and is_unwieldy(scales[0]):
+        return root(scales[0], power, facts) * root(value / scales[0], power, facts)
     for part in value.as_ordered_factors() if value.is_Mul else (value,):
         base, exponent = part.as_base_exp()
         if exponent.is_Integer and exponent % power == 0 and (sign := facts.known(base)):

@@ -114,9 +114,8 @@ def compiled_with_integrals(formula: Expr, symbols: tuple[Expr, ...]) -> Callabl
     def area(integral: Expr, point: tuple[Any, ...]) -> Any:
         centres = {symbol: rational(value) for symbol, value in zip(symbols, point, strict=True)}
         density, limits = compiled(integral.function, (x,)), integral.limits[0][1:]
-        slack = sum(
-            density(value) * arb(0, value.rad()) for name, value in zip(symbols, point, strict=True) if name in limits
-        )
+        moving = [compiled(end, symbols)(*point) for end in limits if end.free_symbols]
+        slack = sum(density(end) * arb(0, 2 * end.rad()) for end in moving)
         return Area(integral.function, *(end.xreplace(centres) for end in limits)).ball() + slack
 
     return lambda *point: function(*point, *(area(integral, point) for integral in integrals))

@@ -8,12 +8,12 @@ from sympy import Add, Expr, Integral, S, oo
 
 from symbayes.problem.distribution import Continuous, Distribution, Piece, x
 from symbayes.solver.facts import Facts
-from symbayes.solver.forms import Form, form_in_x, tidy
+from symbayes.solver.forms import Form, form_in_x, put, tidy
 from symbayes.solver.line.charts import Chart
 from symbayes.solver.line.envelope import Stretch, envelope
 from symbayes.solver.line.signs import sign_chart
 from symbayes.solver.line.terms import Term, collected, log_of_sum, terms_of
-from symbayes.solver.numbers import sign
+from symbayes.solver.numbers import is_modest
 from symbayes.solver.space import Span, Table
 
 
@@ -32,12 +32,12 @@ class Component:
             return Integral(piece.density, (x, low, high))
         if not (piece.below.free_symbols - {x} or low.free_symbols or high.free_symbols):
             return self.cumulative(high) - self.cumulative(low)
-        left = piece.before if low == piece.low else tidy(piece.below.xreplace({x: low}))
+        left = piece.before if low == piece.low else put(piece.below, low)
         if low == piece.low and high != piece.high:
-            return tidy(piece.below.xreplace({x: high})) - left
-        right = piece.after if high == piece.high else tidy(piece.above.xreplace({x: high}))
+            return put(piece.below, high) - left
+        right = piece.after if high == piece.high else put(piece.above, high)
         if high == piece.high and low != piece.low:
-            return tidy(piece.above.xreplace({x: low})) - right
+            return put(piece.above, low) - right
         return 1 - left - right
 
     def solving(self, form: Form, constant: Expr, facts: Facts) -> Expr | None:
@@ -59,8 +59,8 @@ class Component:
         assert piece.below is not None and piece.above is not None and piece.after is not None
         if point in (piece.low, piece.high):
             return piece.before if point == piece.low else 1 - piece.after
-        below = tidy(piece.below.xreplace({x: point}))
-        return 1 - tidy(piece.above.xreplace({x: point})) if sign(4 * below - 3) == 1 else below
+        below = put(piece.below, point)
+        return below if is_modest(below) else 1 - put(piece.above, point)
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ class Sector:
     def ratio_at(self, point: Expr) -> Expr:
         """p(x|ω₁)/p(x|ω₂) at a point inside, with what the two share cancelled."""
         first, second = self.densities[:2]
-        above, below = (Add(*(term.over(second[0]).at(point) for term in terms)) for terms in (first, second))
+        above, below = (Add(*(put(term.over(second[0]).formula, point) for term in terms)) for terms in (first, second))
         return oo if below == 0 else above / below
 
     def chart(self, weights: Iterable[Expr], span: Span, facts: Facts) -> Chart:

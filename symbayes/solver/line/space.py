@@ -6,8 +6,9 @@ from itertools import pairwise
 
 from sympy import Add, Expr, S
 
-from symbayes.problem.distribution import Continuous, Distribution, x
+from symbayes.problem.distribution import Continuous, Distribution
 from symbayes.solver.facts import Facts
+from symbayes.solver.forms import put
 from symbayes.solver.line.branches import balanced_stretches
 from symbayes.solver.line.cuts import cut_with_mass
 from symbayes.solver.line.ends import ratio_limit
@@ -75,7 +76,7 @@ def _density(model: Distribution, point: Expr, facts: Facts) -> Expr:
     assert isinstance(model, Continuous)
     for piece in model.pieces:
         if facts.compare(point, piece.low) >= 0 and facts.compare(point, piece.high) <= 0:
-            value = piece.density.xreplace({x: point})
+            value = put(piece.density, point)
             if value.has(S.NaN, S.ComplexInfinity, S.Infinity, S.NegativeInfinity):
                 terms = terms_of(piece.density, Span(piece.low, piece.high), facts)
                 return ratio_limit(terms, [Term()], point, -1 if point == piece.high else 1, facts)

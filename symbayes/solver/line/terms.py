@@ -8,7 +8,7 @@ from sympy import Add, Expr, Mul, S, binomial, exp, expand_power_base, factorial
 
 from symbayes.problem.distribution import x
 from symbayes.solver.facts import Facts
-from symbayes.solver.forms import Form, form_in_x, ln, scaled, summed, tidy, total
+from symbayes.solver.forms import Form, exponential, form_in_x, ln, scaled, summed, tidy, total
 from symbayes.solver.line.polynomials import formula_of, polynomial, rational_factors
 from symbayes.solver.space import Span
 
@@ -40,15 +40,15 @@ class Term:
 
     @property
     def formula(self) -> Expr:
-        return self.at(x)
-
-    def at(self, point: Expr) -> Expr:
         logs = {part: value for part, value in self.shape.items() if isinstance(part, log)}
         exponent = self.shift + total({part: value for part, value in self.shape.items() if part not in logs})
-        powers = (part.args[0].xreplace({x: point}) ** value for part, value in logs.items())
-        if point is not x:
-            exponent = tidy(exponent.xreplace({x: point}))
-        return Mul(self.scale, self.factor.xreplace({x: point}), exp(exponent), *powers)
+        powers = (part.args[0] ** value for part, value in logs.items())
+        return Mul(self.scale, self.factor, exponential(exponent), *powers)
+
+    def moved(self, image: Expr) -> "Term":
+        """The term with a formula in x put for x."""
+        shape = form_in_x(total(self.shape).xreplace({x: image}))
+        return Term(self.scale, self.shift + shape.pop(S.One, S.Zero), shape, self.factor.xreplace({x: image}))
 
     @property
     def derivative(self) -> "Term":
@@ -84,7 +84,7 @@ def collected(terms: Iterable[Term], facts: Facts) -> list[Term]:
 
 
 def _added(like: list[Term]) -> Term:
-    return replace(like[0], scale=tidy(Add(*(term.scale * exp(tidy(term.shift - like[0].shift)) for term in like))))
+    return replace(like[0], scale=tidy(Add(*(term.scale * exponential(tidy(term.shift - like[0].shift)) for term in like))))
 
 
 def terms_of(formula: Expr, span: Span, facts: Facts) -> list[Term]:
