@@ -8,6 +8,7 @@ from symbayes.numeric.kernel import COLUMN, SCALAR, Layout
 from symbayes.numeric.machine import ATTRIBUTES, c_function
 from symbayes.numeric.operations import LIBRARY, Program, Value
 
+MAX_SHUFFLED_COLUMNS = 16  # a wider table is read number by number
 _BINARY = {
     "add": "fadd",
     "sub": "fsub",
@@ -56,6 +57,14 @@ class Assembler:
 
     def address(self, base: str, offset: object) -> str:
         return self.emit(f"getelementptr double, ptr {base}, i64 {offset}")
+
+    def strided(self, start: str, step: int) -> str:
+        """A vector of numbers that lie `step` apart."""
+        vector = "poison"
+        for lane in range(self.width):
+            number = self.emit(f"load double, ptr {self.address(start, lane * step)}")
+            vector = self.emit(f"insertelement {self.doubles} {vector}, double {number}, i32 {lane}")
+        return vector
 
     def select(self, condition: str, first: str, second: str) -> str:
         return self.emit(f"select {self.truths} {condition}, {self.doubles} {first}, {self.doubles} {second}")
@@ -186,6 +195,9 @@ class _Loop(Assembler):
             return self.splat(f"%x{operand}")
         if columns == COLUMN:
             return self.emit(f"load {self.doubles}, ptr {self.address(f'%x{operand}', '%row')}, align 8")
+        if columns > MAX_SHUFFLED_COLUMNS:
+            start = self.address(f"%x{operand}", self.emit(f"mul i64 %row, {columns}"))
+            return self.strided(self.address(start, column), columns)
         length = columns * self.width
         if operand not in self.tables:
             start = self.address(f"%x{operand}", self.emit(f"mul i64 %row, {columns}"))

@@ -6,9 +6,8 @@ Errors are bounded to first order, in units of 2⁻⁵³. Where first order is n
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
 
-from symbayes.numeric.operations import LIBRARY, Operand, Value, ancestors, extreme, total
+from symbayes.numeric.operations import LIBRARY, Builder, Operand, Value, ancestors, extreme, total
 
 UNIT = 2.0**-53
 TOLERANCE = 2.0**16  # a relative error of 7.3e-12
@@ -56,11 +55,13 @@ def is_power_of_two(value: Value) -> bool:
 class Analysis:
     """The rules that the quick and the careful analysis share. `rule_x` bounds the operation named x."""
 
-    def __init__(self, values: Sequence[Value]) -> None:
-        self.builder = values[0].builder
-        self.operations = ancestors(values)
+    def __init__(self, builder: Builder) -> None:
+        self.builder = builder
         self.bounds: dict[Value, Bound] = {}
-        for value in self.operations:
+
+    def include(self, values: Iterable[Value]) -> None:
+        """Bound these values, and all that they need."""
+        for value in ancestors(values, known=self.bounds):
             self.bounds[value] = self._bound(value)
 
     def _bound(self, value: Value) -> Bound:
@@ -202,5 +203,11 @@ class Analysis:
         least = self.builder.constant(function.error if function.has_inexact_zeros else UNDERFLOW)
         return Bound(function.error, absolute=plus(*changes, least))
 
-    def doubts(self, values: Iterable[Value]) -> frozenset[Value]:
-        return reduce(frozenset.union, (self.bounds[value].doubts for value in values), frozenset())
+    def doubts(self, values: Sequence[Value]) -> frozenset[Value]:
+        """The conditions under which the bounds of these values do not hold."""
+        self.include(values)
+        return frozenset().union(*(self.bounds[value].doubts for value in values))
+
+    def doubt(self, values: Sequence[Value]) -> Value:
+        """Whether any of these results may be further than the tolerance from the truth."""
+        raise NotImplementedError

@@ -27,7 +27,7 @@ def _is_short(x: Value) -> Value:
 
 class CarefulAnalysis(Analysis):
     def doubt(self, values: Sequence[Value]) -> Value:
-        """Whether any of these results may be further than the tolerance from the truth."""
+        self.include(values)
         return self.builder.any(~self._settled(value) for value in values)
 
     def _settled(self, x: Value) -> Value:
@@ -125,7 +125,7 @@ class CarefulAnalysis(Analysis):
         return self._singular(super().rule_sqrt(value, x), x, self._highest(x) < 0.0)
 
     def rule_library(self, value: Value, *operands: Value) -> Bound:
-        exact = ~self.builder.any(~self._is_exact(x) for x in operands) & ~self.builder.any(self.doubts(operands))
+        exact = ~self.builder.any([*(~self._is_exact(x) for x in operands), *self.doubts(operands)])
         bound = super().rule_library(value, *operands)
         if value.name == "pow":  # only ever the power of a sign, which is exact
             bound = Bound(absolute=(exact | operands[0].equals(1.0)).where(0.0, bound.absolute or 0.0))

@@ -52,6 +52,12 @@ def _exp(x: Value) -> Value:
     return horner((1.0, *fitted.EXP), r) * one.apply("shift", half) * one.apply("shift", rounded - (half - ROUNDER))
 
 
+def _decay(x: Value) -> Value:
+    """exp(x) for x ≤ 0. The result is made 2⁶⁴ times too large at first, so that only the last step can underflow."""
+    r, rounded = _reduced(x.apply("larger", -746.0))
+    return horner((1.0, *fitted.EXP), r).apply("shift", rounded + 64.0) * 2.0**-64
+
+
 def scale(mantissa: Value, exponent: Value) -> Value:
     """mantissa·exp(exponent), also where exp(exponent) alone is out of range."""
     root = (exponent.apply("min", SCALE_RANGE) * 0.5).apply("exp")
@@ -145,6 +151,7 @@ EVERYWHERE: Rules = {
 IN_RANGE: Rules = {
     "polynomial": polynomial,
     "exp": _exp_in_range,
+    "decay": _decay,
     "exp_polynomial": _exp_of_polynomial,
     "expm1": _expm1_in_range,
     "log": _log_in_range,

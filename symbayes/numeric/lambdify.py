@@ -59,11 +59,11 @@ class _Formulas:
 
     def quick(self) -> Program:
         values = stable(self.arguments, self.formulas, careful=False)
-        return marked(len(self.arguments), values, QuickAnalysis(values).doubt(values))
+        return marked(len(self.arguments), values, QuickAnalysis(values[0].builder).doubt(values))
 
     def careful(self) -> Program:
         values = stable(self.arguments, self.formulas, careful=True)
-        doubt = CarefulAnalysis(values).doubt(values) if self.refine else values[0].builder.truth(False)
+        doubt = CarefulAnalysis(values[0].builder).doubt(values) if self.refine else values[0].builder.truth(False)
         return flagged(len(self.arguments), values, doubt)
 
     @cached_property

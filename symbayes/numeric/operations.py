@@ -8,13 +8,13 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from typing import Any
 
 TRUTHS = frozenset({"truth", "lt", "le", "eq", "and", "or", "not"})
-_NEVER_NEGATIVE = frozenset({"abs", "sqrt", "exp", "erfc", "erfcx"})
+_NEVER_NEGATIVE = frozenset({"abs", "sqrt", "exp", "decay", "erfc", "erfcx"})
 _FOLDED = {"add": operator.add, "sub": operator.sub, "mul": operator.mul, "neg": operator.neg, "abs": abs}
 
 
@@ -242,12 +242,12 @@ def horner(coefficients: Sequence[Operand], x: Value) -> Value:
     return result + coefficients[0]
 
 
-def ancestors(values: Iterable[Value]) -> list[Value]:
-    """These values and all that they need, each after its operands."""
-    waiting = list(values)
+def ancestors(values: Iterable[Value], known: Container[Value] = ()) -> list[Value]:
+    """These values and all that they need, each after its operands, as far back as those already known."""
+    waiting = [value for value in values if value not in known]
     found = set(waiting)
     while waiting:
-        fresh = [operand for operand in waiting.pop().operands if operand not in found]
+        fresh = [operand for operand in waiting.pop().operands if operand not in found and operand not in known]
         found.update(fresh)
         waiting += fresh
     return sorted(found, key=lambda value: value.index)

@@ -18,6 +18,8 @@ BLOCK_NUMBERS = 2**17
 ROWS_FOR_A_THREAD = 2**17
 UNDECIDED = -1.0
 
+Compiler = Callable[[Program, Layout, str], Kernel]
+
 
 class Job(Protocol):
     """What is to be computed, once for each pass."""
@@ -54,7 +56,8 @@ def thread_count(threads: int | None) -> int:
 class Passes:
     """Runs a job. A row's result depends on that row alone: not on its place, its neighbours or the threads."""
 
-    def __init__(self, job: Job, backend: str | None, threads: int | None) -> None:
+    def __init__(self, job: Job, backend: str | None, threads: int | None, compiler: Compiler = compile_kernel) -> None:
+        self._compiler = compiler
         self.job, self.backend, self.threads = job, chosen_backend(backend), thread_count(threads)
         self.quick = job.quick()
         self._kernels: dict[Layout, Kernel] = {}
@@ -66,14 +69,14 @@ class Passes:
 
     def kernel(self, layout: Layout) -> Kernel:
         if layout not in self._kernels:
-            self._kernels[layout] = compile_kernel(self.quick, layout, self.backend)
+            self._kernels[layout] = self._compiler(self.quick, layout, self.backend)
         return self._kernels[layout]
 
     def run(self, out: Array, operands: Operands, layout: Layout) -> None:
         """Fill `out`, a line for each output, from contiguous operands."""
         kernel, rows = self.kernel(layout), out.shape[1]
         if rows >= 2 * ROWS_FOR_A_THREAD and self.threads > 1:
-            self.shared(rows, lambda part: self.run_part(out[:, part], _rows_of(operands, part), layout, part.start))
+            self.shared(rows, lambda part: self.run_part(out[:, part], rows_of(operands, part), layout, part.start))
         elif rows and kernel(out, operands):
             self._settle(out, operands, layout, 0)
 
@@ -95,7 +98,7 @@ class Passes:
             self._settle(out, operands, layout, first_row)
 
     def _settle(self, out: Array, operands: Operands, layout: Layout, first_row: int) -> None:
-        step = max(1024, BLOCK_NUMBERS // (self.quick.arity + len(out)))
+        step = _block_rows(out, layout)
         waiting: list[Array] = []
         for start in range(0, out.shape[1], step):
             marks = out[0, start : start + step]
@@ -103,7 +106,7 @@ class Passes:
             count = sum(map(len, waiting))
             if count >= step or (count and start + step >= out.shape[1]):
                 rows, waiting = np.concatenate(waiting), []
-                out[:, rows] = self._again(_rows_of(operands, rows), layout, rows + first_row)
+                out[:, rows] = self._again(rows_of(operands, rows), layout, rows + first_row)
 
     def _again(self, operands: Operands, layout: Layout, rows: Array) -> Array:
         results = np.full((len(self.quick.outputs) + 1, len(rows)), np.nan)
@@ -113,9 +116,23 @@ class Passes:
             if not self._careful_kernels[layout](results, operands):
                 return results[:-1]
         left = np.flatnonzero(results[-1])
-        points = np.column_stack([np.full(len(left), x) if type(x) is float else x[left] for x in operands])
+        columns = [np.full(len(left), x) if type(x) is float else x[left] for x in operands]
+        points = np.column_stack([np.empty((len(left), 0)), *columns])
         results[:-1, left] = self.job.exact(points, rows[left], results[:-1, left])
         return results[:-1]
+
+    def run_converting(self, out: Array, operands: Operands, layout: Layout) -> None:
+        """As `run`, for columns and tables of any real type and strides. They are converted a block at a time."""
+        step = _block_rows(out, layout)
+        self.kernel(layout)
+
+        def work(part: slice) -> None:
+            for start in range(part.start, part.stop, step):
+                rows = slice(start, min(start + step, part.stop))
+                block = [x if type(x) is float else np.array(x[rows], np.float64, order="C") for x in operands]
+                self.run_part(out[:, rows], block, layout, start)
+
+        self.shared(out.shape[1], work)
 
     def run_broadcast(self, out: Array, operands: Sequence[Any], shape: tuple[int, ...]) -> None:
         """As `run`, for floats and for arrays of any real type and strides that broadcast to this shape."""
@@ -131,7 +148,7 @@ class Passes:
                 [np.float64] * len(arrays),
                 order="C",
                 casting="same_kind",
-                buffersize=max(1024, BLOCK_NUMBERS // (len(arrays) + len(out))),
+                buffersize=_block_rows(out, layout),
             )
             blocks.iterrange, start = (part.start, part.stop), part.start
             for block in blocks:
@@ -145,5 +162,9 @@ class Passes:
             self.shared(out.shape[1], work)
 
 
-def _rows_of(operands: Operands, rows: slice | Array) -> Operands:
+def _block_rows(out: Array, layout: Layout) -> int:
+    return max(1, BLOCK_NUMBERS // (sum(max(kind, 1) for kind in layout) + len(out)))
+
+
+def rows_of(operands: Operands, rows: slice | Array) -> Operands:
     return [x if type(x) is float else x[rows] for x in operands]

@@ -1,14 +1,13 @@
 """The error analysis of the first pass. It must cost little, so it doubts every row that is out of the ordinary."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cached_property
 from itertools import zip_longest
 
 from symbayes.numeric.bounds import FIRST_ORDER, TOLERANCE, Analysis, Bound, is_power_of_two, plus
 from symbayes.numeric.elementary import ERFC_RANGE, EXP_RANGE
-from symbayes.numeric.operations import Value, extreme
+from symbayes.numeric.operations import Builder, Value, ancestors, extreme
 
 SMALL = 2.0**-1000
 LARGE = sys.float_info.max
@@ -21,12 +20,21 @@ def _is_moderate(x: Value) -> bool:
 class QuickAnalysis(Analysis):
     """Overflow reaches the result as an infinity unless it is divided by. Underflow matters only if it is magnified."""
 
-    def __init__(self, values: Sequence[Value]) -> None:
+    def __init__(self, builder: Builder) -> None:
+        super().__init__(builder)
         self._underflows: dict[Value, bool] = {}
-        super().__init__(values)
+        # For each variable, one polynomial that bounds all its exponents, so that they need one check between them.
+        self._envelopes: dict[Value, list[float]] = {}
+
+    def include(self, values: Iterable[Value]) -> None:
+        fresh = ancestors(values, known=self.bounds)
+        for value in fresh:
+            if value.name == "exp_polynomial":
+                pairs = zip_longest(self._envelopes.get(value.operands[0], ()), value.data, fillvalue=0.0)
+                self._envelopes[value.operands[0]] = [max(old, abs(new)) for old, new in pairs]
+        super().include(fresh)
 
     def doubt(self, values: Sequence[Value]) -> Value:
-        """Whether any of these results may be further than the tolerance from the truth."""
         return self.builder.any(self.doubts(values).union(*map(self._inaccurate, values)))
 
     def _inaccurate(self, x: Value) -> list[Value]:
@@ -109,16 +117,6 @@ class QuickAnalysis(Analysis):
         """Horner's rule on an input."""
         degree = len(sizes) - 1
         return abs(u).apply("polynomial", data=tuple(size * (3 * degree + 2) for size in sizes))
-
-    @cached_property
-    def _envelopes(self) -> dict[Value, list[float]]:
-        """For each variable, one polynomial that bounds all its exponents, so that they need one check between them."""
-        envelopes: dict[Value, list[float]] = {}
-        for value in self.operations:
-            if value.name == "exp_polynomial":
-                pairs = zip_longest(envelopes.get(value.operands[0], ()), value.data, fillvalue=0.0)
-                envelopes[value.operands[0]] = [max(old, abs(new)) for old, new in pairs]
-        return envelopes
 
     def rule_exp_polynomial(self, _: Value, u: Value) -> Bound:
         sizes = self._envelopes[u]

@@ -1,0 +1,175 @@
+"""A solved problem as a decision rule for arrays of observations."""
+
+from collections.abc import Sequence
+from functools import lru_cache, partial
+from typing import Any
+
+import numpy as np
+
+from symbayes.messages import InputError, say
+from symbayes.numeric.inputs import FLOAT, is_plain
+from symbayes.numeric.kernel import COLUMN, SCALAR, Array, chosen_backend
+from symbayes.numeric.operations import Program
+from symbayes.numeric.passes import BLOCK_NUMBERS, Passes, marked, thread_count
+from symbayes.numeric.rules.observations import Batch, Reader, RowError, row_error
+from symbayes.numeric.rules.plans import Plan, Planner, Question, action_code, action_shares, may_randomise
+from symbayes.numeric.rules.staged import compile_plan
+from symbayes.solver.numbers import value
+from symbayes.solver.solution import Solution
+from symbayes.solver.solve import solve
+from symbayes.solver.space import Unsolved
+
+REMEMBERED_POINTS = 4096
+REMEMBERED_RULES = 32
+
+
+def classifier(solution: Solution, *, backend: str | None = None, threads: int | None = None) -> "Rule":
+    """The solution's rule, compiled. `backend` is "llvm" (the default) or "numpy", which starts sooner.
+
+    >>> import symbayes as sb
+    >>> classes = {
+    ...     "noise": {"prior": 0.5, "model": "Normal(mean=0, sd=1)"},
+    ...     "signal": {"prior": 0.5, "model": "Normal(mean=A, sd=1)"},
+    ... }
+    >>> classifier(sb.solve(sb.Problem(classes))).decide([-1e9, 0.9, 1.1, 1e9], A=2)
+    array([0, 0, 1, 1])
+    """
+    if not isinstance(solution, Solution):
+        raise InputError(say("A classifier is made from a solution. Pass the result of solve(problem)."))
+    return Rule(solution, backend, threads)
+
+
+class Rule:
+    """X holds one observation a row. Free parameters are keyword arguments: numbers, or a column each.
+
+    A row that floats cannot settle, such as a tie, is answered exactly by the solver.
+    """
+
+    def __init__(self, solution: Solution, backend: str | None, threads: int | None) -> None:
+        chosen_backend(backend), thread_count(threads)
+        self.solution, self._options = solution, (backend, threads)
+        self.classes, self.actions = solution.classes, solution.actions
+        self._planner, self._reader = Planner(solution), Reader(solution.problem)
+        self.parameters = tuple(name.name for name in self._reader.parameters)
+        # With free parameters, only the values show whether a test has an atom at its threshold.
+        is_test = solution.problem.criterion in ("neyman-pearson", "minimax")
+        self._may_draw = may_randomise(solution) or (is_test and bool(self.parameters))
+        self._passes: dict[Question, Passes] = {}
+        self._at_point = lru_cache(REMEMBERED_POINTS)(self._at_point_anew)
+        self._with_values = lru_cache(REMEMBERED_RULES)(self._with_values_anew)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Rule, (self.solution, *self._options)
+
+    def __repr__(self) -> str:
+        return f"<rule with the actions {', '.join(self.actions)}>"
+
+    def decide(self, X: Any = None, /, *, rng: np.random.Generator | None = None, **parameters: Any) -> Any:
+        """The index of each row's action in `actions`. A tie goes to the first, unless the rule draws from `rng` there."""
+        batch = self._reader.read(X, parameters)
+        decisions = self._drawn(batch, rng) if self._may_draw else self._answer("decide", batch)[0]
+        return decisions[0] if batch.is_single else decisions
+
+    def probabilities(self, X: Any = None, /, **parameters: Any) -> Any:
+        """The probability that each action is taken, a column each. Only a randomised rule has any but 0 and 1."""
+        return self._table("probabilities", X, parameters)
+
+    def posterior(self, X: Any = None, /, **parameters: Any) -> Any:
+        """P(class | x), a column for each class."""
+        return self._table("posterior", X, parameters)
+
+    def risk(self, X: Any = None, /, **parameters: Any) -> Any:
+        """The conditional risk R(action | x), a column for each action."""
+        return self._table("risk", X, parameters)
+
+    def _table(self, question: Question, X: Any, parameters: dict[str, Any]) -> Array:
+        batch = self._reader.read(X, parameters)
+        lines = self._answer(question, batch)
+        return lines[:, 0] if batch.is_single else lines.T
+
+    def _drawn(self, batch: Batch, rng: np.random.Generator | None) -> Array:
+        if not (rng is None or isinstance(rng, np.random.Generator)):
+            raise InputError(say("rng must be a NumPy generator, such as numpy.random.default_rng(0)."))
+        decisions: Array = self._answer("decide", batch)[0]
+        undecided = np.flatnonzero(decisions == len(self.actions))
+        for start in range(0, len(undecided), BLOCK_NUMBERS):
+            if rng is None:
+                cause = say("The rule is randomised here. Pass a generator as rng=, or ask for probabilities(X).")
+                raise row_error(undecided[0], cause)
+            rows = undecided[start : start + BLOCK_NUMBERS]
+            decisions[rows] = rng.random(len(rows)) >= self._answer("probabilities", batch.only(rows))[0]
+        return decisions
+
+    def _answer(self, question: Question, batch: Batch) -> Array:
+        """A line for each output."""
+        if question not in self._passes:
+            plan = self._planner.plan(question)
+            job = _Answers(self, question, plan)
+            self._passes[question] = Passes(job, *self._options, partial(compile_plan, plan))
+        passes = self._passes[question]
+        out = np.empty((len(passes.quick.outputs), batch.rows), np.int64 if passes.quick.whole else FLOAT)
+        operands = [*([] if batch.observations is None else [batch.observations]), *batch.parameters]
+        layout = tuple(SCALAR if type(x) is float else COLUMN if x.ndim == 1 else x.shape[1] for x in operands)
+        if all(type(x) is float or is_plain(x) for x in operands):
+            passes.run(out, operands, layout)
+        else:
+            passes.run_converting(out, operands, layout)
+        return out
+
+    def exactly(self, question: Question, points: Array, rows: Array) -> Array:
+        """The answers for rows of an observation and then the parameters, a line for each output."""
+        width = points.shape[1] - len(self.parameters)
+        keys = points[:, width:] if self.parameters else points
+        _, firsts, groups = np.unique(np.nan_to_num(keys, nan=np.inf), axis=0, return_index=True, return_inverse=True)
+        members = np.split(np.argsort(groups.ravel(), kind="stable"), np.cumsum(np.bincount(groups.ravel()))[:-1])
+        out = np.empty((len(self._passes[question].quick.outputs), len(points)))
+        for group in np.argsort(firsts):  # in the order of the rows, so that the first bad one is named
+            own, key = members[group], tuple(keys[firsts[group]].tolist())
+            try:
+                if not np.isfinite(key).all():
+                    raise InputError(say("NaN or an infinity has no decision. Remove the row, or fill in the value."))
+                if self.parameters:
+                    out[:, own] = self._with_values(key).on_rows(question, points[own, :width])
+                else:
+                    out[:, own] = np.reshape(self._at_point(question, key), (-1, 1))
+            except RowError as error:
+                raise row_error(rows[own[error.row]], error.cause) from None
+            except (InputError, Unsolved) as error:
+                raise row_error(rows[own[0]], error.message) from None
+        return out
+
+    def on_rows(self, question: Question, table: Array) -> Array:
+        """The answers of a rule without parameters, for a table of observations that has been read already."""
+        observations = None if not table.shape[1] else table[:, 0] if table.shape[1] == 1 else table
+        return self._answer(question, Batch(observations, [], len(table), is_single=False))
+
+    def _with_values_anew(self, values: Sequence[float]) -> "Rule":
+        return Rule(solve(self.solution.problem, dict(zip(self.parameters, values, strict=True))), self._options[0], 1)
+
+    def _at_point_anew(self, question: Question, point: Sequence[float]) -> list[float]:
+        decision = self.solution.at(self._reader.observation(list(point)))
+        if question in ("posterior", "risk"):
+            numbers = decision.posterior if question == "posterior" else decision.risk
+            if numbers is None:
+                raise InputError(say("Only a class of prior 0 can produce this observation, so it has no posterior."))
+            return [value(number) for number in numbers.values()]
+        if not decision.best:
+            raise InputError(next(iter(self.solution.missing), say("The solver found no rule for this problem.")))
+        shares = action_shares(self.solution, [self.actions.index(name) for name in decision.best])
+        return [value(share) for share in shares] if question == "probabilities" else [action_code(shares)]
+
+
+class _Answers:
+    """The job of answering one question."""
+
+    def __init__(self, rule: Rule, question: Question, plan: Plan) -> None:
+        self.rule, self.question, self.stage = rule, question, plan.last
+
+    def quick(self) -> Program:
+        return marked(self.stage.arity, self.stage.outputs, self.stage.doubt, whole=self.question == "decide")
+
+    def careful(self) -> None:
+        return None
+
+    def exact(self, points: Array, rows: Array, guesses: Array) -> Array:
+        return self.rule.exactly(self.question, points, rows)

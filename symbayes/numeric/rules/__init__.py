@@ -1,0 +1,1 @@
+"""A solved problem as programs: its decisions, posteriors and conditional risks."""

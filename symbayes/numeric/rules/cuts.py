@@ -1,0 +1,72 @@
+"""A rule on one number, from the solver's boundaries: a few comparisons, and no density."""
+
+import math
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+
+from sympy import Expr
+
+from symbayes.numeric.bounds import UNIT
+from symbayes.numeric.operations import Value
+from symbayes.numeric.polynomials import nearest, precise
+from symbayes.numeric.rules.workbench import Workbench
+from symbayes.solver.solution import Solution
+from symbayes.solver.space import Span
+
+# The outputs for a set of tied actions.
+Outputs = Callable[[Sequence[int]], Sequence[Expr]]
+_SAME = Fraction(1, 10**50)
+
+
+def has_cuts(solution: Solution) -> bool:
+    spans = [cell.where for cell in solution.cells if isinstance(cell.where, Span)]
+    is_scalar = solution.problem.kind in ("continuous", "count")
+    return is_scalar and bool(spans) and not solution.cases and len(spans) == len(solution.cells)
+
+
+def by_cuts(bench: Workbench, solution: Solution, point: Value, outputs: Outputs) -> list[Value]:
+    """The outputs of the cell that holds the point. A point that is in no cell is refused."""
+    spans = [cell.where for cell in solution.cells if isinstance(cell.where, Span)]
+    results = [bench.accurate(number) for number in outputs(solution.cells[0].actions)]
+    outside = _before(bench, point, spans[0].low, closed=True)
+    for left, span, before, cell in zip(spans, spans[1:], solution.cells, solution.cells[1:], strict=False):
+        touches = left.high + int(left.whole) == span.low
+        # On a boundary both neighbours are best, and the first action is taken.
+        closed = not touches or span.whole or cell.actions[0] < before.actions[0]
+        earlier = _before(bench, point, span.low, closed)
+        if not touches:
+            outside |= earlier & ~_before(bench, point, left.high, closed=False)
+        pairs = zip(results, outputs(cell.actions), strict=True)
+        results = [earlier.where(result, bench.accurate(number)) for result, number in pairs]
+    bench.require(~outside & _before(bench, point, spans[-1].high, closed=False))
+    return results
+
+
+def doubt_near_cuts(bench: Workbench, solution: Solution, point: Value, error: Value | None) -> None:
+    """Doubt the points that may lie on a boundary, where a jump or a third action may have its say."""
+    spans = [cell.where for cell in solution.cells if isinstance(cell.where, Span) and not cell.where.whole]
+    for end in dict.fromkeys(end for span in spans for end in (span.low, span.high)):
+        if end.free_symbols or error is not None:
+            if end.is_finite is not False:
+                place = bench.value(end)
+                bench.doubt(abs(point - place) <= ((error or 0.0) + abs(place) * 2.0**16) * (2 * UNIT))
+        elif (number := precise(end)) is not None and _side(number) == 0:
+            bench.doubt(point.equals(nearest(number)))
+
+
+def _before(bench: Workbench, point: Value, end: Expr, closed: bool) -> Value:
+    """Whether the point lies left of an end, which is itself to the right if `closed`."""
+    if end.is_finite is False:
+        return bench.builder.truth(bool(end > 0))
+    if end.free_symbols or (number := precise(end)) is None:
+        return point < bench.accurate(end) if closed else point <= bench.accurate(end)
+    side = _side(number)
+    return point < nearest(number) if side > 0 or (side == 0 and closed) else point <= nearest(number)
+
+
+def _side(number: Fraction) -> int:
+    """On which side of a number its nearest float lies. A float stands for its shortest decimal, as 0.1 does for 1/10."""
+    if math.isinf(rounded := nearest(number)):
+        return 1 if rounded > 0 else -1
+    gap = Fraction(repr(rounded)) - number
+    return 0 if abs(gap) <= abs(number) * _SAME else 1 if gap > 0 else -1

@@ -1,0 +1,140 @@
+"""Each class's likelihood as a sum of parts, each the exponential of one formula on one set."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import sympy
+from sympy import Add, Expr, S, log
+
+from symbayes.numeric.operations import Value
+from symbayes.numeric.rules.workbench import Workbench
+from symbayes.problem.distribution import x
+from symbayes.problem.problem import Problem
+from symbayes.problem.vectors import coordinates
+
+
+@dataclass(frozen=True)
+class Part:
+    owner: int  # the class
+    log: Expr
+    present: Value
+
+
+def entries_of(problem: Problem) -> tuple[sympy.Symbol, ...]:
+    """The numbers that make one sample. A named outcome is given by its place in `outcomes_of`."""
+    if problem.kind in ("vector", "binary"):
+        return coordinates(problem.classes[0].model.dimension)
+    return () if problem.kind in ("likelihood", "posterior") else (x,)
+
+
+def outcomes_of(problem: Problem) -> tuple[str, ...]:
+    models: list[Any] = [part for one in problem.classes for _, part in one.model.components]
+    return tuple(dict.fromkeys(name for model in models for name, _ in model.probabilities))
+
+
+def parts_of(problem: Problem, bench: Workbench) -> list[Part]:
+    """The parts of every class. A row where none is present is refused."""
+    bench.require_finite(bench.entries)
+    if problem.kind in ("count", "outcome", "binary"):
+        for entry in bench.entries:
+            whole = entry.equals(0.0) | entry.equals(1.0) if problem.kind == "binary" else entry.apply("floor").equals(entry)
+            bench.require(whole)
+    parts = []
+    for owner, one in enumerate(problem.classes):
+        for weight, model in one.model.components:
+            log_weight, weighed = logarithm(weight, bench)
+            for formula, present in _PIECES[problem.kind](model, problem, bench):
+                parts.append(Part(owner, log_weight + formula, weighed & present))
+    parts = [part for part in parts if part.present.data is not False]
+    bench.require(bench.builder.any(part.present for part in parts))
+    return parts
+
+
+def logarithm(weight: Expr, bench: Workbench) -> tuple[Expr, Value]:
+    """The logarithm of a number that is never negative, and whether it has one."""
+    if weight == 0:
+        return S.Zero, bench.builder.truth(False)
+    if weight.is_number:
+        return log(weight), bench.builder.truth(True)
+    return log(weight), bench.certain(bench.builder.make("lt", 0.0, bench.value(weight), data=True))
+
+
+def _within(bench: Workbench, low: Expr, high: Expr, closed: bool = True) -> Value:
+    point, inside = bench.entries[0], bench.builder.truth(True)
+    if low is not S.NegativeInfinity:
+        inside &= bench.value(low).apply("le", point, data=True)
+    if high is not S.Infinity:
+        inside &= point.apply("le" if closed else "lt", bench.value(high), data=True)
+    return bench.certain(inside)
+
+
+def _continuous(model: Any, _: Problem, bench: Workbench) -> Iterator[tuple[Expr, Value]]:
+    starts = {piece.low for piece in model.pieces}
+    for piece in model.pieces:
+        for end in (piece.low, piece.high):
+            if end.is_finite is not False:  # which piece an end belongs to is the solver's to say
+                bench.doubt(bench.entries[0].equals(bench.value(end)))
+        inside = _within(bench, piece.low, piece.high, closed=piece.high not in starts)
+        yield _with_log_gamma(piece.log_density), inside
+
+
+def _count(model: Any, _: Problem, bench: Workbench) -> Iterator[tuple[Expr, Value]]:
+    yield S.Zero if model.low == model.high else _with_log_gamma(model.log_pmf(x)), _within(bench, model.low, model.high)
+
+
+def _with_log_gamma(formula: Expr) -> Expr:
+    """ln(n!) and its kin without the factorial, which would overflow."""
+
+    def spread(argument: Expr) -> Expr:
+        if isinstance(argument, sympy.binomial | sympy.factorial):
+            n, *k = argument.args
+            below = (spread(sympy.factorial(part, evaluate=False)) for part in ([*k, n - k[0]] if k else []))
+            return sympy.loggamma(n + 1, evaluate=False) - Add(*below)
+        if isinstance(argument, sympy.gamma):
+            return sympy.loggamma(*argument.args, evaluate=False)
+        if argument.is_Mul and argument.has(sympy.gamma):
+            return Add(*(power * spread(base) for base, power in argument.as_powers_dict().items()))
+        return log(argument)
+
+    return formula.replace(log, spread) if formula.has(sympy.binomial, sympy.factorial, sympy.gamma) else formula
+
+
+def _outcome(model: Any, problem: Problem, bench: Workbench) -> Iterator[tuple[Expr, Value]]:
+    value, present = bench.builder.constant(math.nan), bench.builder.truth(False)
+    for place, name in enumerate(outcomes_of(problem)):
+        formula, possible = logarithm(model.pmf(name), bench)
+        here = bench.entries[0].equals(float(place))
+        value, present = here.where(bench.value(formula), value), present | (here & possible)
+    yield bench.lowering.named(value), present
+
+
+def _given(model: Any, _: Problem, bench: Workbench) -> Iterator[tuple[Expr, Value]]:
+    yield logarithm(model.value, bench)
+
+
+def _binary(model: Any, _: Problem, bench: Workbench) -> Iterator[tuple[Expr, Value]]:
+    terms, present = [], bench.builder.truth(True)
+    for entry, chance in zip(bench.entries, model.p, strict=True):
+        (yes, may_be), (no, may_not_be) = logarithm(chance, bench), logarithm(1 - chance, bench)
+        is_set = entry.equals(1.0)
+        terms.append(bench.lowering.named(is_set.where(bench.value(yes), bench.value(no))))
+        present &= (may_be | ~is_set) & (may_not_be | is_set)
+    yield Add(*terms), present
+
+
+def _vector(model: Any, problem: Problem, bench: Workbench) -> Iterator[tuple[Expr, Value]]:
+    point = sympy.ImmutableMatrix(entries_of(problem))
+    yield -(model.squared_distance(point) + log(model.determinant)) / 2, bench.builder.truth(True)
+
+
+_PIECES = {
+    "continuous": _continuous,
+    "count": _count,
+    "outcome": _outcome,
+    "likelihood": _given,
+    "posterior": _given,
+    "binary": _binary,
+    "vector": _vector,
+}

@@ -1,0 +1,134 @@
+"""What users pass to a rule, as a table with a row for each observation and a column for each parameter."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import sympy
+
+from symbayes.messages import InputError, Message, say, suggestion
+from symbayes.notation.reader import formula, standard_name
+from symbayes.numeric.inputs import real_array
+from symbayes.numeric.kernel import Array
+from symbayes.numeric.passes import rows_of
+from symbayes.numeric.rules.likelihoods import entries_of, outcomes_of
+from symbayes.problem.problem import Problem
+
+
+class RowError(InputError):
+    """An observation that has no answer. `row` is its index in X."""
+
+    row: int
+    cause: Message
+
+
+def row_error(row: int, cause: Message) -> RowError:
+    error = RowError(say("Row {row}: {cause}", row=int(row), cause=cause))
+    error.row, error.cause = int(row), cause
+    return error
+
+
+@dataclass(frozen=True)
+class Batch:
+    observations: Array | None  # (n,) or (n, numbers in one observation); None for a table of given numbers
+    parameters: list[Any]  # a float, or a column
+    rows: int
+    is_single: bool  # one observation came on its own, and so does its answer
+
+    def only(self, rows: Array) -> "Batch":
+        observations = None if self.observations is None else self.observations[rows]
+        return Batch(observations, list(rows_of(self.parameters, rows)), len(rows), is_single=False)
+
+
+class Reader:
+    def __init__(self, problem: Problem) -> None:
+        self.problem, self.parameters = problem, problem.parameters
+        self.size = len(entries_of(problem))
+        self.outcomes = outcomes_of(problem) if problem.kind == "outcome" else ()
+        self.samples = None if problem.samples == 1 else problem.samples
+        self._is_scalar = self.samples is None and problem.kind not in ("vector", "binary")
+
+    def read(self, X: Any, given: Mapping[str, Any]) -> Batch:
+        table, is_single = self._table(X)
+        named = {standard_name(name): value for name, value in given.items()}
+        if table is not None and self.samples is not None and self.samples.is_Symbol:
+            named.setdefault(self.samples.name, table.shape[1] // self.size)
+        parameters = self._parameters(named) if named or self.parameters else []
+        if table is not None and self.samples is not None:
+            self._check_samples(table, parameters)
+        lengths = {len(x) for x in parameters if type(x) is not float}
+        if table is None or is_single:
+            rows, is_single = max(lengths, default=1), not lengths
+            table = table if table is None or is_single else np.broadcast_to(table, (rows, *table.shape[1:]))
+        else:
+            rows = len(table)
+        if lengths - {rows}:
+            raise InputError(say("A parameter is one number, or one for each of the {rows} rows.", rows=rows))
+        return Batch(table, parameters, rows, is_single)
+
+    def _table(self, X: Any) -> tuple[Array | None, bool]:
+        if not self.size:
+            if X is not None:
+                raise InputError(say("This problem gives its numbers at one observation, so it takes no other."))
+            return None, True
+        if X is None:
+            raise InputError(say("Pass the observations X, one in each row."))
+        array = self._coded(X) if self.outcomes else real_array(X, "X")
+        if self._is_scalar:
+            if array.ndim > 1 and array.shape[1:] != (1,):
+                raise InputError(say("X must have the shape {wanted}, not {shape}.", wanted="(n,)", shape=str(array.shape)))
+            return array.reshape(-1), array.ndim == 0
+        if array.ndim == 3 and self.samples is not None and array.shape[2] == self.size:
+            array = array.reshape(len(array), array.shape[1] * self.size)
+        width = self.size if self.samples is None else self.size * int(self.samples) if self.samples.is_number else None
+        if array.shape == (0,) and width:
+            array = array.reshape(0, width)
+        if array.ndim not in (1, 2) or array.shape[-1] != (width or array.shape[-1] // self.size * self.size or -1):
+            wanted = f"(n, {width or self.size * self.samples})"
+            raise InputError(say("X must have the shape {wanted}, not {shape}.", wanted=wanted, shape=str(np.shape(X))))
+        return np.atleast_2d(array), array.ndim == 1
+
+    def _coded(self, X: Any) -> Array:
+        """Each named outcome as its place in the list of outcomes."""
+        names = np.asarray(X)
+        if names.dtype.kind == "f" and np.all(np.abs(names) < 2**53) and np.all(names % 1 == 0):
+            names = names.astype(np.int64)
+        names = np.char.strip(names.astype(str))
+        codes = np.full(names.shape, np.nan)
+        for place, name in enumerate(self.outcomes):
+            codes[names == name] = place
+        if len(unknown := np.argwhere(np.isnan(np.atleast_1d(codes)))):
+            name = str(np.atleast_1d(names)[tuple(unknown[0])])
+            cause = say("Unknown outcome “{name}”. {mend}", name=name, mend=suggestion(name, self.outcomes))
+            raise row_error(unknown[0][0], cause)
+        return codes
+
+    def _parameters(self, named: Mapping[str, Any]) -> list[Any]:
+        names = [name.name for name in self.parameters]
+        for name in sorted(named.keys() - set(names)):
+            mend = suggestion(name, names) if names else say("This rule has no free parameter.")
+            raise InputError(say("“{name}” is not a parameter of this rule. {mend}", name=name, mend=mend))
+        if missing := tuple(name for name in names if name not in named):
+            raise InputError(say("Give {names} a value, as a keyword argument.", names=missing))
+        return [_parameter(name, named[name]) for name in names]
+
+    def _check_samples(self, table: Array, parameters: list[Any]) -> None:
+        values = {name: sympy.Float(x) for name, x in zip(self.parameters, parameters, strict=True) if type(x) is float}
+        count = table.shape[1] // self.size
+        if not (self.samples.xreplace(values) - count).is_zero:
+            raise InputError(say("Each row holds {count} samples, so {name} must equal that.", count=count, name=self.samples))
+
+    def observation(self, numbers: list[float]) -> Any:
+        """One row as the solver reads it."""
+        entries = [self.outcomes[int(code)] for code in numbers] if self.outcomes else numbers
+        return None if not self.size else entries[0] if self._is_scalar else entries
+
+
+def _parameter(name: str, value: Any) -> Any:
+    if isinstance(value, str) and (value := formula(value)).is_number:
+        value = float(value)
+    array = real_array(value, name)
+    if array.ndim > 1:
+        raise InputError(say("{name} must be one number, or a column of them.", name=name))
+    return array if array.ndim else float(array)

@@ -1,0 +1,193 @@
+"""The cheapest sound way to answer one question about a solved problem, row by row."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Literal
+
+import sympy
+from sympy import Expr, S
+
+from symbayes.messages import InputError, say
+from symbayes.numeric.operations import Value
+from symbayes.numeric.rules import answers, cuts, weighing
+from symbayes.numeric.rules.gaussians import Gaussian, gaussians_of, operation_count, scores_of_gaussians
+from symbayes.numeric.rules.likelihoods import entries_of, parts_of
+from symbayes.numeric.rules.weighing import Score
+from symbayes.numeric.rules.workbench import Stage, Workbench
+from symbayes.solver.solution import Solution
+from symbayes.solver.space import Table
+
+Question = Literal["decide", "probabilities", "posterior", "risk"]
+MAX_WRITTEN_OUT = 1500  # matrix entries; with more, distances are computed in loops
+SUMMING_ERROR = 40.0  # of a sum over samples, in units of 2⁻⁵³ of the sum of sizes
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`last` answers the question. Its entries are the observation's own, unless one of the other two comes first."""
+
+    last: Stage
+    per_sample: Stage | None = None  # its outputs are reduced over the samples
+    reductions: tuple[str, ...] = ()  # for each of those outputs: "sum", "max" or "min"
+    gaussians: Sequence[Gaussian] = ()  # the squared distance from each is an entry
+
+
+def action_shares(solution: Solution, tied: Sequence[int]) -> list[Expr]:
+    """The probability of each action, where these are the best."""
+    if len(tied) > 1 and solution.on_threshold is not None:
+        return list(solution.on_threshold)
+    return [S(int(action == tied[0])) for action in range(len(solution.actions))]
+
+
+def action_code(shares: Sequence[Expr]) -> int:
+    """The index of the action that is certain, or else the number of actions, which calls for a draw."""
+    return shares.index(S.One) if S.One in shares else len(shares)
+
+
+def may_randomise(solution: Solution) -> bool:
+    return any(share not in (0, 1) for case in (solution, *solution.cases) for share in case.on_threshold or ())
+
+
+class Planner:
+    def __init__(self, solution: Solution, standalone: bool = False) -> None:
+        self.solution, self.problem, self.standalone = solution, solution.problem, standalone
+        self.parameters = self.problem.parameters
+        self.is_sampled = self.problem.samples not in (None, 1)
+
+    @cached_property
+    def _gaussians(self) -> list[Gaussian] | None:
+        return gaussians_of(self.problem)
+
+    def _bench(self, entries: int | None = None) -> Workbench:
+        names = entries_of(self.problem) if entries is None else [sympy.Symbol(f"#entry{k}") for k in range(entries)]
+        bench = Workbench(names, self.parameters, self.standalone)
+        bench.assume(self.problem.assumptions)
+        return bench
+
+    def plan(self, question: Question) -> Plan:
+        if question in ("decide", "probabilities") and cuts.has_cuts(self.solution):
+            # Where parameters are free, boundaries may coincide or cancel, and the costs are the safer guide.
+            if not self.parameters or self.solution.costs is None:
+                return self._by_statistic(question) if self.is_sampled else self._by_boundaries(question)
+        if self.is_sampled:
+            return self._over_samples(question)
+        gaussians = self._gaussians
+        if gaussians and not self.standalone and operation_count(gaussians) > MAX_WRITTEN_OUT:
+            bench = self._bench(len(gaussians))
+            scores = [one.score(distance) for one, distance in zip(gaussians, bench.entries, strict=True)]
+            return Plan(self._from_scores(bench, question, scores), gaussians=gaussians)
+        bench = self._bench()
+        if gaussians:
+            return Plan(self._from_scores(bench, question, self._scores(bench)))
+        weigh = partial(weighing.gaps_of_parts, bench, parts_of(self.problem, bench))
+        return Plan(bench.stage(self._answer(bench, question, weigh)))
+
+    def _cell_outputs(self, question: Question) -> cuts.Outputs:
+        def outputs(tied: Sequence[int]) -> Sequence[Expr]:
+            shares = action_shares(self.solution, tied)
+            return shares if question == "probabilities" else [S(action_code(shares))]
+
+        return outputs
+
+    def _by_boundaries(self, question: Question) -> Plan:
+        bench = self._bench()
+        parts_of(self.problem, bench)  # for its test that some class can produce the observation
+        cuts.doubt_near_cuts(bench, self.solution, bench.entries[0], None)
+        return Plan(bench.stage(cuts.by_cuts(bench, self.solution, bench.entries[0], self._cell_outputs(question))))
+
+    def _by_statistic(self, question: Question) -> Plan:
+        statistic, each, last = self.solution.statistic, self._bench(), self._bench(2)
+        assert statistic is not None
+        parts_of(self.problem, each)
+        term = each.value(statistic.term)
+        error = each.error(term, each.builder.truth(True)) + abs(term) * SUMMING_ERROR
+        point, spread = last.entries
+        if statistic.reduction == "mean":
+            point, spread = (entry / last.value(self.problem.samples) for entry in last.entries)
+        last.require_finite([point])
+        cuts.doubt_near_cuts(last, self.solution, point, spread)
+        outputs = cuts.by_cuts(last, self.solution, point, self._cell_outputs(question))
+        reductions = ("sum", "sum") if statistic.reduction in ("sum", "mean") else (statistic.reduction, "max")
+        return Plan(last.stage(outputs), each.stage([term, error]), reductions)
+
+    def _scores(self, bench: Workbench) -> list[Score]:
+        if not self._gaussians:
+            return weighing.scores_of_parts(bench, parts_of(self.problem, bench), relative=True)
+        # Every other NaN or infinity reaches a score, but a feature may be the same in all classes.
+        scores = scores_of_gaussians(self._gaussians, bench.entries)
+        bench.require_finite([scores[0].error])
+        return scores
+
+    def _over_samples(self, question: Question) -> Plan:
+        classes = len(self.problem.classes)
+        each, last = self._bench(), self._bench(2 * classes)
+        scores = weighing.by_class(self._scores(each), classes)
+        errors = [s.error + (s.value > -math.inf).where(abs(s.value), 0.0) * SUMMING_ERROR for s in scores]
+        sums = [Score(j, last.entries[j], last.entries[classes + j]) for j in range(classes)]
+        first = each.stage([*(score.value for score in scores), *errors])
+        last.require(last.entries[0] < math.inf)
+        return Plan(self._from_scores(last, question, sums), first, ("sum",) * 2 * classes)
+
+    def _from_scores(self, bench: Workbench, question: Question, scores: Sequence[Score]) -> Stage:
+        return bench.stage(self._answer(bench, question, partial(weighing.gaps_of_scores, bench, scores)))
+
+    def _answer(self, bench: Workbench, question: Question, weigh: answers.Weigh) -> list[Value]:
+        losses = tuple(action.losses for action in self.problem.actions)
+        if question in ("posterior", "risk"):
+            if (priors := self._priors(bench)) is None:
+                return self._unknown(bench, len(losses[0] if question == "posterior" else losses))
+            if question == "posterior":
+                return answers.posteriors(bench, weigh, priors)
+            return answers.risks(bench, weigh, priors, losses)
+        if (costs := self._in_cases(bench, [case.costs for case in self._cases])) is None:
+            return self._unknown(bench, 1 if question == "decide" else len(losses))
+        has_mixture = any(len(one.model.components) > 1 for one in self.problem.classes) and not self.is_sampled
+        best = answers.best_actions(bench, weigh, costs, has_mixture)
+        index, tie = answers.first_of(best), weighing.several(best)
+        shares = [index.equals(float(action)).where(1.0, 0.0) for action in range(len(best))]
+        if self.standalone and any(case.on_threshold for case in self._cases):
+            on_tie = self._in_cases(bench, [(tuple(action_shares(case, (0, 1))),) for case in self._cases])
+            assert on_tie is not None
+            shares = [tie.where(bench.value(p), share) for p, share in zip(on_tie[0], shares, strict=True)]
+            index = answers.first_of([*(share.equals(1.0) for share in shares), tie])
+        return [index] if question == "decide" else shares
+
+    @property
+    def _cases(self) -> Sequence[Solution]:
+        """Under minimum risk the costs are the problem's own, whatever shape the regions take."""
+        return (self.problem.criterion in ("neyman-pearson", "minimax") and self.solution.cases) or (self.solution,)
+
+    def _priors(self, bench: Workbench) -> Sequence[Expr] | None:
+        if self.problem.kind == "posterior":
+            return (S.One,) * len(self.problem.classes)
+        if self.problem.criterion == "neyman-pearson" and self.solution.priors is None:
+            raise InputError(say("This problem has no priors, so it has no posteriors or conditional risks."))
+        table = self._in_cases(bench, [case.priors and (case.priors,) for case in self._cases])
+        return table and table[0]
+
+    def _in_cases(self, bench: Workbench, tables: Sequence[Table | None]) -> Table | None:
+        """One table of formulas from that of each case, if every case has one."""
+        known = [table for table in tables if table]
+        if len(known) < len(tables) or any(entry.has(S.Infinity) for table in known for row in table for entry in row):
+            return None
+        if len(set(known)) == 1:
+            return known[0]
+        conditions = [bench.certain(bench.value(case.when)) for case in self._cases]
+        bench.require(bench.builder.any(conditions))
+
+        def entry(options: Sequence[Expr]) -> Expr:
+            value = bench.value(options[-1])
+            for condition, option in zip(conditions[-2::-1], options[-2::-1], strict=True):
+                value = condition.where(bench.value(option), value)
+            return options[0] if len(set(options)) == 1 else bench.lowering.named(value)
+
+        return tuple(tuple(map(entry, zip(*rows, strict=True))) for rows in zip(*known, strict=True))
+
+    def _unknown(self, bench: Workbench, count: int) -> list[Value]:
+        """The solver has no formula for this, so every row goes to the exact pass."""
+        if self.standalone:
+            raise InputError(say("The solver found no formula for this rule. Fix its parameters with --set NAME=VALUE."))
+        bench.doubt(bench.builder.truth(True))
+        return [bench.builder.constant(0.0)] * count
