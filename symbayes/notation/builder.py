@@ -153,7 +153,7 @@ class Builder:
 
     def _member(self, node: Node) -> Expr:
         indexes = [replace(self, arithmetic=Evaluated()).scalar(index) for index in node.parts]
-        if dict(self.scope.families).get(node.text, len(indexes)) != len(indexes):
+        if dict(self.scope.families).get(node.text, 0) not in (0, len(indexes)):
             raise self.fault(say("{name} has a different number of indexes in the question.", name=node.text), node)
         name = f"{node.text}_{''.join(map(to_text, indexes))}"
         return symbol(name) if name in self.scope.names else family(node.text)[tuple(indexes)]

@@ -44,7 +44,7 @@ class Usage:
         plain = scope.names | bare if scope.open else scope.names
         indexes = _indexes(tokens)
         families = {
-            one.text: 0
+            one.text: len(one.script) if one.script.isalnum() else one.script.count(",") + bool(one.script)
             for one, after in pairwise(tokens)
             if one.kind == "name"
             if indexes & set(_letters(one.script))

@@ -41,8 +41,10 @@ def terms(total: Expr) -> list[Expr]:
     return _with_means(ordered)
 
 
-def fraction(product: Expr) -> Fraction:
+def fraction(product: Expr, literal: bool = False) -> Fraction:
     """A product's sign and factors. A sum whose terms share a denominator is put over it.
+
+    That denominator joins the product's own, unless the result must be `literal` and read back as the same tree.
 
     >>> x = sympy.Symbol("x")
     >>> fraction(-x / sympy.sqrt(2 * sympy.pi))
@@ -54,6 +56,8 @@ def fraction(product: Expr) -> Fraction:
         return _fraction_as_given(product)
     coefficient, rest = product.as_coeff_Mul(rational=True)
     above, below = _sides([factor for factor in Mul.make_args(rest) if factor is not S.One])
+    if not literal:
+        coefficient *= _take_contents(above) / _take_contents(below)
     size = _gather_roots(abs(coefficient), above, below)
     above, below = sorted(above, key=_factor_rank), sorted(below, key=_factor_rank)
     above = [Rational(size.p)] * (size.p != 1) + above
@@ -126,6 +130,16 @@ def _sides(factors: list[Expr]) -> tuple[list[Expr], list[Expr]]:
         else:
             above.append(factor)
     return above, below
+
+
+def _take_contents(factors: list[Expr]) -> Rational:
+    """Take the shared fraction out of each sum, in place, and give their product."""
+    content = S.One
+    for at, factor in enumerate(factors):
+        if factor.is_Add and (shared := _over_common_denominator(factor)).below:
+            *multiple, factors[at] = shared.above
+            content *= Mul(-1 if shared.negative else 1, *multiple) / shared.below[0]
+    return content
 
 
 def _gather_roots(size: Rational, above: list[Expr], below: list[Expr]) -> Rational:

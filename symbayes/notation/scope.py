@@ -26,7 +26,7 @@ def kind_of(key: Basic) -> Kind:
 
 @dataclass(frozen=True)
 class Scope:
-    """The plain names in use, and each indexed family with its number of indexes.
+    """The plain names in use, and each indexed family with its number of indexes, or 0 if that is not known.
 
     In an open scope any run of letters is a name. In a closed one it is split into the names given.
     """

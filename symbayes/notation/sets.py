@@ -4,6 +4,18 @@ import sympy
 from sympy import Basic, Expr, S
 
 
+class Iff(sympy.Equivalent):  # type: ignore[misc]
+    """a ⇔ b, with its two sides as they were given and in that order."""
+
+    def __new__(cls, left: Basic, right: Basic) -> "Iff":
+        statement: Iff = Basic.__new__(cls, left, right)
+        return statement
+
+    @property
+    def args(self) -> tuple[Basic, ...]:
+        return tuple(self._args)
+
+
 def unmerged(operation: type[Basic], *operands: Basic) -> Basic:
     """An And, Or, Union, Intersection, Complement or FiniteSet of exactly these operands."""
     whole = Basic.__new__(operation, *operands)

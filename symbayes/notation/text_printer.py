@@ -85,7 +85,8 @@ class TextPrinter(Printer):  # type: ignore[misc]
     def quotient(self, negative: bool, above: tuple[Expr, ...], below: tuple[Expr, ...]) -> str:
         text = self.factors(above) if above else "1"
         if below:
-            text = f"{within(text, Binding.PRODUCT)}/{within(self.factors(below), Binding.POWER)}"
+            is_sum = len(above) == 1 and above[0].is_Add  # it may be over a denominator of its own
+            text = f"{within(text, Binding.POWER if is_sum else Binding.PRODUCT)}/{within(self.factors(below), Binding.POWER)}"
             text = bound(text, Binding.PRODUCT)
         return bound(f"-{within(text, Binding.RANGE)}", Binding.SUM) if negative else text
 
@@ -125,6 +126,8 @@ class TextPrinter(Printer):  # type: ignore[misc]
     def _print_Symbol(self, name: sympy.Symbol) -> str:
         return str(name.name)
 
+    _print_Str = _print_Symbol
+
     def _print_Indexed(self, member: sympy.Indexed) -> str:
         return f"{member.base.name}[{self.listed(member.indices)}]"
 
@@ -139,13 +142,13 @@ class TextPrinter(Printer):  # type: ignore[misc]
         return bound(text, Binding.SUM)
 
     def _print_Mul(self, product: Expr) -> str:
-        return self.quotient(*order.fraction(product))
+        return self.quotient(*order.fraction(product, literal=True))
 
     def _print_Pow(self, power: sympy.Pow) -> str:
         if power.exp is S.Half:
             return self.root(power.base)
         if power.exp.is_Rational and power.exp < 0 and not power.base.is_Number:
-            return self.quotient(*order.fraction(power))
+            return self.quotient(*order.fraction(power, literal=True))
         return bound(self.power(within(self._print(power.base), Binding.ATOM), self._print(power.exp)), Binding.POWER)
 
     def _print_Relational(self, relation: sympy.Rel) -> str:

@@ -106,8 +106,8 @@ class UnicodePrinter(TextPrinter):
 
     def _print_Mul(self, product: Expr) -> str:
         negative, above, below = order.fraction(product)
-        size = abs(product.args[0]) if product.args[0].is_Rational else S.One
-        if not order.as_given(product) and as_decimal(size, True) and (above[:1], below[:1]) == ((size.p,), (size.q,)):
+        numeric = above and below and above[0].is_Integer and below[0].is_Integer and not order.as_given(product)
+        if numeric and as_decimal(size := above[0] / below[0], coefficient=True):
             above, below = (size, *above[1:]), below[1:]
         return self.quotient(negative, above, below)
 

@@ -34,7 +34,12 @@ def random_formula(rng, depth):
 def real_formulas(seed, count):
     rng = random.Random(seed)
     formulas = (random_formula(rng, 3) for _ in range(count))
-    return [formula for formula in formulas if not formula.has(sympy.I, sympy.zoo, sympy.nan, sympy.oo, sympy.re)]
+    real = (formula for formula in formulas if not formula.has(sympy.I, sympy.zoo, sympy.nan, sympy.oo, sympy.re))
+    return [formula for formula in real if rebuilt(formula) == formula]  # SymPy leaves a few results half evaluated
+
+
+def rebuilt(formula):
+    return formula.func(*map(rebuilt, formula.args)) if formula.args else formula
 
 
 def value(formula):

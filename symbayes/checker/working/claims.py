@@ -1,0 +1,261 @@
+"""What each row of some working claims, given the rows above it.
+
+A row that starts with = goes on with a chain of values. A relation must be equivalent to the relation above.
+`name = value` defines the name for the rows below, unless it is a step in solving an equation.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from typing import Literal
+
+import sympy
+from sympy import Basic, S
+from sympy.core.function import AppliedUndef
+
+from symbayes.checker.working.rows import Row
+from symbayes.checker.working.wording import without_words
+from symbayes.messages import InputError, say
+from symbayes.notation.answer import EQUALS, Asides, without_asides
+from symbayes.notation.decimals import Rounded
+from symbayes.notation.functions import symbol
+from symbayes.notation.labels import is_title
+from symbayes.notation.passage import Form, Passage
+from symbayes.notation.scope import Scope, kind_of
+from symbayes.notation.tree import RELATIONS
+
+_BOUNDS = ("<", "<=", ">", ">=")
+_LOGIC = (*_BOUNDS, "!=", "and", "or", "not", "in", "notin", "∪", ",", "±")
+
+Kind = Literal["start", "definition", "equal", "equivalent", "true", "remark", "unreadable"]
+
+
+@dataclass(frozen=True)
+class Claim:
+    """That `form` is equal or equivalent to `above`, or is true. The other kinds claim nothing."""
+
+    row: Row
+    kind: Kind
+    form: Form | None = None
+    above: Form | None = None
+    definitions: tuple[Basic, ...] = ()
+    error: InputError | None = None
+
+
+def claims_of(rows: Sequence[Row], scope: Scope, assumptions: Sequence[Basic]) -> list[Claim]:
+    texts = [_passage(row, scope) for row in rows]
+    reader = _Reader(fixed={each.lhs for each in assumptions if isinstance(each, sympy.Eq) and each.rhs.is_number})
+    claims: list[Claim] = []
+    for at, (row, text) in enumerate(zip(rows, texts, strict=True)):
+        if row.role == "rule":
+            reader.relation = reader.value = None
+        elif isinstance(text, Passage):
+            below = [each for each in texts[at + 1 :] if isinstance(each, Passage)]
+            try:
+                claims += list(reader.read(row, text, below))
+            except InputError as error:
+                claims.append(Claim(row, "unreadable", error=error))
+        else:
+            claims.append(Claim(row, "unreadable" if text else "remark", error=text))
+    return claims
+
+
+def _passage(row: Row, scope: Scope) -> Passage | InputError | None:
+    try:
+        return None if row.role == "rule" else without_words(Passage.of(row.text, scope))
+    except InputError as error:
+        return error
+
+
+def related(sign: str, left: Form, right: Form) -> Form:
+    if {kind_of(left.typed), kind_of(right.typed)} != {"value"} and sign != "Eq":
+        raise InputError(say("A number is needed here, not a relation or a set."))
+    views = ((left.value, right.value), (left.typed, right.typed), (left.rounded, right.rounded))
+    return Form(*(getattr(sympy, sign)(*pair, evaluate=False) for pair in views))
+
+
+def _side(relation: Form, at: int) -> Form:
+    return Form(relation.value.args[at], relation.typed.args[at], relation.rounded.args[at])
+
+
+def _unknowns(formula: Basic) -> set[Basic]:
+    """Its names, counting P(ω₁|x) as one name and not as a use of x."""
+    if isinstance(formula, sympy.Symbol | sympy.Indexed | AppliedUndef):
+        return {formula}
+    bound = getattr(formula, "bound_symbols", ())
+    return {name for part in formula.args for name in _unknowns(part)}.difference(bound)
+
+
+def _continues(text: Passage) -> bool:
+    return text.tokens[0].kind in (*EQUALS, *_BOUNDS)
+
+
+@dataclass
+class _Reader:
+    """What the rows so far leave for the next."""
+
+    fixed: set[Basic]  # the names that stand for known numbers
+    value: Form | None = None  # where the last chain ended
+    relation: Form | None = None  # what the next relation must be equivalent to
+    defining: Basic | None = None  # the name that the last chain gives a value to
+    lone: bool = False  # the last chain is one value, with no link yet
+    definitions: dict[Basic, Form] = field(default_factory=dict)
+    seen: set[Basic] = field(default_factory=set)
+
+    def read(self, row: Row, text: Passage, below: list[Passage]) -> Iterator[Claim]:
+        text = self._renamed(text)
+        items = text.cut(",", ";")
+        if _continues(text):
+            yield from self._continuation(row, text)
+        elif len(items) > 1 and self.relation is None and _are_definitions(items):
+            for item in items:
+                yield from self._equation(row, item, below)
+        elif text.has(*_LOGIC) or (self.relation is not None and not text.has(*EQUALS) and _is_range(text)):
+            yield from self._statement(row, text, below)
+        elif text.has(*EQUALS):
+            yield from self._equation(row, text, below)
+        else:
+            yield self._expression(row, self._form(text), bool(below) and _continues(below[0]))
+
+    def _claim(self, row: Row, kind: Kind, form: Form, above: Form | None = None) -> Claim:
+        self.seen |= _unknowns(form.typed)
+        definitions = tuple(related("Eq", Form.of(name), value).typed for name, value in self.definitions.items())
+        return Claim(row, kind, form, above, definitions)
+
+    def _form(self, side: Passage) -> Form:
+        return side.form(side.tree())
+
+    def _renamed(self, text: Passage) -> Passage:
+        """The roots of an equation in x may be given as x₀ or x*, or as x₁ and x₂."""
+        if self.relation is None or self.relation.typed.has(sympy.Lt, sympy.Le, sympy.Gt, sympy.Ge):
+            return text
+        unknowns = {name.name for name in self.relation.typed.atoms(sympy.Symbol)}
+        roots = {
+            item.tokens[0]: item.tokens[0]._replace(text=base, script="")
+            for item in text.cut(",", "or")
+            if len(item.tokens) > 1 and item.tokens[1].kind in EQUALS and symbol(item.tokens[0].name) not in self.seen
+            if (base := item.tokens[0].text.removesuffix("star")) in unknowns
+        }
+        return replace(text, tokens=tuple(roots.get(token, token) for token in text.tokens))
+
+    def _expression(self, row: Row, form: Form, continued: bool) -> Claim:
+        """A bare value starts a chain, unless it can only be the next link with its = left out."""
+        if self.value is not None and self.relation is None and (self.lone or not continued):
+            return self._link(row, "Eq", form)
+        if self.relation is not None and not continued:
+            return self._claim(row, "equivalent", form, self.relation)
+        self.value, self.relation, self.defining, self.lone = form, None, None, True
+        return self._claim(row, "start", form)
+
+    def _continuation(self, row: Row, text: Passage) -> Iterator[Claim]:
+        sides = text.cut(*EQUALS, *_BOUNDS)[1:]
+        for sign, form in [(RELATIONS[side.sign.kind], self._form(side)) for side in sides if side.sign]:
+            if self.value is None:
+                self.value, self.lone = form, True
+                raise text.fault(say("There is no value above for this line to go on from."))
+            yield self._link(row, sign, form)
+
+    def _link(self, row: Row, sign: str, form: Form) -> Claim:
+        assert self.value is not None
+        above, self.value, self.lone = self.value, form, False
+        if sign != "Eq":
+            self.defining = self.relation = None
+            return self._claim(row, "true", related(sign, above, form))
+        self.definitions.pop(self.defining, None)
+        claim = self._claim(row, "equal", form, above)
+        # The rows below go on from the last exact value, so that a slip in this chain counts once.
+        exact = above if isinstance(form.rounded, Rounded) else form
+        if self.defining is not None:
+            self._define(self.defining, exact)
+        elif self.relation is not None and self.relation.typed.is_Relational:
+            self.relation = related(type(self.relation.typed).__name__, _side(self.relation, 0), exact)
+        return claim
+
+    def _define(self, name: Basic, value: Form) -> None:
+        self.defining = name
+        if kind_of(value.typed) == "value" and name not in _unknowns(value.typed):
+            self.definitions[name] = value
+            self.fixed = self.fixed | {name} if _unknowns(value.typed) <= self.fixed else self.fixed - {name}
+
+    def _equation(self, row: Row, text: Passage, below: list[Passage]) -> Iterator[Claim]:
+        first, *sides = text.cut(*EQUALS)
+        left, (right, *links) = self._subject(first), [self._form(side) for side in sides]
+        chained = bool(links) or (bool(below) and _continues(below[0]))
+        equation = related("Eq", left, right)
+        if left.typed == self.defining and self.value is not None:
+            links = [right, *links]
+        elif self._defines(left.typed, right.typed, chained, below):
+            yield self._claim(row, "definition", equation)
+            self._define(left.typed, right)
+            self.relation = self.relation if below and not chained and self._is_used(left.typed, below) else None
+        else:
+            if self._rearranges(equation.typed) and not chained:
+                self.relation = related("Eq", Form.of(self.defining), self.definitions.pop(self.defining))
+                self.fixed.discard(self.defining)
+            restates = left.typed in self.definitions and not (right.typed.is_number or _unknowns(right.typed) & self.definitions.keys())
+            is_premise = not (chained or restates) and bool(below) and below[0].has(*RELATIONS)
+            yield self._relation(row, equation, is_premise)
+        if left.typed != self.defining or not links or links[0] is not right:
+            self.value, self.lone = right, False
+        yield from (self._link(row, "Eq", link) for link in links)
+
+    def _subject(self, side: Passage) -> Form:
+        """The left side of an equation, which may be a label such as `Bayes risk`."""
+        try:
+            return self._form(side)
+        except InputError:
+            if is_title(side):
+                return Form.of(symbol(side.text))
+            raise
+
+    def _defines(self, name: Basic, value: Basic, chained: bool, below: list[Passage]) -> bool:
+        if _unknowns(name) != {name} or name in self.definitions or name in _unknowns(value):
+            return False
+        if self.relation is None:
+            return self.defining not in _unknowns(value) or not any(name in _unknowns(each.typed) for each in self.definitions.values())
+        solving = isinstance(self.relation.typed, sympy.Eq)
+        return name not in self.seen and (chained or not solving or self._is_used(name, below))
+
+    def _is_used(self, name: Basic, below: list[Passage]) -> bool:
+        return any(token.name == str(name) for text in below for token in text.tokens)
+
+    def _rearranges(self, equation: Basic) -> bool:
+        """Whether the `name = value` above turns out to be an equation that is being solved."""
+        if self.defining not in self.definitions or self.defining not in _unknowns(equation):
+            return False
+        names = {self.defining, *_unknowns(self.definitions[self.defining].typed)}
+        return len(self.definitions) == 1 and _unknowns(equation) <= names
+
+    def _statement(self, row: Row, text: Passage, below: list[Passage]) -> Iterator[Claim]:
+        asides: Asides = []
+        known = Scope(frozenset(map(str, self.seen)))  # a new name in l(x) = exp(x) > 1 is only a label
+        form = text.form(without_asides(text.tree("condition"), known, asides), "condition")
+        pairs = [(text.form(left), text.form(right)) for left, right in asides]
+        if self._rearranges(form.typed) and not text.has(*_BOUNDS):
+            self.relation = related("Eq", Form.of(self.defining), self.definitions.pop(self.defining))
+            self.fixed.discard(self.defining)
+        is_bound = bool(below) and below[0].tokens[0].kind in _BOUNDS
+        yield self._relation(row, form, is_premise=not is_bound)
+        yield from (self._claim(row, "equal", right, left) for left, right in pairs)
+        self.value = _side(form, 1) if form.typed.is_Relational else None
+
+    def _relation(self, row: Row, form: Form, is_premise: bool) -> Claim:
+        """With no relation above, it is either a premise or a claim that it always holds."""
+        above, self.defining, self.lone = self.relation, None, False
+        closed = _unknowns(form.typed) <= self.fixed and not isinstance(form.typed, sympy.Set)
+        if above is not None or (is_premise and not closed):
+            self.relation = form
+            return self._claim(row, "start" if above is None else "equivalent", form, above)
+        if isinstance(form.typed, sympy.Eq):
+            return self._claim(row, "equal", _side(form, 1), _side(form, 0))
+        return self._claim(row, "true", form)
+
+
+def _are_definitions(items: list[Passage]) -> bool:
+    sides = [item.cut(*EQUALS) for item in items]
+    return all(len(each) > 1 and is_title(each[0]) for each in sides) and len({each[0].text for each in sides}) == len(sides)
+
+
+def _is_range(text: Passage) -> bool:
+    form = text.form(text.tree("condition"), "condition")
+    return kind_of(form.typed) != "value"

@@ -1,0 +1,187 @@
+"""Judging one claim: refute it, or have the kernel prove the very statement that the report will print."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+import sympy
+from sympy import Basic, Expr, S
+from sympy.core.symbol import Str
+
+from symbayes.checker.compare import as_condition, compare, range_variable
+from symbayes.checker.comparison import Comparison
+from symbayes.checker.search.gauge import Clock
+from symbayes.checker.working.claims import Claim
+from symbayes.checker.working.findings import Finding
+from symbayes.checker.working.gaps import Conditions, domain, missing_assumptions
+from symbayes.messages import Message, say
+from symbayes.notation import limits
+from symbayes.notation.decimals import Rounded
+from symbayes.notation.passage import Form
+from symbayes.notation.printer import to_text
+from symbayes.notation.scope import kind_of
+from symbayes.notation.sets import Iff, unmerged
+from symbayes.proof.derivation import Step
+from symbayes.proof.prover import establish
+
+SECONDS_FOR_GAPS = 3.0
+LEAST_DIGITS = 2
+
+ALWAYS, NEVER = Form.of(S.true), Form.of(S.false)
+
+
+def judge(claim: Claim, assumptions: Conditions) -> tuple[Finding, Step | None]:
+    line, text, form = claim.row.line, claim.row.text, claim.form
+    if claim.error is not None:
+        finding = Finding(line, text, "unreadable", claim.error.message, excerpt=claim.error.excerpt)
+        return finding, Step(Str(text), _on_line(finding))
+    if form is None:
+        return Finding(line, text, "remark", say("It is a remark, and is not checked.")), None
+    if claim.kind in ("start", "definition"):
+        role = say("It is taken as given.") if claim.kind == "start" else say("It is taken as a definition.")
+        return Finding(line, text, "given", role, form), None
+    given, above = (*assumptions, *claim.definitions), claim.above or ALWAYS
+    found = _compared(form, above, given)
+    if found.matches:
+        step = _right_step(claim, form, above, given, found)
+        return Finding(line, text, "correct", step.reason, form, step.proved), replace(step, reason=_at(line, step.reason))
+    finding = Finding(line, text, "undecided", found.reason, form)
+    if found.status == "differs":
+        finding = _refutation(replace(finding, verdict="incorrect"), claim, above, given, found)
+    statement = _statement(claim, form.rounded, above.rounded)
+    return finding, Step(statement, _on_line(finding), evidence="refuted" if found.status == "differs" else "unproved")
+
+
+def _at(line: int, reason: Message) -> Message:
+    return say("Line {line}: {reason}", line=line, reason=reason)
+
+
+def _on_line(finding: Finding) -> Message:
+    return _at(finding.line, finding.message)
+
+
+def _compared(form: Form, above: Form, given: Conditions) -> Comparison:
+    """A decimal may stand for a number in the line above, if it is that number correctly rounded."""
+    found = compare(form, above, given)
+    if found.status != "differs":
+        return found
+    if isinstance(above.rounded, Rounded) and form.rounded == form.typed:
+        return back if (back := compare(above, form, given)).matches else found
+    with suppress(limits.TooMuchWork):
+        with limits.bounded():
+            unrounded = _unrounded(form, above, given)
+        if unrounded != form.value and compare(Form.of(unrounded), above, given).matches:
+            return Comparison("agrees", found.reason)
+    return found
+
+
+def _unrounded(form: Form, above: Form, given: Conditions) -> Basic:
+    decimals = form.rounded.atoms(Rounded)
+    new = {each for each in decimals - above.rounded.atoms(Rounded) if each.digits >= LEAST_DIGITS}
+    formulas = (above.typed, above.value, above.value.expand(), *given) if new else ()
+    numbers = [(number, number.evalf()) for formula in formulas for number in _numbers(formula)]
+    meant = {each: each.value for each in decimals}
+    for each in new:
+        near = (sign * exact for exact, value in numbers for sign in (1, -1) if _rounds(sign * value, each))
+        meant[each] = next(near, each.value)
+    return form.rounded.xreplace(meant) if new else form.value
+
+
+def _numbers(formula: Basic) -> Iterator[Expr]:
+    for part in sympy.preorder_traversal(formula):
+        if part.is_Add or part.is_Mul:
+            yield part.func(*(arg for arg in part.args if arg.is_number))
+        elif isinstance(part, Expr) and part.is_number:
+            yield part
+
+
+def _rounds(value: Expr, decimal: Rounded) -> bool:
+    return bool(value.is_Float and abs(value - decimal.value) <= decimal.step / 2)
+
+
+def _statement(claim: Claim, form: Basic, above: Basic) -> Basic:
+    if claim.kind == "true":
+        return form
+    if claim.kind == "equal":
+        return sympy.Eq(above, form, evaluate=False)
+    variable = range_variable(form, above)
+    return Iff(as_condition(above, variable), as_condition(form, variable))
+
+
+def _right_step(claim: Claim, form: Form, above: Form, given: Conditions, found: Comparison) -> Step:
+    holds = {
+        "equal": say("It equals the value before it."),
+        "equivalent": say("It is equivalent to the line above."),
+        "true": say("It holds."),
+    }[claim.kind]
+    statement = _statement(claim, form.typed, above.typed)
+    for conditions in dict.fromkeys(((), _proviso(statement))) if found.status == "proved" else ():
+        premise = unmerged(sympy.And, *conditions) if len(conditions) > 1 else conditions[0] if conditions else None
+        stated = statement if premise is None else Basic.__new__(sympy.Implies, premise, statement)
+        if (step := Step(stated, holds, establish(stated, given), given)).proved:
+            return step if premise is None else replace(step, reason=say("{holds} This needs {conditions}.", holds=holds, conditions=conditions))
+    if form.rounded != form.typed or isinstance(above.rounded, Rounded):
+        reason = say("{holds} Its decimals are rounded.", holds=holds)
+    else:
+        reason = say("{holds} That is so at every point tried, which is not a proof.", holds=holds)
+    return Step(_statement(claim, form.rounded, above.rounded), reason, evidence="estimated")
+
+
+def _proviso(statement: Basic) -> Conditions:
+    """Where an equality's sides have a value, or for an equivalence, that no end point is hit."""
+    if not isinstance(statement, Iff):
+        return domain(statement)
+    bounds = [part for part in sympy.preorder_traversal(statement) if getattr(part, "rel_op", "") in ("<=", ">=")]
+    return tuple(sympy.Ne(*bound.args, evaluate=False) for bound in bounds)
+
+
+def _refutation(finding: Finding, claim: Claim, above: Form, given: Conditions, found: Comparison) -> Finding:
+    assert claim.form is not None
+    example = found.counterexample
+    message = _difference(claim, above, found)
+    if example is None or not example.point:
+        return replace(finding, message=message)
+    point = {to_text(name): to_text(value) for name, value in example.point.items()}
+    message = say("At {point}: {difference}", point=example.settings, difference=message)
+    if missing := _missing(claim.form, above, given):
+        message = say("{difference} The step would be right if {missing} were assumed.", difference=message, missing=missing)
+    return replace(finding, message=message, counterexample=point, missing=missing)
+
+
+def _difference(claim: Claim, above: Form, found: Comparison) -> Message:
+    assert claim.form is not None
+    example = found.counterexample
+    if claim.kind == "true":
+        return say("{claim} does not hold.", claim=claim.form.rounded)
+    if found.coarse:
+        return say("{value} has too few digits to stand for {exact}.", value=claim.form.rounded, exact=above.rounded)
+    if claim.kind == "equivalent" and example is not None:
+        return say("This line holds, but the one above does not.") if example.answer else say("The line above holds, but this one does not.")
+    if claim.kind == "equivalent":
+        return say("It is not equivalent to the line above.")
+    if example is not None and example.answer is None:
+        return say("This has no real value, but the value before it is {before}.", before=example.key)
+    if example is not None and example.point:
+        return say("This is {value}, but the value before it is {before}.", value=example.answer, before=example.key)
+    if kind_of(above.typed) == "value" and above.value.is_number and not above.value.is_Integer:
+        return say("{value} is not equal to {before} ≈ {digits}.", value=claim.form.rounded, before=above.rounded, digits=above.value.evalf(6))
+    return say("{value} is not equal to {before}.", value=claim.form.rounded, before=above.rounded)
+
+
+def _missing(form: Form, above: Form, given: Conditions) -> Conditions:
+    clock = Clock(SECONDS_FOR_GAPS)
+
+    def same(one: Form, other: Form, conditions: Conditions = ()) -> str:
+        return compare(one, other, (*given, *conditions), clock=clock).status
+
+    def mends(conditions: Conditions) -> bool:
+        if same(form, above, conditions) not in ("proved", "agrees"):
+            return False
+        # An assumption that settles the relation by itself would make any slip right.
+        is_relation = kind_of(form.typed) == "condition" and above is not ALWAYS
+        return not is_relation or all(same(form, fixed, conditions) == "differs" for fixed in (ALWAYS, NEVER))
+
+    def is_known(condition: Basic) -> bool:
+        return compare(Form.of(condition), ALWAYS, given, strict=True, clock=clock).matches
+
+    return missing_assumptions(above.value, form.value, is_known, mends)
