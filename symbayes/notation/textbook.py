@@ -16,7 +16,24 @@ ConditionalRisk = Function("ConditionalRisk", real=True)  # ConditionalRisk(i, x
 ClassError = Function("ClassError", real=True)  # ClassError(j) is ε_j
 LikelihoodRatio = Function("LikelihoodRatio", real=True)  # LikelihoodRatio(x) is l(x)
 Discriminant = Function("Discriminant", real=True)  # Discriminant(j, x) is g_j(x)
+Choice = Function("Choice", real=True)  # Choice(i, j) is P(α_i|ω_j)
+Taken = Function("Taken", real=True)  # Taken(i) is P(α_i)
 Det = Function("Det", real=True)  # Det(Sigma) is |Σ|
+Omega = Function("Omega", real=True)  # Omega(j) is the class ω_j
+Alpha = Function("Alpha", real=True)  # Alpha(i) is the action α_i
+Rule = Function("alpha", real=True)  # Rule(x) is α(x), the index of the action taken at x
+Region = Function("Region", real=True)  # Region(i) is R_i, where α_i is taken
+
+
+class Chain(Boolean):  # type: ignore[misc]
+    """Chain(a, b, c) is a = b = c, with ≈ before a decimal. The kernel checks a last link that is a `Rounded`."""
+
+
+class Decide(Boolean):  # type: ignore[misc]
+    """Decide(left, right, above, below) is left ≷ right: take the Alpha or Omega `above` where left is the greater.
+
+    It is an instruction, not a claim, so it cannot be proved.
+    """
 
 
 class ForAll(Boolean):  # type: ignore[misc]
@@ -38,6 +55,10 @@ class _Number(Expr):  # type: ignore[misc]
 
 class SpaceIntegral(_Number):
     """SpaceIntegral(f, x) is ∫ f dx over all observations, under any one measure: x may be a vector, or discrete."""
+
+
+class RegionIntegral(_Number):
+    """RegionIntegral(f, x, i) is ∫ f dx over R_i, the observations at which the rule α(x) is i."""
 
 
 class InverseForm(_Number):

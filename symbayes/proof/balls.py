@@ -53,7 +53,7 @@ class Formula:
 
     def __init__(self, formula: sympy.Basic | Term) -> None:
         try:
-            self.term = formula if isinstance(formula, Term) else read(formula)
+            self.term = read(formula)
         except (NotProved, RecursionError) as error:
             raise Unsure(str(error)) from None
         self._constants: dict[int, dict[int, Any]] = {}

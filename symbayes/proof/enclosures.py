@@ -203,6 +203,7 @@ OPERATIONS: Mapping[str, Callable[..., Value]] = {
     "Phi": _smooth(lambda z: (-z / arb(2).sqrt()).erfc() / 2, 0, fmpq(1, 2)),
     "Phi_inv": _normal_quantile,
     "gamma": _gamma,
+    "digamma": lambda x: arb(x).digamma(),
     "binomial": _binomial,
     **{name: partial(_tail, name) for name in ("gamma_P", "gamma_Q", "beta_I")},
     **{f"{name}_inv": partial(_quantile, name) for name in ("gamma_P", "gamma_Q", "beta_I")},

@@ -12,8 +12,10 @@ from typing import Any
 import sympy
 from sympy import Basic, S
 from sympy.core.function import AppliedUndef
+from sympy.core.symbol import Str
 
 from symbayes.notation import functions, textbook
+from symbayes.notation.decimals import Rounded
 from symbayes.proof.terms import (
     FALSE,
     HALF,
@@ -32,6 +34,7 @@ from symbayes.proof.terms import (
     at_most,
     bind,
     both,
+    call,
     choose,
     cos,
     defined,
@@ -58,20 +61,22 @@ ROOT_TWO = TWO**HALF
 
 
 @lru_cache(maxsize=8192, typed=True)
-def read(formula: Basic) -> Term:
+def read(formula: Basic | Term) -> Term:
     """The formula's term. Raises NotProved for a float, or for anything else that has no exact meaning here.
 
     >>> x = functions.symbol("x")
     >>> read(sympy.Mul(x, 1 / x, evaluate=False)).domain
     ((!= x 0),)
     """
+    if type(formula) is Term:
+        return formula
     kind = type(formula)
     if not isinstance(formula, Basic):
         raise NotProved(f"{formula!r} is not a SymPy formula")
     if isinstance(formula, sympy.Rational):
         return number(Fraction(int(formula.p), int(formula.q)))
     # An object that can enclose itself is a real number of which the kernel knows nothing, just as a symbol is.
-    if kind in (sympy.Symbol, sympy.Dummy) or hasattr(formula, "enclosure"):
+    if kind in (sympy.Symbol, sympy.Dummy, Str) or hasattr(formula, "enclosure"):
         return Term("name", (), formula)
     if isinstance(formula, AppliedUndef):
         return Term("apply", map(read, formula.args), formula.func)
@@ -168,12 +173,27 @@ def _lambert(x: Term, branch: Term = ZERO) -> Term:
     return Term(f"W{branch.whole}", (x,))
 
 
+def _polygamma(order: Term, x: Term) -> Term:
+    if order != ZERO:
+        raise NotProved("the kernel has only the digamma function")
+    return call("digamma", x)
+
+
+def _atan2(y: Term, x: Term) -> Term:
+    angle = call("atan", y / x)
+    return _by_sign(x, angle + _by_sign(y, -PI, PI, PI), _by_sign(y, -PI, UNDEFINED, PI) / 2, angle)
+
+
+def _chain(*links: Basic) -> Term:
+    """a = b = c. A rounded decimal at the end is within half a step of the link before it."""
+    if not isinstance(last := links[-1], Rounded):
+        return both(*(equal(a, b) for a, b in pairwise(map(read, links))))
+    rounding = at_most(absolute(read(links[-2]) - read(last.value)), read(last.step) / 2)
+    return both(*_chain(*links[:-1]).args, rounding)
+
+
 def _by_sign(x: Term, below: Term, at_zero: Term, above: Term) -> Term:
     return choose(less(x, 0), below, choose(less(0, x), above, choose(equal(x, 0), at_zero, UNDEFINED)))
-
-
-def _call(op: str, *args: Term) -> Term:
-    return Term(op, args)
 
 
 def _sinh(x: Term) -> Term:
@@ -185,7 +205,7 @@ def _cosh(x: Term) -> Term:
 
 
 def _acos(x: Term) -> Term:
-    return PI / 2 - _call("asin", x)
+    return PI / 2 - call("asin", x)
 
 
 def _asinh(x: Term) -> Term:
@@ -205,14 +225,18 @@ _FORMS: Mapping[type, Callable[..., Term]] = {
     sympy.Piecewise: _piecewise,
     sympy.Contains: _contains,
     sympy.Indexed: lambda family, *indexes: Term("apply", map(read, indexes), family),
+    textbook.Chain: _chain,
     textbook.ForAll: _for_all,
+    textbook.RegionIntegral: lambda body, x, i: bind(
+        "space", read(x), choose(equal(read(textbook.Rule(x)), read(i)), read(body), 0)
+    ),
     textbook.InverseForm: _inverse_form,
 }
 _SAME_NAME = ("gamma_P", "gamma_Q", "gamma_P_inv", "gamma_Q_inv", "beta_I", "beta_I_inv", "Phi", "Phi_inv")
 # These are given their arguments as terms. Each function that can be is defined by a few simpler ones.
 _MEANINGS: Mapping[Any, Callable[..., Term]] = {
-    **{getattr(functions, name): partial(_call, name) for name in _SAME_NAME},
-    **{getattr(sympy, name): partial(_call, name) for name in ("exp", "sin", "cos", "asin", "atan", "floor")},
+    **{getattr(functions, name): partial(call, name) for name in _SAME_NAME},
+    **{getattr(sympy, name): partial(call, name) for name in ("exp", "sin", "cos", "asin", "atan", "floor")},
     **dict.fromkeys(map(type, (S.NaN, S.ComplexInfinity, S.ImaginaryUnit)), lambda: UNDEFINED),
     type(S.true): lambda: TRUE,
     type(S.false): lambda: FALSE,
@@ -224,21 +248,22 @@ _MEANINGS: Mapping[Any, Callable[..., Term]] = {
     sympy.UnevaluatedExpr: lambda x: x,
     sympy.log: lambda x, base=None: log(x) if base is None else log(x) / log(base),
     sympy.Abs: absolute,
-    sympy.Min: lambda *args: reduce(partial(_call, "min"), args),
-    sympy.Max: lambda *args: reduce(partial(_call, "max"), args),
+    sympy.Min: lambda *args: reduce(partial(call, "min"), args),
+    sympy.Max: lambda *args: reduce(partial(call, "max"), args),
     sympy.sign: lambda x: _by_sign(x, MINUS_ONE, ZERO, ONE),
     sympy.Heaviside: lambda x, at_zero=HALF: _by_sign(x, ZERO, at_zero, ONE),
     sympy.KroneckerDelta: lambda i, j: choose(equal(i, j), 1, choose(unequal(i, j), 0, UNDEFINED)),
-    sympy.ceiling: lambda x: -_call("floor", -x),
-    sympy.Mod: lambda x, step: x - step * _call("floor", x / step),
+    sympy.ceiling: lambda x: -call("floor", -x),
+    sympy.Mod: lambda x, step: x - step * call("floor", x / step),
     sympy.tan: lambda x: sin(x) / cos(x),
     sympy.cot: lambda x: cos(x) / sin(x),
     sympy.sec: lambda x: cos(x) ** -1,
     sympy.csc: lambda x: sin(x) ** -1,
+    sympy.atan2: _atan2,
     sympy.acos: _acos,
-    sympy.acot: lambda x: choose(equal(x, 0), PI / 2, _call("atan", x**-1)),
+    sympy.acot: lambda x: choose(equal(x, 0), PI / 2, call("atan", x**-1)),
     sympy.asec: lambda x: _acos(x**-1),
-    sympy.acsc: lambda x: _call("asin", x**-1),
+    sympy.acsc: lambda x: call("asin", x**-1),
     sympy.sinh: _sinh,
     sympy.cosh: _cosh,
     sympy.tanh: lambda x: _sinh(x) / _cosh(x),
@@ -258,8 +283,10 @@ _MEANINGS: Mapping[Any, Callable[..., Term]] = {
     sympy.erfinv: lambda y: Phi_inv((y + 1) / 2) / ROOT_TWO,
     sympy.erfcinv: lambda y: -Phi_inv(y / 2) / ROOT_TWO,
     sympy.gamma: gamma,
+    sympy.loggamma: lambda x: choose(less(0, x), log(gamma(x)), UNDEFINED),
+    sympy.polygamma: _polygamma,
     sympy.factorial: lambda n: gamma(n + 1),
-    sympy.binomial: partial(_call, "binomial"),
+    sympy.binomial: partial(call, "binomial"),
     sympy.beta: lambda a, b: gamma(a) * gamma(b) / gamma(a + b),
     sympy.LambertW: _lambert,
     sympy.Eq: equal,

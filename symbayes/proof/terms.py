@@ -10,7 +10,8 @@ is defined, and every formula is either true or false.
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
+from types import MappingProxyType
 from typing import Any
 
 MAX_TERM_SIZE = 200_000
@@ -24,7 +25,12 @@ class NotProved(Exception):
 FUNCTIONS = {
     **dict.fromkeys(("exp", "log", "sin", "cos", "asin", "atan", "Phi", "Phi_inv", "gamma", "W0", "W-1"), "n"),
     **dict.fromkeys(("gamma_P", "gamma_Q", "gamma_P_inv", "gamma_Q_inv", "binomial", "pow", "min", "max"), "nn"),
-    **{"abs": "n", "floor": "n", "beta_I": "nnn", "beta_I_inv": "nnn", "pi": ""},
+    "abs": "n",
+    "floor": "n",
+    "digamma": "n",
+    "beta_I": "nnn",
+    "beta_I_inv": "nnn",
+    "pi": "",
 }
 # A binder's first argument is its body. The others are its limits, or the point at which it is taken.
 BINDERS = {"sum": "nnn", "product": "nnn", "integral": "nnn", "space": "n", "derivative": "nn"}
@@ -49,8 +55,8 @@ class Term:
     size: int = field(init=False)
     _hash: int = field(init=False)
 
-    def __init__(self, op: str, args: Iterable["Term"] = (), value: Any = None) -> None:
-        args = tuple(args)
+    def __new__(cls, op: str, args: Iterable["Term"] = (), value: Any = None) -> "Term":
+        self, args = object.__new__(cls), tuple(args)
         _check(op, args, value)
         names: frozenset[Term] = frozenset()
         size, loose = 1, value + 1 if op == "bound" else 0
@@ -63,6 +69,7 @@ class Term:
             raise NotProved("the formula is too large")
         vars(self).update(op=op, args=args, value=value, loose=loose, size=size, _hash=hash((op, args, value)))
         vars(self)["names"] = frozenset((self,)) if op == "name" else names
+        return self
 
     def __hash__(self) -> int:
         return self._hash
@@ -97,6 +104,9 @@ class Term:
     def __pow__(self, other: "Term | int") -> "Term":
         return Term("pow", (self, _term(other)))
 
+    def __or__(self, other: "Term") -> "Term":
+        return Term("or", (self, other))
+
     def __neg__(self) -> "Term":
         return number(-self.value) if isinstance(self.value, Fraction) else MINUS_ONE * self
 
@@ -121,6 +131,17 @@ class Term:
             return tuple(implies(when, both(*t.domain)) for when, t in ((test, yes), (negated(test), no)) if t.domain)
         return tuple(dict.fromkeys((*(each for arg in self.args for each in arg.domain), *self.conditions)))
 
+    @cached_property
+    def consequences(self) -> Mapping["Term", None]:
+        """What is plainly true when this formula is: its conjuncts, and that the sides of a relation are defined."""
+        found = {self: None}
+        if self.op in RELATIONS or self.op == "and":
+            for part in self.args if self.op == "and" else (each for side in self.args for each in side.domain):
+                found |= {} if part == self else part.consequences
+        if self.op == "<":
+            found |= dict.fromkeys((at_most(*self.args), unequal(*self.args), unequal(*self.args[::-1])))
+        return MappingProxyType(found)
+
 
 def _check(op: str, args: tuple[Term, ...], value: Any) -> None:
     sorts = SORTS[op]
@@ -139,7 +160,7 @@ def _check(op: str, args: tuple[Term, ...], value: Any) -> None:
         case "bound" | "infinity":
             fits = type(value) is int and (value >= 0 if op == "bound" else abs(value) == 1)
         case _:
-            fits = (op in ("name", "apply")) == (value is not None) and type(value) is not Fraction
+            fits = (op in ("name", "apply")) == (value is not None) and not isinstance(value, Fraction)
     if not fits:
         raise NotProved(f"{op} cannot hold {value!r}")
 
@@ -157,8 +178,12 @@ def fresh() -> Term:
     return Term("name", (), object())
 
 
+def call(op: str, *args: Term | int) -> Term:
+    return Term(op, [arg if isinstance(arg, Term) else number(arg) for arg in args])
+
+
 def _operation(op: str) -> Callable[..., Term]:
-    return lambda *args: Term(op, map(_term, args))
+    return partial(call, op)
 
 
 less, at_most, equal, unequal, integer = map(_operation, ("<", "<=", "=", "!=", "integer"))
@@ -193,6 +218,7 @@ _CONDITIONS: Mapping[str, Callable[..., tuple[Term, ...]]] = {
     "asin": lambda x: (at_most(-1, x), at_most(x, 1)),
     "Phi_inv": lambda p: (less(0, p), less(p, 1)),
     "gamma": lambda x: (_off_the_poles(x),),
+    "digamma": lambda x: (_off_the_poles(x),),
     "binomial": lambda n, k: (either(integer(k), _off_the_poles(n + 1)),),
     "W0": lambda x: (at_most(-exp(-1), x),),
     "W-1": lambda x: (at_most(-exp(-1), x), less(x, 0)),
@@ -243,6 +269,29 @@ def body_at(binder: Term, point: Term) -> Term:
     if binder.op not in BINDERS or binder.loose or point.loose:
         raise NotProved("not a whole binder")
     return put(binder.args[0], 0)
+
+
+def span(binder: Term) -> tuple[Term, ...]:
+    """That a binder's limits make a range, which may be empty. The kernel says nothing of one that runs backwards."""
+    if binder.op not in ("sum", "product", "integral"):
+        return ()
+    _, low, high = binder.args
+    if binder.op != "integral":
+        return integer(low), integer(high), at_most(low, high + 1)
+    if "infinity" not in (low.op, high.op):
+        return (at_most(low, high),)
+    ends = ((low, -1), (high, 1))
+    return tuple(defined(end) if end.op != "infinity" else TRUE if end.value == way else FALSE for end, way in ends)
+
+
+def inside(binder: Term, point: Term) -> tuple[Term, ...]:
+    """That a point is in a binder's range."""
+    if binder.op not in ("sum", "product", "integral"):
+        return ()
+    _, low, high = binder.args
+    if binder.op != "integral":
+        return integer(point), at_most(low, point), at_most(point, high)
+    return tuple(less(a, b) for a, b in ((low, point), (point, high)) if "infinity" not in (a.op, b.op))
 
 
 def parts(*terms: Term) -> list[Term]:

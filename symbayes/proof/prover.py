@@ -1,0 +1,120 @@
+"""The automatic prover. It searches outside the kernel, so a fault here can lose a proof but never make a false one.
+
+Statements and assumptions are SymPy formulas or kernel terms. SymPy evaluates a relation as it is built, and may lose
+its domain in doing so, so build them with `evaluate=False`.
+"""
+
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+
+import sympy
+from sympy import Basic
+
+from symbayes.messages import Message
+from symbayes.proof import kernel
+from symbayes.proof.derivation import Evidence, Step
+from symbayes.proof.kernel import Theorem
+from symbayes.proof.reading import read
+from symbayes.proof.search.context import OutOfTime, Shared
+from symbayes.proof.search.strategy import Search
+from symbayes.proof.terms import FALSE, FORMULAS, NotProved, Term, equal
+
+SECONDS = 2.0  # for one statement
+SIGN_SECONDS = 0.5
+
+Claim = Basic | Term
+_GIVING_UP = (NotProved, OutOfTime, RecursionError)
+
+
+class Prover:
+    """Proves statements from one set of assumptions, each with the help of those proved before it.
+
+    An assumption that the kernel cannot read is left unused. One prover serves one thread.
+    """
+
+    def __init__(self, assumptions: Iterable[Claim] = (), seconds: float = SECONDS) -> None:
+        self.assumptions, self.seconds = tuple(assumptions), seconds
+        self._context = Search(Shared(time.monotonic() + seconds))
+        for assumption in self.assumptions:
+            with suppress(*_GIVING_UP):
+                self._context.given.add(formula := read(assumption))
+                self._context.learn(kernel.assume(formula))
+
+    def establish(self, statement: Claim, antiderivatives: Iterable[sympy.Lambda] = ()) -> Theorem | None:
+        """The statement's theorem, or None, which does not mean that it is false.
+
+        An integral is evaluated only if one of `antiderivatives`, each a Lambda(x, F), has its integrand as derivative.
+        """
+        context = self._started()
+        with suppress(*_GIVING_UP):
+            if primitives := tuple((read(each.variables[0]), read(each.expr)) for each in antiderivatives):
+                context.shared.primitives = primitives
+                context.forget_failures()
+            goal = read(statement)
+            return context.prove(goal) if goal.op in FORMULAS else None
+        return None
+
+    def step(
+        self,
+        statement: Basic,
+        reason: Message,
+        otherwise: Evidence = "unproved",
+        cites: str | None = None,
+        antiderivatives: Iterable[sympy.Lambda] = (),
+    ) -> Step:
+        """The statement as a step: proved if it can be, and then a lemma for later ones, or else as `otherwise` says."""
+        theorem = self.establish(statement, antiderivatives)
+        if theorem is not None:
+            with suppress(*_GIVING_UP):
+                self._started().keep(theorem)
+        return Step(statement, reason, theorem, self.assumptions if theorem else (), otherwise, cites)
+
+    def sign(self, number: Claim) -> int | None:
+        """-1, 0 or 1 if the number is proved to have that sign wherever the assumptions hold."""
+        context = self._started()
+        with suppress(*_GIVING_UP):
+            term = read(number)
+            return context.sign(term) or (0 if context.holds(equal(term, 0)) else context.sign_by_factors(term))
+        return None
+
+    def _started(self) -> Search:
+        self._context.shared.deadline = time.monotonic() + self.seconds
+        return self._context
+
+
+def establish(
+    statement: Claim,
+    assumptions: Iterable[Claim] = (),
+    seconds: float = SECONDS,
+    antiderivatives: Iterable[sympy.Lambda] = (),
+) -> Theorem | None:
+    """The statement's theorem, or None, which does not mean that it is false.
+
+    >>> a, b = sympy.symbols("a b", real=True)
+    >>> claim = sympy.Eq(sympy.log(a * b), sympy.log(a) + sympy.log(b))
+    >>> establish(claim) is None, establish(claim, [a > 0, b > 0]).proves(claim, [a > 0, b > 0])
+    (True, True)
+    """
+    return Prover(assumptions, seconds).establish(statement, antiderivatives)
+
+
+def derive(
+    statement: Basic,
+    reason: Message,
+    assumptions: Iterable[Basic] = (),
+    otherwise: Evidence = "unproved",
+    cites: str | None = None,
+) -> Step:
+    """One step by itself."""
+    return Prover(assumptions).step(statement, reason, otherwise, cites)
+
+
+def sign(number: Claim, assumptions: Iterable[Claim] = ()) -> int | None:
+    """-1, 0 or 1 if the number is proved to have that sign wherever the assumptions hold."""
+    return Prover(assumptions, SIGN_SECONDS).sign(number)
+
+
+def contradictory(assumptions: Iterable[Claim]) -> bool:
+    """True only if it is proved that the assumptions cannot all hold."""
+    return establish(FALSE, assumptions, SIGN_SECONDS) is not None

@@ -1,0 +1,161 @@
+"""What is known at one place in a proof, and what has been worked out from it."""
+
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Self, TypeVar
+
+from symbayes.proof import kernel
+from symbayes.proof.kernel import Theorem
+from symbayes.proof.terms import BINDERS, NotProved, Term, at_most, both, fresh, inside, less
+
+_Result = TypeVar("_Result")
+
+
+class OutOfTime(Exception):
+    """Ends the whole search, where NotProved ends one attempt."""
+
+
+@dataclass
+class Shared:
+    """What all the contexts of one search must agree on, for equal numbers to get equal normal forms."""
+
+    deadline: float
+    ranks: dict[Term, int] = field(default_factory=dict)  # atoms, in order of first sight
+    units: dict[Term, int] = field(default_factory=dict)  # q, where exp(u/q) or u^(1/q) is the atom for u
+    edition: int = 0  # goes up when a unit changes, which puts all normal forms out of date
+    indexes: list[Term] = field(default_factory=list)  # the name of the point under each depth of binders
+    primitives: tuple[tuple[Term, Term], ...] = ()  # each a variable and an antiderivative in it
+
+
+class Context(ABC):
+    def __init__(self, shared: Shared) -> None:
+        self.shared = shared
+        self.depth = 0
+        self.given: set[Term] = set()  # the hypotheses that a finished theorem may have
+        self.known: dict[Term, Theorem] = {}  # each formula, and a theorem of which it is a plain consequence
+        self.facts: list[Theorem] = []  # those for z3
+        self.general: list[Theorem] = []  # those that start with ∀
+        self.definitions: dict[Term, Theorem] = {}  # an atom, and the equation that replaces it
+        self.used: set[tuple[Theorem, tuple[Term, ...]]] = set()  # each general fact, with points tried
+        self.failed: set[tuple[Term, bool]] = set()
+        self.busy: set[object] = set()  # goals and facts being worked on, which must not be started again
+        self.normal: dict[Term, Theorem | None] = {}
+        self.edition = shared.edition
+
+    @abstractmethod
+    def attempt(self, goal: Term, hard: bool) -> Theorem:
+        """A proof that may leave side conditions among its hypotheses."""
+
+    @abstractmethod
+    def step(self, atom: Term) -> Theorem | None:
+        """An equation that brings a defined atom nearer to its normal form, or None if it is there."""
+
+    @abstractmethod
+    def learn(self, theorem: Theorem) -> None:
+        """Take a finished theorem as a fact."""
+
+    def assuming(self, *formulas: Term) -> Self:
+        """A context that knows these too."""
+        inner = type(self)(self.shared)
+        inner.depth, inner.given, inner.known = self.depth, self.given | {*formulas}, dict(self.known)
+        inner.facts, inner.general, inner.definitions = list(self.facts), list(self.general), dict(self.definitions)
+        inner.used = set(self.used)
+        for formula in formulas:
+            inner.learn(kernel.assume(formula))
+        return inner
+
+    def within(self, binder: Term | None) -> tuple[Self, Term]:
+        """A point, and a context which knows of it only that it is in the binder's range."""
+        if len(self.shared.indexes) == self.depth:
+            self.shared.indexes.append(fresh())
+        point = self.shared.indexes[self.depth]
+        inner = self.assuming(*(inside(binder, point) if binder is not None and binder.op in BINDERS else ()))
+        inner.depth += 1
+        return inner, point
+
+    def seconds(self) -> float:
+        if (left := self.shared.deadline - time.monotonic()) <= 0:
+            raise OutOfTime
+        return left
+
+    def forget_failures(self) -> None:
+        """With more to go on, a failed goal may be proved and a normal form may get simpler."""
+        self.failed, self.normal = set(), {}
+
+    def remember(self, theorem: Theorem) -> Theorem:
+        for formula in theorem.conclusion.consequences:
+            self.known.setdefault(formula, theorem)
+        return theorem
+
+    def prove(self, goal: Term, hard: bool = True) -> Theorem:
+        """A finished theorem: one that rests on nothing but what is given. Raises NotProved."""
+        if (theorem := self.known.get(goal)) is not None:
+            return theorem if theorem.conclusion == goal else kernel.cut(kernel.assume(goal), theorem)
+        if (goal, hard) in self.failed or goal in self.busy:
+            raise NotProved("tried already")
+        self.seconds()
+        self.busy.add(goal)
+        try:
+            return self.remember(self.settle(self.attempt(goal, hard), hard))
+        except NotProved:
+            if all(isinstance(each, Term) for each in self.busy):
+                self.failed.add((goal, hard))
+            raise
+        finally:
+            self.busy.discard(goal)
+
+    def settle(self, theorem: Theorem, hard: bool = False) -> Theorem:
+        """The theorem with its side conditions proved."""
+        unmet = [each for each in theorem.hypotheses if each not in self.given]
+        lemmas = dict.fromkeys(self.known.get(each) or self.prove(each, hard) for each in unmet)
+        return kernel.cut(theorem, *lemmas) if lemmas else theorem
+
+    def holds(self, *claims: Term) -> bool:
+        """Whether the claims are proved with little effort."""
+        try:
+            for claim in claims:
+                if claim not in self.known:
+                    self.prove(claim, hard=False)
+        except NotProved:
+            return False
+        return True
+
+    def sign(self, term: Term, strict: bool = True) -> int | None:
+        """1 or -1, if the term is proved to have that sign, or with `strict` off, not to have the other."""
+        above, below = ((less if strict else at_most)(*sides) for sides in ((0, term), (term, 0)))
+        return 1 if below not in self.known and self.holds(above) else -1 if self.holds(below) else None
+
+    def steadily(self, work: Callable[[], _Result]) -> _Result:
+        """Do some rewriting over again, until no unit changes in the course of it."""
+        while True:
+            edition, result = self.shared.edition, work()
+            if edition == self.shared.edition:
+                return result
+
+
+def joined(start: Term, *links: Theorem | None) -> Theorem:
+    """The chain of some equations. Each shows that its sides are defined, which the next then need not assume."""
+    first, *rest = (link for link in links if link is not None)
+    for link in rest:
+        first = kernel.chain(start, first, kernel.cut(link, first) if link.hypotheses else link)
+    return first if first.conclusion.args[0] == start else kernel.chain(start, first)
+
+
+def result(equation: Theorem) -> Term:
+    return equation.conclusion.args[1]
+
+
+def unconditional(theorem: Theorem) -> Theorem:
+    """The theorem as an implication from all its hypotheses."""
+    return kernel.discharge(theorem, both(*theorem.hypotheses)) if theorem.hypotheses else theorem
+
+
+def first_proof(attempts: Iterable[Callable[[], Theorem]]) -> Theorem:
+    for attempt in attempts:
+        try:
+            return attempt()
+        except NotProved:
+            continue
+    raise NotProved("no tactic found a proof")

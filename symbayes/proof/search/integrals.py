@@ -1,0 +1,99 @@
+"""Derivatives are worked out, and integrals are checked against antiderivatives that the caller offers."""
+
+from contextlib import suppress
+
+from symbayes.proof import kernel
+from symbayes.proof.kernel import Theorem
+from symbayes.proof.search.context import Context, joined
+from symbayes.proof.search.normal import Quotient, canonical, relations_in, simplified, value_of
+from symbayes.proof.terms import (
+    ZERO,
+    NotProved,
+    Term,
+    at_most,
+    bind,
+    body_at,
+    both,
+    defined,
+    equal,
+    inside,
+    parts,
+    replace,
+)
+
+
+def step(context: Context, atom: Term) -> Theorem | None:
+    if atom.op == "derivative":
+        rule = kernel.differentiate(atom)
+        return rule if atom not in parts(rule.conclusion.args[1]) and context.holds(*rule.hypotheses) else None
+    if limits := [each for end in atom.args[1:] if end.op != "infinity" and (each := canonical(context, end))]:
+        if (equation := _evaluated(context, kernel.rewrite(atom, *limits).conclusion.args[1])) is None:
+            return None
+        same = kernel.rewrite(defined(atom), *limits)
+        exists = kernel.cut(kernel.detach(joined(same.conclusion.args[1], same)), equation)
+        return joined(atom, kernel.cut(kernel.rewrite(atom, *limits), exists), equation)
+    return _evaluated(context, atom)
+
+
+def _evaluated(context: Context, integral: Term) -> Theorem | None:
+    inner, x = context.within(integral)
+    primitives = [replace(primitive, {name: x}) for name, primitive in context.shared.primitives]
+    for primitive in (*primitives, ZERO):
+        with suppress(NotProved):
+            return _by_primitive(context, inner, integral, x, _piece(inner, primitive))
+    for middle in _kinks(context, x, body_at(integral, x), *primitives):
+        if context.holds(*inside(integral, middle)):
+            rule = kernel.split(integral, middle)
+            with suppress(NotProved):
+                either = rule.conclusion.args[0]
+                halves = context.prove(either.args[1], hard=False)
+                return context.settle(kernel.cut(kernel.detach(rule), kernel.arith(either, halves)))
+    return None
+
+
+def _piece(inner: Context, primitive: Term) -> Term:
+    """The smooth piece of an antiderivative that applies all over a range. It need only be a good guess."""
+    for part in parts(primitive):
+        if part.op == "if":
+            test, yes, no = part.args
+            return _piece(inner, replace(primitive, {part: yes if inner.holds(test) else no}))
+        if part.op in ("abs", "min", "max"):
+            a, b = part.args[0], part.args[1] if part.op != "abs" else -part.args[0]
+            return _piece(
+                inner, replace(primitive, {part: b if inner.holds(at_most(a, b)) != (part.op == "min") else a})
+            )
+    return primitive
+
+
+def _by_primitive(context: Context, inner: Context, integral: Term, x: Term, primitive: Term) -> Theorem:
+    body = body_at(integral, x)
+    claim = both(equal(bind("derivative", x, primitive, x), body), at_most(0, body))
+    premise = kernel.conjoin(*(inner.prove(part, hard) for part, hard in zip(claim.args, (False, True), strict=True)))
+    # Which factors of infinity are negative is not known until the kernel has named them.
+    factors = [part for part in parts(primitive) if x not in part.names and part.op == "number" and part.value < 0]
+    negative = [
+        *factors,
+        *(part for part in _constants(primitive, x) if part.op != "number" and context.sign(part) == -1),
+    ]
+    return context.settle(kernel.integrate(integral, x, primitive, premise, *negative), hard=True)
+
+
+def _constants(term: Term, x: Term) -> list[Term]:
+    """The factors and exponents that are free of x, beside something that is not."""
+    products = [part for part in parts(term) if part.op in ("mul", "pow") and x in part.names]
+    return [arg for part in products for arg in part.args if x not in arg.names]
+
+
+def _kinks(context: Context, x: Term, *terms: Term) -> list[Term]:
+    """The points at which a formula changes, as far as they solve linear equations."""
+    zeros = [part.args[0] for part in parts(*terms) if part.op == "abs"]
+    tests = [test for part in parts(*terms) if part.op == "if" for test in relations_in(part.args[0])]
+    zeros += [pair.args[0] - pair.args[1] for pair in tests if len(pair.args) == 2]
+    zeros += [part.args[0] - part.args[1] for part in parts(*terms) if part.op in ("min", "max")]
+    found = []
+    for zero in zeros:
+        with suppress(NotProved):
+            start, end = (replace(zero, {x: point}) for point in (ZERO, ZERO + 1))
+            root = start / (start - end)
+            found.append(Quotient(context, value_of(root, simplified(context, root))).term())
+    return list(dict.fromkeys(found))

@@ -1,0 +1,237 @@
+"""Finite sums and products, and what they share with integrals: a claim about every point passes to the whole."""
+
+from collections import defaultdict
+from fractions import Fraction
+from functools import partial
+
+from flint import fmpq_poly
+
+from symbayes.proof import kernel
+from symbayes.proof.algebra import Polynomial, atoms
+from symbayes.proof.kernel import Theorem
+from symbayes.proof.laws import MAX_UNROLLED
+from symbayes.proof.search.context import Context, first_proof, joined, result
+from symbayes.proof.search.normal import (
+    Quotient,
+    canonical,
+    equated,
+    fraction,
+    identity,
+    product,
+    scaled,
+    simplified,
+    total,
+    value_of,
+)
+from symbayes.proof.terms import (
+    ONE,
+    ZERO,
+    NotProved,
+    Term,
+    absolute,
+    add,
+    at_most,
+    bind,
+    body_at,
+    defined,
+    equal,
+    less,
+    number,
+    parts,
+    replace,
+    span,
+)
+
+MAX_PEELED = 4
+MAX_POWER_SUM = 12
+
+Combination = list[tuple[Term, Term]]  # Σ aₖfₖ, as its pairs
+_LINEAR = ("sum", "integral", "space")
+
+
+def over(binder: Term, point: Term, body: Term) -> Term:
+    """Another body over the binder's range."""
+    return bind(binder.op, point, body, *binder.args[1:])
+
+
+def _combined(pairs: Combination) -> Term:
+    return add(*(a * f for a, f in pairs))
+
+
+def existence(context: Context, binder: Term) -> Theorem:
+    if binder.op == "derivative":
+        return kernel.cut(kernel.assume(defined(binder)), kernel.differentiate(binder))
+    inner, point = context.within(binder)
+    body = body_at(binder, point)
+    if binder.op in ("sum", "product"):
+        return kernel.exists(binder, point, inner.prove(defined(body), hard=False))
+    known = [claim.args[0] for claim in context.known if claim.op == "=" and claim.args[0] == claim.args[1]]
+    bodies = [body_at(each, point) for each in known if (each.op, each.args[1:]) == (binder.op, binder.args[1:])]
+    bodies = [each for each in bodies if not {*parts(body)}.isdisjoint(atoms(each))]
+
+    def dominated(bound: Term) -> Theorem:
+        return kernel.exists(
+            binder, point, inner.prove(at_most(absolute(body), add(ONE * absolute(bound))), hard=False)
+        )
+
+    def evaluated() -> Theorem:
+        if (equation := context.step(binder)) is None:
+            raise NotProved("no antiderivative is known")
+        return kernel.cut(kernel.assume(defined(binder)), equation)
+
+    return first_proof([*(partial(dominated, each) for each in sorted(bodies, key=lambda each: each.size)), evaluated])
+
+
+def pointwise(context: Context, goal: Term) -> Theorem:
+    """Compare sums or integrals over one range by comparing what is under them."""
+    if goal.op not in ("=", "<="):
+        raise NotProved("not a comparison")
+    binders = [atom for atom in atoms(*goal.args) if atom.op in _LINEAR]
+    if len({(each.op, each.args[1:]) for each in binders}) != 1:
+        raise NotProved("there is no common range")
+    inner, point = context.within(binders[0])
+    difference = goal.args[1] - goal.args[0]
+    weights = [
+        Quotient(context, replace(difference, {b: number(int(b == each)) for b in binders})).term() for each in binders
+    ]
+    pairs = [(weight, body_at(each, point)) for weight, each in zip(weights, binders, strict=True)]
+    premise = inner.prove(Term(goal.op, (ZERO, _combined(pairs))))
+    lifted = kernel.lift(binders[0], point, premise)
+    unknown = [each for each in binders if defined(each) not in context.known]
+    if goal.op == "=" and len(unknown) == 1 and unknown[0].op != "sum":
+        a, f = pairs.pop(binders.index(unknown[0]))
+        solved = kernel.algebra(f, _combined([(-b / a, g) for b, g in pairs]), premise)
+        context.remember(context.settle(kernel.exists(unknown[0], point, kernel.cut(solved, premise))))
+    same = kernel.algebra(result(lifted), difference)
+    return kernel.arith(goal, lifted, same, seconds=context.seconds())
+
+
+def linear(binder: Term, point: Term, equation: Theorem, pairs: Combination) -> Theorem:
+    """From f(k) = Σ aₖgₖ(k), however written, to Σf = Σ aₖΣgₖ."""
+    body = body_at(binder, point)
+    both_sides = _combined([(-ONE, body), *pairs])
+    lifted = kernel.lift(binder, point, kernel.cut(kernel.algebra(ZERO, both_sides, equation), equation))
+    return kernel.algebra(binder, _combined([(a, over(binder, point, g)) for a, g in pairs]), lifted)
+
+
+def step(context: Context, series: Term) -> Theorem | None:
+    """A series is written out if it is short, and otherwise split into sums that hold nothing constant."""
+    _, low, high = series.args
+    count = Quotient(context, value_of(length := high - low + 1, simplified(context, length))).term()
+    if count.whole is not None and 0 <= count.whole <= MAX_UNROLLED:
+        return kernel.law("unroll", series, count)
+    if not context.holds(*span(series)):
+        return None
+    if limits := [each for each in (canonical(context, low), canonical(context, high)) if each]:
+        return kernel.rewrite(series, *limits)
+    if (expansion := _binomial_expansion(context, series)) is not None:
+        return expansion
+    inner, k = context.within(series)
+    body = body_at(series, k)
+    if series.op == "product" and inner.holds(less(0, body)):
+        return kernel.law("product by logs", series)
+    equation = inner.steadily(lambda: canonical(inner, body))
+    if series.op == "product":
+        return equation and kernel.congruence(series, k, inner.settle(equation))
+    pairs = _separated(inner, value_of(body, equation), k)
+    if pairs != [(ONE, body)]:
+        written = joined(body, equation, identity(value_of(body, equation), _combined(pairs)))
+        return linear(series, k, inner.settle(written), pairs)
+    return _closed_form(inner, series, k) or _realigned(context, series, k)
+
+
+def _separated(context: Context, body: Term, k: Term) -> Combination:
+    """The body as Σ aₖgₖ, where the aₖ are free of k, and each gₖ is a single product."""
+    quotient = Quotient(context, body)
+    scale, factors = Quotient(context, quotient.polynomial(quotient.bottom)).factors()
+    varying, fixed = ([(f, -n) for f, n in factors if (k in f.names) == wanted] for wanted in (True, False))
+    groups: dict[Term, list[Term]] = defaultdict(list)
+    for degrees, coefficient in quotient.top.terms():
+        powers = [(atom, int(degree)) for atom, degree in zip(quotient.atoms, degrees, strict=False)]
+        g = Quotient(context, product([(f, n) for f, n in powers if k in f.names] + varying)).term()
+        groups[g].append(
+            scaled(fraction(coefficient) / scale, product([(f, n) for f, n in powers if k not in f.names] + fixed))
+        )
+    return [(total(coefficients), g) for g, coefficients in groups.items()]
+
+
+def _closed_form(inner: Context, series: Term, k: Term) -> Theorem | None:
+    """A sum of powers of k, or a geometric one, by telescoping."""
+    body = body_at(series, k)
+    if atoms(body) in ([], [k]) and (quotient := Quotient(inner, body)).bottom.is_one():
+        degree = int(quotient.top.total_degree()) + 1
+        if degree > MAX_POWER_SUM:
+            return None
+        bernoulli: Polynomial = fmpq_poly.bernoulli_poly(degree) / degree
+        primitive = add(*(number(fraction(c)) * k**power for power, c in enumerate(bernoulli.coeffs())))
+    elif all(atom.op in ("exp", "pow") for atom in atoms(body)):
+        ratio = replace(body, {k: k + 1}) / body
+        ratio = value_of(ratio, canonical(inner, ratio))
+        if k in ratio.names or not inner.holds(*(primitive := body / (ratio - 1)).domain):
+            return None
+    else:
+        return None
+    telescope = kernel.law("telescope", over(series, k, primitive))
+    differences = body_at(telescope.conclusion.args[0], k)
+    return joined(series, kernel.congruence(series, k, inner.prove(equal(body, differences))), telescope)
+
+
+def _realigned(context: Context, series: Term, k: Term) -> Theorem | None:
+    """Shift the index until the first family is indexed by k itself, and then move the ends to 1 and n."""
+    _, low, high = series.args
+    indexes = [arg for part in parts(body_at(series, k)) if part.op == "apply" for arg in part.args if k in arg.names]
+    if indexes and k not in indexes:
+        offset = Quotient(context, indexes[0] - k).term()
+        if k not in offset.names:
+            return kernel.law("shift", series, offset)
+        if k not in Quotient(context, indexes[0] + k).term().names:
+            return kernel.law("reverse", series)
+    first, last = _constant(context, low), _constant(context, high)
+    body = series.args[0]
+    if first < 1 and 1 - first <= MAX_PEELED:
+        return _split(context, series, low + number(-first), series)
+    if 1 < first <= MAX_PEELED:
+        return _split(context, Term("sum", (body, low + number(1 - first), high)), low - 1, series)
+    if 0 < last <= MAX_PEELED and high.op != "number":
+        return _split(context, series, high - number(last), series)
+    if 0 < -last <= MAX_PEELED and high.op != "number":
+        return _split(context, Term("sum", (body, low, high - number(last))), high, series)
+    return None
+
+
+def _constant(context: Context, limit: Term) -> Fraction:
+    return sum((c for c, monomial in Quotient(context, limit).summands() if monomial == ONE), Fraction())
+
+
+def _split(context: Context, whole: Term, middle: Term, series: Term) -> Theorem | None:
+    """An equation for the series, which is either the whole or one of its two parts."""
+    rule = kernel.split(whole, middle)
+    if not context.holds(*rule.hypotheses, defined(whole)):
+        return None
+    equation = kernel.detach(rule)
+    if whole == series:
+        return equation
+    first, second = result(equation).args
+    if first == series:
+        return kernel.algebra(series, whole - second, equation)
+    tidy = kernel.rewrite(equation.conclusion, identity(second.args[1], series.args[1]))
+    return kernel.algebra(series, whole - first, kernel.cut(kernel.detach(tidy), equation))
+
+
+def _binomial_expansion(context: Context, series: Term) -> Theorem | None:
+    """Σ C(n, k) c rᵏ is c(1 + r)ⁿ, less any terms left out at the start."""
+    _, low, n = series.args
+    inner, k = context.within(series)
+    body, coefficient = body_at(series, k), Term("binomial", (n, k))
+    if series.op != "sum" or coefficient not in parts(body) or low.whole is None or not 0 <= low.whole <= MAX_PEELED:
+        return None
+    if low.whole:
+        return _split(context, Term("sum", (series.args[0], ZERO, n)), low - 1, series)
+    rest = replace(body, {coefficient: ONE})
+    ratio = value_of(ratio := replace(rest, {k: k + 1}) / rest, canonical(inner, ratio))
+    if k in ratio.names:
+        return None
+    theorem = kernel.law("binomial theorem", ratio, ONE, n)
+    pairs = [(replace(rest, {k: ZERO}), body_at(theorem.conclusion.args[0], k))]
+    scaled_sum = linear(series, k, inner.settle(equated(inner, body, _combined(pairs))), pairs)
+    return joined(series, scaled_sum, kernel.rewrite(result(scaled_sum), theorem))

@@ -1,0 +1,137 @@
+"""Quantifier-free real arithmetic in SMT-LIB, decided by z3. Trusted.
+
+Whatever is not arithmetic, such as exp(x), a sum or a quantified formula, becomes an unknown about which nothing is
+known. So `unsat` proves a claim, while `sat` shows nothing at all.
+"""
+
+import threading
+from collections.abc import Iterable
+from fractions import Fraction
+from typing import Any
+
+from symbayes.proof.terms import BINDERS, FORMULAS, RELATIONS, NotProved, Term
+
+MAX_DEGREE = 64  # a higher power is an unknown
+
+_CONNECTIVES = {"and": "and true", "or": "or false", "not": "not", "implies": "=>", "iff": "="}
+_RELATIONS = {"<": "<", "<=": "<=", "=": "=", "!=": "distinct"}
+_thread = threading.local()  # a z3 context must not be shared between threads
+
+
+class Script:
+    """Asserts some formulas. Only names made up here appear in the text, never a user's."""
+
+    def __init__(self, formulas: Iterable[Term]) -> None:
+        self.lines: list[str] = []
+        self.texts: dict[Term, str] = {}
+        for formula in formulas:
+            self.lines.append(f"(assert {self.text(formula)})")
+
+    def __str__(self) -> str:
+        return "\n".join(self.lines)
+
+    def text(self, term: Term) -> str:
+        if (text := self.texts.get(term)) is None:
+            text = self.texts[term] = self._formula(term) if term.op in FORMULAS else self._number(term)
+        return text
+
+    def _formula(self, term: Term) -> str:
+        if term.op in _CONNECTIVES:
+            if not term.args:
+                return "true" if term.op == "and" else "false"
+            return f"({_CONNECTIVES[term.op]} {' '.join(map(self.text, term.args))})"
+        if term.op not in RELATIONS:
+            return self._unknown("Bool")
+        left = term.args[0]
+        if term.op == "integer":
+            core = str(left.whole is not None).lower() if left.op == "number" else self._unknown("Bool")
+        elif term.op == "=" and left == term.args[1]:
+            if left.op in BINDERS:
+                return self._unknown("Bool")  # whether a sum, integral or derivative exists
+            core = "true"
+        else:
+            core = f"({_RELATIONS[term.op]} {self.text(left)} {self.text(term.args[1])})"
+        domain = dict.fromkeys(self.text(each) for side in term.args for each in side.domain)
+        return self._named("Bool", f"(and {' '.join(domain)} {core})") if domain else core
+
+    def _number(self, term: Term) -> str:
+        """Its value where it is defined. Elsewhere the value is of no account, since every relation is then false."""
+        match term.op, term.args:
+            case "number", _:
+                return _numeral(term.value)
+            case (("add" | "mul") as op, args):
+                if len(args) < 2:
+                    return self.text(args[0]) if args else "0.0" if op == "add" else "1.0"
+                return self._named("Real", f"({'+' if op == 'add' else '*'} {' '.join(map(self.text, args))})")
+            case "pow", (base, exponent) if exponent.whole is not None and abs(exponent.whole) <= MAX_DEGREE:
+                return self._power(base, exponent.whole)
+            case "if", args:
+                return self._named("Real", f"(ite {' '.join(map(self.text, args))})")
+            case (("min" | "max" | "abs") as op, (first, *rest)):
+                a, b = self.text(first), self.text(rest[0] if rest else -first)
+                return self._named("Real", f"(ite ({'<=' if op == 'min' else '>='} {a} {b}) {a} {b})")
+        return self._unknown("Real")
+
+    def _power(self, base: Term, n: int) -> str:
+        if n == -1 and base.op == "number" and base.value:
+            return _numeral(1 / base.value)
+        if n == -1:
+            inverse, x = self._unknown("Real"), self.text(base)
+            self.lines.append(f"(assert (or (= {x} 0.0) (= (* {x} {inverse}) 1.0)))")
+            return inverse
+        return self.text(Term("mul", [base if n > 0 else base**-1] * abs(n)))
+
+    def _unknown(self, sort: str) -> str:
+        name = f"u{len(self.lines)}"
+        self.lines.append(f"(declare-const {name} {sort})")
+        return name
+
+    def _named(self, sort: str, text: str) -> str:
+        if len(text) < 80:
+            return text
+        name = f"d{len(self.lines)}"
+        self.lines.append(f"(define-fun {name} () {sort} {text})")
+        return name
+
+
+def _numeral(value: Fraction) -> str:
+    if max(abs(value.numerator), value.denominator).bit_length() > 12_000:
+        raise NotProved("a number is too long")
+    size = f"{abs(value.numerator)}.0"
+    size = size if value.denominator == 1 else f"(/ {size} {value.denominator}.0)"
+    return f"(- {size})" if value < 0 else size
+
+
+def unsatisfiable(script: Script, seconds: float) -> bool:
+    """z3's incremental core is quick on most claims, and its complete procedure does better on the rest."""
+    quick = min(seconds, 0.02)
+    answer = run(f"{script}\n(check-sat)", quick)
+    if answer == "unknown":
+        answer = run(f"{script}\n(check-sat-using qfnra-nlsat)", (seconds - quick) / 2)
+    if answer == "unknown":
+        answer = run(f"{script}\n(check-sat)", (seconds - quick) / 2)
+    return answer == "unsat"
+
+
+def context() -> Any:
+    import z3
+
+    if not hasattr(_thread, "context"):
+        _thread.context = z3.Context()
+    return _thread.context
+
+
+def run(commands: str, seconds: float) -> str:
+    """What z3 prints for some commands, after which it forgets them."""
+    import z3
+
+    if seconds <= 0:
+        raise NotProved("out of time")
+    script = f"(set-option :timeout {max(1, int(seconds * 1000))})(push)\n{commands}\n(pop)"
+    try:
+        return str(z3.Z3_eval_smtlib2_string(context().ref(), script)).strip()
+    except BaseException as error:
+        vars(_thread).pop("context", None)  # it may still hold the assertions
+        if isinstance(error, z3.Z3Exception):
+            raise NotProved("z3 gave up") from error
+        raise
