@@ -224,6 +224,18 @@ FAMILIES = {
     "features": ("binary", features),
     "features-mixture": ("binary", mixture(features)),
 }
+NO_STATISTIC = {
+    "laplace",
+    "cauchy",
+    "uniform",
+    "gamma",
+    "beta",
+    "lognormal",
+    "unlike-densities",
+    "typed",
+    "normal-mixture",
+    "any-mixture",
+}
 CRITERIA = ("min-error", "min-risk", "neyman-pearson", "minimax", "min-risk")
 
 
@@ -254,6 +266,6 @@ def draw(seed):
         tables["neyman_pearson"] = {"hold": rng.choice(names), "level": rng.choice([0.3, 0.1, 0.05, 0.01, 1e-4])}
     elif criterion != "min-error":
         tables["actions"] = losses(rng, names, criterion)
-    if rng.random() < 0.2:
+    if rng.random() < (0.03 if family in NO_STATISTIC else 0.25):
         tables["samples"] = rng.randint(2, 4)
     return Drawn(family, kind, models, tables)

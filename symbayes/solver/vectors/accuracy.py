@@ -11,18 +11,22 @@ from symbayes.solver.space import Partition, Unsolved
 
 def estimated(partition: Partition, method: str, bound: float) -> Partition:
     """The partition with the results `method` and `error_bound`, an absolute bound for each class's error."""
-    shown = Float(f"{1.05 * bound:.1e}")  # two digits, never rounded down
     return replace(
         partition,
-        extras={**partition.extras, "method": method, "error_bound": shown},
-        notes=(*partition.notes, _note(method, shown)),
+        extras={**partition.extras, "method": method, "error_bound": rounded_up(bound)},
+        notes=(*partition.notes, accuracy_note(method, bound)),
     )
 
 
-def _note(method: str, bound: Expr) -> Message:
+def rounded_up(bound: float) -> Expr:
+    return Float(f"{1.05 * bound:.1e}", 2)
+
+
+def accuracy_note(method: str, error: float) -> Message:
+    bound = rounded_up(error)
     if method == "inversion":
         return say(
-            "The errors have no closed form. They come from the law of the log-likelihood ratio, a quadratic form, "
+            "The errors have no closed form. They come from the law of a quadratic form in normal variables, "
             "by integrating its transform through the saddle point. Their estimated error is at most {bound}.",
             bound=bound,
         )

@@ -48,6 +48,12 @@ class Gaussians:
             columns.append(-np.einsum("ni,ni->n", z, z) / 2 - np.log(root.diagonal()).sum())
         return np.stack(columns, axis=1)
 
+    def log_overlap(self, s: float) -> float:
+        """ln ∫ p₁^s p₂^(1−s) dx for two Gaussians, of which the first is standard."""
+        variances, axes = np.linalg.eigh(self.covariances[1])
+        blend, shift = s * variances + 1 - s, axes.T @ self.means[1]
+        return -float(np.sum(s * (1 - s) * shift**2 / blend + np.log(blend) - s * np.log(variances))) / 2
+
     def log_ratio_laws(self, copies: int) -> tuple[QuadraticForm, QuadraticForm]:
         """The law of ln p₁/p₂ under each of two Gaussians, of which the first is standard."""
         variances, axes = np.linalg.eigh(self.covariances[1])

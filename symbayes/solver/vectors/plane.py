@@ -15,36 +15,35 @@ from symbayes.solver.vectors.lines import Parabolas, split
 
 # How far to integrate, in standard deviations: what nearly every problem needs, and where a normal tail underflows.
 NEAR, FAR = 7.5, 38.0
-TOLERANCE = 2e-8
+TOLERANCE = 1e-8
 TINY = 1e-290
-MAX_TERMS = 3_000_000  # lines times Gaussians; past it the error estimate says what was reached
+MAX_TERMS = 2_000_000  # lines times Gaussians; past it the error estimate says what was reached
+MANY = 400  # actions times Gaussians
 NUMBERS_AT_ONCE = 200_000
 # Textbook boundaries often run along an axis or a diagonal. Lines at this angle cross them and give no jumps.
 ANGLE = 0.41
 
-# The rules of Clenshaw and Curtis with 17 and 9 nodes. They use a cell's ends, so no step can hide beside one.
+# The rule of Clenshaw and Curtis. It uses a cell's ends, so no step can hide beside one. From the values at its nodes
+# come the Legendre coefficients: the first gives the integral, and the last few, which ought to vanish, its error.
 NODES = np.cos(np.arange(17) * np.pi / 16)
-
-
-def _rule(nodes: Floats) -> Floats:
-    moments = np.eye(len(nodes))[0] * 2
-    return np.linalg.solve(np.polynomial.legendre.legvander(nodes, len(nodes) - 1).T, moments)
-
-
-FINE, COARSE = _rule(NODES), _rule(NODES[::2])
+COEFFICIENTS = np.linalg.inv(np.polynomial.legendre.legvander(NODES, len(NODES) - 1))[[0, -4, -3, -2, -1]]
 
 
 def by_quadrature(gaussians: Gaussians, weights: Floats) -> Table:
     """P(action | Gaussian), where the action of least Σ weights[action, k]·density[k] is taken."""
     turn = np.array([[math.cos(ANGLE), -math.sin(ANGLE)], [math.sin(ANGLE), math.cos(ANGLE)]])
     turned = gaussians.projected(turn)
-    table = _integrated(turned, weights, NEAR)
-    if (math.exp(-(NEAR**2) / 2) > TOLERANCE * _scales(table.probabilities, weights)).any():
-        return _integrated(turned, weights, FAR)
+    many = weights.size > MANY
+    tolerance = TOLERANCE * (10 if many else 1)
+    table = _integrated(turned, weights, NEAR, tolerance)
+    # Among very many regions, a remote one is not worth a second sweep unless a class's error depends on it.
+    scales = _errors(table.probabilities) if many else _scales(table.probabilities, weights)
+    if math.exp(-(NEAR**2) / 2) > tolerance * scales.min():
+        return _integrated(turned, weights, FAR, tolerance)
     return table
 
 
-def _integrated(gaussians: Gaussians, weights: Floats, reach: float) -> Table:
+def _integrated(gaussians: Gaussians, weights: Floats, reach: float, tolerance: float) -> Table:
     cuts = _first_cuts(gaussians, reach)
     low, high = cuts[:-1], cuts[1:]
     total = np.zeros(weights.T.shape)
@@ -52,23 +51,27 @@ def _integrated(gaussians: Gaussians, weights: Floats, reach: float) -> Table:
     while len(low):
         lines += len(low) * len(NODES)
         values, gaps = _cells(gaussians, weights, low, high, reach)
-        allowed = TOLERANCE * _scales(total + values.sum(axis=0), weights) + TINY
+        allowed = tolerance * _scales(total + values.sum(axis=0), weights) + TINY
         rough = (gaps > allowed).any(axis=(1, 2)) & (lines * len(total) < MAX_TERMS)
         total += values[~rough].sum(axis=0)
         error += gaps[~rough].sum(axis=0)
         middle = (low[rough] + high[rough]) / 2
         low, high = np.concatenate([low[rough], middle]), np.concatenate([middle, high[rough]])
-    return Table(total, error + TOLERANCE * total + math.exp(-(reach**2) / 2))
+    return Table(total, error + tolerance * total + math.exp(-(reach**2) / 2))
+
+
+def _errors(probabilities: Floats) -> Floats:
+    """Each row less its largest entry."""
+    return np.sort(probabilities, axis=1)[:, :-1].sum(axis=1, keepdims=True)
 
 
 def _scales(probabilities: Floats, weights: Floats) -> Floats:
     """The least result that each probability adds to: its row's error, its action's probability, or the risk."""
     regrets = (weights - weights.min(axis=0)).T
     stakes = regrets.max(axis=1, keepdims=True)
-    errors = np.sort(probabilities, axis=1)[:, :-1].sum(axis=1, keepdims=True)
     with np.errstate(divide="ignore", invalid="ignore"):
         taken, risk = np.sum(stakes * probabilities, axis=0) / stakes, np.sum(regrets * probabilities) / regrets
-    return np.maximum(probabilities, np.fmin(errors, np.fmin(taken, risk)))
+    return np.maximum(probabilities, np.fmin(_errors(probabilities), np.fmin(taken, risk)))
 
 
 def _first_cuts(gaussians: Gaussians, reach: float) -> Floats:
@@ -93,7 +96,7 @@ def _first_cuts(gaussians: Gaussians, reach: float) -> Floats:
 
 
 def _cells(gaussians: Gaussians, weights: Floats, low: Floats, high: Floats, reach: float) -> tuple[Floats, Floats]:
-    """Each cell's share of every probability, and how far the coarser rule is from it."""
+    """Each cell's share of every probability, and its estimated error."""
     values, gaps = [], []
     batch = max(1, NUMBERS_AT_ONCE // (len(NODES) * weights.shape[1] * max(len(weights), 50)))
     for start in range(0, len(low), batch):
@@ -101,8 +104,9 @@ def _cells(gaussians: Gaussians, weights: Floats, low: Floats, high: Floats, rea
         half = (right - left)[:, None] / 2
         across = left[:, None] + half * (1 + NODES)
         masses = _masses(gaussians, weights, across.ravel(), reach).reshape(*across.shape, *weights.T.shape)
-        values.append(np.einsum("cn,cnka->cka", half * FINE, masses))
-        gaps.append(np.abs(values[-1] - np.einsum("cn,cnka->cka", half * COARSE, masses[:, ::2])))
+        first, *last = np.einsum("c,pn,cnka->pcka", half[:, 0], COEFFICIENTS, masses, optimize=True)
+        values.append(2 * first)
+        gaps.append(np.abs(last).max(axis=0) / 2)
     return np.concatenate(values), np.concatenate(gaps)
 
 

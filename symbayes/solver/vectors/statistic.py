@@ -36,10 +36,9 @@ def reduction(models: Sequence[Distribution], samples: Expr) -> Reduction | None
         return None
     point = ImmutableMatrix(coordinates(gaussians[0].dimension))
     if (direction := _direction(gaussians, samples)) is not None:
-        laws = {one: _projected(one, direction, samples) for one in gaussians}
-        return Reduction("linear", dot(direction, point), _by_class(models, laws))
+        return Reduction("linear", dot(direction, point), projections(models, direction, samples))
     first = gaussians[0]
-    ratios = {one: _ratio(one.cov, first.cov) if one.mean == first.mean else None for one in gaussians}
+    ratios = {one: multiple(one.cov, first.cov) if one.mean == first.mean else None for one in gaussians}
     if None in ratios.values():
         return None
     # The squared Mahalanobis distance is χ², times the factor by which the class's covariance is larger.
@@ -82,18 +81,24 @@ def _direction(gaussians: Sequence[MultivariateNormal], samples: Expr) -> Immuta
         for difference in differences:
             if any(factor(entry) != 0 for entry in difference):
                 along = difference if along is None else along
-                if _ratio(difference, along) is None:
+                if multiple(difference, along) is None:
                     return None
     if along is None or first.dimension == 1:
         return ImmutableMatrix.eye(first.dimension)[:, 0]
     return solved(first.cov, along)
 
 
-def _ratio(one: ImmutableMatrix, other: ImmutableMatrix) -> Expr | None:
+def multiple(one: ImmutableMatrix, other: ImmutableMatrix) -> Expr | None:
     """The number c with one = c·other, if there is one."""
     pairs = list(zip(one.flat(), other.flat(), strict=True))
     ratio = next(factor(a / b) for a, b in pairs if factor(b) != 0)
     return ratio if all(factor(a - ratio * b) == 0 for a, b in pairs) else None
+
+
+def projections(models: Sequence[Distribution], direction: ImmutableMatrix, samples: Expr) -> tuple[Distribution, ...]:
+    """The law under each class of directionᵀx, averaged over the samples."""
+    parts = (part for model in models for _, part in model.components if isinstance(part, MultivariateNormal))
+    return _by_class(models, {part: _projected(part, direction, samples) for part in parts})
 
 
 def _projected(model: MultivariateNormal, direction: ImmutableMatrix, samples: Expr) -> Distribution:
