@@ -24,7 +24,10 @@ def verify(text: str, assume: Iterable[str | Basic] | str = (), language: str = 
     >>> working.first_error, [step.status for step in working.steps]
     (3, ['proved', 'refuted'])
     """
-    given = [each if isinstance(each, str) else formula(each) for each in ([assume] if isinstance(assume, str | Basic) else assume)]
+    given = [
+        each if isinstance(each, str) else formula(each)
+        for each in ([assume] if isinstance(assume, str | Basic) else assume)
+    ]
     rows = rows_of(text)
     texts = [each for each in given if isinstance(each, str)] + [row.text for row in rows]
     scope = scope_of(texts, Scope.of(*(each for each in given if isinstance(each, Basic))))
@@ -38,7 +41,9 @@ def verify(text: str, assume: Iterable[str | Basic] | str = (), language: str = 
     steps = tuple(step for _, step in judged if step is not None)
     stated = tuple(dict.fromkeys((*assumptions, *(each for claim in claims for each in claim.definitions))))
     title = say("Written working")
-    return Working(title, stated, steps, summary=summary_of(findings), findings=findings, declared=declared, language=language)
+    return Working(
+        title, stated, steps, summary=summary_of(findings), findings=findings, declared=declared, language=language
+    )
 
 
 def _declared(row: Row, scope: Scope) -> tuple[Basic, ...]:

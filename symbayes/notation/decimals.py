@@ -1,12 +1,14 @@
 """Decimals as they were typed, and when an exact number is shown as one."""
 
-from decimal import Decimal
+from decimal import Context, Decimal
 from typing import Self
 
 import sympy
-from sympy import Expr, Rational
+from sympy import Basic, Expr, Float, Rational
 
-MAX_SHOWN_DIGITS = 6
+SHOWN_DIGITS = 6
+DOUBLE_DIGITS = 15
+_SMALLEST = Float("1e-99999")  # within the range of a Decimal
 
 
 class Rounded(sympy.Function):  # type: ignore[misc]
@@ -59,13 +61,30 @@ def decimal_text(number: Decimal) -> str:
 def as_decimal(number: Rational, coefficient: bool = False) -> str | None:
     """The number's exact decimal, where a person would write that rather than a fraction.
 
-    A coefficient such as that of x/10 stays a divisor.
+    A coefficient such as that of x/2 or x/10 stays a divisor.
 
-    >>> [as_decimal(Rational(*pair)) for pair in ((9, 10), (1, 10**9), (1, 2), (9, 11))]
-    ['0.9', '1e-9', None, None]
+    >>> [as_decimal(Rational(*pair)) for pair in ((9, 10), (1, 10**9), (1, 2), (3, 8), (9, 11))]
+    ['0.9', '1e-9', '0.5', None, None]
     """
-    if number.q % 5 or (coefficient and abs(number.p) == 1):
+    if number.q % 5 and (coefficient or number.q not in (2, 4)):
         return None
-    scaled = Decimal(number.p) / Decimal(number.q)
-    exact = scaled.as_integer_ratio() == (number.p, number.q)
-    return decimal_text(scaled) if exact and len(scaled.as_tuple().digits) <= MAX_SHOWN_DIGITS else None
+    if coefficient and abs(number.p) == 1 and number.q < 1000:
+        return None
+    scaled = Context(prec=SHOWN_DIGITS).divide(Decimal(number.p), Decimal(number.q))
+    return decimal_text(scaled) if scaled.as_integer_ratio() == (number.p, number.q) else None
+
+
+def rounded_text(number: Float) -> str:
+    """A float to six digits, or to more where 1000000.37 would lose its fraction or 0.99999997 would look like 1."""
+    if not _SMALLEST < abs(number) < 1 / _SMALLEST:
+        return str(Float(number, SHOWN_DIGITS)) if number else "0"
+    value = Decimal(str(number))
+    digits = max(SHOWN_DIGITS, value.adjusted() + 3) if value.adjusted() + 3 <= DOUBLE_DIGITS else SHOWN_DIGITS
+    while abs(shown := Context(prec=digits).normalize(value)) == 1 != abs(value):
+        digits += 1
+    return format(shown, "f") if 0 <= shown.adjusted() < DOUBLE_DIGITS - 2 else decimal_text(shown)
+
+
+def is_rounded(side: Basic) -> bool:
+    """Whether ≈ rather than = goes before this side of a chain."""
+    return bool(side.has(Float, Rounded)) or any(hasattr(part, "enclosure") for part in side.atoms())

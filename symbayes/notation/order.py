@@ -8,9 +8,10 @@ from math import gcd
 from typing import NamedTuple
 
 import sympy
-from sympy import Add, Expr, Mul, Pow, Rational, S
+from sympy import Add, Basic, Expr, Mul, Pow, Rational, S
 
-from symbayes.notation.decimals import Rounded
+from symbayes.notation.decimals import Rounded, as_decimal
+from symbayes.notation.functions import Special
 from symbayes.notation.vocabulary import GREEK
 
 OBSERVATION = "x"
@@ -65,6 +66,33 @@ def fraction(product: Expr, literal: bool = False) -> Fraction:
     return Fraction(bool(coefficient < 0), tuple(above), tuple(below))
 
 
+def decimal_fraction(product: Expr) -> Fraction:
+    """The same for people, with a coefficient such as 9/10 as one factor, to be shown as a decimal."""
+    negative, above, below = fraction(product)
+    if below and below[0].is_Integer and not as_given(product):
+        count = int(bool(above and above[0].is_Integer))
+        size = Mul(*above[:count]) / below[0]
+        weighs = size.q % 10 == 0 and isinstance(above[-1] if above else None, Special)  # 0.1 Φ(a), as beside 0.9 Q(b)
+        if as_decimal(size, coefficient=not weighs):
+            return Fraction(negative, (size, *above[count:]), below[1:])
+    return Fraction(negative, above, below)
+
+
+def chain(both: Basic) -> tuple[Basic, Basic] | None:
+    """The two inequalities of a < x < b, in that order and direction, if this And is such a chain."""
+    if len(both.args) != 2 or not all(getattr(one, "rel_op", "") in ("<", "<=", ">", ">=") for one in both.args):
+        return None
+    first, second = (one if "<" in one.rel_op else one.reversed for one in both.args)
+    return next(((low, high) for low, high in ((first, second), (second, first)) if low.rhs == high.lhs), None)
+
+
+def is_arithmetic(formula: Basic) -> bool:
+    """Whether this is only sums, products and quotients of numbers, among which 1/2 is written 0.5."""
+    if formula.is_Add or formula.is_Mul or (formula.is_Pow and formula.exp.is_Integer):
+        return all(map(is_arithmetic, formula.args))
+    return bool(formula.is_Number) or isinstance(formula, Rounded)
+
+
 def as_given(formula: Expr) -> bool:
     """Whether this is a sum or product that SymPy would rewrite."""
     if not (formula.is_Add or formula.is_Mul):
@@ -115,7 +143,10 @@ def _over_common_denominator(total: Expr) -> Fraction:
     if not as_given(total) and not any(map(as_given, total.args)):
         sizes = [term.as_coeff_Mul(rational=True)[0] for term in total.args]
         common = Rational(gcd(*(size.p for size in sizes)), sizes[0].q)
-        if common.q % 5 and all(size.q == common.q and fraction(term).below == (size.q,) for term, size in zip(total.args, sizes, strict=True)):
+        if common.q % 5 and all(
+            size.q == common.q and fraction(term).below == (size.q,)
+            for term, size in zip(total.args, sizes, strict=True)
+        ):
             negative = all(size < 0 for size in sizes)
             rest = Add(*(term / (-common if negative else common) for term in total.args))
             return Fraction(negative, (Rational(common.p), rest)[common.p == 1 :], (Rational(common.q),))

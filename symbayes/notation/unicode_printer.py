@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from decimal import Decimal
 from itertools import pairwise
 from typing import Any, ClassVar
 
@@ -12,11 +11,10 @@ from sympy.logic.boolalg import BooleanFunction
 
 from symbayes.messages import say
 from symbayes.notation import order
-from symbayes.notation.decimals import as_decimal, decimal_text
+from symbayes.notation.decimals import as_decimal, is_rounded, rounded_text
+from symbayes.notation.spelling import subscript, unicode_name
 from symbayes.notation.text_printer import Binding, TextPrinter, bound, within
-from symbayes.notation.vocabulary import ACCENTS, GREEK, MARKS, SUBSCRIPTS, SUPERSCRIPTS
-
-SHOWN_DIGITS = 6
+from symbayes.notation.vocabulary import SUPERSCRIPTS
 
 
 class UnicodePrinter(TextPrinter):
@@ -51,11 +49,17 @@ class UnicodePrinter(TextPrinter):
         "LikelihoodRatio": "l({0})",
         "Discriminant": "g{_0}({1})",
         "Det": "|{0}|",
+        "Choice": "P(α{_0}|ω{_1})",
+        "Taken": "P(α{_0})",
+        "Omega": "ω{_0}",
+        "Alpha": "α{_0}",
+        "Region": "R{_0}",
     }
 
     def __init__(self, language: str = "en") -> None:
         super().__init__()
         self.language = language
+        self.enclosing: list[object] = []  # what is being printed, from the whole formula inwards
 
     def sign(self, word: str) -> str:
         words = {"and": say("and"), "or": say("or"), "not": say("not"), "if": say("if"), "else": say("otherwise")}
@@ -88,28 +92,33 @@ class UnicodePrinter(TextPrinter):
 
     def subscript(self, indices: Iterable[Basic]) -> str:
         parts = [str(self._print(index)).replace(" ", "") for index in indices]
-        return _subscript(("" if all(len(part) == 1 for part in parts) else ",").join(parts))
+        return subscript(("" if all(len(part) == 1 for part in parts) else ",").join(parts))
+
+    def _print(self, formula: Any, **settings: object) -> Any:
+        self.enclosing.append(formula)
+        printed = super()._print(formula, **settings)
+        self.enclosing.pop()
+        return printed
 
     def _print_Rational(self, number: sympy.Rational) -> str:
-        digits = as_decimal(number)
+        around = self.enclosing[-2] if len(self.enclosing) > 1 else None
+        in_formula = isinstance(around, sympy.Pow) or (
+            isinstance(around, sympy.Add | sympy.Mul) and not order.is_arithmetic(around)
+        )
+        digits = as_decimal(number, coefficient=in_formula and number.q % 5 != 0)
         return self.number(digits) if digits else super()._print_Rational(number)
 
     def _print_Float(self, number: sympy.Float) -> str:
-        digits = str(sympy.Float(number, SHOWN_DIGITS))
-        return self.number(digits if "e" in digits and len(digits) > 20 else decimal_text(Decimal(digits).normalize()))
+        return self.number(rounded_text(number))
 
     def _print_Symbol(self, name: sympy.Symbol) -> str:
-        return re.sub(r"([A-Za-z]+)(?:_(\{.*\}|\w+))?", lambda found: _name(*found.groups("")), name.name)
+        return unicode_name(name.name)
 
     def _print_Indexed(self, member: sympy.Indexed) -> str:
         return self._print_Symbol(member.base.label) + self.subscript(member.indices)
 
     def _print_Mul(self, product: Expr) -> str:
-        negative, above, below = order.fraction(product)
-        numeric = above and below and above[0].is_Integer and below[0].is_Integer and not order.as_given(product)
-        if numeric and as_decimal(size := above[0] / below[0], coefficient=True):
-            above, below = (size, *above[1:]), below[1:]
-        return self.quotient(negative, above, below)
+        return self.quotient(*order.decimal_fraction(product))
 
     def _print_AppliedUndef(self, quantity: Expr) -> str:
         if (pattern := self.quantities.get(quantity.name)) is None:
@@ -157,6 +166,20 @@ class UnicodePrinter(TextPrinter):
         function, variable = map(self._print, integral.args)
         return bound(f"∫ {within(function, Binding.RANGE)} d{variable}", Binding.RANGE)
 
+    def _print_RegionIntegral(self, integral: Expr) -> str:
+        function, variable = map(self._print, integral.args[:2])
+        region = f"R{self.subscript(integral.args[2:])}"
+        return bound(f"∫_{region} {within(function, Binding.RANGE)} d{variable}", Binding.RANGE)
+
+    def _print_Chain(self, chain: Basic) -> str:
+        first, *rest = chain.args
+        links = (f"{'≈' if is_rounded(side) else '='} {self._print(side)}" for side in rest)
+        return bound(" ".join((self._print(first), *links)), Binding.RELATION)
+
+    def _print_Decide(self, rule: Basic) -> str:
+        left, right, above, below = map(self._print, rule.args)
+        return bound(f"{left} ≷ {right}  (>: {above}, <: {below})", Binding.RELATION)
+
     def _print_InverseForm(self, form: Expr) -> str:
         left, matrix, right = (within(self._print(part), Binding.ATOM) for part in form.args)
         return bound(f"{left}ᵀ{matrix}⁻¹{right}", Binding.PRODUCT)
@@ -186,7 +209,7 @@ class UnicodePrinter(TextPrinter):
         return f"{{{'; '.join(lines)}}}"
 
     def _print_And(self, both: BooleanFunction) -> str:
-        if chain := _chain(both):
+        if chain := order.chain(both):
             low, high = chain
             ends = self._print(low), self.sign(high.rel_op), self._print(high.rhs)
             return bound(" ".join(ends), Binding.RELATION)
@@ -211,6 +234,12 @@ class UnicodePrinter(TextPrinter):
     def _print_FiniteSet(self, points: sympy.FiniteSet) -> str:
         return f"{{{self.listed(points.args)}}}"
 
+    def _print_Range(self, counts: sympy.Range) -> str:
+        if counts.size.is_finite and counts.size <= 4:
+            return f"{{{self.listed(counts)}}}"
+        last = f", {self._print(counts[-1])}" if counts.size.is_finite else ""
+        return f"{{{self.listed(counts[:2])}, …{last}}}"
+
     def _print_Union(self, union: sympy.Set) -> str:
         return self.joined("∪", union.args, Binding.SUM)
 
@@ -219,24 +248,6 @@ class UnicodePrinter(TextPrinter):
 
     def _print_Complement(self, rest: sympy.Set) -> str:
         return self.joined("∖", rest.args, Binding.SUM)
-
-
-def _name(base: str, script: str) -> str:
-    accent = mark = ""
-    if (suffix := script.rpartition("_")[2]) in (*ACCENTS, *MARKS):  # alpha_star is alphastar
-        base, script = base + suffix, script.rpartition("_")[0]
-    if found := re.fullmatch(rf"(.+?)({'|'.join(ACCENTS)})?({'|'.join(MARKS)})?", base):
-        letter = found[1]
-        if len(letter) == 1 or letter in GREEK:
-            base, accent, mark = letter, ACCENTS.get(found[2], ""), MARKS.get(found[3], "")
-    script = re.sub("[A-Za-z]+", lambda word: GREEK.get(word[0], word[0]), script.strip("{}"))
-    return GREEK.get(base, base) + accent + (_subscript(script) if script else "") + mark
-
-
-def _subscript(script: str) -> str:
-    if all(character in SUBSCRIPTS for character in script) and not re.search("[a-z]{3}", script):
-        return "".join(SUBSCRIPTS[character] for character in script)
-    return f"_{script}" if script.replace("_", "").isalnum() else f"_{{{script}}}"
 
 
 def _may_adjoin(before: str, after: str) -> bool:
@@ -252,11 +263,3 @@ def _may_adjoin(before: str, after: str) -> bool:
     if after.startswith("("):
         return not re.fullmatch(r"[fghQΦΓ]\w*", before) and bool(re.search(r" [-+] ", after))
     return not (before[-1].isascii() and before[-1].isalpha() and after[0].isascii())
-
-
-def _chain(both: BooleanFunction) -> tuple[Any, Any] | None:
-    """The two inequalities of a < x < b, in that order and direction."""
-    if len(both.args) != 2 or not all(getattr(one, "rel_op", "") in ("<", "<=", ">", ">=") for one in both.args):
-        return None
-    first, second = (one if "<" in one.rel_op else one.reversed for one in both.args)
-    return next(((low, high) for low, high in ((first, second), (second, first)) if low.rhs == high.lhs), None)

@@ -192,7 +192,9 @@ class _Reader:
             if self._rearranges(equation.typed) and not chained:
                 self.relation = related("Eq", Form.of(self.defining), self.definitions.pop(self.defining))
                 self.fixed.discard(self.defining)
-            restates = left.typed in self.definitions and not (right.typed.is_number or _unknowns(right.typed) & self.definitions.keys())
+            restates = left.typed in self.definitions and not (
+                right.typed.is_number or _unknowns(right.typed) & self.definitions.keys()
+            )
             is_premise = not (chained or restates) and bool(below) and below[0].has(*RELATIONS)
             yield self._relation(row, equation, is_premise)
         if left.typed != self.defining or not links or links[0] is not right:
@@ -212,7 +214,9 @@ class _Reader:
         if _unknowns(name) != {name} or name in self.definitions or name in _unknowns(value):
             return False
         if self.relation is None:
-            return self.defining not in _unknowns(value) or not any(name in _unknowns(each.typed) for each in self.definitions.values())
+            return self.defining not in _unknowns(value) or not any(
+                name in _unknowns(each.typed) for each in self.definitions.values()
+            )
         solving = isinstance(self.relation.typed, sympy.Eq)
         return name not in self.seen and (chained or not solving or self._is_used(name, below))
 
@@ -253,7 +257,9 @@ class _Reader:
 
 def _are_definitions(items: list[Passage]) -> bool:
     sides = [item.cut(*EQUALS) for item in items]
-    return all(len(each) > 1 and is_title(each[0]) for each in sides) and len({each[0].text for each in sides}) == len(sides)
+    return all(len(each) > 1 and is_title(each[0]) for each in sides) and len({each[0].text for each in sides}) == len(
+        sides
+    )
 
 
 def _is_range(text: Passage) -> bool:

@@ -95,4 +95,8 @@ def summary_of(findings: tuple[Finding, ...]) -> Message:
         return say("There is no step to check. Write one line after another, each following from the one above.")
     if all(each.proved for each in checked):
         return say("Every step is proved.")
-    return say("Every step is right, and {proved} of {count} are proved.", proved=sum(each.proved for each in checked), count=len(checked))
+    return say(
+        "Every step is right, and {proved} of {count} are proved.",
+        proved=sum(each.proved for each in checked),
+        count=len(checked),
+    )

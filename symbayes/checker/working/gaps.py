@@ -80,7 +80,11 @@ def _multiplier(before: Expr, after: Expr) -> list[Expr]:
         if all(abs(power.exp) < 10 for power in (before / after).atoms(sympy.Pow) if power.exp.is_Rational):
             ratio = sympy.factor(before / after)
             parts = {factor.as_base_exp()[0] for factor in Mul.make_args(ratio)}
-            left_over = any(sympy.expand(sympy.numer(sympy.together(after)) - sign * part) == 0 for part in parts for sign in (1, -1))
+            left_over = any(
+                sympy.expand(sympy.numer(sympy.together(after)) - sign * part) == 0
+                for part in parts
+                for sign in (1, -1)
+            )
             return [] if left_over else [ratio]
     return []
 

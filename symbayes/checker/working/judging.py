@@ -44,7 +44,9 @@ def judge(claim: Claim, assumptions: Conditions) -> tuple[Finding, Step | None]:
     found = _compared(form, above, given)
     if found.matches:
         step = _right_step(claim, form, above, given, found)
-        return Finding(line, text, "correct", step.reason, form, step.proved), replace(step, reason=_at(line, step.reason))
+        return Finding(line, text, "correct", step.reason, form, step.proved), replace(
+            step, reason=_at(line, step.reason)
+        )
     finding = Finding(line, text, "undecided", found.reason, form)
     if found.status == "differs":
         finding = _refutation(replace(finding, verdict="incorrect"), claim, above, given, found)
@@ -119,7 +121,11 @@ def _right_step(claim: Claim, form: Form, above: Form, given: Conditions, found:
         premise = unmerged(sympy.And, *conditions) if len(conditions) > 1 else conditions[0] if conditions else None
         stated = statement if premise is None else Basic.__new__(sympy.Implies, premise, statement)
         if (step := Step(stated, holds, establish(stated, given), given)).proved:
-            return step if premise is None else replace(step, reason=say("{holds} This needs {conditions}.", holds=holds, conditions=conditions))
+            return (
+                step
+                if premise is None
+                else replace(step, reason=say("{holds} This needs {conditions}.", holds=holds, conditions=conditions))
+            )
     if form.rounded != form.typed or isinstance(above.rounded, Rounded):
         reason = say("{holds} Its decimals are rounded.", holds=holds)
     else:
@@ -144,7 +150,9 @@ def _refutation(finding: Finding, claim: Claim, above: Form, given: Conditions, 
     point = {to_text(name): to_text(value) for name, value in example.point.items()}
     message = say("At {point}: {difference}", point=example.settings, difference=message)
     if missing := _missing(claim.form, above, given):
-        message = say("{difference} The step would be right if {missing} were assumed.", difference=message, missing=missing)
+        message = say(
+            "{difference} The step would be right if {missing} were assumed.", difference=message, missing=missing
+        )
     return replace(finding, message=message, counterexample=point, missing=missing)
 
 
@@ -156,7 +164,11 @@ def _difference(claim: Claim, above: Form, found: Comparison) -> Message:
     if found.coarse:
         return say("{value} has too few digits to stand for {exact}.", value=claim.form.rounded, exact=above.rounded)
     if claim.kind == "equivalent" and example is not None:
-        return say("This line holds, but the one above does not.") if example.answer else say("The line above holds, but this one does not.")
+        return (
+            say("This line holds, but the one above does not.")
+            if example.answer
+            else say("The line above holds, but this one does not.")
+        )
     if claim.kind == "equivalent":
         return say("It is not equivalent to the line above.")
     if example is not None and example.answer is None:
@@ -164,7 +176,12 @@ def _difference(claim: Claim, above: Form, found: Comparison) -> Message:
     if example is not None and example.point:
         return say("This is {value}, but the value before it is {before}.", value=example.answer, before=example.key)
     if kind_of(above.typed) == "value" and above.value.is_number and not above.value.is_Integer:
-        return say("{value} is not equal to {before} ≈ {digits}.", value=claim.form.rounded, before=above.rounded, digits=above.value.evalf(6))
+        return say(
+            "{value} is not equal to {before} ≈ {digits}.",
+            value=claim.form.rounded,
+            before=above.rounded,
+            digits=above.value.evalf(6),
+        )
     return say("{value} is not equal to {before}.", value=claim.form.rounded, before=above.rounded)
 
 

@@ -48,7 +48,12 @@ def _holds_sum(inside: Sequence[Token]) -> bool:
 
 
 def _is_word(token: Token) -> bool:
-    return token.kind in ("name", "and", "or", "in", "if") and len(token.text) > 1 and token.text not in GREEK and not token.script
+    return (
+        token.kind in ("name", "and", "or", "in", "if")
+        and len(token.text) > 1
+        and token.text not in GREEK
+        and not token.script
+    )
 
 
 def _is_adjective(row: Sequence[Token], at: int) -> bool:

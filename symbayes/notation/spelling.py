@@ -1,0 +1,46 @@
+"""The parts of a name, and its look in Unicode."""
+
+import re
+from typing import NamedTuple
+
+from symbayes.notation.vocabulary import ACCENTS, GREEK, MARKS, SUBSCRIPTS
+
+_DECORATED = re.compile(rf"(.+?)({'|'.join(ACCENTS)})?({'|'.join(MARKS)})?")
+
+
+class NameParts(NamedTuple):
+    base: str
+    script: str
+    accent: str  # a key of ACCENTS, or empty
+    mark: str  # a key of MARKS, or empty
+
+
+def name_parts(name: str) -> NameParts:
+    """Only a letter is decorated, so `that` has no hat.
+
+    >>> name_parts("xbar_1"), name_parts("alpha_star").mark
+    (NameParts(base='x', script='1', accent='bar', mark=''), 'star')
+    """
+    base, _, script = name.partition("_")
+    rest, _, suffix = script.rpartition("_")
+    decorated, rest = (base + suffix, rest) if suffix in (*ACCENTS, *MARKS) else (base, script)
+    found = _DECORATED.fullmatch(decorated)
+    if found and (len(found[1]) == 1 or found[1] in GREEK):
+        return NameParts(found[1], rest.strip("{}"), found[2] or "", found[3] or "")
+    return NameParts(base, script.strip("{}"), "", "")
+
+
+def unicode_name(name: str) -> str:
+    """A name, or each name in a quantity such as P(H_0|x), with Greek letters and lowered subscripts."""
+    return re.sub(r"[A-Za-z]+(?:_(?:\{[^{}]*\}|\w+))?", lambda found: _spelled(name_parts(found[0])), name)
+
+
+def subscript(script: str) -> str:
+    if all(character in SUBSCRIPTS for character in script) and not re.search("[a-z]{3}", script):
+        return "".join(SUBSCRIPTS[character] for character in script)
+    return f"_{script}" if script.replace("_", "").isalnum() else f"_{{{script}}}"
+
+
+def _spelled(name: NameParts) -> str:
+    script = re.sub("[A-Za-z]+", lambda word: GREEK.get(word[0], word[0]), name.script)
+    return GREEK.get(name.base, name.base) + ACCENTS.get(name.accent, "") + subscript(script) + MARKS.get(name.mark, "")
