@@ -1,0 +1,291 @@
+"""Formulas and statements in LaTeX, in the textbook's notation.
+
+The same LaTeX serves TeX, the MathML converter and Markdown viewers, so it keeps to what all of them know.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal, Self, get_args
+
+import sympy
+from sympy import Basic, Expr, S
+from sympy.core.relational import Relational
+
+from symbayes.messages import InputError, Message, say, suggestion
+from symbayes.notation.decimals import Rounded
+from symbayes.notation.latex_arithmetic import ArithmeticPrinter
+from symbayes.notation.latex_layout import INDENT, SHORT_SIDE, Joint, rows, width
+from symbayes.notation.latex_names import text_latex
+from symbayes.notation.text_printer import Binding, bound
+from symbayes.notation.textbook import ForAll, Region
+
+Notation = Literal["classes", "hypotheses"]
+NOTATIONS: tuple[Notation, ...] = get_args(Notation)
+
+# #1 stands for the first argument, @1 for the same as the index of a class or action, and @@ for all as indexes.
+_CLASSES = {
+    "Omega": r"\omega_{@1}",
+    "Alpha": r"\alpha_{@1}",
+    "Region": r"\mathcal{R}_{@1}",
+    "Prior": r"P(\omega_{@1})",
+    "Likelihood": r"p(#1 \mid \omega_{@2})",
+    "Evidence": "p(#1)",
+    "Choice": r"P(\alpha_{@1} \mid \omega_{@2})",
+    "Taken": r"P(\alpha_{@1})",
+    "Posterior": r"P(\omega_{@1} \mid #2)",
+    "Loss": r"\lambda_{@@}",
+    "ConditionalRisk": r"R(\alpha_{@1} \mid #2)",
+    "ClassError": r"\varepsilon_{@1}",
+    "LikelihoodRatio": "l(#1)",
+    "Discriminant": "g_{@1}(#2)",
+    "Det": r"\lvert #1 \rvert",
+}
+_HYPOTHESES = {
+    name: pattern.replace(r"\omega", "H").replace(r"\alpha", "D").replace(r"\lambda", "C")
+    for name, pattern in _CLASSES.items()
+}
+_ERRORS = {S.One: r"P_{\mathrm{FA}}", S(2): r"P_{\mathrm{M}}"}
+_SIGNS = {"==": "=", "!=": r"\neq", "<=": r"\leq", ">=": r"\geq", "<": "<", ">": ">"}
+LARGEST_MATRIX = 8  # rows or columns; a larger one is shown by its corners
+
+
+@dataclass(frozen=True)
+class Style:
+    """`language` is that of words such as "and". With `hypotheses`, ω₁ and ω₂ are H₀ and H₁, and ε₁ is P_FA."""
+
+    language: str = "en"
+    notation: Notation = "classes"
+
+    def __post_init__(self) -> None:
+        if self.notation not in NOTATIONS:
+            mend = suggestion(str(self.notation), NOTATIONS)
+            raise InputError(say("Unknown notation “{name}”. {mend}", name=str(self.notation), mend=mend))
+
+
+def to_latex(formula: object, style: Style | None = None, room: float | None = None, inline: bool = False) -> str:
+    r"""The formula in LaTeX: broken into rows where it is wider than `room` ems, or kept low for a line of text.
+
+    >>> from symbayes.notation.textbook import ClassError, Prior
+    >>> print(to_latex(Prior(1) * ClassError(1) / 2))
+    \frac{\varepsilon_{1} \, P(\omega_{1})}{2}
+    >>> print(to_latex(Prior(1) * ClassError(1), Style(notation="hypotheses")))
+    P_{\mathrm{FA}} \, P(H_{0})
+    """
+    printer = TextbookPrinter(style or Style(), inline)
+    tex = str(printer.doprint(formula))
+    if room is None or width(tex) <= room:
+        return tex
+    side = width(printer.doprint(formula.args[0])) if isinstance(formula, Basic) and formula.args else room
+    piece = room - 4 * INDENT - (side if side <= SHORT_SIDE * room else 0)
+    return rows(TextbookPrinter(printer.style, inline, piece).doprint(formula), room)
+
+
+class TextbookPrinter(ArithmeticPrinter):
+    """Adds the book's quantities, statements, sets and matrices."""
+
+    def __init__(self, style: Style, small: bool = False, room: float | None = None) -> None:
+        super().__init__(small, room)
+        self.style = style
+        self.from_zero = style.notation == "hypotheses"
+
+    def sibling(self, small: bool) -> Self:
+        return type(self)(self.style, small)
+
+    def words(self, message: Message) -> str:
+        """A phrase inside a formula."""
+        parts = (part for part in message.parts(self.style.language) if part != "")
+        shown = (text_latex(part) if isinstance(part, str) else self.unbroken._print(part) for part in parts)
+        return r" \; ".join(shown)
+
+    def _print_Function(self, value: Expr) -> str:
+        name = value.func.__name__
+        pattern = (_HYPOTHESES if self.from_zero else _CLASSES).get(name)
+        if pattern is None:
+            return super()._print_Function(value)
+        if self.from_zero and name == "ClassError" and value.args[0] in _ERRORS:
+            return _ERRORS[value.args[0]]
+
+        def fill(gap: re.Match[str]) -> str:
+            arguments = value.args if gap[2] == "@" else (value.args[int(gap[2]) - 1],)
+            if gap[1] == "#":
+                return self.script._print(arguments[0])
+            return self.indexes([index - 1 if self.from_zero and index.is_Integer else index for index in arguments])
+
+        return re.sub("([#@])([@1-9])", fill, pattern)
+
+    def ends(self, index: Basic, low: Expr, high: Expr, body: Basic) -> tuple[Expr, Expr]:
+        """Hypotheses are numbered from 0, so an index that runs over them does so too."""
+        indexed = (one for one in body.atoms(sympy.Function) if one.func.__name__ in _CLASSES and index in one.args)
+        return (low - 1, high - 1) if self.from_zero and any(indexed) else (low, high)
+
+    def _print_Add(self, total: Expr) -> str:
+        if self.from_zero and len(total.args) == 2 and total.has(sympy.Function):
+            missed = (term for term in total.args if self.unbroken._print(term) == f"-{_ERRORS[S(2)]}")
+            if S.One in total.args and any(missed):
+                return r"P_{\mathrm{D}}"
+        return super()._print_Add(total)
+
+    def _print_SpaceIntegral(self, integral: Expr) -> str:
+        return self.integral(*integral.args)
+
+    def _print_RegionIntegral(self, integral: Expr) -> str:
+        integrand, variable, index = integral.args
+        return self.integral(integrand, variable, (Region(index),))
+
+    def _print_InverseForm(self, form: Expr) -> str:
+        left, matrix, right = (self.within(part, Binding.ATOM) for part in form.args)
+        gap = self.joint(Joint.FACTOR)
+        return bound(rf"{left}^{{\mathsf{{T}}}}{gap}{matrix}^{{-1}}{gap}{right}", Binding.PRODUCT)
+
+    def related(self, sides: Sequence[Basic], signs: Iterable[str]) -> str:
+        first, *rest = (self.within(side, Binding.SUM) for side in sides)
+        links = (f"{self.joint(Joint.RELATION)}{sign} {side}" for sign, side in zip(signs, rest, strict=True))
+        return bound(first + "".join(links), Binding.RELATION)
+
+    def _print_Relational(self, relation: Relational) -> str:
+        rounded = relation.rel_op == "==" and _is_rounded(relation)
+        return self.related(relation.args, [r"\approx" if rounded else _SIGNS[relation.rel_op]])
+
+    def _print_Chain(self, chain: Basic) -> str:
+        rounded = (isinstance(side, Rounded) or _is_rounded(side) for side in chain.args[1:])
+        return self.related(chain.args, (r"\approx" if inexact else "=" for inexact in rounded))
+
+    def _print_Decide(self, rule: Basic) -> str:
+        above, below = map(self.script._print, rule.args[2:])
+        return self.related(rule.args[:2], [rf"\underset{{{below}}}{{\overset{{{above}}}{{\gtrless}}}}"])
+
+    def _print_Contains(self, statement: Basic) -> str:
+        return self.related(statement.args, [r"\in"])
+
+    def clauses(self, clauses: Iterable[Basic], link: str, least: Binding = Binding.RELATION) -> str:
+        gap = r"\;" if self.small else r"\quad"
+        between = rf" {gap} {link} {gap} " if self.room is None else rf"{Joint.CLAUSE}{link} {gap} "
+        return bound(between.join(self.within(clause, least) for clause in clauses), Binding.LOGIC)
+
+    def _print_And(self, both: Basic) -> str:
+        if chain := _chain(both):
+            sides = (chain[0].lhs, *(link.rhs for link in chain))
+            return self.related(sides, (_SIGNS[link.rel_op] for link in chain))
+        return self.clauses(both.args, self.words(say("and")))
+
+    def _print_Or(self, either: Basic) -> str:
+        return self.clauses(either.args, self.words(say("or")))
+
+    def _print_Not(self, denial: Basic) -> str:
+        return rf"\neg {self.fenced(self._print(denial.args[0]))}"
+
+    def _implication(self, statement: Basic, arrow: str) -> str:
+        nested = any(isinstance(side, sympy.Implies | sympy.Equivalent | ForAll) for side in statement.args)
+        return self.clauses(statement.args, arrow, Binding.RELATION if nested else Binding.LOGIC)
+
+    def _print_Implies(self, statement: Basic) -> str:
+        return self._implication(statement, r"\Longrightarrow")
+
+    def _print_Equivalent(self, statement: Basic) -> str:
+        return self._implication(statement, r"\Longleftrightarrow")
+
+    def _print_ForAll(self, statement: Basic) -> str:
+        claim, *ranges = statement.args
+        free = [self._print(name) for name in ranges if not isinstance(name, sympy.Tuple)]
+        over = [rf"\forall {', '.join(free)}"] * bool(free)
+        for index, *ends in (each for each in ranges if isinstance(each, sympy.Tuple)):
+            over.append(f"{self._print(index)} = {self._run(*self.ends(index, ends[0], ends[1], claim))}")
+        gap = self.joint(Joint.TERM) + (r"\;" if self.small else r"\quad")
+        return bound(f"{self._print(claim)},{gap} " + r", \; ".join(over), Binding.LOGIC)
+
+    def _print_Continuous(self, statement: Basic) -> str:
+        words = say("{function} is continuous at {point}", function=statement.args[0], point=statement.args[1])
+        return bound(self.words(words), Binding.RELATION)
+
+    def _print_BooleanTrue(self, _: Basic) -> str:
+        return self.words(say("true"))
+
+    def _print_BooleanFalse(self, _: Basic) -> str:
+        return self.words(say("false"))
+
+    def _print_Piecewise(self, cases: sympy.Piecewise) -> str:
+        if self.small:
+            branches = (rf"{self._print(value)} \; ({self._condition(when)})" for value, when in cases.args)
+            return r"\{" + r"; \; ".join(branches) + r"\}"
+        lines = [(self.script._print(value), self._condition(when)) for value, when in cases.args]
+        if self.room is None:
+            body = r" \\ ".join(f"{value}, & {when}" for value, when in lines)
+        else:  # each condition goes under its value
+            shown = (to_latex(value, self.style, self.room) for value, _ in cases.args)
+            body = r" \\ ".join(rf"{value}, \\ \qquad {when}" for value, (_, when) in zip(shown, lines, strict=True))
+        return bound(rf"\begin{{cases}} {body} \end{{cases}}", Binding.SUM)
+
+    def _condition(self, when: Basic) -> str:
+        return self.words(say("otherwise")) if when is S.true else self.script._print(when)
+
+    def _print_Interval(self, interval: sympy.Interval) -> str:
+        ends = self.listed(interval.args[:2])
+        return self.fenced(ends, "[("[bool(interval.left_open)], "])"[bool(interval.right_open)])
+
+    def _print_FiniteSet(self, points: Basic) -> str:
+        return self.fenced(self.listed(points.args), r"\{", r"\}")
+
+    def _print_Range(self, run: sympy.Range) -> str:
+        return (
+            self.fenced(self._run(run.start, run.stop - 1), r"\{", r"\}") if run.step == 1 else self.emptyPrinter(run)
+        )
+
+    def _run(self, low: Expr, high: Expr) -> str:
+        """The whole numbers from low to high."""
+        if high is S.Infinity:
+            return rf"{self.listed((low, low + 1, low + 2))}, \dots"
+        if (high - low).is_Integer and high - low <= 3:
+            return self.listed(low + step for step in range(high - low + 1))
+        return rf"{self._print(low)}, \dots, {self._print(high)}"
+
+    def _combined(self, sets: Basic, sign: str) -> str:
+        parts = (self.within(part, Binding.ATOM) for part in sets.args)
+        return bound(f"{self.joint(Joint.TERM)}{sign} ".join(parts), Binding.SUM)
+
+    def _print_Union(self, union: Basic) -> str:
+        return self._combined(union, r"\cup")
+
+    def _print_Intersection(self, common: Basic) -> str:
+        return self._combined(common, r"\cap")
+
+    def _print_Complement(self, rest: Basic) -> str:
+        return self._combined(rest, r"\setminus")
+
+    def _print_EmptySet(self, _: Basic) -> str:
+        return r"\varnothing"
+
+    def _print_Tuple(self, items: Iterable[Basic]) -> str:
+        return self.fenced(self.listed(items))
+
+    _print_tuple = _print_Tuple
+
+    def _print_MatrixBase(self, matrix: sympy.MatrixBase) -> str:
+        def entry(row: int | None, column: int | None) -> str:
+            if row is None:
+                return r"\ddots" if column is None else r"\vdots"
+            return r"\cdots" if column is None else self.script._print(matrix[row, column])
+
+        lines = [[entry(row, column) for column in _shown(matrix.cols)] for row in _shown(matrix.rows)]
+        if matrix.cols == 1 and (self.small or matrix.rows > 3):
+            entries = f",{self.joint(Joint.TERM)}".join(line[0].replace("vdots", "dots") for line in lines)
+            return bound(rf"{self.fenced(entries)}^{{\mathsf{{T}}}}", Binding.POWER)
+        body = r" \\ ".join(map(" & ".join, lines))
+        return rf"\begin{{pmatrix}} {body} \end{{pmatrix}}"
+
+
+def _shown(count: int) -> Sequence[int | None]:
+    return range(count) if count <= LARGEST_MATRIX else (0, 1, 2, None, count - 1)
+
+
+def _is_rounded(formula: Basic) -> bool:
+    """Whether a number in this is printed to fewer digits than it has."""
+    return any(one.is_Float or hasattr(one, "ball") for one in formula.atoms())
+
+
+def _chain(both: Basic) -> tuple[Relational, ...]:
+    """The two inequalities of a < x < b, in that order and direction, if this is such a pair."""
+    if len(both.args) != 2 or not all(getattr(one, "rel_op", "") in ("<", "<=", ">", ">=") for one in both.args):
+        return ()
+    first, second = (one if "<" in one.rel_op else one.reversed for one in both.args)
+    return next((pair for pair in ((first, second), (second, first)) if pair[0].rhs == pair[1].lhs), ())

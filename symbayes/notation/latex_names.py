@@ -1,0 +1,72 @@
+"""Names in LaTeX mathematics. Whatever a name holds, it is shown and never run."""
+
+import re
+
+from symbayes.notation.vocabulary import ACCENTS, GREEK, MARKS
+
+_LETTERS = {name: f"\\{name}" for name in GREEK} | {"epsilon": r"\varepsilon", "omicron": "o"}
+_MARKS = {"star": "*", "prime": r"\prime"}
+_SIGNS = {letter: _LETTERS[name] for name, letter in GREEK.items()} | {"|": r"\mid", "-": "-"}
+# Only these spellings are known to TeX, to MathML converters and to Markdown viewers alike.
+_ESCAPES = {character: f"\\{character}" for character in " #$%&_{}"} | {
+    "\\": r"}\backslash\text{",
+    "^": r"}{\wedge}\text{",
+    "~": r"}{\sim}\text{",
+    "<": r"}{<}\text{",
+    ">": r"}{>}\text{",
+    "|": r"}{\vert}\text{",
+    '"': "''",
+    "`": "'",
+    **{letter: f"}}{_LETTERS[name]}\\text{{" for name, letter in GREEK.items()},
+}
+_NAME = re.compile(r"([A-Za-z]+)(?:_(?:\{([^{}]*)\}|([A-Za-z0-9_]+)))?")
+_DECORATED = re.compile(rf"(.+?)({'|'.join(ACCENTS)})?({'|'.join(MARKS)})?")
+
+
+def name_latex(name: str) -> str:
+    r"""A symbol's name: one such as lambda_12 or xbar, or a whole quantity such as P(H_0|x).
+
+    >>> print(name_latex("lambda_12"), name_latex("P_FA"), name_latex("50%"))
+    \lambda_{12} P_{\mathrm{FA}} 50 \text{\%}
+    """
+    return " ".join(map(_piece, re.finditer(rf"{_NAME.pattern}|[\d.]+|.", name, re.ASCII | re.DOTALL)))
+
+
+def text_latex(text: str) -> str:
+    """Words inside a formula."""
+    shown = (_ESCAPES.get(character, character) for character in " ".join(text.split()) if character.isprintable())
+    return rf"\text{{{''.join(shown)}}}".replace(r"\text{}", "") or "{}"
+
+
+def _piece(found: re.Match[str]) -> str:
+    if found[1] is None:
+        return found[0] if re.fullmatch(r"[0-9.]+|[(),+]", found[0]) else _SIGNS.get(found[0]) or text_latex(found[0])
+    base, accent, mark = _decorations(found[1])
+    tex = _word(base)
+    if accent:
+        tex = rf"\{accent}{{{tex}}}"
+    if script := found[2] or found[3]:
+        tex += f"_{{{_subscript(script)}}}"
+    return f"{tex}^{{{_MARKS[mark]}}}" if mark else tex
+
+
+def _decorations(base: str) -> tuple[str, str, str]:
+    found = _DECORATED.fullmatch(base)
+    if found and (len(found[1]) == 1 or found[1] in GREEK):
+        return found[1], found[2] or "", found[3] or ""
+    return base, "", ""
+
+
+def _word(word: str) -> str:
+    return _LETTERS.get(word) or (word if len(word) == 1 else rf"\mathrm{{{word}}}")
+
+
+def _subscript(script: str) -> str:
+    """Indexes such as ij stay italic, where a word or an abbreviation is upright."""
+    pieces = []
+    for piece in re.findall(r"[A-Za-z]+|[0-9]+|.", script.replace("_", ","), re.DOTALL):
+        if piece.isascii() and piece.isalpha():
+            pieces.append(piece if re.fullmatch("[i-n]{2}", piece) else _word(piece))
+        else:
+            pieces.append(name_latex(piece))
+    return " ".join(pieces)

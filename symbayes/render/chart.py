@@ -1,0 +1,173 @@
+"""Axes, curves and a legend, laid out on paper. Dashes and tints tell things apart, so colour is never needed."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+from sympy import Basic
+
+from symbayes.notation.decimals import Rounded
+from symbayes.notation.latex import to_latex
+from symbayes.notation.latex_layout import width
+from symbayes.render.drawing import Colour, Drawing, Label, Point, Shape
+
+EM = 9.5  # points
+ROW = 14
+BLACK, GREY = (0.0, 0.0, 0.0), (0.4, 0.4, 0.4)
+INKS = ((0.0, 0.35, 0.62), (0.75, 0.3, 0.0), (0.0, 0.48, 0.35), (0.55, 0.25, 0.55), (0.25, 0.25, 0.25))
+DASHES = ((), (5, 2.5), (1.2, 1.8), (6, 2, 1.2, 2), (9, 3), (3, 3))
+TINTS = ((0.56, 0.7, 0.85), (0.99, 0.87, 0.74), (0.7, 0.84, 0.77), (0.95, 0.93, 0.96), (0.72, 0.72, 0.72))
+STRAIGHT = 0.08  # points; a bend smaller than this is not drawn
+
+
+@dataclass(frozen=True)
+class Axis:
+    """With `whole`, ticks fall on whole numbers. With `logarithmic`, the ends and all values are powers of ten."""
+
+    low: float
+    high: float
+    label: Basic | None = None
+    whole: bool = False
+    logarithmic: bool = False
+
+    def share(self, value: float) -> float:
+        # A point far off the chart is brought nearer, where the cut at the frame hides it just the same.
+        return min(max((value - self.low) / (self.high - self.low), -2), 3)
+
+    def ticks(self, most: int) -> list[tuple[float, Basic]]:
+        """Round values, at most about so many, each with its label."""
+        low, high = Decimal(self.low), Decimal(self.high)
+        least = max((high - low) / most, Decimal(self.whole or self.logarithmic))
+        step = next(step for digit in (1, 2, 5, 10) if (step := Decimal(digit).scaleb(least.adjusted())) >= least)
+        slack = Decimal("1e-9")
+        values = [step * count for count in range(math.ceil(low / step - slack), math.floor(high / step + slack) + 1)]
+        return [(float(value), _tick(Decimal(10) ** value if self.logarithmic else value)) for value in values]
+
+
+class Chart:
+    """Collects what is drawn, in the axes' own units."""
+
+    def __init__(self, across: Axis, up: Axis, size: Point = (340, 150)) -> None:
+        self.across, self.up, self.size = across, up, size
+        self.heights = up.ticks(5)
+        self.origin = (max(_points(label) for _, label in self.heights) + 10, 32.0)
+        self.data: list[Shape] = []
+        self.trim: list[Shape] = []
+        self.labels: list[Label] = []
+        self.legend: list[tuple[Shape, Basic]] = []
+
+    def place(self, point: Point) -> Point:
+        (left, bottom), (wide, high) = self.origin, self.size
+        return left + wide * self.across.share(point[0]), bottom + high * self.up.share(point[1])
+
+    def curve(
+        self, paths: Iterable[Sequence[Point]], style: int, name: Basic | None = None, weight: float = 1.2
+    ) -> None:
+        self._add(Shape(self._paths(paths), INKS[style % len(INKS)], weight, DASHES[style % len(DASHES)]), name)
+
+    def line(self, paths: Iterable[Sequence[Point]], weight: float = 0.5, colour: Colour = GREY) -> None:
+        self._add(Shape(self._paths(paths), colour, weight), None)
+
+    def area(self, outlines: Iterable[Sequence[Point]], tint: Colour, name: Basic | None = None) -> None:
+        self._add(Shape(self._paths(outlines), tint), name)
+
+    def dot(self, point: Point, name: Basic | None = None) -> None:
+        x, y = self.place(point)
+        turns = (math.tau * corner / 12 for corner in range(12))
+        self.trim.append(Shape((tuple((x + 2.4 * math.cos(turn), y + 2.4 * math.sin(turn)) for turn in turns),), BLACK))
+        if name is not None:
+            self.labels.append(Label(name, (x + 5, y - 5), "start"))
+
+    def write(self, point: Point, name: Basic) -> None:
+        self.labels.append(Label(name, self.place(point)))
+
+    def band(self, low: float, high: float, name: Basic) -> None:
+        """Name a range of the horizontal axis, at the top of the frame, if there is room."""
+        (start, top), (end, _) = (self.place((end, self.up.high)) for end in (low, high))
+        if end - start > _points(name):
+            self.labels.append(Label(name, ((start + end) / 2, top - 9)))
+
+    def drawing(self) -> Drawing:
+        (left, bottom), (wide, high) = self.origin, self.size
+        right, top = left + wide, bottom + high
+        strokes, labels = self._axes()
+        strokes.append(((left, bottom), (right, bottom), (right, top), (left, top), (left, bottom)))
+        samples, keys = self._legend(top + 11)
+        if self.up.label is not None:
+            keys.append(Label(self.up.label, (max(left - _points(self.up.label) / 2, 2), top + 11), "start"))
+        return Drawing(
+            width=round(right + left),
+            height=round(max((key.at[1] for key in keys), default=top) + 8),
+            frame=(left, bottom, wide, high),
+            data=tuple(self.data),
+            trim=(Shape(tuple(strokes), BLACK, 0.5), *samples, *self.trim),
+            labels=(*labels, *keys, *self.labels),
+        )
+
+    def _add(self, shape: Shape, name: Basic | None) -> None:
+        if shape.paths:
+            self.data.append(shape)
+            self.legend += [] if name is None else [(shape, name)]
+
+    def _paths(self, paths: Iterable[Sequence[Point]]) -> tuple[tuple[Point, ...], ...]:
+        return tuple(tuple(_thinned([self.place(point) for point in path])) for path in paths if len(path) > 1)
+
+    def _axes(self) -> tuple[list[tuple[Point, ...]], list[Label]]:
+        (left, bottom), wide = self.origin, self.size[0]
+        choices = (self.across.ticks(most) for most in range(10, 1, -1))
+        fitting = (ticks for ticks in choices if len(ticks) * max(_points(label) + 16 for _, label in ticks) <= wide)
+        along = [(self.place((value, 0))[0], label) for value, label in next(fitting, self.across.ticks(2))]
+        upward = [(self.place((0, value))[1], label) for value, label in self.heights]
+        strokes: list[tuple[Point, ...]] = [((x, bottom), (x, bottom - 3)) for x, _ in along]
+        strokes += [((left, y), (left - 3, y)) for y, _ in upward]
+        labels = [Label(label, (x, bottom - 11)) for x, label in along]
+        labels += [Label(label, (left - 5, y), "end") for y, label in upward]
+        if self.across.label is not None:
+            labels.append(Label(self.across.label, (left + wide / 2, bottom - 25)))
+        return strokes, labels
+
+    def _legend(self, height: float) -> tuple[list[Shape], list[Label]]:
+        """Centred rows above the frame, the first at the top."""
+        rows: list[list[tuple[Shape, Basic, float]]] = []
+        for shape, name in sorted(self.legend, key=lambda entry: not entry[0].width):
+            room = _points(name) + 34
+            if not rows or sum(entry[2] for entry in rows[-1]) + room > self.size[0] + 30:
+                rows.append([])
+            rows[-1].append((shape, name, room))
+        samples, keys = [], []
+        for number, row in enumerate(reversed(rows)):
+            x, y = self.origin[0] + (self.size[0] - sum(entry[2] for entry in row) + 10) / 2, height + ROW * number
+            for shape, name, room in row:
+                box = ((x + 4, y - 4), (x + 18, y - 4), (x + 18, y + 4), (x + 4, y + 4))
+                samples.append(
+                    Shape((((x, y), (x + 18, y)) if shape.width else box,), shape.colour, shape.width, shape.dashes)
+                )
+                keys.append(Label(name, (x + 22, y), "start"))
+                x += room
+        return samples, keys
+
+
+def _tick(value: Decimal) -> Basic:
+    whole = value == value.to_integral() and (value.adjusted() < 5 or len(value.normalize().as_tuple().digits) > 3)
+    return Rounded.of(Decimal(int(value)) if whole or not value else value.normalize())
+
+
+def _points(label: Basic) -> float:
+    return EM * width(to_latex(label, inline=True))
+
+
+def _thinned(points: list[Point]) -> Iterator[Point]:
+    """The path without the points that lie on a straight stretch."""
+    start = 0
+    yield points[0]
+    for end in range(2, len(points)):
+        (x0, y0), (x1, y1) = points[start], points[end]
+        length = math.hypot(x1 - x0, y1 - y0)
+        if any(
+            abs((x1 - x0) * (y - y0) - (y1 - y0) * (x - x0)) > STRAIGHT * length or math.hypot(x - x0, y - y0) > length
+            for x, y in points[start + 1 : end]
+        ):
+            start = end - 1
+            yield points[start]
+    yield points[-1]

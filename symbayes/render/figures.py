@@ -1,0 +1,87 @@
+"""Which figures a solution gets, and the two that show the trade between its errors."""
+
+import math
+from collections.abc import Iterator
+
+from sympy import Add
+
+from symbayes.messages import say
+from symbayes.notation.functions import symbol
+from symbayes.notation.textbook import ClassError, Prior
+from symbayes.render.chart import Axis, Chart
+from symbayes.render.document import Figure
+from symbayes.render.line_figures import LineFigures
+from symbayes.render.statement import class_names
+from symbayes.solver.numbers import value
+from symbayes.solver.solution import Solution
+
+SMALL_LEVEL = 0.005  # an operating point below this needs a logarithmic axis
+
+
+def figures(solution: Solution) -> Iterator[Figure]:
+    """Every figure that applies. There are none while parameters are free."""
+    problem = solution.problem
+    if problem.parameters:
+        return
+    single = problem.samples in (None, 1)
+    if problem.kind in ("continuous", "count") and solution.cells and (single or solution.statistic):
+        yield from LineFigures(solution)
+    elif problem.kind == "vector" and problem.classes[0].model.dimension == 2 and single:
+        from symbayes.render.plane_figure import plane_figure
+
+        yield from plane_figure(solution)
+    asked = {name.partition("_")[0] for name, _ in problem.questions}
+    if problem.criterion == "neyman-pearson" or "roc" in asked:
+        yield from _roc(solution)
+    if problem.criterion == "minimax" or "prior" in asked:
+        yield from _risk_against_prior(solution)
+
+
+def _roc(solution: Solution) -> Iterator[Figure]:
+    from symbayes.solver.questions.curves import roc_points
+
+    if solution.class_error is None or (points := roc_points(solution)) is None:
+        return
+    held = solution.problem.constraint.hold if solution.problem.constraint else 1
+    errors = [value(error) for error in solution.class_error.values()]
+    operating = (errors[held], 1 - errors[1 - held])
+    points = sorted([operating, *(points if held else ((1 - found, 1 - false) for false, found in points))])
+    across = Axis(0, 1, ClassError(held + 1))
+    if 0 < operating[0] < SMALL_LEVEL:
+        across = Axis(math.floor(math.log10(operating[0])) - 1, 0, across.label, logarithmic=True)
+        operating, *points = ((math.log10(false), found) for false, found in (operating, *points) if false > 0)
+    chart = Chart(across, Axis(0, 1.03, Add(1, -ClassError(2 - held), evaluate=False)), (190, 160))
+    chart.line([[(operating[0], 0), operating, (across.low, operating[1])]])
+    chart.curve([points], 0)
+    chart.dot(operating)
+    names = class_names(solution.problem)
+    caption = say(
+        "The ROC curve: the probability of detecting {sought} against that of a false alarm under {held}, "
+        "as the threshold varies. The dot is this rule's operating point.",
+        sought=names[1 - held],
+        held=names[held],
+    )
+    yield Figure(caption, chart.drawing())
+
+
+def _risk_against_prior(solution: Solution) -> Iterator[Figure]:
+    from symbayes.solver.questions.curves import risk_points
+
+    if solution.priors is None or solution.risk is None or (points := risk_points(solution)) is None:
+        return
+    point = value(solution.priors[0]), value(solution.risk)
+    heights = [risk for _, risk in (point, *points)]
+    low = min(0, *heights)
+    chart = Chart(Axis(0, 1, Prior(1)), Axis(low, low + 1.25 * (max(heights) - low or 1), symbol("R")), (260, 130))
+    chart.line([[(point[0], low), point]])
+    chart.curve([sorted([point, *points])], 0)
+    chart.dot(point)
+    caption = [say("The Bayes risk against the prior of {omega}.", omega=class_names(solution.problem)[0])]
+    if solution.confusion:
+        actions = list(zip(solution.problem.actions, solution.confusion, strict=True))
+        first, second = (sum(value(action.losses[at] * taken[at]) for action, taken in actions) for at in (0, 1))
+        chart.curve([[(0, second), (1, first)]], 1)
+        caption.append(say("The dashed line is the risk of this rule if the prior changes."))
+    minimax = solution.problem.criterion == "minimax"
+    caption.append(say("The dot is the minimax point.") if minimax else say("The dot marks the given prior."))
+    yield Figure(tuple(caption), chart.drawing())

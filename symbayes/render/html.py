@@ -1,0 +1,50 @@
+"""Pieces of HTML for other pages. All text is escaped, and formulas are MathML, which needs no script.
+
+Put them inside an element of class `symbayes`, on a page that has `stylesheet()`.
+"""
+
+from markupsafe import Markup
+from math_core import LatexError, LatexToMathML
+
+from symbayes.messages import InputError, say
+from symbayes.notation.latex import Style
+from symbayes.problem.problem import Problem
+from symbayes.render.document import Block, Document, Text
+from symbayes.render.statement import statement
+from symbayes.render.templating import fill, stylesheet, typesetter
+from symbayes.solver.solution import Solution
+
+__all__ = ["html", "mathml", "problem_sheet", "solution_html", "stylesheet"]
+
+
+def html(text: Text, language: str = "en") -> Markup:
+    """Plain text, a formula, a message, or a tuple of sentences.
+
+    >>> print(html("a < b"))
+    a &lt; b
+    """
+    return typesetter("html", Style(language)).text(text)
+
+
+def mathml(latex: str) -> Markup:
+    """A formula that someone typed in LaTeX."""
+    try:
+        return Markup(LatexToMathML(fancy_error=False).convert_with_local_state(latex, displaystyle=False))
+    except LatexError as error:
+        raise InputError(say("This LaTeX cannot be shown: {cause}", cause=str(error)), excerpt=latex[:200]) from None
+
+
+def problem_sheet(problem: Problem, language: str = "en") -> Markup:
+    """The problem as it is set, with no title and no result."""
+    return _blocks(tuple(statement(problem)), language)
+
+
+def solution_html(solution: Solution, language: str = "en", figures: bool = True, detail: str = "full") -> Markup:
+    """The problem and its worked solution, with no title."""
+    from symbayes.render.contents import Depth, blocks_of
+
+    return _blocks(tuple(blocks_of(solution, Depth(detail, figures))), language)
+
+
+def _blocks(blocks: tuple[Block, ...], language: str) -> Markup:
+    return Markup(fill(Document((), blocks), "html", Style(language), fragment=True))

@@ -1,0 +1,202 @@
+"""Figures against one number: the densities with the regions and errors, and the conditional risks."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import groupby, pairwise
+
+from sympy import Basic, Mul
+
+from symbayes.messages import Message, say
+from symbayes.notation.functions import symbol
+from symbayes.notation.textbook import Alpha, ClassError, ConditionalRisk, Likelihood, Posterior, Prior, Region
+from symbayes.problem.distribution import x
+from symbayes.render.chart import TINTS, Axis, Chart
+from symbayes.render.document import Figure
+from symbayes.render.drawing import Point
+from symbayes.render.sampling import Law, evenly, log_sum
+from symbayes.render.statement import action_names, class_names, i, j, together
+from symbayes.solver.numbers import value
+from symbayes.solver.solution import Solution
+from symbayes.solver.space import Span
+
+STEPS = 120  # across the figure, and a third as many again across each component
+MOST_BARS = 80  # a count with more values than this is drawn as a curve
+MOST_NAMED = 8  # curves in a legend
+HEADROOM = 1.22  # leaves room for the regions' names above the curves
+FINEST = 1e-11  # a range narrower than this share of its distance from 0 is beyond floats
+
+
+class LineFigures:
+    def __init__(self, solution: Solution) -> None:
+        self.solution, self.problem = solution, solution.problem
+        models = solution.statistic.laws if solution.statistic else [each.model for each in self.problem.classes]
+        self.laws = [Law(model) for model in models]
+        self.parts = [part for law in self.laws for _, part in law.parts]
+        self.whole = models[0].kind == "count"
+        self.variable = symbol("T") if solution.statistic else x
+        self.weights = [value(prior) for prior in solution.priors] if solution.priors else [1.0] * len(models)
+        pad = 0.5 * self.whole
+        self.cells = [
+            (value(cell.where.low) - pad, value(cell.where.high) + pad, cell.actions)
+            for cell in solution.cells
+            if isinstance(cell.where, Span)
+        ]
+        self.cuts = [one[1] for one, other in pairwise(self.cells) if one[2] != other[2]]
+        self.axis = self._axis()
+
+    def __iter__(self) -> Iterator[Figure]:
+        if self.axis.high - self.axis.low > FINEST * abs(self.axis.high):
+            yield self._densities()
+            if self.problem.criterion in ("min-risk", "min-error"):
+                yield self._risks() if self.problem.has_losses else self._posteriors()
+
+    def _axis(self) -> Axis:
+        low, high = min(part.extent[0] for part in self.parts), max(part.extent[1] for part in self.parts)
+        near = [cut for cut in self.cuts if 2 * low - high <= cut <= 2 * high - low]
+        low, high = min([low, *near]), max([high, *near])
+        margin = max((high - low) * 0.04, 0.7 * self.whole)
+        return Axis(low - margin, high + margin, self.variable, self.whole)
+
+    @cached_property
+    def samples(self) -> list[tuple[float, list[float]]]:
+        """Points across the axis, each with the logarithm of every class's weighted density."""
+        low, high = self.axis.low, self.axis.high
+        if self.whole and high - low <= MOST_BARS:
+            counts = [(count, self._logs(count)) for count in range(math.floor(low), math.ceil(high) + 1)]
+            return [(count + side, logs) for count, logs in counts for side in (-0.499, 0.499)]
+        tiny = (high - low) * 1e-5
+        edges = {*self.cuts, *(end for part in self.parts for end in part.ends)}
+        points = {*evenly(low, high, STEPS), *(edge + side for edge in edges for side in (-tiny, tiny))} - edges
+        for part in self.parts:
+            if part.extent[1] - part.extent[0] < (high - low) / 3:
+                points.update(evenly(*part.extent, STEPS // 3))
+        return [
+            (point, self._logs(round(point) if self.whole else point))
+            for point in sorted(points)
+            if low <= point <= high
+        ]
+
+    def _logs(self, point: float) -> list[float]:
+        weighted = zip(self.weights, self.laws, strict=True)
+        return [math.log(weight) + law.log_density(point) if weight else -math.inf for weight, law in weighted]
+
+    def _densities(self) -> Figure:
+        curves = [[(point, math.exp(logs[at])) for point, logs in self.samples] for at in range(len(self.laws))]
+        chart = Chart(self.axis, Axis(0, HEADROOM * self._peak(curves)))
+        for index, curve in enumerate(curves):
+            named = len(curves) == 2
+            name = self._weighted(ClassError(index + 1), index + 1) if named else None
+            chart.area(self._errors(curve, index), TINTS[index if named else 0], name)
+        self._regions(chart)
+        for index, curve in enumerate(curves):
+            name = self._weighted(Likelihood(self.variable, index + 1), index + 1)
+            chart.curve([curve], index, name if len(curves) <= MOST_NAMED else None)
+        return Figure(tuple(self._density_caption()), chart.drawing())
+
+    def _peak(self, curves: Sequence[Sequence[Point]]) -> float:
+        """The top of the curves. One that rises without bound at an end of its support is cut off."""
+        ends, near = {end for part in self.parts for end in part.ends}, (self.axis.high - self.axis.low) / 100
+        heights = [
+            (height, any(abs(point - end) < near for end in ends)) for curve in curves for point, height in curve
+        ]
+        highest = max(height for height, _ in heights)
+        inner = max((height for height, at_end in heights if not at_end), default=0)
+        return min(highest, 2 * inner or highest) or 1
+
+    def _weighted(self, quantity: Basic, index: object) -> Basic:
+        return Mul(quantity, Prior(index), evaluate=False) if self.solution.priors else quantity
+
+    def _errors(self, curve: Sequence[Point], index: int) -> Iterator[list[Point]]:
+        """The outlines of the area under a class's curve where another class is decided."""
+        for low, high, actions in self.cells:
+            shares = self.solution.on_threshold if actions[1:] else None
+            taken = {action: value(shares[action]) for action in actions} if shares else {actions[0]: 1.0}
+            wrong = sum(share for at, share in taken.items() if self.problem.actions[at].decides not in (None, index))
+            top = [(point, wrong * height) for point, height in curve if low <= point <= high]
+            if any(height for _, height in top):
+                yield [(top[0][0], 0), *top, (top[-1][0], 0)]
+
+    def _regions(self, chart: Chart) -> None:
+        chart.line([(cut, chart.up.low), (cut, chart.up.high)] for cut in self.cuts if self._shows(cut))
+        for actions, run in groupby(self.cells, key=lambda cell: cell[2]):
+            cells = list(run)
+            if not (actions[1:] and self.solution.on_threshold):
+                chart.band(max(cells[0][0], self.axis.low), min(cells[-1][1], self.axis.high), Region(actions[0] + 1))
+
+    def _shows(self, point: float) -> bool:
+        return self.axis.low < point < self.axis.high
+
+    def _density_caption(self) -> Iterator[Message]:
+        classes = together(class_names(self.problem))
+        curves = say("probabilities") if self.whole else say("densities")
+        if self.solution.priors:
+            yield say("The {curves} of {classes}, each weighted by its prior.", curves=curves, classes=classes)
+        else:
+            yield say("The {curves} of {classes}.", curves=curves, classes=classes)
+        if self.solution.statistic:
+            yield say(
+                "The axis is the statistic {name} = {formula}.",
+                name=self.variable,
+                formula=self.solution.statistic.formula,
+            )
+        yield region_key(self.solution)
+        yield say("The shaded areas are the errors.")
+        if not all(map(self._shows, self.cuts)):
+            yield say("The decision also changes far out in the tails, beyond the figure.")
+
+    def _risks(self) -> Figure:
+        losses = [[value(loss) for loss in action.losses] for action in self.problem.actions]
+        names = [ConditionalRisk(index + 1, self.variable) for index in range(len(losses))]
+        caption = say(
+            "The conditional risk {risk} of each action. The rule takes the lowest curve, which is shaded.",
+            risk=ConditionalRisk(i, self.variable),
+        )
+        return Figure(caption, self._averages(losses, names, lowest=True).drawing())
+
+    def _posteriors(self) -> Figure:
+        classes = range(len(self.laws))
+        rows = [[float(one == other) for other in classes] for one in classes]
+        names = [Posterior(index + 1, self.variable) for index in classes]
+        caption = say(
+            "The posterior probability {posterior} of each class. The rule takes the highest curve, which is shaded.",
+            posterior=Posterior(j, self.variable),
+        )
+        return Figure(caption, self._averages(rows, names, lowest=False).drawing())
+
+    def _averages(self, rows: list[list[float]], names: Sequence[Basic], lowest: bool) -> Chart:
+        """Each row's mean under the posterior, wherever some class can occur."""
+        runs = [
+            [(point, _means(rows, logs)) for point, logs in run]
+            for possible, run in groupby(self.samples, key=lambda sample: max(sample[1]) > -math.inf)
+            if possible
+        ]
+        best = [[(point, min(means) if lowest else max(means)) for point, means in run] for run in runs]
+        heights = [mean for run in runs for _, means in run for mean in means]
+        low, high = min(0, *heights), max(heights)
+        # One huge loss would flatten the crossings, which are what the figure is for.
+        high = min(high, low + 6 * (max(height for run in best for _, height in run) - low)) if lowest else high
+        span = high - low or 1
+        chart = Chart(self.axis, Axis(low - 0.03 * span, low + HEADROOM * span), (340, 120))
+        chart.line(best, 4.5, (0.84, 0.84, 0.84))
+        self._regions(chart)
+        for index, name in enumerate(names):
+            paths = [[(point, means[index]) for point, means in run] for run in runs]
+            chart.curve(paths, index, name if len(names) <= MOST_NAMED else None)
+        return chart
+
+
+def region_key(solution: Solution) -> Message:
+    regions = [
+        say("{action} in {region}", action=name, region=Region(index))
+        for index, name in enumerate(action_names(solution.problem), 1)
+    ]
+    if len(regions) > MOST_NAMED:
+        return say("The rule takes {regions}.", regions=say("{action} in {region}", action=Alpha(i), region=Region(i)))
+    return say("The rule takes {regions}.", regions=together(regions))
+
+
+def _means(rows: list[list[float]], logs: list[float]) -> list[float]:
+    evidence = log_sum(logs)
+    posterior = [math.exp(log - evidence) for log in logs]
+    return [sum(entry * share for entry, share in zip(row, posterior, strict=True)) for row in rows]

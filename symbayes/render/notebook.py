@@ -1,0 +1,63 @@
+"""Display in Jupyter.
+
+The package root calls `register` when it is imported under IPython. So that this costs nothing, types are named by
+strings, and the rest of the package is imported only when something is shown.
+"""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from symbayes.notation.latex import Notation
+    from symbayes.render.contents import Depth
+    from symbayes.render.document import Document
+
+SHOWN = (
+    "problem.problem.Problem",
+    "solver.solution.Solution",
+    "proof.derivation.Derivation",
+    "checker.verdict.Verdict",
+)
+
+
+@dataclass(frozen=True, repr=False)
+class Shown:
+    html: str
+
+    def _repr_html_(self) -> str:
+        return self.html
+
+
+def register(shell: Any) -> None:
+    formatter = shell.display_formatter.formatters["text/html"]
+    for name in SHOWN:
+        formatter.for_type_by_name(*f"symbayes.{name}".rsplit(".", 1), lambda subject: show(subject).html)
+
+
+def show(subject: Any, language: str | None = None, *, detail: str = "full", notation: "Notation" = "classes") -> Shown:
+    """A problem, solution, derivation or verdict as a notebook displays it, with a choice of language and depth."""
+    from symbayes.notation.latex import Style
+    from symbayes.render.contents import Depth
+    from symbayes.render.templating import fill, stylesheet
+
+    style = Style(language or getattr(subject, "language", "en"), notation)
+    body = fill(_document(subject, Depth(detail)), "html", style, fragment=True)
+    return Shown(f"<style>{stylesheet()}</style>\n{body}")
+
+
+def _document(subject: Any, depth: "Depth") -> "Document":
+    from symbayes.checker.verdict import Verdict
+    from symbayes.messages import say
+    from symbayes.problem.problem import Problem
+    from symbayes.render.contents import blocks_of, title_of
+    from symbayes.render.document import Display, Document, Paragraph
+    from symbayes.render.report import subjects
+    from symbayes.render.statement import statement
+
+    if isinstance(subject, Verdict):
+        reading = () if subject.answer is None else (Display(say("The answer was read as"), subject.answer),)
+        return Document((), (*reading, Paragraph(subject.sentences)))
+    if isinstance(subject, Problem):
+        return Document(subject.title, tuple(statement(subject)))
+    [shown] = subjects(subject)
+    return Document(title_of(shown), tuple(blocks_of(shown, depth)))

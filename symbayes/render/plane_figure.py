@@ -1,0 +1,151 @@
+"""The decision regions of two normal features, with each class's contours."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from contourpy import contour_generator
+from numpy.typing import NDArray
+
+from symbayes.messages import say
+from symbayes.notation.textbook import Omega, Region
+from symbayes.problem.vectors import coordinates
+from symbayes.render.chart import BLACK, TINTS, Axis, Chart
+from symbayes.render.document import Figure
+from symbayes.render.drawing import Point
+from symbayes.render.line_figures import MOST_NAMED, region_key
+from symbayes.render.statement import class_names, together
+from symbayes.solver.numbers import value
+from symbayes.solver.solution import Solution
+
+Floats = NDArray[np.float64]
+
+GRID = 140
+SIZE = (290, 220)
+REACH = 3.2  # standard deviations around each mean
+FLOOR = -1e300  # stands for the logarithm of 0, which could not be subtracted
+
+
+@dataclass(frozen=True)
+class Bump:
+    """One normal component of a class."""
+
+    weight: float
+    mean: Floats
+    root: Floats  # of the covariance matrix
+
+    def log_density(self, points: Floats) -> Floats:
+        """Up to a constant that all components share."""
+        standard = (points - self.mean) @ np.linalg.inv(self.root).T
+        logs: Floats = math.log(self.weight / np.linalg.det(self.root)) - (standard**2).sum(axis=-1) / 2
+        return logs
+
+    def ellipse(self, distance: float) -> list[Point]:
+        turns = np.linspace(0, math.tau, 61)
+        return _path(self.mean + distance * np.stack([np.cos(turns), np.sin(turns)], axis=-1) @ self.root.T)
+
+
+def plane_figure(solution: Solution) -> Iterator[Figure]:
+    if solution.costs is None:
+        return
+    try:
+        classes = [_bumps(each.model) for each in solution.problem.classes]
+    except np.linalg.LinAlgError:  # a covariance matrix too near singular for floats
+        return
+    chart = Chart(*_axes([bump for bumps in classes for bump in bumps]), SIZE)
+    grid = np.meshgrid(*(np.linspace(axis.low, axis.high, GRID) for axis in (chart.across, chart.up)))
+    points = np.stack(grid, axis=-1)
+    margins = _margins(_floats(solution.costs), classes, points)
+    contours = [contour_generator(*grid, margin, fill_type="ChunkCombinedOffset") for margin in margins]
+    for index, contour in enumerate(contours):
+        chart.area(_outlines(*contour.filled(0, math.inf)), _pale(TINTS[index % len(TINTS)]))
+    for index, bumps in enumerate(classes):
+        ellipses = [bump.ellipse(distance) for bump in bumps for distance in (1, 2)]
+        chart.curve(ellipses, index, Omega(index + 1) if len(classes) <= MOST_NAMED else None, weight=0.8)
+        for bump in bumps:
+            chart.dot((bump.mean[0], bump.mean[1]))
+    for index, (contour, margin) in enumerate(zip(contours, margins, strict=True)):
+        chart.line(map(_path, contour.lines(0)), 1.3, BLACK)
+        if (spot := _roomiest(margin > 0, classes, points)) is not None:
+            chart.write(spot, Region(index + 1))
+    caption = say(
+        "The decision regions, with the means of {classes} and their contours at 1 and 2 standard deviations.",
+        classes=together(class_names(solution.problem)),
+    )
+    yield Figure((caption, region_key(solution)), chart.drawing())
+
+
+def _bumps(model: Any) -> list[Bump]:
+    return [
+        Bump(value(weight), _floats(part.mean.tolist())[:, 0], np.linalg.cholesky(_floats(part.cov.tolist())))
+        for weight, part in model.components
+        if weight != 0
+    ]
+
+
+def _floats(rows: Any) -> Floats:
+    return np.array([[value(entry) for entry in row] for row in rows])
+
+
+def _axes(bumps: list[Bump]) -> tuple[Axis, Axis]:
+    reaches = [(bump.mean, REACH * np.linalg.norm(bump.root, axis=1)) for bump in bumps]
+    low = np.min([mean - reach for mean, reach in reaches], axis=0)
+    high = np.max([mean + reach for mean, reach in reaches], axis=0)
+    # Features of like scale share one, so that a circle looks round and a right angle right.
+    scales = (high - low) / SIZE
+    half = scales.max() * np.array(SIZE) / 2 if scales.max() < 3 * scales.min() else (high - low) / 2
+    middle = (low + high) / 2
+    across, up = (
+        Axis(float(c - r), float(c + r), name) for c, r, name in zip(middle, half, coordinates(2), strict=True)
+    )
+    return across, up
+
+
+def _margins(costs: Floats, classes: list[list[Bump]], points: Floats) -> list[Floats]:
+    """For each action, how far the logarithm of its cost is below the next best, which gives smooth contours."""
+    densities = np.stack(
+        [np.logaddexp.reduce([bump.log_density(points) for bump in bumps]) for bumps in classes], axis=-1
+    )
+    regrets = costs - costs.min(axis=0)
+    logs = np.log(regrets, out=np.full_like(regrets, FLOOR), where=regrets > 0)
+    expected = np.array([np.logaddexp.reduce(densities + row, axis=-1) for row in logs])
+    expected += 1e-9 * np.arange(len(costs))[:, None, None]  # a tie goes to the first action
+    others = (np.delete(expected, index, axis=0).min(axis=0, initial=-FLOOR) for index in range(len(costs)))
+    return [rival - own for rival, own in zip(others, expected, strict=True)]
+
+
+def _outlines(chunks: Any, offsets: Any) -> list[list[Point]]:
+    return [] if chunks[0] is None else [_path(outline) for outline in np.split(chunks[0], offsets[0][1:-1])]
+
+
+def _roomiest(inside: NDArray[np.bool_], classes: list[list[Bump]], points: Floats) -> Point | None:
+    """The place in a region that is farthest from its edge and from the contours, for its name."""
+    clear = inside.copy()
+    for bump in (bump for bumps in classes for bump in bumps):
+        clear &= bump.log_density(points) < bump.log_density(bump.mean) - 2
+    for room in (clear, inside):
+        depth = 0
+        while (inner := _shrunk(room)).any():
+            room, depth = inner, depth + 1
+        if depth >= 4:
+            x, y = points[room][room.sum() // 2]
+            return float(x), float(y)
+    return None
+
+
+def _shrunk(room: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    inner: NDArray[np.bool_] = np.pad(
+        room[:-2, :-2] & room[2:, 2:] & room[:-2, 2:] & room[2:, :-2] & room[1:-1, 1:-1], 1
+    )
+    return inner
+
+
+def _path(points: Any) -> list[Point]:
+    return [(x, y) for x, y in points.tolist()]
+
+
+def _pale(tint: tuple[float, float, float]) -> tuple[float, float, float]:
+    red, green, blue = ((1 + part) / 2 for part in tint)
+    return red, green, blue

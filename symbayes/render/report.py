@@ -1,0 +1,114 @@
+"""Writing a report. The file's suffix picks the format."""
+
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+
+from symbayes.files.disk import write_whole
+from symbayes.messages import LANGUAGES, InputError, say, suggestion
+from symbayes.notation.latex import Notation, Style
+from symbayes.problem.problem import Problem
+from symbayes.render.compiler import NoEngine, compile_tex
+from symbayes.render.contents import Depth, Subject, document
+from symbayes.render.document import Document, Figure
+from symbayes.render.templating import fill, svg
+from symbayes.solver.solve import solve
+
+SUFFIXES = (".html", ".pdf", ".tex", ".md")
+
+Reportable = Subject | Problem
+
+
+def report(
+    subject: Reportable | Iterable[Reportable],
+    path: str | PathLike[str],
+    language: str = "en",
+    *,
+    detail: str = "full",
+    notation: Notation = "classes",
+    title: str = "",
+    figures: bool = True,
+    fragment: bool = False,
+    template: str | PathLike[str] | None = None,
+) -> Path:
+    """Write a solution, a problem, a derivation, or several of them, as .html, .pdf, .tex or .md.
+
+    A `fragment` has no preamble or page around it, and `template` names a Jinja file to use for those instead.
+    Where a PDF is asked for and no TeX is installed, the .tex is written instead, and InputError says what to install.
+    """
+    target = Path(path)
+    suffix = check_target(target, fragment, template)
+    if language not in LANGUAGES:
+        raise InputError(
+            say("Unknown language “{name}”. {mend}", name=str(language), mend=suggestion(str(language), LANGUAGES))
+        )
+    style = Style(language, notation)
+    made = document(subjects(subject), Depth(detail, figures), title)
+    own = None if template is None else Path(template)
+    if suffix == ".md":
+        _write_markdown(made, target, style, fragment, own)
+    elif suffix == ".pdf":
+        _write_pdf(fill(made, "tex", style, template=own), target)
+    else:
+        write_whole(target, fill(made, suffix[1:], style, fragment, own))
+    return target
+
+
+def check_target(target: Path, fragment: bool, template: str | PathLike[str] | None) -> str:
+    """The file's suffix, if a report of this sort can go there."""
+    suffix = target.suffix.lower()
+    if suffix not in SUFFIXES:
+        raise InputError(say("The name must end in one of {suffixes}, which picks the format.", suffixes=SUFFIXES)).at(
+            target
+        )
+    if fragment and (suffix == ".pdf" or template):
+        raise InputError(say("A fragment is .tex, .html or .md, and takes no template.")).at(target)
+    if template and target.resolve() == Path(template).resolve():
+        raise InputError(say("The report would overwrite its own template. Give it another name.")).at(target)
+    return suffix
+
+
+def subjects(given: Reportable | Iterable[Reportable]) -> list[Subject]:
+    listed = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    found = [
+        solve(each)
+        if isinstance(each, Problem)
+        else getattr(each, "derivation", each)
+        if not isinstance(each, Subject)
+        else each
+        for each in listed
+    ]
+    if not found or not all(isinstance(each, Subject) for each in found):
+        raise InputError(say("A report is of solutions or derivations. Make them with solve, prove or verify."))
+    return found
+
+
+def _write_markdown(made: Document, target: Path, style: Style, fragment: bool, template: Path | None) -> None:
+    """Markdown cannot hold a drawing, so each figure is a file beside it."""
+    drawn = [block for block in made.blocks if isinstance(block, Figure)]
+    names = [f"{target.stem}-figure-{number}.svg" for number in range(1, len(drawn) + 1)]
+    text = fill(made, "md", style, fragment, template, images=names)
+    for name, figure in zip(names, drawn, strict=True):
+        write_whole(target.with_name(name), svg(figure, style))
+    write_whole(target, text)
+
+
+def _write_pdf(source: str, target: Path) -> None:
+    try:
+        pdf = compile_tex(source).pdf
+    except NoEngine as error:
+        beside = _free_name(target.with_suffix(".tex"), source)
+        write_whole(beside, source)
+        raise InputError(say("{cause} The LaTeX is in {path}.", cause=error.message, path=beside)).at(target) from None
+    except InputError as error:
+        raise error.at(target) from None
+    write_whole(target, pdf)
+
+
+def _free_name(wanted: Path, source: str) -> Path:
+    """No one asked for this file, so it must not replace another, which may be the user's own."""
+    path, number = wanted, 1
+    while path.exists() and not (path.is_file() and path.read_bytes() == source.encode()):
+        number += 1
+        path = wanted.with_stem(f"{wanted.stem}-{number}")
+    return path

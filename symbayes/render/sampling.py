@@ -1,0 +1,121 @@
+"""A model of one number as floats for a figure: where its probability lies, and its log-density there."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from itertools import accumulate, pairwise
+
+from flint import arb
+from sympy import Expr, Rational
+
+from symbayes.problem.distribution import Continuous, Count, Distribution, x
+from symbayes.proof.balls import Formula, Undefined, Unsure
+from symbayes.solver.numbers import value
+
+LEVELS = (Rational(1, 2000), Rational(1, 4), Rational(3, 4), Rational(1999, 2000))
+REACH = 4  # interquartile ranges; a heavy tail is cut there
+BITS = 128  # enough for a log-density that is a small difference of large terms
+
+
+class Part:
+    """One component of a model."""
+
+    def __init__(self, model: Distribution) -> None:
+        self.model = model
+        if isinstance(model, Count):
+            self.pieces = [(value(model.low), value(model.high), Formula(model.log_pmf(x)))]
+        elif isinstance(model, Continuous):
+            self.pieces = [(value(one.low), value(one.high), Formula(one.log_density)) for one in model.pieces]
+
+    @property
+    def ends(self) -> list[float]:
+        """Where the density may jump or bend."""
+        return [end for low, high, _ in self.pieces for end in (low, high) if math.isfinite(end)]
+
+    def log_density(self, point: float) -> float:
+        for low, high, formula in self.pieces:
+            if low <= point <= high:
+                return _at(formula, point, otherwise=-math.inf)
+        return -math.inf
+
+    @cached_property
+    def extent(self) -> tuple[float, float]:
+        """The range that shows the distribution's shape."""
+        least, lower, upper, most = self._quantiles()
+        spread = max(upper - lower, isinstance(self.model, Count))
+        low, high = max(least, lower - REACH * spread), min(most, upper + REACH * spread)
+        first, last = self.pieces[0][0], self.pieces[-1][1]
+        near = (high - low) / 4
+        return first if low - first <= near else low, last if last - high <= near else high
+
+    def _quantiles(self) -> Sequence[float]:
+        if isinstance(self.model, Count):
+            below = Formula(self.model.below(x))
+            low, high, _ = self.pieces[0]
+            return [_first_count(lambda k, p=float(p): k >= high or _at(below, k, 1) >= p, int(low)) for p in LEVELS]
+        exact = [self.model.quantile(level) for level in LEVELS] if isinstance(self.model, Continuous) else []
+        return [value(one) for one in exact] if None not in exact else self._scanned_quantiles()
+
+    def _scanned_quantiles(self) -> list[float]:
+        """With no closed form, look at every scale for the bulk of the density, and then add it up."""
+        anchors = {0.0, *self.ends, *map(value, _numbers(piece.log_density for piece in self.model.pieces))}
+        grid = sorted(
+            {anchor + sign * 4.0**power for anchor in anchors for sign in (-1, 1) for power in range(-20, 21)}
+        )
+        for _ in range(2):
+            middles = [self.log_density((low + high) / 2) for low, high in pairwise(grid)]
+            peak = max(middles)
+            masses = (
+                math.exp(log - peak) * (high - low) for log, (low, high) in zip(middles, pairwise(grid), strict=True)
+            )
+            totals = [0, *accumulate(masses)]
+            places = [bisect_left(totals, float(level) * totals[-1]) for level in LEVELS]
+            found = [grid[place] for place in places]
+            bulk = grid[max(places[0] - 2, 0) : places[-1] + 2]
+            grid = sorted({point for low, high in pairwise(bulk) for point in evenly(low, high, 4)})
+        return found
+
+
+class Law:
+    """A model, which may be a mixture."""
+
+    def __init__(self, model: Distribution) -> None:
+        self.parts = [(value(weight), Part(part)) for weight, part in model.components if weight != 0]
+
+    def log_density(self, point: float) -> float:
+        return log_sum([math.log(weight) + part.log_density(point) for weight, part in self.parts])
+
+
+def log_sum(logs: Sequence[float]) -> float:
+    peak = max(logs)
+    return peak + math.log(sum(math.exp(log - peak) for log in logs)) if math.isfinite(peak) else peak
+
+
+def evenly(low: float, high: float, steps: int) -> list[float]:
+    return [low + (high - low) * step / steps for step in range(steps + 1)]
+
+
+def _numbers(formulas: Iterable[Expr]) -> set[Expr]:
+    """The numbers in these formulas, of either sign: a narrow peak far from 0 is at one of them."""
+    return {
+        sign * number
+        for formula in formulas
+        for number in formula.atoms(Rational)
+        for sign in (1, -1)
+        if abs(number) > 4
+    }
+
+
+def _at(formula: Formula, point: float, otherwise: float) -> float:
+    try:
+        return float(arb(formula.value({x: Rational(*point.as_integer_ratio())}, BITS)))
+    except (Undefined, Unsure):
+        return otherwise
+
+
+def _first_count(reached: Callable[[int], bool], low: int) -> float:
+    reach = 1
+    while not reached(low + reach):
+        reach *= 2
+    return low + bisect_left(range(low, low + reach + 1), True, key=reached)

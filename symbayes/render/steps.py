@@ -1,0 +1,80 @@
+"""A derivation as a textbook sets it out, and the appendix that says what was checked."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from symbayes.messages import Message, say
+from symbayes.proof.derivation import Derivation, Step
+from symbayes.render.document import Block, Display, Entries, Items, NumberedStep, Paragraph, Text
+
+# For each status: the mark beside a step, and what it means.
+MARKS = {
+    "proved": (
+        say("proved"),
+        say("The proof kernel derived this very statement from the stated assumptions."),
+    ),
+    "enclosed": (
+        say("enclosed"),
+        say("Checked numerically, by interval arithmetic with rigorous error bounds. The digits shown are rounded."),
+    ),
+    "estimated": (
+        say("estimated"),
+        say("Found by a numerical method with an error estimate, or compared at test points. This is no proof."),
+    ),
+    "unproved": (
+        say("not proved"),
+        say("Stated without a machine proof. Check it before you rely on it."),
+    ),
+    "refuted": (
+        say("false"),
+        say("A counterexample shows that the statement does not hold."),
+    ),
+}
+
+
+def theorem(derivation: Derivation, with_steps: bool) -> Iterator[Block]:
+    """A general theorem, which its last step states, or someone's own working."""
+    if derivation.summary:
+        yield Paragraph(derivation.summary)
+    if derivation.assumptions:
+        yield Paragraph((), lead=say("Assumptions."))
+        yield Items(tuple(_assumptions(derivation)))
+    if with_steps:
+        yield Paragraph((), lead=say("Derivation."))
+        yield from numbered(derivation.steps)
+    if derivation.conclusion is None:
+        return
+    if not derivation.proved:
+        yield Paragraph(say("Not every step is proved, so the conclusion is not established."))
+    if not with_steps:
+        yield Display(say("The conclusion is"), derivation.conclusion, boxed=derivation.proved)
+
+
+def numbered(steps: Sequence[Step]) -> Iterator[NumberedStep]:
+    for number, step in enumerate(steps, 1):
+        status = step.status
+        yield NumberedStep(number, step.reason, step.statement, status, MARKS[status][0])
+
+
+def appendix(derivations: Sequence[Derivation], solved: bool) -> Iterator[Block]:
+    """`solved` tells that the report also has results and figures, which are no steps."""
+    counts = Counter(step.status for derivation in derivations for step in derivation.steps)
+    yield Paragraph(say("Each step was put to a machine check, with these outcomes."))
+    yield Entries(tuple((_tally(status, counts[status]), MARKS[status][1]) for status in MARKS if counts[status]))
+    trusted = say(
+        "A proof takes the stated assumptions as given, and every function as measurable. "
+        "It trusts the kernel of symbayes, the Z3 solver and the Arb library. "
+        "The formulas are checked, and the sentences between them are commentary."
+    )
+    yield Paragraph((trusted, say("Figures are drawn in floating point, and prove nothing.")) if solved else trusted)
+
+
+def _assumptions(derivation: Derivation) -> Iterator[Text]:
+    for index, assumption in enumerate(derivation.assumptions):
+        meaning = derivation.meanings[index] if derivation.meanings else None
+        yield assumption if meaning is None else (meaning, assumption)
+
+
+def _tally(status: str, count: int) -> Message:
+    mark = MARKS[status][0]
+    return say("{mark}: 1 step", mark=mark) if count == 1 else say("{mark}: {count} steps", mark=mark, count=count)

@@ -1,0 +1,114 @@
+"""From a document to the text of a file, through the built-in Jinja templates or a user's own."""
+
+import traceback
+from base64 import b64encode
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from jinja2 import FileSystemLoader, StrictUndefined, TemplateError, TemplateSyntaxError
+from jinja2.sandbox import SandboxedEnvironment
+from markupsafe import Markup
+from sympy import Basic
+
+from symbayes.files.disk import read_text
+from symbayes.messages import InputError, say
+from symbayes.notation.latex import Style, to_latex
+from symbayes.render.document import Document, Figure
+from symbayes.render.escape import needs_unicode
+from symbayes.render.lettering import lettering
+from symbayes.render.typesetters import LINE, Html, Markdown, Tex, Typesetter
+
+TEMPLATES = Path(__file__).parent / "templates"
+TYPESETTERS: dict[str, type[Typesetter]] = {"tex": Tex, "html": Html, "md": Markdown}
+WORDS = {"contents": say("Contents"), "figure": say("Figure")}
+
+
+class Environment(SandboxedEnvironment):
+    def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
+        """A template may print a formula but not call its methods, some of which run a string as Python."""
+        return not isinstance(obj, Basic) and super().is_safe_attribute(obj, attr, value)
+
+
+@cache
+def typesetter(form: str, style: Style) -> Typesetter:
+    return TYPESETTERS[form](style)
+
+
+@cache
+def environment(form: str, style: Style) -> Environment:
+    setter = typesetter(form, style)
+    made = Environment(
+        *setter.delimiters,
+        loader=FileSystemLoader(TEMPLATES),
+        autoescape=True,
+        finalize=setter.text,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        auto_reload=False,
+    )
+    made.filters.update(
+        prose=setter.prose,
+        display=setter.display,
+        unicode=setter.unicode,
+        latex=lambda formula, room=None: Markup(to_latex(formula, style, room)),
+        lettering=lambda formula: lettering(typesetter("html", style).text(formula)),
+        path=_path,
+        numbers=lambda numbers: Markup(" ".join(f"{round(number, 2):g}" for number in numbers)),
+    )
+    made.globals.update(language=style.language, words=WORDS, line=LINE, stylesheet=stylesheet)
+    return made
+
+
+def fill(
+    document: Document, form: str, style: Style, fragment: bool = False, template: Path | None = None, **extra: object
+) -> str:
+    """The document in this form: a whole file, or a fragment to put in another. `extra` goes to the templates."""
+    templates = environment(form, style)
+    body = Markup(templates.get_template(f"body.{form}").render(document=document, fragment=fragment, **extra))
+    title = typesetter(form, style).text((document.title, document.subtitle))
+    values = {"document": document, "body": body, "unicode": form == "tex" and needs_unicode(body + title)}
+    if template is None:
+        return templates.get_template(f"{'fragment' if fragment else 'report'}.{form}").render(values)
+    try:
+        return templates.from_string(read_text(template)).render(values)
+    except TemplateSyntaxError as error:
+        raise _template_fault(error.message).at(template, error.lineno) from None
+    except (TemplateError, ArithmeticError, LookupError, RecursionError, TypeError, ValueError) as error:
+        if isinstance(error, InputError):
+            raise
+        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == "<template>"]
+        raise _template_fault(f"{type(error).__name__}: {error}").at(template, lines[-1] if lines else None) from None
+
+
+def svg(figure: Figure, style: Style) -> str:
+    return environment("html", style).get_template("figure.svg").render(drawing=figure.drawing, caption=figure.caption)
+
+
+def _template_fault(cause: str | None) -> InputError:
+    return InputError(say("This template cannot be used: {cause}", cause=cause or ""))
+
+
+@cache
+def stylesheet(font: bool = True) -> Markup:
+    """The CSS for whatever is inside an element of class `symbayes`.
+
+    With `font`, it carries a font for mathematics, without which some systems show MathML badly.
+    """
+    rules = (TEMPLATES / "report.css").read_text("utf-8")
+    if font:
+        data = b64encode((TEMPLATES / "math.woff2").read_bytes()).decode()
+        rules += f'@font-face {{ font-family: "Symbayes Math"; src: url(data:font/woff2;base64,{data}); }}\n'
+    return Markup(rules)
+
+
+def _path(paths: tuple[tuple[tuple[float, float], ...], ...], first: str, other: str) -> Markup:
+    """Each point in a pattern such as "{} {} l", with a pattern of its own for the first of a path."""
+    points = (
+        (other if index else first).format(f"{x:.1f}", f"{y:.1f}")
+        for path in paths
+        for index, (x, y) in enumerate(path)
+    )
+    return Markup("".join(point + (" " if count % 8 else "\n") for count, point in enumerate(points, 1)).rstrip())

@@ -1,0 +1,145 @@
+"""Text and formulas in each output format. A new format is one class here and one template."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from typing import ClassVar
+
+from markupsafe import Markup, escape
+from math_core import LatexToMathML
+from sympy import Basic
+
+from symbayes.messages import Message
+from symbayes.notation.latex import Style, to_latex
+from symbayes.notation.latex_layout import width
+from symbayes.notation.printer import to_unicode
+from symbayes.render.escape import escape_markdown, escape_tex
+
+LINE = 40  # ems across the page
+LONGEST_INLINE = 24  # ems; in running text, a longer formula takes a line of its own
+
+
+class Typesetter:
+    """`text` makes anything safe to put in a template, and every value that a template prints goes through it."""
+
+    delimiters: ClassVar[tuple[str, ...]] = ("{%", "%}", "{{", "}}", "{#", "#}")
+
+    def __init__(self, style: Style) -> None:
+        self.style = style
+
+    def plain(self, words: str) -> str:
+        raise NotImplementedError
+
+    def inline(self, tex: str) -> str:
+        raise NotImplementedError
+
+    def displayed(self, tex: str) -> str:
+        raise NotImplementedError
+
+    def apart(self, tex: str) -> str:
+        """A display in the middle of a sentence."""
+        raise NotImplementedError
+
+    def text(self, value: object) -> Markup:
+        return Markup("".join(map(self._part, self._parts(value))))
+
+    def prose(self, value: object) -> Markup:
+        """Like `text`, for a place where a long formula may interrupt the paragraph."""
+        pieces: list[str] = []
+        interrupted = False
+        for part in self._parts(value):
+            if isinstance(part, str):
+                pieces.append(self._part(re.sub(r"^[.,;:，。；：、]?\s*", "", part) if interrupted else part))
+                interrupted = False
+            elif interrupted := width(tex := to_latex(part, self.style, inline=True)) > LONGEST_INLINE:
+                pieces.append(self.apart(to_latex(part, self.style, LINE - 4)))
+            else:
+                pieces.append(self.inline(tex))
+        return Markup("".join(pieces))
+
+    def display(self, value: object, room: float = LINE) -> Markup:
+        """A formula at full size, in rows of at most `room` ems. Anything else is set as prose."""
+        if not isinstance(value, Basic):
+            return self.prose(value)
+        return Markup(self.displayed(to_latex(value, self.style, room)))
+
+    def unicode(self, value: object) -> str:
+        """With no markup, for a place such as a window's title."""
+        return "".join(
+            part if isinstance(part, str) else to_unicode(part, self.style.language) for part in self._parts(value)
+        )
+
+    def _part(self, part: object) -> str:
+        if isinstance(part, Markup):
+            return part
+        return self.plain(part) if isinstance(part, str) else self.inline(to_latex(part, self.style, inline=True))
+
+    def _parts(self, value: object) -> Iterator[object]:
+        if isinstance(value, Message):
+            yield from (part for part in value.parts(self.style.language) if not _is_blank(part))
+        elif isinstance(value, tuple):
+            for index, sentence in enumerate(value):
+                yield from " " * (index > 0 and self.style.language != "zh")
+                yield from self._parts(sentence)
+        elif value is not None:
+            yield value if isinstance(value, str | Basic) else str(value)
+
+
+class Tex(Typesetter):
+    delimiters = ("<%", "%>", "<<", ">>", "<#", "#>")  # braces are TeX's own
+
+    def plain(self, words: str) -> str:
+        return escape_tex(words, self.style.language)
+
+    def inline(self, tex: str) -> str:
+        return f"${tex}$"
+
+    def displayed(self, tex: str) -> str:
+        return rf"\symbayesfit{{$\displaystyle {tex}$}}"
+
+    def apart(self, tex: str) -> str:
+        return rf"\symbayesapart{{{self.displayed(tex)}}}"
+
+
+class Html(Typesetter):
+    @cached_property
+    def converter(self) -> LatexToMathML:
+        # A formula that the converter cannot read is shown as its LaTeX, marked as an error.
+        return LatexToMathML(continue_on_error=True)
+
+    def plain(self, words: str) -> str:
+        return str(escape(words))
+
+    def inline(self, tex: str) -> str:
+        return self.converter.convert_with_local_state(tex, displaystyle=False)
+
+    def displayed(self, tex: str) -> str:
+        return self.converter.convert_with_local_state(tex, displaystyle=True)
+
+    def apart(self, tex: str) -> str:
+        return f'<span class="apart">{self.displayed(tex)}</span>'
+
+
+class Markdown(Typesetter):
+    def plain(self, words: str) -> str:
+        return escape_markdown(words)
+
+    def inline(self, tex: str) -> str:
+        return f"${_in_markdown(tex)}$"
+
+    def displayed(self, tex: str) -> str:
+        return rf"$\displaystyle {_in_markdown(tex)}$"
+
+    def apart(self, tex: str) -> str:
+        return f" {self.displayed(tex)} "
+
+
+def _is_blank(part: object) -> bool:
+    return isinstance(part, str) and not part
+
+
+def _in_markdown(tex: str) -> str:
+    """Some viewers read Markdown's marks and HTML's tags inside mathematics too, so spell those signs as commands."""
+    spellings = {"<": r"\lt ", ">": r"\gt ", "*": r"\ast ", "|": r"\vert ", r"\{": r"\lbrace ", r"\}": r"\rbrace "}
+    signs = r"\\text\{(?:\\.|[^}])*\}|\\.|[<>*|]"
+    return re.sub(signs, lambda found: spellings.get(found[0], found[0]), tex).strip()
