@@ -1,0 +1,97 @@
+"""An answer with its working, such as 0.18/0.22 = 9/11 ≈ 0.818: every link must hold, up to its rounding."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from fractions import Fraction
+from itertools import islice
+
+from flint import arb, fmpq
+from sympy import Basic, Expr
+
+from symbayes.checker.compare import compare
+from symbayes.checker.comparison import Comparison, combined
+from symbayes.checker.rounding import LEAST_DIGITS, Tolerance, exact
+from symbayes.checker.search.gauge import Clock, Gauge, OutOfTime, Sign, constant
+from symbayes.checker.search.points import Space, irregular
+from symbayes.messages import say
+from symbayes.notation.answer import Reading
+from symbayes.notation.decimals import Rounded
+from symbayes.notation.passage import Form
+from symbayes.proof import terms
+from symbayes.proof.balls import precision
+from symbayes.proof.reading import read
+
+MAX_DRIFT = fmpq(1, 50)  # of a link worked from rounded numbers, however much their rounding could explain
+TESTED_POINTS = 4
+
+
+def compare_reading(
+    reading: Reading, key: Form, assumptions: Sequence[Basic], tolerance: Tolerance, clock: Clock
+) -> Comparison:
+    """One link must be right by itself. The others need only be right as far as their digits go."""
+
+    def link(form: Form, target: Form) -> Comparison:
+        found = compare(form, target, assumptions, tolerance, clock=clock)
+        if (
+            found.status == "differs"
+            and not found.coarse
+            and _is_explained_by_rounding(form, target, assumptions, clock)
+        ):
+            hint = say(
+                "A decimal inside a formula counts as exact. Keep it exact, or work the formula out to one number."
+            )
+            return replace(found, coarse=True, hint=hint)
+        return found
+
+    links = [link(form, key) for form in reading.chain]
+    if len(links) > 1 and any(each.matches for each in links):
+        for form, found in zip(reading.chain, links, strict=True):
+            if found.status == "differs" and not found.coarse:
+                return _broken(found, form)
+        links = [each for each in links if not each.coarse]
+        if all(each.matches for each in links):  # the exact link is the answer, and the decimals only restate it
+            links = [each for each in links if not each.miss] or links
+    whole = combined(links)
+    for left, right in reading.asides if whole.matches else ():
+        found = link(right, left)
+        if not (found.matches or found.coarse or (back := link(left, right)).matches or back.coarse):
+            return _broken(found, right) if found.status == "differs" else found
+    return whole
+
+
+def _broken(found: Comparison, link: Form) -> Comparison:
+    hint = say("The sides of its equals signs are not all equal.")
+    reason = say("{hint} For {link}: {reason}", hint=hint, link=link.rounded, reason=found.reason)
+    return replace(found, reason=reason, hint=hint)
+
+
+def _is_explained_by_rounding(answer: Form, key: Form, assumptions: Sequence[Basic], clock: Clock) -> bool:
+    """Whether a formula with decimals in it could equal the key, if they are roundings."""
+    if answer.rounded is answer.typed or isinstance(answer.rounded, Rounded):
+        return False
+    if not (isinstance(answer.typed, Expr) and isinstance(key.typed, Expr)) or answer.typed.is_Matrix:
+        return False
+    gauge = Gauge(clock)
+    with precision(gauge.bits):
+        widened = {
+            terms.number(Fraction(int(each.value.p), int(each.value.q))): constant(
+                arb(exact(each.value), exact(each.step) / 2)
+            )
+            for each in answer.rounded.atoms(Rounded)
+            if each.digits >= LEAST_DIGITS
+        }
+    try:
+        ours, theirs = read(answer.typed), read(key.typed)
+        space = Space(map(read, assumptions), theirs.domain, (ours, theirs), gauge)
+        three = [space.reduced(term) for term in (ours, terms.replace(ours, widened), theirs)]
+        rows = [
+            [gauge.value(term, point) for term in three] for point in islice(space.points(irregular), TESTED_POINTS)
+        ]
+    except (terms.NotProved, OutOfTime):
+        return False
+    if not widened or not rows or any(isinstance(value, Sign) for row in rows for value in row):
+        return False
+    with precision(gauge.bits):
+        return all(
+            arb(wide).overlaps(arb(true)) and abs(value - true) <= abs(true) * MAX_DRIFT for value, wide, true in rows
+        )

@@ -1,0 +1,194 @@
+"""Compare two formulas of any kind: numbers, expressions, matrices, lists of points, conditions and sets."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import lru_cache
+
+import sympy
+from flint import fmpq
+from sympy import Basic, MatrixBase, S, Symbol
+
+from symbayes.checker.comparison import Comparison, combined, refused, undecided
+from symbayes.checker.expressions import compare_expressions
+from symbayes.checker.rounding import Tolerance, fit
+from symbayes.checker.search.conditions import has, variables
+from symbayes.checker.search.gauge import Clock, Gauge, OutOfTime, Sign, Value, sign_of
+from symbayes.checker.search.points import Space
+from symbayes.checker.sets import Leeway, compare_conditions
+from symbayes.messages import Message, say
+from symbayes.notation.decimals import Rounded
+from symbayes.notation.functions import symbol
+from symbayes.notation.passage import Form
+from symbayes.notation.scope import Kind, kind_of
+from symbayes.notation.sets import membership
+from symbayes.proof.balls import Formula, Undefined, Unsure, enclose
+from symbayes.proof.reading import read
+from symbayes.proof.terms import NotProved, Term
+
+NUMBER_BITS = 128
+_INFINITIES = (S.Infinity, S.NegativeInfinity)
+
+
+def compare(
+    answer: Form,
+    key: Form,
+    assumptions: Sequence[Basic] = (),
+    tolerance: Tolerance = None,
+    strict: bool = False,
+    clock: Clock | None = None,
+) -> Comparison:
+    """Refute, prove, or find agreement. With `strict`, the end points of intervals count.
+
+    >>> x = symbol("x")
+    >>> compare(Form.of(abs(x)), Form.of(x)).counterexample.point
+    {x: -1}
+    >>> compare(Form.of(abs(x)), Form.of(x), [x > 0]).status
+    'proved'
+    """
+    try:
+        return _Terms(tuple(map(read, assumptions)), tolerance, strict, clock or Clock()).compare(answer, key)
+    except OutOfTime:
+        return undecided(say("It could not be judged in the time allowed."))
+    except (NotProved, RecursionError):
+        return undecided(say("It holds something that is too long or of a kind that cannot be evaluated here."))
+
+
+def as_condition(formula: Basic, variable: Symbol) -> Basic:
+    return membership(variable, formula) if isinstance(formula, sympy.Set) else formula
+
+
+def range_variable(answer: Basic, key: Basic) -> Symbol:
+    """What a bare interval ranges over: x, or else the one variable of the other side that is in none of its ends."""
+    if isinstance(key, sympy.Set):
+        return symbol("x")
+    names = key.free_symbols - answer.free_symbols
+    return names.pop() if len(names) == 1 else symbol("x")
+
+
+@lru_cache(maxsize=4096)
+def number(term: Term) -> Value | None:
+    """The value of a term without variables, to many digits however much it cancels. A class shares its key's."""
+    try:
+        formula = Formula(term)
+        value = formula.value(bits=NUMBER_BITS)
+        return value if isinstance(value, fmpq) or value.rel_accuracy_bits() > 64 else enclose(formula, bits=64)
+    except (Undefined, Unsure):
+        return None
+
+
+@dataclass(frozen=True)
+class _Terms:
+    """The terms on which an answer is compared."""
+
+    assumptions: tuple[Term, ...]
+    tolerance: Tolerance
+    strict: bool
+    clock: Clock
+
+    def compare(self, answer: Form, key: Form) -> Comparison:
+        match kind_of(answer.typed), kind_of(key.typed):
+            case "value", "value":
+                return self.values(answer, key)
+            case "matrix", "matrix":
+                return self.matrices(answer, key)
+            case "points", "points":
+                return self.points(answer, key)
+            case "condition" | "points", "condition" | "points":
+                return self.conditions(answer, key)
+            case given, wanted:
+                return refused(say("It is {given}, but {wanted} is wanted.", given=_name(given), wanted=_name(wanted)))
+
+    def values(self, answer: Form, key: Form) -> Comparison:
+        if answer.value in _INFINITIES or key.value in _INFINITIES:
+            if answer.value == key.value:
+                return Comparison("agrees", say("It is infinite, as the key is."))
+            return Comparison(
+                "differs", say("The answer is {answer}, but the key is {key}.", answer=answer.value, key=key.value)
+            )
+        ours, theirs = read(answer.typed), read(key.typed)
+        decimal = answer.rounded if isinstance(answer.rounded, Rounded) else None
+        if (decimal is not None or self.tolerance is not None) and not variables(ours):
+            value, target = number(ours), self._fixed_value(theirs)
+            if value is not None and target is not None:
+                gap = Gauge(self.clock, NUMBER_BITS).minus(value, target)
+                if sign_of(gap) in (Sign.NEGATIVE, Sign.POSITIVE):
+                    return fit(value, decimal, target, self.tolerance, NUMBER_BITS)
+        return compare_expressions(ours, theirs, self.assumptions, self.clock)
+
+    def _fixed_value(self, term: Term) -> Value | None:
+        """The value of a number, or of a formula whose variables the assumptions all fix."""
+        if variables(term) and not any(has(each, "apply", "sum", "product") for each in (term, *self.assumptions)):
+            term = Space(self.assumptions, (), [term], Gauge(self.clock)).reduced(term)
+        return None if variables(term) else number(term)
+
+    def matrices(self, answer: Form, key: Form) -> Comparison:
+        ours, theirs = answer.value.shape, key.value.shape
+        if ours != theirs and not (1 in ours and ours == theirs[::-1]):
+            reason = say(
+                "It is {given}, but the key is {wanted}.",
+                given="×".join(map(str, ours)),
+                wanted="×".join(map(str, theirs)),
+            )
+            return Comparison("differs", reason, hint=say("It has the wrong number of rows or columns."))
+        pairs = enumerate(zip(_entries(answer), _entries(key), strict=True))
+        return combined(_in_entry(self.values(*pair), index, ours) for index, pair in pairs)
+
+    def points(self, answer: Form, key: Form) -> Comparison:
+        """Each of the key's points must take one of the answer's, and the rest may only repeat those."""
+        left, used, matches = _entries(answer), [], []
+        for point in {each.value: each for each in _entries(key)}.values():
+            fits = [(self.compare(each, point), each) for each in left]
+            fair = [pair for pair in fits if pair[0].status != "differs" or pair[0].coarse]
+            if not fair:
+                return self._as_sets(answer, key, say("The answer lacks the point {point}.", point=point.value))
+            best, taken = min(fair, key=lambda pair: (not pair[0].matches, pair[0].miss))
+            matches.append(best)
+            used.append(taken.value)
+            left.remove(taken)
+        for each in left:
+            if each.value not in used:
+                return self._as_sets(answer, key, say("{point} is not one of the key's points.", point=each.rounded))
+        return combined(matches)
+
+    def _as_sets(self, answer: Form, key: Form, reason: Message) -> Comparison:
+        """Formulas may give the same points without pairing off, as ±a and ±|a| do."""
+        if len(key.typed.args) > 1 and answer.value.free_symbols and key.value.free_symbols:
+            return self.conditions(answer, key, symbol("point"))
+        return Comparison("differs", reason)
+
+    def conditions(self, answer: Form, key: Form, variable: Symbol | None = None) -> Comparison:
+        variable = variable or range_variable(answer.typed, key.typed)
+        ours, theirs = (read(as_condition(form.typed, variable)) for form in (answer, key))
+        # Where one value is typed twice, the one with more digits says more.
+        typed = (
+            sorted(answer.rounded.atoms(Rounded), key=lambda each: each.digits)
+            if answer.rounded is not answer.typed
+            else ()
+        )
+        decimals = {Fraction(int(each.value.p), int(each.value.q)): each for each in typed}
+        return compare_conditions(
+            ours, theirs, self.assumptions, Leeway(decimals, self.tolerance, self.strict), self.clock
+        )
+
+
+def _entries(form: Form) -> list[Form]:
+    if isinstance(form.value, MatrixBase):
+        return [Form(*each) for each in zip(form.value, form.typed, form.rounded, strict=True)]
+    return [Form(typed, typed, rounded) for typed, rounded in zip(form.typed.args, form.rounded.args, strict=True)]
+
+
+def _in_entry(part: Comparison, index: int, shape: tuple[int, int]) -> Comparison:
+    if part.matches:
+        return part
+    place = str(index + 1) if 1 in shape else f"({index // shape[1] + 1}, {index % shape[1] + 1})"
+    return replace(part, reason=say("Entry {place}: {reason}", place=place, reason=part.reason))
+
+
+def _name(kind: Kind) -> Message:
+    return {
+        "value": say("a number or an expression"),
+        "matrix": say("a vector or a matrix"),
+        "condition": say("a relation or a range"),
+        "points": say("a list of points"),
+    }[kind]

@@ -1,0 +1,121 @@
+"""The outcome of comparing two formulas, and how its evidence is put into words."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import mpmath
+from flint import arb, fmpq
+from sympy import Basic, Eq, Expr, Float, Rational, Symbol
+
+from symbayes.checker.search.conditions import variables
+from symbayes.checker.search.gauge import Point, Value
+from symbayes.checker.search.points import Space
+from symbayes.checker.search.sizes import Instance
+from symbayes.messages import Message, say
+from symbayes.proof.kernel import Theorem
+
+SHOWN_DIGITS = 4
+MAX_EXACT_BITS = 200  # of a fraction that is written out in a counterexample
+Status = Literal["proved", "agrees", "differs", "undecided"]
+
+
+@dataclass(frozen=True)
+class Counterexample:
+    """A point where two formulas differ, with the value or truth of each. The answer's is None if not real."""
+
+    point: Mapping[Symbol, Expr]
+    answer: Basic | None
+    key: Basic | None
+
+    @property
+    def settings(self) -> tuple[Basic, ...]:
+        return tuple(Eq(name, value, evaluate=False) for name, value in self.point.items())
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`reason` may show the key's values. `hint` never does, and is None where nothing can be said without them."""
+
+    status: Status
+    reason: Message
+    theorems: tuple[Theorem, ...] = ()  # one for each entry
+    counterexample: Counterexample | None = None
+    hint: Message | None = None
+    miss: float = 0.0  # the largest relative error of a decimal that was let pass
+    loose: bool = False  # a decimal passed on the tolerance alone, and is not the key correctly rounded
+    coarse: bool = False  # it differs only in that a decimal has too few digits
+
+    @property
+    def matches(self) -> bool:
+        return self.status in ("proved", "agrees")
+
+    @property
+    def theorem(self) -> Theorem | None:
+        return self.theorems[0] if len(self.theorems) == 1 else None
+
+
+def proved(theorem: Theorem, ends_aside: bool = False) -> Comparison:
+    if ends_aside:
+        return Comparison("proved", say("It is proved equal to the key, end points aside."), (theorem,))
+    return Comparison("proved", say("It is proved equal to the key."), (theorem,))
+
+
+def agrees() -> Comparison:
+    return Comparison("agrees", say("It agrees with the key at every point tried, but this is not a proof."))
+
+
+def undecided(cause: Message) -> Comparison:
+    return Comparison("undecided", cause, hint=cause)
+
+
+def refused(cause: Message) -> Comparison:
+    """A difference whose cause can be told to the student."""
+    return Comparison("differs", cause, hint=cause)
+
+
+def differs_at(example: Counterexample, finding: Message, hint: Message | None = None) -> Comparison:
+    reason = say("Take {point}. {finding}", point=example.settings, finding=finding) if example.point else finding
+    return Comparison("differs", reason, counterexample=example, hint=hint)
+
+
+def too_few_points() -> Comparison:
+    return undecided(say("Too few points could be found at which to test it."))
+
+
+def too_faint() -> Comparison:
+    return undecided(say("Part of it is too small to be seen at any precision within reach."))
+
+
+def unexplored() -> Comparison:
+    return undecided(say("It agrees with the key at every point tried, but a difference may lie where none was."))
+
+
+def combined(parts: Iterable[Comparison]) -> Comparison:
+    """The comparison of a whole from those of its entries: the first that differs, or else the weakest."""
+    seen = []
+    for part in parts:
+        if part.status == "differs" and not part.coarse:
+            return part
+        seen.append(part)
+    if not seen:
+        return Comparison("agrees", say("It is empty, as the key is."))
+    weakest = min(seen, key=lambda part: (("differs", "undecided", "agrees", "proved").index(part.status), -part.miss))
+    theorems = tuple(theorem for part in seen for theorem in part.theorems) if weakest.status == "proved" else ()
+    return replace(weakest, theorems=theorems, loose=any(part.loose for part in seen))
+
+
+def place(space: Space, point: Point, instance: Instance) -> dict[Symbol, Expr]:
+    """A point as a person reads it: the sizes, then the variables that the two formulas use or depend on."""
+    used = variables(*instance.terms, *map(space.reduced, instance.terms))
+    values = {**instance.sizes, **{name: space.gauge.value(space.reduced(name), point) for name in used}}
+    return {name.value: shown(value, 2 * SHOWN_DIGITS, MAX_EXACT_BITS) for name, value in values.items()}
+
+
+def shown(value: Value, digits: int = SHOWN_DIGITS, exact_bits: int = 12) -> Expr:
+    """A short fraction as it is, and any other value as a decimal."""
+    if isinstance(value, fmpq):
+        exact = Rational(int(value.p), int(value.q))
+        return exact if value.height_bits() <= exact_bits else Float(exact, digits)
+    mantissa, exponent = (arb(0) if value.contains(0) else value).mid().man_exp()
+    return Float(mpmath.libmp.from_man_exp(int(mantissa), int(exponent)), digits) if mantissa else Rational(0)

@@ -1,0 +1,35 @@
+"""Name the slips behind a wrong answer, by judging it against the key that each slip would have led to."""
+
+from collections.abc import Callable, Sequence
+
+from symbayes.checker.comparison import Comparison
+from symbayes.checker.question import Question, Understood
+from symbayes.checker.rounding import Tolerance
+from symbayes.checker.search.gauge import Clock
+from symbayes.checker.slips import SLIPS, TOO_COARSE
+from symbayes.messages import Message
+
+MAX_NAMED = 3  # more guesses than this would not help a student
+MAX_SECONDS = 0.3
+
+# The question as it would be after a named slip, once for each way of making it, the most usual first.
+Rivals = Callable[[str], Sequence[Question]]
+
+
+def diagnose(rivals: Rivals, answer: Understood, found: Comparison, tolerance: Tolerance) -> list[tuple[str, Message]]:
+    """The name and hint of each slip that fits. A remote slip is named only where no common one does."""
+
+    def fits(rival: Question, clock: Clock) -> bool:
+        theirs = rival.judge(answer, tolerance, clock)
+        # An answer that the tolerance would pass keeps its mark unless the slip is clearly nearer.
+        return theirs.matches and not (found.matches and theirs.miss >= found.miss * (1 - 1e-9))
+
+    ranks: dict[str, int] = {}
+    for remote in (False, True):
+        ways = {name: rivals(name) for name, slip in SLIPS.items() if slip.remote == remote and not ranks}
+        clock = Clock(MAX_SECONDS / 2)
+        for name, questions in ways.items():
+            if (rank := next((at for at, each in enumerate(questions) if fits(each, clock)), None)) is not None:
+                ranks[name] = rank
+    names = [TOO_COARSE] * found.coarse + sorted(ranks, key=ranks.__getitem__)
+    return [(name, SLIPS[name].hint) for name in names[:MAX_NAMED]]

@@ -1,0 +1,173 @@
+"""Whether two expressions are equal wherever the assumptions hold and the key is real."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+
+from flint import arb
+
+from symbayes.checker import comparison
+from symbayes.checker.comparison import SHOWN_DIGITS, Comparison, Counterexample, shown
+from symbayes.checker.search.conditions import excess, relations, subterms, variables
+from symbayes.checker.search.faintness import MAX_BITS, bits_for
+from symbayes.checker.search.gauge import BASE_BITS, Clock, Gauge, Point, Sign, Value, magnitude, sign_of
+from symbayes.checker.search.points import Space, extreme, irregular, readable
+from symbayes.checker.search.sizes import Instance, instances
+from symbayes.messages import say
+from symbayes.proof.prover import establish
+from symbayes.proof.terms import ZERO, Term, equal, less, negated, parts, unequal
+
+FIRST_POINTS = 2  # tried before the proof; nearly every wrong answer fails at one of them
+RANDOM_POINTS = 32
+WALKS = 4
+MAX_WALKED_NAMES = 6
+MAX_SHOWN_DIGITS = 25
+PROOF_SHARE = 1 / 3  # of the time that is left
+
+
+def compare_expressions(answer: Term, key: Term, assumptions: Sequence[Term], clock: Clock) -> Comparison:
+    """Refute at a few readable points, then prove, and only then search in earnest."""
+    gauge = Gauge(clock)
+    trials = (_Trial(instance, gauge) for instance in instances((answer, key), assumptions, gauge))
+    if (first := next(trials, None)) is None:
+        return comparison.too_few_points()
+    if found := first.sample(FIRST_POINTS):
+        return found
+    if not first.visited:  # a proof from conditions that nothing satisfies would be empty
+        return comparison.too_few_points()
+    given = (*assumptions, *key.domain, *_off_null_sets(answer, first))
+    if theorem := establish(equal(answer, key), given, clock.left() * PROOF_SHARE):
+        return comparison.proved(theorem)
+    return comparison.combined(trial.search() for trial in chain([first], trials))
+
+
+def _off_null_sets(answer: Term, trial: "_Trial") -> Iterator[Term]:
+    """Conditions such as x + 1 ≠ 0, for (x² - 1)/(x + 1), that leave out only a null set.
+
+    An analytic function that is not zero at one point is zero only on a null set.
+    """
+    discrete = set(trial.instance.sizes) | set(trial.space.free) - set(trial.space.continuous)
+    for condition in answer.domain if trial.agreed else ():
+        if condition.op in ("<", "!=") and ZERO in condition.args:
+            for factor in _factors(condition.args[condition.op == "<"]):
+                if set(variables(factor)) - discrete and all(map(_is_analytic, subterms(factor))):
+                    yield unequal(factor, 0)
+
+
+def _factors(term: Term) -> list[Term]:
+    if term.op in ("mul", "pow", "abs"):
+        return [factor for arg in (term.args if term.op == "mul" else term.args[:1]) for factor in _factors(arg)]
+    return [term]
+
+
+def _is_analytic(term: Term) -> bool:
+    if term.op == "pow":  # √(x²) has a kink, and √x has none
+        return term.args[1].whole is not None or not term.args[0].args or not term.args[0].names
+    return term.op not in ("abs", "min", "max", "floor", "if", "asin", "atan")
+
+
+class _Trial:
+    """Two expressions in plain variables, and the points at which they have been compared."""
+
+    def __init__(self, instance: Instance, gauge: Gauge) -> None:
+        self.instance, self.gauge = instance, gauge
+        self.space = Space(instance.assumptions, instance.terms[1].domain, instance.terms, gauge)
+        self.answer, self.key = map(self.space.reduced, instance.terms)
+        self.draws = self.space.points(readable, irregular, readable, extreme, irregular)
+        self.visited: list[Point] = []
+        self.agreed: list[Point] = []
+
+    def sample(self, count: int) -> Comparison | None:
+        return self._first_difference(islice(self.draws, count if self.space.free else 1))
+
+    def search(self) -> Comparison:
+        """At random points, at every kink and peak on lines through some of them, and where the prover suspects."""
+        if found := self.sample(RANDOM_POINTS):
+            return found
+        share, starts = len(self.agreed) / max(len(self.visited), 1), self.visited[:WALKS]
+        for start in starts[: 1 if len(self.space.free) == 1 else None]:
+            if found := self._first_difference(self._walk(start)):
+                return found
+        sides = list(self._sides())
+        proposed = list(self.space.unvisited((side for side in sides if len(variables(side)) > 1), self.visited))
+        suspect = self.space.example(negated(equal(self.answer, self.key))) if sides and self.space.free else None
+        if found := self._first_difference(point for point in (*proposed, suspect) if point is not None):
+            return found
+        bits = bits_for((self.answer, self.key), self.agreed, self.gauge)
+        if self.gauge.bits == BASE_BITS < bits:
+            finer = _Trial(self.instance, Gauge(self.gauge.clock, min(bits, MAX_BITS))).search()
+            return comparison.too_faint() if finer.matches and bits > MAX_BITS else finer
+        if share < 1 / 2:
+            return comparison.too_few_points()
+        return comparison.unexplored() if None in proposed else comparison.agrees()
+
+    def _walk(self, point: Point) -> Iterator[Point]:
+        """Along each variable in turn, going on from a landmark, so as to reach a bump in several variables."""
+        names = variables(self.answer, self.key)
+        for name in self.space.random.sample(names, min(len(names), MAX_WALKED_NAMES)):
+            line = self.space.line(point, name)
+            cuts = line.distinct([*line.landmarks(self.answer, self.key), *line.cuts(*self.space.edges(name))])
+            landmarks = self.space.on(line, cuts)
+            yield from landmarks
+            yield from chain.from_iterable(self.space.along(line, cuts))
+            exact = [each for each in landmarks if not isinstance(each[name.value], arb)]
+            point = self.space.random.choice([point, *exact, *exact])
+
+    def _sides(self) -> Iterator[Term]:
+        """The conditions under which each piece of the two formulas is used."""
+        for part in parts(self.answer, self.key):
+            if part.op in ("abs", "min", "max"):
+                left, right = (*part.args, ZERO)[:2]
+                yield from (less(left, right), less(right, left))
+            elif part.op == "if":
+                for relation in relations(part.args[0]):
+                    yield from (less(excess(relation), 0), less(0, excess(relation)))
+
+    def _first_difference(self, points: Iterator[Point]) -> Comparison | None:
+        for point in points:
+            self.visited.append(point)
+            if differs := self._differs(point):
+                return self._refutation(self.space.simplified(point, lambda trial: bool(self._differs(trial))))
+            if differs is not None:
+                self.agreed.append(point)
+        return None
+
+    def _differs(self, point: Point) -> bool | None:
+        """None where the point tells nothing."""
+        answer, key = self.gauge.value(self.answer, point), self.gauge.value(self.key, point)
+        if isinstance(key, Sign) or answer is Sign.UNSURE:
+            return None
+        if answer is Sign.UNDEFINED:
+            return self._is_more_than_a_null_set(point) or None
+        gap = self.gauge.minus(answer, key)
+        if (sign := sign_of(gap)) is not Sign.NEAR_ZERO:
+            return sign is not Sign.ZERO
+        scale = 0 if sign_of(key) in (Sign.ZERO, Sign.NEAR_ZERO) else magnitude(key)
+        return False if magnitude(gap) < scale - BASE_BITS // 4 else None
+
+    def _is_more_than_a_null_set(self, point: Point) -> bool:
+        near = self.space.around(point)
+        within = (each for each in near if self.space.contains(each))
+        return not near or any(self.gauge.value(self.answer, each) is Sign.UNDEFINED for each in within)
+
+    def _refutation(self, point: Point) -> Comparison:
+        answer, key = self.gauge.value(self.answer, point), self.gauge.value(self.key, point)
+        place = comparison.place(self.space, point, self.instance)
+        if answer is Sign.UNDEFINED:
+            example = Counterexample(place, None, shown(key))
+            hint = say("The answer is not a real number everywhere that it must be.")
+            reason = say("The answer is not a real number, but the key is {key}.", key=example.key)
+            return comparison.differs_at(example, reason, hint)
+        gap = self.gauge.minus(answer, key)
+        if (digits := _digits_to_tell(key, gap)) > MAX_SHOWN_DIGITS:
+            reason = say("The answer less the key is {gap}, which is small but not zero.", gap=shown(gap))
+            return comparison.differs_at(Counterexample(place, shown(answer), shown(key)), reason)
+        example = Counterexample(place, shown(answer, digits), shown(key, digits))
+        reason = say("The answer is {answer}, but the key is {key}.", answer=example.answer, key=example.key)
+        return comparison.differs_at(example, reason)
+
+
+def _digits_to_tell(key: Value, gap: Value) -> int:
+    """How many digits show a difference of this size."""
+    if sign_of(key) in (Sign.ZERO, Sign.NEAR_ZERO):
+        return SHOWN_DIGITS
+    return max(SHOWN_DIGITS, (magnitude(key) - magnitude(gap)) * 3 // 10 + 3)

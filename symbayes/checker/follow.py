@@ -1,0 +1,179 @@
+"""Follow-through: a result as it follows from a student's own earlier answers."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+from sympy import Add, Basic, Expr, FiniteSet, MatrixBase, Rational, S
+
+from symbayes.checker.compare import as_condition
+from symbayes.checker.results import FROM_THE_RULE, Asked, Best, with_threshold
+from symbayes.problem.distribution import x
+from symbayes.proof.balls import Formula, Undefined, Unsure
+from symbayes.solver.criteria import with_partition
+from symbayes.solver.facts import Facts, Fork
+from symbayes.solver.numbers import value
+from symbayes.solver.performance import performance
+from symbayes.solver.solution import Solution
+from symbayes.solver.space import Cell, Crossing, Partition, Span, Unsolved
+
+# The stages of a solution, in the order of working. A result follows from the latest stage that is given.
+_PERFORMANCE = ("risk", "error", "class_error", "action_probability")
+_OVERALL = {
+    "threshold": FROM_THE_RULE,
+    "boundaries": ("regions", *_PERFORMANCE),
+    "cutoffs": ("regions", *_PERFORMANCE),
+    "regions": ("regions", *_PERFORMANCE),
+    "class_error": ("risk", "error", "action_probability"),
+}
+_AT_AN_OBSERVATION = {"threshold": ("decision",), "posterior": ("posterior", "risk", "decision"), "risk": ("decision",)}
+
+Given = Mapping[str, Any]
+
+
+def can_follow(asked: Asked, earlier: Asked) -> bool:
+    stages = _AT_AN_OBSERVATION if asked.is_at_an_observation else _OVERALL
+    pair = len(asked.solution.actions) == 2
+    if earlier.name == "class_error" and not (asked.name == "error" or (pair and len(asked.solution.classes) == 2)):
+        return False
+    if earlier.name == "regions" and not (pair and _spans(asked.solution)):
+        return False
+    return earlier.ask != asked.ask and asked.name in stages.get(earlier.name, ())
+
+
+def followed(asked: Asked, given: Given) -> Any | None:
+    """The key that follows, or None if the earlier answers are impossible or of the wrong kind."""
+    usable = {ask: answer for ask, answer in given.items() if can_follow(asked, replace(asked, ask=ask))}
+    if not usable:
+        return asked.value
+    order = list(_AT_AN_OBSERVATION if asked.is_at_an_observation else _OVERALL)
+    stage = max((ask.partition(".")[0] for ask in usable), key=order.index)
+    answers = {ask.partition(".")[2]: answer for ask, answer in usable.items() if ask.partition(".")[0] == stage}
+    try:
+        return next(_STAGES[stage](asked, answers), None)
+    except (Fork, Unsolved, Undefined, Unsure):
+        return None
+
+
+def _from_threshold(asked: Asked, answers: Given) -> Iterator[Any]:
+    threshold = answers[""]
+    if _is_number(threshold) and value(threshold) > 0 and asked.solution.direction:
+        for solution in with_threshold(asked.solution, threshold):
+            yield from asked.of(solution)
+
+
+def _from_boundaries(asked: Asked, answers: Given) -> Iterator[Any]:
+    """The actions keep their order. With a boundary too few or too many, that order is not known."""
+    crossings, points = asked.solution.crossings, answers[""]
+    if isinstance(points, FiniteSet) and len(points.args) == len(crossings) and all(map(_is_number, points.args)):
+        actions = [crossings[0].actions[0], *(crossing.actions[1] for crossing in crossings)]
+        yield from _from_rule(asked, sorted(points.args, key=value), actions)
+
+
+def _from_region(asked: Asked, answers: Given) -> Iterator[Any]:
+    name, answer = next(iter(answers.items()))
+    if not isinstance(answer, Basic) or isinstance(answer, Expr) or name not in asked.solution.actions:
+        return
+    condition = as_condition(answer, x)
+    sides = [(part.lhs, part.rhs) for part in condition.atoms(Basic) if part.is_Relational]
+    points = {b if a == x else a for a, b in sides}
+    if all(x in pair for pair in sides) and all(map(_is_number, points)):
+        cuts, inside = sorted(points, key=value), asked.solution.actions.index(name)
+        places = [Rational(value(cut)) for cut in cuts] or [S.Zero]
+        probes = [places[0] - 1, *((a + b) / 2 for a, b in pairwise(places)), places[-1] + 1][: len(cuts) + 1]
+        holds = Formula(condition).holds
+        yield from _from_rule(asked, cuts, [inside if holds({x: probe}) else 1 - inside for probe in probes])
+
+
+def _from_rule(asked: Asked, cuts: Sequence[Expr], actions: Sequence[int]) -> Iterator[Any]:
+    """The result of taking each action in turn between the cuts."""
+    solution, spans = asked.solution, _spans(asked.solution)
+    if not spans or spans[0].whole or solution.problem.parameters:
+        return
+    line, facts = getattr(solution.space, "reduced", solution.space), Facts(solution.assumptions)
+    low, high = spans[0].low, spans[-1].high
+    ends = [low, *(min(max(cut, low, key=value), high, key=value) for cut in cuts), high]
+    cells = tuple(
+        Cell(Span(a, b), (action,), tuple(line.mass(Span(a, b), j, facts) for j in range(len(solution.classes))))  # type: ignore[union-attr]
+        for (a, b), action in zip(pairwise(ends), actions, strict=True)
+        if a != b
+    )
+    crossings = tuple(Crossing(cut, pair, None) for cut, pair in zip(cuts, pairwise(actions), strict=True))
+    plain = replace(solution, on_threshold=None, randomize=None)
+    yield from asked.of(with_partition(plain, Partition(cells, crossings)))
+
+
+def _from_class_errors(asked: Asked, answers: Given) -> Iterator[Any]:
+    solution = asked.solution
+    errors = _table(solution.class_error, answers)
+    if errors is None or solution.priors is None or not all(map(_is_probability, errors.values())):
+        return
+    if asked.name == "error":
+        yield Add(*(prior * error for prior, error in zip(solution.priors, errors.values(), strict=True)))
+    elif {action.decides for action in solution.problem.actions} == {0, 1}:
+        table = tuple(
+            tuple(1 - error if action.decides == j else error for j, error in enumerate(errors.values()))
+            for action in solution.problem.actions
+        )
+        yield from asked.of(replace(solution, **performance(solution.problem, solution.priors, table)))
+
+
+def _from_posteriors(asked: Asked, answers: Given) -> Iterator[Any]:
+    posterior = _table(asked.decision.posterior, answers)
+    if posterior is None or not all(map(_is_probability, posterior.values())):
+        return
+    # With one posterior of two, or all but one of several, the last makes up the sum.
+    if "" not in answers and len(rest := [name for name in posterior if name not in answers]) == 1:
+        posterior[rest[0]] = 1 - Add(*(posterior[name] for name in answers))
+    risks = {
+        action.name: Add(*(loss * chance for loss, chance in zip(action.losses, posterior.values(), strict=True)))
+        for action in asked.solution.problem.actions
+    }
+    if asked.name == "decision":
+        yield from _least(risks)
+    elif (part := asked.ask.partition(".")[2]) in (table := posterior if asked.name == "posterior" else risks):
+        yield table[part]
+
+
+def _from_risks(asked: Asked, answers: Given) -> Iterator[Any]:
+    if (risks := _table(asked.decision.risk, answers)) is not None:
+        yield from _least(risks)
+
+
+def _least(risks: Mapping[str, Expr]) -> Iterator[Best]:
+    if all(map(_is_number, risks.values())):
+        least = min(map(value, risks.values()))
+        yield Best(tuple(name for name, risk in risks.items() if value(risk) == least))
+
+
+def _table(true: Mapping[str, Expr] | None, answers: Given) -> dict[str, Expr] | None:
+    """A table of results with the student's own entries in it, whether they were given singly or as a vector."""
+    if true is None:
+        return None
+    if isinstance(vector := answers.get(""), MatrixBase) and len(vector) == len(true):
+        return dict(zip(true, vector, strict=True))
+    return {**true, **answers} if all(name in true and _is_number(each) for name, each in answers.items()) else None
+
+
+def _spans(solution: Solution) -> list[Span]:
+    return [cell.where for cell in solution.cells if isinstance(cell.where, Span)]
+
+
+def _is_number(answer: object) -> bool:
+    return isinstance(answer, Expr) and not answer.is_Matrix and bool(answer.is_number and answer.is_real)
+
+
+def _is_probability(answer: object) -> bool:
+    return _is_number(answer) and 0 <= value(answer) <= 1
+
+
+_STAGES: Mapping[str, Callable[[Asked, Given], Iterator[Any]]] = {
+    "threshold": _from_threshold,
+    "boundaries": _from_boundaries,
+    "cutoffs": _from_boundaries,
+    "regions": _from_region,
+    "class_error": _from_class_errors,
+    "posterior": _from_posteriors,
+    "risk": _from_risks,
+}

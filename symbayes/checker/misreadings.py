@@ -1,0 +1,155 @@
+"""Problems as students misread them, and wrong results that they draw from a right solution."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import combinations
+from typing import TYPE_CHECKING, Any
+
+from sympy import Expr, ImmutableMatrix, Rational, S, diag, exp, log, sqrt
+
+if TYPE_CHECKING:
+    from symbayes.checker.results import Asked
+    from symbayes.problem.problem import Problem
+
+MAX_SWAPPED_CLASSES = 4
+_SPREADS = {"Normal": "sd", "LogNormal": "sigma"}
+_RATES = {"Exponential": "rate", "Gamma": "rate", "Laplace": "scale"}
+
+
+def equal_priors(problem: "Problem") -> Iterator["Problem"]:
+    yield from _with_priors(problem, [Rational(1, len(problem.classes))] * len(problem.classes))
+
+
+def swapped_priors(problem: "Problem") -> Iterator["Problem"]:
+    priors = [one.prior for one in problem.classes]
+    yield from _with_priors(problem, priors[::-1])
+    for i, j in combinations(range(len(priors)), 2) if 2 < len(priors) <= MAX_SWAPPED_CLASSES else ():
+        yield from _with_priors(problem, [priors[{i: j, j: i}.get(k, k)] for k in range(len(priors))])
+
+
+def _with_priors(problem: "Problem", priors: Sequence[Expr | None]) -> Iterator["Problem"]:
+    if all(one.prior is not None for one in problem.classes):
+        yield problem.changed(
+            classes=tuple(replace(one, prior=p) for one, p in zip(problem.classes, priors, strict=True))
+        )
+
+
+def zero_one_loss(problem: "Problem") -> Iterator["Problem"]:
+    """A rejection then costs as much as an error, and so is never chosen."""
+    classes = range(len(problem.classes))
+    if any(action.decides is not None for action in problem.actions):
+        yield _with_losses(problem, [[S(int(action.decides != j)) for j in classes] for action in problem.actions])
+
+
+def transposed_loss(problem: "Problem") -> Iterator["Problem"]:
+    size, actions = len(problem.classes), problem.actions
+    deciding = {action.decides: action for action in actions if action.decides is not None}
+    if len(deciding) == size:
+        rows = (
+            one.losses if one.decides is None else [deciding[j].losses[one.decides] for j in range(size)]
+            for one in actions
+        )
+        yield _with_losses(problem, list(rows))
+    if len(actions) == size and [action.decides for action in actions] != list(range(size)):
+        yield _with_losses(problem, list(zip(*(action.losses for action in actions), strict=True)))
+
+
+def free_right_decisions(problem: "Problem") -> Iterator["Problem"]:
+    yield _with_losses(
+        problem,
+        [[S.Zero if j == one.decides else loss for j, loss in enumerate(one.losses)] for one in problem.actions],
+    )
+
+
+def _with_losses(problem: "Problem", rows: Sequence[Sequence[Expr]]) -> "Problem":
+    return problem.changed(
+        actions=tuple(replace(one, losses=tuple(row)) for one, row in zip(problem.actions, rows, strict=True))
+    )
+
+
+def confused_spread(problem: "Problem") -> Iterator["Problem"]:
+    """A variance used as the standard deviation, and the reverse. Whichever was given is the likelier to be misread."""
+    given_as_variance = any(part.alternative == "var" for one in problem.classes for _, part in one.model.components)
+    for change in (lambda spread: spread**2, sqrt)[:: 1 if given_as_variance or problem.kind == "vector" else -1]:
+
+        def misread(model: Any, change: Callable[[Expr], Expr] = change) -> Any:
+            if model.name == "MultivariateNormal" and model.cov.is_diagonal():
+                return replace(model, cov=model.cov.applyfunc(change))
+            return _with_parameter(model, _SPREADS, change)
+
+        yield _with_models(problem, misread)
+
+
+def confused_rate(problem: "Problem") -> Iterator["Problem"]:
+    yield _with_models(problem, lambda model: _with_parameter(model, _RATES, lambda rate: 1 / rate))
+
+
+def diagonal_covariance(problem: "Problem") -> Iterator["Problem"]:
+    if problem.kind == "vector":
+        yield _with_models(problem, lambda model: replace(model, cov=ImmutableMatrix(diag(*model.cov.diagonal()))))
+
+
+def _with_parameter(model: Any, names: dict[str, str], change: Callable[[Expr], Expr]) -> Any:
+    name = names.get(model.name)
+    return model if name is None else replace(model, **{name: change(getattr(model, name))})
+
+
+def _with_models(problem: "Problem", change: Callable[[Any], Any]) -> "Problem":
+    def changed(model: Any) -> Any:
+        if model.name == "Mixture":
+            return replace(model, parts=tuple((weight, change(part)) for weight, part in model.components))
+        return change(model)
+
+    return problem.changed(classes=tuple(replace(one, model=changed(one.model)) for one in problem.classes))
+
+
+def one_sample(problem: "Problem") -> Iterator["Problem"]:
+    if problem.samples is not None:
+        yield problem.changed(samples=S.One)
+
+
+def complementary_level(problem: "Problem") -> Iterator["Problem"]:
+    if problem.constraint is not None:
+        yield problem.changed(constraint=replace(problem.constraint, level=1 - problem.constraint.level))
+
+
+def other_class_held(problem: "Problem") -> Iterator["Problem"]:
+    if problem.constraint is not None:
+        yield problem.changed(constraint=replace(problem.constraint, hold=1 - problem.constraint.hold))
+
+
+def inverted_threshold(asked: "Asked") -> Iterator[Any]:
+    if asked.name in ("threshold", "likelihood_ratio"):
+        yield 1 / asked.value
+    else:
+        yield from asked.at_threshold(lambda threshold: 1 / threshold)
+
+
+def opposite_direction(asked: "Asked") -> Iterator[Any]:
+    if asked.name == "direction":
+        yield "<" if asked.value == ">" else ">"
+
+
+def common_log_of_threshold(asked: "Asked") -> Iterator[Any]:
+    """ln l(x) is compared with log₁₀ of the threshold."""
+    if asked.solution.problem.criterion in ("min-risk", "min-error"):
+        yield from asked.at_threshold(lambda threshold: exp(log(threshold) / log(10)))
+
+
+def unnormalised(asked: "Asked") -> Iterator[Any]:
+    if asked.name in ("posterior", "risk") and asked.is_at_an_observation and asked.decision.evidence is not None:
+        yield asked.value * asked.decision.evidence
+
+
+def complementary_probability(asked: "Asked") -> Iterator[Any]:
+    if asked.is_probability and asked.name not in ("posterior", "least_favourable_prior"):
+        yield 1 - asked.value
+
+
+def percentage(asked: "Asked") -> Iterator[Any]:
+    if asked.is_probability:
+        yield 100 * asked.value
+
+
+def siblings(asked: "Asked") -> Iterator[Any]:
+    yield from asked.siblings()

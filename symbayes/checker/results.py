@@ -1,0 +1,176 @@
+"""A solution's results, by name."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from sympy import And, Basic, Eq, Expr, FiniteSet, ImmutableMatrix, MatrixBase, Or, S, Union
+
+from symbayes.messages import InputError, say, suggestion
+from symbayes.notation.functions import symbol
+from symbayes.notation.sets import interval, unmerged
+from symbayes.solver.criteria import with_partition
+from symbayes.solver.export import RESULTS
+from symbayes.solver.facts import Facts, Fork
+from symbayes.solver.regions import parts
+from symbayes.solver.solution import Decision, Solution
+from symbayes.solver.space import Span, Unsolved, ratio_costs
+
+AT_AN_OBSERVATION = ("posterior", "decision", "likelihood", "likelihood_ratio", "evidence")
+FROM_THE_RULE = ("boundaries", "cutoffs", "regions", "risk", "error", "class_error", "action_probability", "decision")
+_PROBABILITIES = ("error", "class_error", "action_probability", "randomize", "posterior", "least_favourable_prior")
+
+
+@dataclass(frozen=True)
+class Best:
+    """The actions of least risk. There are several on a tie."""
+
+    actions: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Asked:
+    """One result of a solution, such as `regions.H1`, or at an observation `posterior.normal`."""
+
+    solution: Solution
+    ask: str
+    at: object = None
+
+    @property
+    def name(self) -> str:
+        return self.ask.partition(".")[0]
+
+    @property
+    def is_at_an_observation(self) -> bool:
+        """Plain `risk` is the Bayes risk, unless an observation is given."""
+        if self.name == "risk":
+            return self.ask != "risk" or self.at is not None or self._has_its_own_observation
+        return self.name in AT_AN_OBSERVATION
+
+    @property
+    def is_probability(self) -> bool:
+        return self.name in _PROBABILITIES and isinstance(self.value, Expr) and not self.value.is_Matrix
+
+    @cached_property
+    def decision(self) -> Decision:
+        if self.at is None and not self._has_its_own_observation:
+            raise InputError(say("“{ask}” is a result at one observation. Give the observation too.", ask=self.ask))
+        return self.solution.at(self.at)
+
+    @cached_property
+    def value(self) -> Any:
+        """A formula, a word, Best, or a frozenset of outcomes. Raises InputError if the solution has no such result."""
+        return _as_key(self._path()[-1], self.ask)
+
+    def siblings(self) -> Iterator[Any]:
+        """The same result for each of the other classes or actions."""
+        *above, own = self._path()
+        if above and isinstance(above[-1], Mapping):
+            yield from (_as_key(other, self.ask) for other in above[-1].values() if other is not own)
+
+    def of(self, solution: Solution) -> Iterator[Any]:
+        """The same result of another solution, if it has it."""
+        try:
+            yield replace(self, solution=solution).value
+        except (InputError, Unsolved):
+            return
+
+    def at_threshold(self, change: Callable[[Expr], Expr]) -> Iterator[Any]:
+        """The result that follows from another threshold, if it follows from the threshold."""
+        threshold = self.solution.threshold
+        depends = self.name == "decision" or (self.name in FROM_THE_RULE and not self.is_at_an_observation)
+        if depends and threshold is not None and not (threshold in (0, S.Infinity) or threshold.is_negative):
+            for solution in with_threshold(self.solution, change(threshold)):
+                yield from self.of(solution)
+
+    @property
+    def _has_its_own_observation(self) -> bool:
+        return self.solution.problem.kind in ("likelihood", "posterior")
+
+    def _path(self) -> list[Any]:
+        """The result, after each table that holds it."""
+        found = self._results_here() if self.is_at_an_observation else self._results()
+        if self.name not in found:
+            from symbayes.solver.questions.ask import is_question, result
+
+            if is_question(self.ask):
+                return [result(self.solution, self.ask)]
+            names = [
+                *(name for name, value in self._results().items() if value is not None),
+                *AT_AN_OBSERVATION,
+                "risk",
+            ]
+            raise InputError(say("Unknown result “{ask}”. {mend}", ask=self.name, mend=suggestion(self.name, names)))
+        if found[self.name] is None:
+            reasons = self.solution.missing or (
+                say("It does not apply to this problem, or depends on free parameters."),
+            )
+            raise InputError(say("The solution has no “{ask}”. {why}", ask=self.name, why=reasons[0]))
+        path, rest = [found[self.name]], self.ask[len(self.name) + 1 :]
+        while rest:
+            table = path[-1] if isinstance(path[-1], Mapping) else {}
+            # A class's name may have a dot in it.
+            names = [name for name in table if rest == name or rest.startswith(f"{name}.")]
+            if not names:
+                mend = suggestion(rest, table) if table else say("Leave it out.")
+                raise InputError(say("“{ask}” has no part “{part}”. {mend}", ask=self.name, part=rest, mend=mend))
+            name = max(names, key=len)
+            path, rest = [*path, table[name]], rest[len(name) + 1 :]
+        return path
+
+    def _results(self) -> dict[str, Any]:
+        solution = self.solution
+        found = {name: getattr(solution, name) for name in RESULTS} | dict(solution.extras)
+        on_a_line = bool(solution.cells) and isinstance(solution.cells[0].where, Span)
+        found["cutoffs"] = unmerged(FiniteSet, *(one.point for one in solution.crossings)) if on_a_line else None
+        # With several samples, the boundaries that a student can be asked for are those of the statistic.
+        found["boundaries"] = found["cutoffs"] if solution.problem.kind == "continuous" else None
+        regions = parts(solution)
+        return found | {"regions": None if regions is None else {name: region(each) for name, each in regions.items()}}
+
+    def _results_here(self) -> dict[str, Any]:
+        decision = self.decision
+        found = {name: getattr(decision, name) for name in ("posterior", "risk", "likelihood", "evidence")}
+        pair = list((decision.likelihood or {}).values())
+        found["likelihood_ratio"] = (pair[0] / pair[1] if pair[1] != 0 else S.Infinity) if len(pair) == 2 else None
+        return found | {"decision": Best(decision.best) if decision.best else None}
+
+
+def region(wheres: list[Any]) -> Basic | frozenset[str]:
+    """Spans as a set of reals, patterns of features as a condition, and named outcomes as they are."""
+    if not wheres:
+        return S.EmptySet
+    if isinstance(wheres[0], Span):
+        pieces = [interval(span.low, span.high, not span.whole, not span.whole) for span in wheres]
+        return pieces[0] if len(pieces) == 1 else unmerged(Union, *pieces)
+    if isinstance(wheres[0], Basic):
+        return wheres[0] if len(wheres) == 1 else unmerged(Or, *wheres)
+    outcomes = [outcome for where in wheres for outcome in where]
+    if isinstance(outcomes[0], str):
+        return frozenset(outcomes)
+    patterns = ((Eq(symbol(f"x_{at}"), bit) for at, bit in enumerate(pattern, 1)) for pattern in outcomes)
+    return unmerged(Or, *(unmerged(And, *pattern) for pattern in patterns))
+
+
+def with_threshold(solution: Solution, threshold: Expr) -> Iterator[Solution]:
+    """The likelihood-ratio test at another threshold, if the solver can work it out."""
+    costs = ratio_costs(threshold)[:: 1 if solution.direction == ">" else -1]
+    changed = replace(solution, threshold=threshold, costs=costs, on_threshold=None, randomize=None)
+    try:
+        yield with_partition(changed, solution.space.split(costs, Facts(solution.assumptions)))
+    except (Fork, Unsolved):
+        return
+
+
+def _as_key(found: Any, ask: str) -> Any:
+    """A table or a list of numbers is asked for as a vector."""
+    if isinstance(found, MatrixBase):
+        return ImmutableMatrix(found)
+    if not isinstance(found, Mapping | tuple | list):
+        return found if isinstance(found, Basic | str | Best | frozenset) else S(found)
+    entries = list(found.values() if isinstance(found, Mapping) else found)
+    if entries and all(isinstance(entry, Expr) and not entry.is_Matrix for entry in entries):
+        return ImmutableMatrix(entries)
+    names = tuple(f"{ask}.{name}" for name in found) if isinstance(found, Mapping) else ()
+    raise InputError(say("“{ask}” holds several results. Ask for one of them: {names}.", ask=ask, names=names))

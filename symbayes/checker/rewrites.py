@@ -1,0 +1,70 @@
+"""What a slip makes of a key's formula. Nothing is evaluated, so a key stays as quick to handle as it was."""
+
+from collections.abc import Callable, Iterator
+from itertools import combinations
+
+import sympy
+from sympy import Add, Basic, Expr, FiniteSet, Interval, Mul, Pow, S, Union, log
+
+from symbayes.notation.functions import Phi, Phi_inv, Q, Q_inv, gamma_P, gamma_Q
+from symbayes.notation.scope import kind_of
+from symbayes.notation.sets import interval, unmerged
+
+MAX_LISTED_BOUNDARIES = 5  # of more than this, only one is supposed missed, or only one found
+_OTHER_TAIL = {Phi: Q, Q: Phi, Phi_inv: Q_inv, Q_inv: Phi_inv, gamma_P: gamma_Q, gamma_Q: gamma_P}
+_JOINS = (sympy.And, sympy.Or, Union, sympy.Intersection, FiniteSet)
+
+
+def reciprocal(key: Basic) -> Iterator[Basic]:
+    """Only of a product of several factors: that of a plain number or a sum would be a guess."""
+    if isinstance(key, Mul) and not key.is_number and any(isinstance(arg, Pow) for arg in key.args):
+        yield Pow(key, -1, evaluate=False)
+
+
+def negative(key: Basic) -> Iterator[Basic]:
+    if isinstance(key, Expr) and not key.is_Matrix:
+        yield -key if key.is_Atom else Mul(-1, key, evaluate=False)
+
+
+def complement(key: Basic) -> Iterator[Basic]:
+    if isinstance(key, Interval | Union):
+        yield unmerged(sympy.Complement, S.Reals, key)
+    elif (
+        kind_of(key) == "condition" and key.args and not key.has(sympy.Eq, sympy.Ne) and not isinstance(key, sympy.Set)
+    ):
+        yield sympy.Not(key, evaluate=False)
+
+
+def fewer_boundaries(key: Basic) -> Iterator[Basic]:
+    if isinstance(key, FiniteSet | Union | sympy.Or):
+        count = len(key.args)
+        for size in range(count - 1, 0, -1) if count <= MAX_LISTED_BOUNDARIES else (count - 1, 1):
+            for kept in combinations(key.args, size):
+                yield kept[0] if size == 1 and not isinstance(key, FiniteSet) else unmerged(type(key), *kept)
+    elif isinstance(key, Interval) and not (key.start.is_infinite or key.end.is_infinite):
+        yield interval(S.NegativeInfinity, key.end, True, True)
+        yield interval(key.start, S.Infinity, True, True)
+
+
+def other_tail(key: Basic) -> Iterator[Basic]:
+    yield _changed(key, lambda part: _OTHER_TAIL[part.func](*part.args) if part.func in _OTHER_TAIL else part)
+
+
+def other_logarithms(key: Basic) -> Iterator[Basic]:
+    for base in (10, 2) if key.has(log) else ():
+        yield _changed(key, lambda part, base=base: part / log(base) if isinstance(part, log) else part)  # type: ignore[misc]
+
+
+def _changed(formula: Basic, change: Callable[[Basic], Basic]) -> Basic:
+    if isinstance(formula, sympy.MatrixBase):
+        return formula.applyfunc(lambda entry: _changed(entry, change))
+    args = tuple(_changed(arg, change) for arg in formula.args)
+    if all(new is old for new, old in zip(args, formula.args, strict=True)):
+        return change(formula)
+    if isinstance(formula, _JOINS):
+        return unmerged(type(formula), *args)
+    if isinstance(formula, Interval):
+        return interval(*args)
+    if isinstance(formula, Add | Mul | Pow | sympy.Function | sympy.Rel | sympy.Min | sympy.Max):
+        return change(formula.func(*args, evaluate=False))
+    return formula.func(*args)

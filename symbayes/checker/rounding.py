@@ -1,0 +1,54 @@
+"""When a typed decimal may stand for an exact number."""
+
+from dataclasses import replace
+from fractions import Fraction
+
+from flint import arb, fmpq
+from sympy import Rational
+
+from symbayes.checker.comparison import Comparison, Counterexample, shown
+from symbayes.checker.search.gauge import Value
+from symbayes.messages import InputError, say
+from symbayes.notation.decimals import Rounded
+from symbayes.notation.reader import formula
+from symbayes.proof.balls import precision
+
+DEFAULT_TOLERANCE = Fraction(1, 500)
+LEAST_DIGITS = 2
+
+Tolerance = Fraction | None  # relative; None is the default rule
+
+
+def read_tolerance(tolerance: object) -> Tolerance:
+    """A relative tolerance from a number, or from text such as "0.01" or "1%"."""
+    if tolerance is None:
+        return None
+    value = formula(tolerance)
+    if not (isinstance(value, Rational) and 0 <= value.p < value.q):
+        raise InputError(say("The tolerance is relative, and must be from 0 to below 1. Write it as 0.01 or 1%."))
+    return Fraction(int(value.p), int(value.q))
+
+
+def exact(number: Rational | Fraction) -> fmpq:
+    return fmpq(int(number.numerator), int(number.denominator))
+
+
+def fit(value: Value, decimal: Rounded | None, key: Value, tolerance: Tolerance, bits: int) -> Comparison:
+    """Judge a number that is not exactly the key. `decimal` is how it was typed, if it was typed as one.
+
+    A question's own tolerance applies to any number. If it is tighter than the default, rounding alone is not enough.
+    """
+    with precision(bits):
+        error = abs(value - key)
+        rounds = decimal is not None and decimal.digits > 0 and error <= exact(decimal.step) / 2
+        miss = float(arb(error) / abs(arb(key))) if key != 0 else 1.0
+        near = error <= abs(key) * exact(DEFAULT_TOLERANCE if tolerance is None else tolerance)
+    enough = decimal is not None and decimal.digits >= LEAST_DIGITS
+    if rounds and enough and (near or tolerance is None or tolerance >= DEFAULT_TOLERANCE):
+        return Comparison("agrees", say("It is the key, correctly rounded."), miss=miss)
+    if near and (enough or tolerance is not None):
+        return Comparison("agrees", say("It is within the tolerance of the key."), miss=miss, loose=True)
+    digits = max(decimal.digits + 2 if decimal is not None else 0, 4)
+    values = Counterexample({}, shown(value, digits) if decimal is None else decimal, shown(key, digits))
+    reason = say("The answer is {answer}, but the key is {key}.", answer=values.answer, key=values.key)
+    return replace(Comparison("differs", reason, counterexample=values), coarse=rounds)

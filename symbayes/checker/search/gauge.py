@@ -1,0 +1,107 @@
+"""Values and signs at a point, at one precision and within a time limit."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import Any
+
+from flint import arb, fmpq
+
+from symbayes.proof.balls import Formula, Undefined, Unsure, precision
+from symbayes.proof.terms import Term
+
+MAX_SECONDS = 1.5
+BASE_BITS = 512
+
+Value = Any  # an exact fmpq, or an arb ball
+Point = Mapping[Any, Value]  # by symbol
+
+
+class OutOfTime(Exception):
+    """The time for this answer is spent."""
+
+
+class Clock:
+    """A time limit. It counts this thread's processor time, so that a busy machine gives the same verdicts."""
+
+    def __init__(self, seconds: float = MAX_SECONDS) -> None:
+        self._end = time.thread_time() + seconds
+
+    def left(self) -> float:
+        """The seconds left. Raises OutOfTime when there are none."""
+        if (seconds := self._end - time.thread_time()) <= 0:
+            raise OutOfTime
+        return seconds
+
+
+class Sign(Enum):
+    NEGATIVE = -1
+    ZERO = 0
+    POSITIVE = 1
+    NEAR_ZERO = "a ball around zero"
+    UNDEFINED = "certainly not real"
+    UNSURE = "no enclosure"
+
+
+def sign_of(value: Value | Sign) -> Sign:
+    if isinstance(value, Sign):
+        return value
+    return Sign.POSITIVE if value > 0 else Sign.NEGATIVE if value < 0 else Sign.ZERO if value == 0 else Sign.NEAR_ZERO
+
+
+@dataclass(frozen=True)
+class Gauge:
+    clock: Clock
+    bits: int = BASE_BITS
+    _formulas: dict[Term, Formula] = field(default_factory=dict, init=False, repr=False)
+
+    def value(self, term: Term, point: Point) -> Value | Sign:
+        """The term's value, or Sign.UNDEFINED or Sign.UNSURE."""
+        self.clock.left()
+        if term not in self._formulas:
+            self._formulas[term] = Formula(term)
+        try:
+            return self._formulas[term].value(point, self.bits)
+        except Undefined:
+            return Sign.UNDEFINED
+        except Unsure:
+            return Sign.UNSURE
+
+    def sign(self, term: Term, point: Point) -> Sign:
+        return sign_of(self.value(term, point))
+
+    def minus(self, left: Value, right: Value) -> Value:
+        with precision(self.bits):
+            return left - right
+
+    @property
+    def resolution(self) -> fmpq:
+        """Roots are found to this relative accuracy, which leaves room for a multiple root's loss of digits."""
+        return fmpq(1, 1 << self.bits // 4)
+
+    @property
+    def nudge(self) -> fmpq:
+        """A relative step that is certain to leave a root, and too short to reach the next."""
+        return fmpq(1, 1 << self.bits // 8)
+
+
+@dataclass(frozen=True, eq=False)
+class _Ball:
+    value: Value
+
+    def enclosure(self, _bits: int) -> Value:
+        return self.value
+
+
+def constant(value: Value) -> Term:
+    """A term that stands for a number known only by this value."""
+    return Term("name", (), _Ball(value))
+
+
+def magnitude(value: Value) -> int:
+    """About log₂ of a value's size, which must not be zero."""
+    if isinstance(value, arb):
+        mantissa, exponent = value.abs_upper().man_exp()
+        return int(exponent + mantissa.bit_length())
+    return int(value.p.bit_length() - value.q.bit_length())

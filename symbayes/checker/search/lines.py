@@ -1,0 +1,153 @@
+"""A line along one variable, and the places on it where a formula changes its character."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import reduce
+from typing import Any
+
+from flint import arb, arb_poly, fmpq, fmpq_poly
+
+from symbayes.checker.search.conditions import excess
+from symbayes.checker.search.gauge import Gauge, Point, Sign, Value
+from symbayes.checker.search.rationals import simplest
+from symbayes.checker.search.roots import Scan, polynomial_roots
+from symbayes.proof.balls import precision
+from symbayes.proof.terms import RELATIONS, ZERO, Phi_inv, Term, absolute, add, exp, log, mul, parts
+
+MAX_DEGREE = 40  # beyond it a polynomial is scanned like any other function
+
+Ratio = tuple[Any, Any]  # of two polynomials
+_INVERSES = {"exp": log, "log": exp, "Phi": Phi_inv}
+
+
+def switches(term: Term) -> Iterator[Term]:
+    """The numbers at whose zeros a formula may bend, jump, peak, blow up or stop being real."""
+    for part in parts(term):
+        if part.op in ("min", "max"):
+            yield part.args[0] - part.args[1]
+        elif part.op in RELATIONS:
+            yield part.args[0] if part.op == "integer" else excess(part)
+        elif part.op not in ("add", "mul", "if", "and", "or", "not", "implies", "iff"):
+            yield from part.args
+            yield from (excess(condition) for condition in part.conditions if condition.op in ("<", "<="))
+
+
+@dataclass
+class Line:
+    """The points that differ from `base` only in the value of `name`."""
+
+    base: Point
+    name: Term
+    gauge: Gauge
+    crowded: bool = False  # some function had more roots than were kept
+    _zeros: dict[Term, list[fmpq]] = field(default_factory=dict)
+
+    def at(self, value: Value) -> Point:
+        return {**self.base, self.name.value: value}
+
+    def cuts(self, *terms: Term) -> list[fmpq]:
+        """The zeros and turning points of these numbers and of their switches, in order and without repeats."""
+        places = (place for term in terms for each in (term, *switches(term)) for place in self.zeros(each))
+        return self.distinct(places)
+
+    def landmarks(self, *terms: Term) -> list[fmpq]:
+        """The same, for their switches only."""
+        return self.distinct(place for term in terms for each in switches(term) for place in self.zeros(each))
+
+    def enclosed(self, cut: fmpq) -> Value:
+        """What a cut stands for: itself if it is a short fraction, and otherwise a ball around it."""
+        if cut.height_bits() <= self.gauge.bits // 16:
+            return cut
+        with precision(self.gauge.bits):
+            return arb(cut) * arb(1, self.gauge.resolution)
+
+    def zeros(self, term: Term) -> list[fmpq]:
+        if self.name not in term.names:
+            return []
+        if term not in self._zeros:
+            self._zeros[term] = self._find_zeros(term)
+        return self._zeros[term]
+
+    def _find_zeros(self, term: Term) -> list[fmpq]:
+        return [place for core in self._peeled(term, ZERO) for place in self._roots(core)]
+
+    def _peeled(self, term: Term, level: Term) -> list[Term]:
+        """Simpler terms that vanish wherever this one equals the level, found by undoing its outer operations."""
+        varying = [arg for arg in term.args if self.name in arg.names]
+        fixed = [arg for arg in term.args if self.name not in arg.names]
+        if term.op in ("mul", "pow", "abs", "exp", "Phi") and self.gauge.sign(level, self.base) is Sign.ZERO:
+            return [core for arg in varying for core in self._peeled(arg, ZERO)]
+        match term.op if len(varying) == 1 else None:
+            case "add":
+                levels = [level - add(*fixed)]
+            case "mul":
+                levels = [level / mul(*fixed)]
+            case "abs":
+                levels = [level, -level]
+            case "pow" if term.args[0] in fixed:
+                levels = [log(level) / log(fixed[0])]
+            case "pow":
+                levels = [size := absolute(level) ** fixed[0] ** -1, -size]
+            case op if op in _INVERSES:
+                levels = [_INVERSES[op](level)]
+            case _:
+                return [term - level]
+        real = [each for each in levels if not isinstance(self.gauge.value(each, self.base), Sign)]
+        return [core for each in real for core in self._peeled(varying[0], each)]
+
+    def _roots(self, term: Term) -> list[fmpq]:
+        with precision(self.gauge.bits):
+            ratio = self._ratio(term)
+        if ratio is not None and (roots := polynomial_roots(ratio[0], self.gauge)) is not None:
+            return roots
+        scan = Scan(lambda place: self.gauge.value(term, self.at(place)), self.landmarks(term), self.gauge)
+        self.crowded |= scan.crowded
+        return scan.found
+
+    def _ratio(self, term: Term) -> Ratio | None:
+        """The term as a ratio of polynomials in the line's variable, if it is one of modest degree."""
+        one = fmpq_poly([1])
+        if self.name not in term.names:
+            value = self.gauge.value(term, self.base)
+            if isinstance(value, Sign):
+                return fmpq_poly([]), one
+            return (arb_poly if isinstance(value, arb) else fmpq_poly)([value]), one
+        if term == self.name:
+            return fmpq_poly([0, 1]), one
+        power = term.args[1].whole if term.op == "pow" else None
+        if term.op not in ("add", "mul") and (power is None or abs(power) > MAX_DEGREE):
+            return None
+        ratios = []
+        for arg in term.args:
+            if (ratio := self._ratio(arg)) is None:
+                return None
+            ratios.append(ratio)
+        if power is None:
+            result = reduce(_plus if term.op == "add" else _times, ratios)
+        else:
+            top, bottom = ratios[0] if power > 0 else ratios[0][::-1]
+            result = top ** abs(power), bottom ** abs(power)
+        return result if max(each.degree() for each in result) <= MAX_DEGREE else None
+
+    def distinct(self, places: Iterable[fmpq]) -> list[fmpq]:
+        kept: list[fmpq] = []
+        for place in sorted({self._tidied(place) for place in places}):
+            if not kept or place - kept[-1] > abs(place) * self.gauge.resolution / 2:
+                kept.append(place)
+        return kept
+
+    def _tidied(self, place: fmpq) -> fmpq:
+        """The short fraction that an approximate root stands for, if there is one."""
+        if place.height_bits() <= (short := self.gauge.bits // 16):
+            return place
+        margin = abs(place) * self.gauge.resolution / 4
+        near = simplest(place - margin, place + margin)
+        return near if near.height_bits() <= short else place
+
+
+def _plus(a: Ratio, b: Ratio) -> Ratio:
+    return a[0] * b[1] + b[0] * a[1], a[1] * b[1]
+
+
+def _times(a: Ratio, b: Ratio) -> Ratio:
+    return a[0] * b[0], a[1] * b[1]

@@ -1,0 +1,213 @@
+"""Points that satisfy the assumptions."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from fractions import Fraction
+from itertools import cycle, islice
+from random import Random
+
+from flint import arb, fmpq
+
+from symbayes.checker.search.conditions import conjuncts, excess, positive_form, relations, truth, variables
+from symbayes.checker.search.gauge import Gauge, Point, Value
+from symbayes.checker.search.lines import Line
+from symbayes.checker.search.rationals import gaps, inside, middle, simplest
+from symbayes.proof.points import candidate_point
+from symbayes.proof.prover import establish
+from symbayes.proof.terms import ONE, ZERO, Term, both, negated, number, replace
+
+READABLE = tuple(fmpq(*pair) for pair in ((1, 1), (2, 1), (3, 1), (1, 2), (-1, 1), (4, 1), (-2, 1), (1, 4), (5, 1)))
+READABLE += tuple(fmpq(*pair) for pair in ((1, 3), (3, 4), (-3, 1), (1, 5), (-1, 2), (1, 10), (0, 1)))
+DRAWS = 12  # fresh starts before the prover is asked for a point
+_SHARES = (fmpq(389, 1009), fmpq(1, 10**9), 1 - fmpq(1, 10**9))  # of the way across a gap
+
+# A pool proposes a value for a variable, and is told whether it must be whole.
+Pool = Callable[[Random, bool], fmpq]
+
+
+def readable(random: Random, whole: bool) -> fmpq:
+    return fmpq(random.choice((1, 2, 3, 4, 5, 6, 0, -1, -2))) if whole else random.choice(READABLE)
+
+
+def irregular(random: Random, whole: bool) -> fmpq:
+    """A number of ordinary size that is unlikely to be special to any formula."""
+    return fmpq(random.randint(-15, 30)) if whole else fmpq(random.randint(-4000, 4000), random.choice((1009, 4001)))
+
+
+def extreme(random: Random, whole: bool) -> fmpq:
+    scale = fmpq(10) ** (random.randint(1, 3) if whole else random.randint(-7, 7))
+    value = fmpq(random.choice((-1, 1)) * random.randint(101, 999), 101) * scale
+    return fmpq(value.floor()) if whole else value
+
+
+class Space:
+    """The values of the names in some terms at which the assumptions hold, and a key's `domain` too.
+
+    Each linear equality is used up by solving it for one variable.
+    """
+
+    def __init__(
+        self, assumptions: Iterable[Term], domain: Iterable[Term], terms: Iterable[Term], gauge: Gauge
+    ) -> None:
+        self.gauge, self.random = gauge, Random(0)
+        claims = list(dict.fromkeys(conjuncts(positive_form(both(*assumptions)))))
+        self.names = variables(*claims, *terms)
+        self.whole = {claim.args[0] for claim in claims if claim.op == "integer"} & set(self.names)
+        self.solved: dict[Term, Term] = {}
+        while found := next(filter(None, map(self._solution, claims)), None):
+            equality, table = found
+            claims = [replace(claim, table) for claim in claims if claim is not equality]
+            self.solved = {name: replace(term, table) for name, term in self.solved.items()} | table
+        self.claims = list(dict.fromkeys(claims + conjuncts(self.reduced(positive_form(both(*domain))))))
+        self.free = [name for name in self.names if name not in self.solved]
+        # A variable in an equality that is left cannot be moved by a small step.
+        pinned = variables(*(part for claim in claims for part in relations(claim) if part.op == "="))
+        self.continuous = [name for name in self.free if name not in self.whole and name not in pinned]
+
+    def reduced(self, term: Term) -> Term:
+        """The term in the free variables only."""
+        return replace(term, self.solved) if self.solved else term
+
+    def contains(self, point: Point, claims: Sequence[Term] | None = None, on_root: bool = False) -> bool:
+        on_root = on_root or any(isinstance(value, arb) for value in point.values())
+        return all(truth(claim, self.gauge, point, on_root) for claim in (self.claims if claims is None else claims))
+
+    def points(self, *pools: Pool) -> Iterator[Point]:
+        """Points without end, from each pool in turn. There are none if none can be found."""
+        last = None
+        for pool in cycle(pools):
+            last = self._drawn(pool) if last is None else self._drawn(pool, 1) or self._moved(last, pool)
+            if last is None and (last := self.example()) is None:
+                return
+            yield last
+
+    def example(self, *conditions: Term) -> Point | None:
+        """A point that the prover proposes for these further conditions. Only the space's own are sure to hold."""
+        model = candidate_point((*self.claims, *conditions), self.gauge.clock.left() / 4)
+        if model is None:
+            return None
+        point = {name.value: fmpq(*Fraction(model.get(name.value, 1)).as_integer_ratio()) for name in self.free}
+        return point if self.contains(point) else None
+
+    def line(self, point: Point, name: Term) -> Line:
+        return Line(point, name, self.gauge)
+
+    def edges(self, name: Term) -> list[Term]:
+        """The numbers whose zeros bound the space along this variable."""
+        found = (part for claim in self.claims for part in relations(claim))
+        return [excess(part) for part in found if part.op != "integer" and name in part.names]
+
+    def along(self, line: Line, cuts: Sequence[fmpq]) -> Iterator[list[Point]]:
+        """The space's points in each gap between the cuts, the simplest first."""
+        for low, high in gaps(cuts):
+            places = [simplest(low, high), *(inside(low, high, share) for share in _SHARES)]
+            if line.name in self.whole:
+                ends = [end.floor() + step for end in (low, high) if end is not None for step in (0, 1, -1)]
+                places = [fmpq(n) for n in dict.fromkeys((*(place.floor() for place in places), *ends))]
+            if points := [point for point in map(line.at, places) if self.contains(point)]:
+                yield points
+
+    def on(self, line: Line, cuts: Sequence[fmpq]) -> list[Point]:
+        """The space's points at the cuts."""
+        points = (line.at(line.enclosed(cut)) for cut in cuts if line.name not in self.whole)
+        return [point for point in points if self.contains(point, on_root=True)]
+
+    def unvisited(self, watched: Iterable[Term], visited: Sequence[Point]) -> Iterator[Point | None]:
+        """For each relation that held at no visited point and may yet hold: a point where it does, or else None."""
+        for relation in dict.fromkeys(watched):
+            if any(truth(relation, self.gauge, point, relation.op == "=") for point in visited):
+                continue
+            if not establish(negated(relation), self.claims, self.gauge.clock.left() / 4):
+                point = self.example(relation)
+                yield point if point is not None and truth(relation, self.gauge, point) else None
+
+    def around(self, point: Point) -> list[Point]:
+        """Points a very short way off in general directions, which may be outside the space."""
+        found = []
+        for _ in range(3 if self.continuous else 0):
+            steps = {name.value: fmpq(self.random.randint(-999, 999) or 1, 1000) for name in self.continuous}
+            centres = {symbol: middle(point[symbol]) or fmpq(0) for symbol in steps}
+            for nudge in (self.gauge.nudge, -self.gauge.nudge):
+                moved = {symbol: at + (abs(at) or 1) * nudge * steps[symbol] for symbol, at in centres.items()}
+                found.append({**point, **moved})
+        return found
+
+    def simplified(self, point: Point, keeps: Callable[[Point], bool]) -> Point:
+        """The point with easier numbers, wherever these keep what makes it of interest."""
+        for name in self.free:
+            value = point[name.value]
+            if isinstance(value, fmpq) and value.height_bits() > 3:
+                margins = (abs(value) / 10**digits for digits in (0, 1, 2, 3, 5, 8))
+                easier = (*READABLE, *(simplest(value - margin, value + margin) for margin in margins))
+                trials = ({**point, name.value: each} for each in easier)
+                point = next((trial for trial in trials if self.contains(trial) and keeps(trial)), point)
+        return point
+
+    def _solution(self, claim: Term) -> tuple[Term, dict[Term, Term]] | None:
+        if claim.op != "=":
+            return None
+        for name in sorted(variables(claim), key=lambda name: (name not in self.whole, str(name)), reverse=True):
+            if (slope := _slope(excess(claim), name)) and (name not in self.whole or claim.names <= self.whole):
+                return claim, {name: replace(excess(claim), {name: ZERO}) * number(-1 / slope)}
+        return None
+
+    def _drawn(self, pool: Pool, tries: int = DRAWS) -> Point | None:
+        for attempt in range(tries):
+            point: Point | None = {}
+            for index, name in enumerate(self.free):
+                later = self.free[index + 1 :]
+                due = [claim for claim in self.claims if name in claim.names and claim.names.isdisjoint(later)]
+                # Many positive numbers with a bounded sum, such as priors, must each be small.
+                point = None if point is None else self._chosen(point, name, due, pool, fmpq(1, 1 + attempt % 4 * 5))
+            if point is not None and self.contains(point, [claim for claim in self.claims if not variables(claim)]):
+                return point
+        return None
+
+    def _moved(self, point: Point, pool: Pool) -> Point:
+        for name in self.random.sample(self.free, len(self.free)):
+            due = [claim for claim in self.claims if name in claim.names]
+            point = self._chosen(point, name, due, pool, fmpq(1)) or point
+        return point
+
+    def _chosen(self, point: Point, name: Term, due: Sequence[Term], pool: Pool, scale: fmpq) -> Point | None:
+        line = self.line(point, name)
+        trials = map(line.at, self._proposals(line, due, pool, scale))
+        return next((trial for trial in trials if self.contains(trial, due)), None)
+
+    def _proposals(self, line: Line, due: Sequence[Term], pool: Pool, scale: fmpq) -> Iterator[Value]:
+        whole, bounds = line.name in self.whole, [part for claim in due for part in relations(claim)]
+        roots_first = any(part.op == "=" for part in bounds) and self.random.random() < 0.5
+        if not roots_first:
+            # Equal values would hide a swap of two names.
+            drawn = (pool(self.random, whole) * (1 if whole else scale) for _ in range(5))
+            yield from (value for value in drawn if value not in line.base.values() or self.random.random() < 0.2)
+        cuts = line.cuts(*(excess(part) for part in bounds if part.op != "integer"))
+        between = [self._between(low, high, pool) for low, high in gaps(cuts)]
+        if whole:
+            between, cuts = [fmpq(place.floor() + step) for place in (*between, *cuts) for step in (0, 1, -1)], []
+        for places in (cuts, between) if roots_first else (between, cuts):
+            shuffled = self.random.sample(places, len(places))
+            yield from map(line.enclosed, shuffled) if places is cuts else shuffled
+        yield from islice(iter(lambda: pool(self.random, whole), None), 10)
+
+    def _between(self, low: fmpq | None, high: fmpq | None, pool: Pool) -> fmpq:
+        share = fmpq(self.random.randint(1, 1008), 1009)
+        if pool is readable:
+            return simplest(*sorted(inside(low, high, each) for each in (share / 2, (1 + share) / 2)))
+        if pool is extreme:
+            share /= 10 ** self.random.randint(1, 9)
+        return inside(low, high, self.random.choice((share, 1 - share)))
+
+
+def _slope(term: Term, name: Term) -> Fraction | None:
+    """The term's coefficient of the name, if it is linear in it with a written-out coefficient."""
+    if name not in term.names or term == name:
+        return Fraction(term == name)
+    if term.op == "add":
+        slopes = [_slope(arg, name) for arg in term.args]
+        return None if None in slopes else sum(filter(None, slopes), Fraction(0))
+    varying = [arg for arg in term.args if arg.op != "number"]
+    if term.op != "mul" or len(varying) != 1 or (slope := _slope(varying[0], name)) is None:
+        return None
+    for arg in term.args:
+        slope *= (arg if arg.op == "number" else ONE).value
+    return slope

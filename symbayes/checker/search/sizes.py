@@ -1,0 +1,107 @@
+"""Sums over a symbolic range and indexed families, written out for a few sizes as formulas in plain variables."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice, product
+from random import Random
+
+from flint import fmpq
+
+from symbayes.checker.search.conditions import has, subterms, variables
+from symbayes.checker.search.gauge import Gauge
+from symbayes.checker.search.points import Pool, Space
+from symbayes.notation.functions import symbol
+from symbayes.proof.terms import NotProved, Term, add, at_most, body_at, integer, mul, number, parts, rebuilt
+
+MAX_TERMS = 400  # of one sum that is written out
+INSTANCES = 6
+_RANGED = ("sum", "product")
+
+
+@dataclass(frozen=True)
+class Instance:
+    """Terms and assumptions at one choice of sizes and indexes."""
+
+    sizes: Mapping[Term, fmpq]
+    terms: tuple[Term, ...]
+    assumptions: tuple[Term, ...]
+
+
+def instances(terms: Sequence[Term], assumptions: Sequence[Term], gauge: Gauge) -> Iterator[Instance]:
+    """Small sizes first. Formulas without sums or families have one instance. Raises NotProved if one is too long."""
+    if not any(has(term, "apply", *_RANGED) for term in (*terms, *assumptions)):
+        yield Instance({}, tuple(terms), tuple(assumptions))
+        return
+    sizes = _counters(*terms) | (_counters(*assumptions, families=False))
+    sizes |= _counters(*assumptions) & set(variables(*terms))
+    ranges = [part for part in parts(*terms, *assumptions) if part.op in _RANGED and not part.loose]
+    conditions = [
+        *map(integer, variables(*sizes)),
+        *(at_most(part.args[1], part.args[2] + 1) for part in ranges if part.args[2].op != "infinity"),
+        *(claim for claim in assumptions if claim.names <= sizes and not has(claim, "apply", *_RANGED)),
+    ]
+    written = sorted({abs(part.whole) + 1 for part in subterms(*terms) if 4 < abs(part.whole or 0) < MAX_TERMS})
+    pools = [*map(_near, (3, 2, 4, 1, 5, 9)), *map(_near, written[-2:])]
+    seen = []
+    for point in islice(Space(conditions, (), sizes, gauge).points(*pools), 3 * len(pools)):
+        if point not in seen and len(seen) < INSTANCES + len(written[-2:]):
+            seen.append(point)
+            yield _instance({name: point[name.value] for name in variables(*sizes)}, terms, assumptions, gauge)
+
+
+def _near(size: int) -> Pool:
+    def pool(random: Random, _whole: bool) -> fmpq:
+        return fmpq(random.choice((size, size, size, random.randint(1, size))))
+
+    return pool
+
+
+def _counters(*terms: Term, families: bool = True) -> set[Term]:
+    """The names in a limit of a sum, or in an index."""
+    places = [arg for part in subterms(*terms) if part.op in _RANGED for arg in part.args[1:]]
+    if families:
+        places += [arg for part in subterms(*terms) if _is_entry(part) for arg in part.args]
+    return set(variables(*places))
+
+
+def _is_entry(term: Term) -> bool:
+    """True for P[j], whose arguments are whole numbers, and false for an unknown function such as p(x|ω₁)."""
+    return term.op == "apply" and hasattr(term.value, "label")
+
+
+def _instance(sizes: Mapping[Term, fmpq], terms: Sequence[Term], assumptions: Sequence[Term], gauge: Gauge) -> Instance:
+    indexes: set[int] = set()
+
+    def whole(term: Term) -> int:
+        value = gauge.value(term, {})
+        if not isinstance(value, fmpq) or value.q != 1:
+            raise NotProved("a limit or an index is not a whole number")
+        return int(value.p)
+
+    def written_out(term: Term, given: Mapping[Term, fmpq]) -> Term:
+        gauge.clock.left()
+        if term in given:
+            return number(int(given[term].p))
+        if term.op in _RANGED:
+            low, high = (whole(written_out(end, given)) for end in term.args[1:])
+            if high - low >= MAX_TERMS:
+                raise NotProved("too many terms")
+            bodies = (written_out(body_at(term, number(k)), given) for k in range(low, high + 1))
+            return (add if term.op == "sum" else mul)(*bodies)
+        args = [written_out(arg, given) for arg in term.args]
+        if term.op != "apply":
+            return rebuilt(term, args)
+        if not _is_entry(term):
+            return Term("name", (), symbol(f"{term.value}({', '.join(map(repr, args))})"))
+        indexes.update(places := [whole(arg) for arg in args])
+        return Term("name", (), symbol(f"{term.value}_{('' if max(places) < 10 else ',').join(map(str, places))}"))
+
+    results = tuple(written_out(term, sizes) for term in terms)
+    # An assumption with an index of its own, such as P[j] > 0, holds for every entry. So it comes last.
+    general = {claim: variables(*(_counters(claim) - sizes.keys())) for claim in assumptions}
+    claims = [written_out(claim, sizes) for claim, own in general.items() if not own]
+    used = [fmpq(index) for index in sorted(indexes)]
+    for claim, own in general.items():
+        for choice in product(used, repeat=len(own)) if own else ():
+            claims.append(written_out(claim, {**sizes, **dict(zip(own, choice, strict=True))}))
+    return Instance(sizes, results, tuple(claims))

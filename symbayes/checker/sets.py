@@ -1,0 +1,220 @@
+"""Whether two conditions hold at the same points.
+
+Random points say little about sets, so the search goes along lines: it finds every place where a relation of either
+side can change, and tests each such place and each gap between them.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from itertools import chain, islice
+
+from flint import arb, fmpq
+from sympy import S
+
+from symbayes.checker import comparison
+from symbayes.checker.comparison import Comparison, Counterexample
+from symbayes.checker.rounding import DEFAULT_TOLERANCE, Tolerance, exact, fit
+from symbayes.checker.search.conditions import excess, has, positive_form, relations, subterms, truth, variables
+from symbayes.checker.search.faintness import MAX_BITS, bits_for
+from symbayes.checker.search.gauge import BASE_BITS, Clock, Gauge, Point, Sign, constant
+from symbayes.checker.search.lines import Line
+from symbayes.checker.search.points import Space, extreme, irregular, readable
+from symbayes.checker.search.sizes import Instance, instances
+from symbayes.messages import say
+from symbayes.notation.decimals import Rounded
+from symbayes.proof.prover import establish
+from symbayes.proof.terms import Term, equal, iff, integer, less, replace, unequal
+
+FIRST_POINTS = 4
+WALKS = 10
+MAX_WALKED_NAMES = 6
+PROOF_SHARE = 1 / 3
+_TIED = (Sign.ZERO, Sign.NEAR_ZERO, Sign.UNDEFINED)
+
+
+@dataclass(frozen=True)
+class Leeway:
+    """What may differ: the rounding of the answer's decimals, found by value, and unless `strict` the end points."""
+
+    decimals: Mapping[Fraction, Rounded] = field(default_factory=dict)
+    tolerance: Tolerance = None
+    strict: bool = False
+
+
+def compare_conditions(
+    answer: Term, key: Term, assumptions: Sequence[Term], leeway: Leeway, clock: Clock
+) -> Comparison:
+    answer, key, gauge = positive_form(answer), positive_form(key), Gauge(clock)
+    sweeps = (_Sweep(instance, leeway, gauge) for instance in instances((answer, key), assumptions, gauge))
+    if (first := next(sweeps, None)) is None or not first.starts:
+        return comparison.too_few_points()
+    if found := first.first_difference(first.starts):
+        return found
+    if not first.roundings:
+        ends = [] if leeway.strict else _off_end_points(answer, key, assumptions)
+        if theorem := establish(iff(answer, key), (*assumptions, *ends), clock.left() * PROOF_SHARE):
+            # What the theorem leaves out may be more than end points, as for x² ≤ 0 and x² < 0.
+            rest = first.search() if ends else comparison.agrees()
+            return comparison.proved(theorem, ends_aside=bool(ends)) if rest.matches else rest
+    return comparison.combined(sweep.search() for sweep in chain([first], sweeps))
+
+
+def _off_end_points(answer: Term, key: Term, assumptions: Sequence[Term]) -> list[Term]:
+    """That no inequality in a continuous variable is tied, where only some of them allow a tie."""
+    bounds = [part for part in relations(answer) + relations(key) if part.op in ("<", "<=")]
+    if len({part.op for part in bounds}) < 2:
+        return []
+    continuous = (part for part in bounds if any(integer(name) not in assumptions for name in variables(part)))
+    return [Term("not", (equal(*part.args),)) for part in continuous]
+
+
+class _Sweep:
+    """Two conditions in plain variables, and the points at which they have been compared."""
+
+    def __init__(self, instance: Instance, leeway: Leeway, gauge: Gauge) -> None:
+        self.instance, self.leeway, self.gauge = instance, leeway, gauge
+        self.space = Space(instance.assumptions, (), instance.terms, gauge)
+        self.answer, self.key = map(self.space.reduced, instance.terms)
+        self.draws = self.space.points(readable, irregular, readable, extreme)
+        self.starts = list(islice(self.draws, FIRST_POINTS))
+        self.roundings: list[Comparison] = []
+        if leeway.decimals and self.starts:
+            ends = {part: self._with_exact_end(part) for part in dict.fromkeys(relations(self.answer))}
+            self.answer = replace(self.answer, ends)
+        self.relations = list(dict.fromkeys(relations(self.answer) + relations(self.key)))
+        self.names = variables(self.answer, self.key)
+        self.visited: list[Point] = []
+        self.edges: list[Point] = []
+        self.gaps: list[bool] = []  # for each one, whether any of its points could be judged
+        self.crowded: set[Term] = set()
+
+    def search(self) -> Comparison:
+        if not self.starts:
+            return comparison.too_few_points()
+        for start in islice(chain(self.starts, self.draws), 1 if len(self.space.free) < 2 else WALKS):
+            if found := self.first_difference([start]) or self._walk(start):
+                return found
+        proposed = list(self.space.unvisited(self._sides(), self.visited))
+        if len(self.names) > 1 and not self.roundings:
+            proposed += [point for point in [self.space.example(self._disagreement())] if point is not None]
+        for point in proposed:
+            if point is not None and (found := self.first_difference([point]) or self._walk(point)):
+                return found
+        numbers = [excess(part) for part in self.relations]
+        bits = max(bits_for(numbers, [point], self.gauge) for point in self.edges[:WALKS] or self.starts[:1])
+        if self.gauge.bits == BASE_BITS < bits:
+            finer = _Sweep(self.instance, self.leeway, Gauge(self.gauge.clock, min(bits, MAX_BITS))).search()
+            return comparison.too_faint() if finer.matches and bits > MAX_BITS else finer
+        if self.gaps.count(False) > (len(self.gaps) // 4 if len(self.names) > 1 else 0):
+            return comparison.too_few_points()
+        if None in proposed or (self.names and self.crowded >= set(self.names)):
+            return comparison.unexplored()
+        return comparison.combined(self.roundings) if self.roundings else comparison.agrees()
+
+    def first_difference(self, points: Sequence[Point], on_root: bool = False) -> Comparison | None:
+        for point in points:
+            self.visited.append(point)
+            if self._differs(point, on_root):
+                return self._refutation(self.space.simplified(point, lambda trial: bool(self._differs(trial))))
+        return None
+
+    def _walk(self, point: Point) -> Comparison | None:
+        """Along each variable in turn, going on from a cut, so as to reach a small region in several variables."""
+        for name in self.space.random.sample(self.names, min(len(self.names), MAX_WALKED_NAMES)):
+            line = self.space.line(point, name)
+            cuts = line.cuts(*map(excess, self.relations), *self.space.edges(name))
+            for points in self.space.along(line, cuts):
+                if found := self.first_difference(points):
+                    return found
+                self.gaps.append(any(None not in self._truths(each) for each in points))
+            edges = self.space.on(line, cuts)
+            if found := self.first_difference(edges, on_root=True):
+                return found
+            self.edges += edges
+            self.crowded |= {name} if line.crowded else set()
+            point = self.space.random.choice(
+                [point, *(each for each in edges if not isinstance(each[name.value], arb))]
+            )
+        return None
+
+    def _sides(self) -> Iterator[Term]:
+        """Each way that a relation can fall, for those whose roots one line may not show in full."""
+        for relation in self.relations:
+            varying = (part for part in subterms(excess(relation)) if variables(part))
+            if len(variables(relation)) > 1 or any(
+                part.op not in ("name", "add", "mul", "pow", "abs") for part in varying
+            ):
+                yield from (less(excess(relation), 0), less(0, excess(relation)), equal(excess(relation), 0))[
+                    : 2 if relation.op in ("<", "<=") else 3
+                ]
+
+    def _disagreement(self) -> Term:
+        ties = [unequal(*part.args) for part in self.relations if part.op in ("<", "<=") and not self.leeway.strict]
+        return Term("and", (Term("not", (iff(self.answer, self.key),)), *ties))
+
+    def _truths(self, point: Point, on_root: bool = False) -> tuple[bool | None, bool | None]:
+        return truth(self.answer, self.gauge, point, on_root), truth(self.key, self.gauge, point, on_root)
+
+    def _differs(self, point: Point, on_root: bool = False) -> bool:
+        on_root = on_root or any(isinstance(value, arb) for value in point.values())
+        answer, key = self._truths(point, on_root)
+        if answer is None or key is None or answer == key:
+            return False
+        tied = [part for part in self.relations if self.gauge.sign(excess(part), point) in _TIED]
+        if self.leeway.strict or not tied or not (near := self.space.around(point)):
+            return True
+        settled = self._settled(self.answer, answer, tied, near), self._settled(self.key, key, tied, near)
+        return None not in settled and settled[0] != settled[1]
+
+    def _settled(self, claim: Term, holds: bool, tied: Sequence[Term], near: Sequence[Point]) -> bool | None:
+        """Whether a set counts as holding a point that is on one of its relations. None at an end point."""
+        around = {truth(claim, self.gauge, point) for point in near}
+        if len(around) > 1 or None in around:
+            return None
+        ties = [part.op for part in tied if part in relations(claim)]
+        if True in around:  # a hole, which is only where two intervals meet, unless ≠ made it
+            return holds or "!=" not in ties
+        corner = len(self.space.continuous) > 1 and len(ties) > 1 and "=" not in ties
+        return None if holds and corner else holds
+
+    def _with_exact_end(self, relation: Term) -> Term:
+        """The relation with a side that is a decimal changed to the key's end point, if it is a fair rounding of it."""
+        for end, measure in (relation.args, relation.args[::-1]) if len(relation.args) == 2 else ():
+            names = [name for name in variables(measure) if name not in self.space.whole]
+            if end.op == "number" and end.value in self.leeway.decimals and names:
+                found = self._nearest_end(end.value, measure, self.space.line(self.starts[1], names[0]))
+                if found is not None:
+                    return Term(relation.op, (found if arg is end else arg for arg in relation.args))
+        return relation
+
+    def _nearest_end(self, typed: Fraction, measure: Term, line: Line) -> Term | None:
+        cuts = line.distinct(place for part in relations(self.key) for place in line.zeros(excess(part)))
+        # Three digits of x + 1000 or of Φ(x) may say nothing of x, so there the end itself must be close.
+        if not _is_plain(measure, self.key):
+            own = line.zeros(measure - Term("number", (), typed))
+            cuts = [cut for cut in cuts if any(abs(cut - at) <= abs(cut) * exact(DEFAULT_TOLERANCE) for at in own)]
+        values = [self.gauge.value(measure, line.at(line.enclosed(cut))) for cut in cuts]
+        real = [value for value in values if not isinstance(value, Sign)]
+        nearest = min(real, key=lambda value: abs(arb(self.gauge.minus(value, exact(typed)))).mid(), default=None)
+        if nearest is None or (isinstance(nearest, fmpq) and nearest == exact(typed)):
+            return None
+        rounding = fit(exact(typed), self.leeway.decimals[typed], nearest, self.leeway.tolerance, self.gauge.bits)
+        if not (rounding.matches or rounding.coarse):
+            return None
+        self.roundings.append(rounding)
+        return constant(nearest)
+
+    def _refutation(self, point: Point) -> Comparison:
+        answer, key = self._truths(point, on_root=True)
+        example = Counterexample(comparison.place(self.space, point, self.instance), S(bool(answer)), S(bool(key)))
+        reason = (
+            say("The answer holds, but the key does not.") if answer else say("The key holds, but the answer does not.")
+        )
+        return comparison.differs_at(example, reason)
+
+
+def _is_plain(measure: Term, key: Term) -> bool:
+    """Whether this is a variable, its size, or a side of one of the key's own relations."""
+    bare = measure.args[0] if measure.op == "abs" else measure
+    return bare.op == "name" or any(measure in part.args and not has(measure, "Phi") for part in relations(key))

@@ -1,0 +1,153 @@
+"""The slips that can be named. To add one, add an entry to SLIPS; its functions go in rewrites.py or misreadings.py."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any
+
+from sympy import Basic
+
+from symbayes.checker import misreadings, rewrites
+from symbayes.messages import Message, say
+
+if TYPE_CHECKING:
+    from symbayes.checker.results import Asked
+    from symbayes.problem.problem import Problem
+
+TOO_COARSE = "too-coarse"
+
+
+@dataclass(frozen=True)
+class Slip:
+    """A slip and the keys that it leads to, which may be found in any of three ways.
+
+    `misread` gives the problems that were solved in its place. `misuse` gives wrong results from the right solution.
+    `rewrite` changes the key's formula, and so needs no problem. The hint must not give the key away.
+    """
+
+    title: Message
+    hint: Message
+    misread: "Callable[[Problem], Iterable[Problem]] | None" = None
+    misuse: "Callable[[Asked], Iterable[Any]] | None" = None
+    rewrite: Callable[[Basic], Iterable[Basic]] | None = None
+    remote: bool = False  # it fits by chance too easily to be named beside a common slip
+
+
+SLIPS: Mapping[str, Slip] = MappingProxyType(
+    {
+        "priors-ignored": Slip(
+            say("Priors ignored"),
+            say("This is the result for equally likely classes. Weigh each class by its prior."),
+            misread=misreadings.equal_priors,
+        ),
+        "priors-swapped": Slip(
+            say("Priors swapped"),
+            say("This is the result with the priors swapped. Check which prior belongs to which class."),
+            misread=misreadings.swapped_priors,
+        ),
+        "loss-ignored": Slip(
+            say("Losses ignored"),
+            say("This is the result under the 0-1 loss. Use the losses that the problem gives."),
+            misread=misreadings.zero_one_loss,
+        ),
+        "loss-transposed": Slip(
+            say("Loss table transposed"),
+            say("The loss table is transposed. Its first index is the action, and its second the true class."),
+            misread=misreadings.transposed_loss,
+        ),
+        "ratio-inverted": Slip(
+            say("Ratio inverted"),
+            say("A ratio is upside down. Check what belongs in its numerator."),
+            misuse=misreadings.inverted_threshold,
+            rewrite=rewrites.reciprocal,
+        ),
+        "not-normalised": Slip(
+            say("Not normalised"),
+            say("This is not yet divided by the evidence p(x), which makes the posteriors sum to 1."),
+            misuse=misreadings.unnormalised,
+        ),
+        "sd-variance-confused": Slip(
+            say("Variance confused with standard deviation"),
+            say("This is the result with the variance and the standard deviation confused. Check which one is given."),
+            misread=misreadings.confused_spread,
+        ),
+        "boundary-missed": Slip(
+            say("Boundary missed"),
+            say("What is given is right, but the decision also changes somewhere else. Look for every root."),
+            rewrite=rewrites.fewer_boundaries,
+        ),
+        "inequality-flipped": Slip(
+            say("Inequality flipped"),
+            say("The inequality points the wrong way. Test one point, and check each division by a negative number."),
+            misuse=misreadings.opposite_direction,
+            rewrite=rewrites.complement,
+        ),
+        "wrong-tail": Slip(
+            say("Wrong tail"),
+            say("This uses the other tail of the distribution. Sketch the density and shade the region."),
+            misread=misreadings.complementary_level,
+            misuse=misreadings.complementary_probability,
+            rewrite=rewrites.other_tail,
+        ),
+        "log-base": Slip(
+            say("Wrong base of logarithm"),
+            say("This uses a logarithm to another base. Only the natural logarithm undoes exp."),
+            misuse=misreadings.common_log_of_threshold,
+            rewrite=rewrites.other_logarithms,
+        ),
+        "rate-mean-confused": Slip(
+            say("Rate confused with mean"),
+            say(
+                "This is the result with a rate taken for a mean or a scale, or the reverse. Check which one is given."
+            ),
+            misread=misreadings.confused_rate,
+            remote=True,
+        ),
+        "samples-ignored": Slip(
+            say("Number of samples ignored"),
+            say("This is the result for a single observation. Use the number of samples."),
+            misread=misreadings.one_sample,
+            remote=True,
+        ),
+        "correlation-ignored": Slip(
+            say("Correlation ignored"),
+            say("This is the result for uncorrelated features. Use the whole covariance matrix."),
+            misread=misreadings.diagonal_covariance,
+            remote=True,
+        ),
+        "diagonal-loss-ignored": Slip(
+            say("Losses of right decisions ignored"),
+            say("This is the result if right decisions cost nothing. Their losses count too."),
+            misread=misreadings.free_right_decisions,
+            remote=True,
+        ),
+        "wrong-error-held": Slip(
+            say("Wrong error held"),
+            say("This holds the other class's error at the level. Check which error is constrained."),
+            misread=misreadings.other_class_held,
+            remote=True,
+        ),
+        "wrong-class": Slip(
+            say("Wrong class or action"),
+            say("This is the result for another class or action. Check which one is asked for."),
+            misuse=misreadings.siblings,
+            remote=True,
+        ),
+        "percent-missed": Slip(
+            say("Percent sign missing"),
+            say("A probability is at most 1. If this is a percentage, write the percent sign."),
+            misuse=misreadings.percentage,
+            remote=True,
+        ),
+        "sign-flipped": Slip(
+            say("Wrong sign"),
+            say("The sign is wrong. Check the order of each subtraction."),
+            rewrite=rewrites.negative,
+            remote=True,
+        ),
+        TOO_COARSE: Slip(
+            say("Rounded too coarsely"),
+            say("It is rounded too coarsely. Give more digits, or the exact value."),
+        ),
+    }
+)
