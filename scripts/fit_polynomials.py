@@ -69,6 +69,7 @@ def tail_quantile(w):
 def fits():
     half = mp.ln2 / 2 * 1.001
     yield "EXP", "(exp(r) − 1)/r for |r| ≤ ln(2)/2", fit(exp_rest, chebyshev_nodes(-half, half), 10, 0)
+    yield "POWER_OF_TWO", "2ʳ for |r| ≤ 1/2", fit(lambda r: 2**r, chebyshev_nodes(-0.5, 0.5), 10, 0)
     yield "LOG", "(2·atanh(s) − 2s)/s³ in s², for |s| ≤ 3 − 2√2", fit(log_rest, chebyshev_nodes(0, 0.02944), 6, 0)
     half_line = [3 * t / (1 - t) for t in chebyshev_nodes(0, 1)]
     yield "ERFCX", "exp(x²)·erfc(x) for x ≥ 0", fit(erfcx, half_line, 9, 10)

@@ -1,14 +1,11 @@
-"""A program as LLVM assembly: a loop over explicit vectors, with what is the same in all rows computed before it."""
+"""Operations as LLVM instructions on explicit vectors."""
 
 import struct
-from collections import Counter
 from collections.abc import Iterable
 
-from symbayes.numeric.kernel import COLUMN, SCALAR, Layout
-from symbayes.numeric.machine import ATTRIBUTES, c_function
-from symbayes.numeric.operations import LIBRARY, Program, Value
+from symbayes.numeric.machine import c_function
+from symbayes.numeric.operations import LIBRARY
 
-MAX_SHUFFLED_COLUMNS = 16  # a wider table is read number by number
 _BINARY = {
     "add": "fadd",
     "sub": "fsub",
@@ -118,101 +115,3 @@ class Assembler:
             number = self.emit(f"call double inttoptr (i64 {c_function(function)} to ptr)({numbers})")
             result = self.emit(f"insertelement {self.doubles} {result}, double {number}, i32 {lane}")
         return result
-
-
-class _Loop(Assembler):
-    """kernel(n, out, stride, operands…) for n ≥ width. The last vector overlaps the one before, so none is partial."""
-
-    def __init__(self, program: Program, layout: Layout, width: int) -> None:
-        super().__init__(width)
-        self.program, self.layout = program, layout
-        # For each input: its operand, and its column in that operand.
-        self.sources = [(k, column) for k, kind in enumerate(layout) for column in range(max(kind, 1))]
-        self.uses = Counter([*program.outputs, *(x for value in program.operations for x in value.operands)])
-        self.names: dict[Value, str] = {}
-        self.tables: dict[int, str] = {}
-
-    def text(self) -> str:
-        varying: set[Value] = set()
-        for value in self.program.operations:
-            is_array = value.name == "input" and self.layout[self.sources[value.data][0]] != SCALAR
-            if is_array or not varying.isdisjoint(value.operands):
-                varying.add(value)
-        self.lines += ["entry:", f"%last = sub i64 %n, {self.width}"]
-        self._compute(value for value in self.program.operations if value not in varying)
-        self.lines += [
-            "br label %loop",
-            "loop:",
-            "%row = phi i64 [0, %entry], [%next, %loop]",
-            "%doubted = phi i1 [false, %entry], [%any, %loop]",
-        ]
-        self._compute(value for value in self.program.operations if value in varying)
-        self._store()
-        self.lines += [
-            f"%mask = bitcast {self.truths} {self.names[self.program.doubt]} to i{self.width}",
-            f"%here = icmp ne i{self.width} %mask, 0",
-            "%any = or i1 %doubted, %here",
-            f"%ahead = add i64 %row, {self.width}",
-            "%fits = icmp slt i64 %ahead, %last",
-            "%next = select i1 %fits, i64 %ahead, i64 %last",
-            "%more = icmp slt i64 %row, %last",
-            "br i1 %more, label %loop, label %done",
-            "done:",
-            "%result = zext i1 %any to i32",
-            "ret i32 %result",
-        ]
-        operands = "".join(f", {'double' if kind == SCALAR else 'ptr'} %x{k}" for k, kind in enumerate(self.layout))
-        head = f"define i32 @kernel(i64 %n, ptr %out, i64 %stride{operands}) {ATTRIBUTES} {{"
-        return "\n".join([*self.declarations, head, *self.lines, "}"])
-
-    def _compute(self, values: Iterable[Value]) -> None:
-        for value in values:
-            if value.name == "input":
-                self.names[value] = self._load(*self.sources[value.data])
-            elif value.name == "constant":
-                self.names[value] = f"splat (double {literal(value.data[0])})"
-            elif value.name == "truth":
-                self.names[value] = f"splat (i1 {int(value.data)})"
-            else:
-                operands = [self.names[operand] for operand in value.operands]
-                self.names[value] = self._fused(value) or self.operation(value.name, operands)
-
-    def _fused(self, value: Value) -> str | None:
-        """a·b + c in one step, where the product has no other use. The product's own instruction is then dropped."""
-        if value.name not in ("add", "sub"):
-            return None
-        for position, product in enumerate(value.operands):
-            if product.name == "mul" and self.uses[product] == 1:
-                a, b, c = (self.names[x] for x in (*product.operands, value.operands[1 - position]))
-                if value.name == "sub":
-                    a, c = (self.operation("neg", [a]), c) if position else (a, self.operation("neg", [c]))
-                return self.intrinsic("fmuladd", a, b, c)
-        return None
-
-    def _load(self, operand: int, column: int) -> str:
-        columns = self.layout[operand]
-        if columns == SCALAR:
-            return self.splat(f"%x{operand}")
-        if columns == COLUMN:
-            return self.emit(f"load {self.doubles}, ptr {self.address(f'%x{operand}', '%row')}, align 8")
-        if columns > MAX_SHUFFLED_COLUMNS:
-            start = self.address(f"%x{operand}", self.emit(f"mul i64 %row, {columns}"))
-            return self.strided(self.address(start, column), columns)
-        length = columns * self.width
-        if operand not in self.tables:
-            start = self.address(f"%x{operand}", self.emit(f"mul i64 %row, {columns}"))
-            self.tables[operand] = self.emit(f"load <{length} x double>, ptr {start}, align 8")
-        return self.shuffle(self.tables[operand], length, range(column, length, columns))
-
-    def _store(self) -> None:
-        place = self.address("%out", "%row")
-        for output in self.program.outputs:
-            name, kind = self.names[output], self.doubles
-            if self.program.whole:
-                name, kind = self.emit(f"fptosi {self.doubles} {name} to {self.integers}"), self.integers
-            self.lines.append(f"store {kind} {name}, ptr {place}, align 8")
-            place = self.address(place, "%stride")
-
-
-def loop(program: Program, layout: Layout, width: int) -> str:
-    return _Loop(program, layout, width).text()

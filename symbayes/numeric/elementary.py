@@ -21,7 +21,6 @@ SMALLEST_NORMAL = 2.0**-1022
 EXP_RANGE = 700.0
 ERFC_RANGE = 26.0
 SCALE_RANGE = 1419.0
-_POWER_OF_TWO = (1.0, *(c * math.log(2) ** (k + 1) for k, c in enumerate(fitted.EXP)))
 
 
 def _reduced(x: Value) -> tuple[Value, Value]:
@@ -33,7 +32,7 @@ def _reduced(x: Value) -> tuple[Value, Value]:
 
 def _power_of_two(z: Value) -> Value:
     rounded = z + ROUNDER
-    return horner(_POWER_OF_TWO, z - (rounded - ROUNDER)).apply("shift", rounded)
+    return horner(fitted.POWER_OF_TWO, z - (rounded - ROUNDER)).apply("shift", rounded)
 
 
 def _exp_in_range(x: Value) -> Value:

@@ -1,5 +1,6 @@
 """Exponents, and above all differences of exponents, in forms that do not cancel."""
 
+import math
 from collections.abc import Iterator
 from fractions import Fraction
 
@@ -13,6 +14,7 @@ from symbayes.numeric.operations import Value, total
 MAX_CASE_SPLITS = 3
 # A quadratic whose constant term is below this loses few digits when it is expanded about zero.
 MODERATE = 64
+FOLDED = 8
 
 
 class Exponents:
@@ -33,14 +35,19 @@ class Exponents:
             self._known[exponent] = -opposite if opposite else self._by_cases(exponent)
         return self._known[exponent]
 
-    def exp(self, exponent: Expr) -> Value:
+    def term(self, mantissa: Expr, exponent: Expr) -> Value:
+        """mantissa·exp(exponent), for the ordinary rows. A number goes into a polynomial exponent, where it is free."""
+        lowering = self.lowering
         if exponent == 0:
-            return self.lowering.builder.constant(1.0)
+            return lowering.value(mantissa)
         if found := _quadratic(exponent):
-            x, c = self.lowering.value(found[0]), found[1]
+            x, c, factor = lowering.value(found[0]), [float(c) for c in found[1]], lowering.value(mantissa)
             if x.name == "input" and len(c) > 1 and any(c[2:] + c[:1]) and abs(c[0]) < MODERATE:
-                return x.apply("exp_polynomial", data=tuple(map(float, c)))
-        return self.value(exponent).apply("exp")
+                if factor.number and abs(math.log(abs(factor.number))) < FOLDED:
+                    c[0] += math.log(abs(factor.number))
+                    factor = lowering.builder.constant(factor.sign)
+                return factor * x.apply("exp_polynomial", data=tuple(c))
+        return lowering.value(mantissa) * self.value(exponent).apply("exp")
 
     def _by_cases(self, exponent: Expr) -> Value:
         sizes = [node for node in dict.fromkeys(_parts(exponent)) if isinstance(node, sympy.Abs)]

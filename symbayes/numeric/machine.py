@@ -9,7 +9,7 @@ from typing import Any
 import llvmlite.binding as llvm
 
 # Without these, LLVM keeps to 256-bit registers on CPUs that have wider ones.
-ATTRIBUTES = 'nounwind "min-legal-vector-width"="512" "prefer-vector-width"="512"'
+ATTRIBUTES = 'nounwind alignstack(64) "min-legal-vector-width"="512" "prefer-vector-width"="512"'
 
 
 @cache

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from symbayes.numeric import assembly, elementary
+from symbayes.numeric import elementary, loops
 from symbayes.numeric.kernel import SCALAR, Array, Layout, Operands
 from symbayes.numeric.machine import compile_function, lanes
 from symbayes.numeric.operations import LIBRARY, Program
 
 # Several vectors at a time hide the latency of a chain of operations. A long program has enough chains of its own.
 VECTORS_IN_FLIGHT = 4
-LONG_PROGRAM = 400
+LONG_PROGRAM = 800
 
 
 def address(array: Array) -> int:
@@ -26,23 +26,20 @@ def _spelled_out(program: Program) -> Program:
     return program.rebuilt(elementary.COMPOSITE).rebuilt(elementary.IN_RANGE if program.guarded else elementary.EVERYWHERE)
 
 
-def _compiled(program: Program, layout: Layout, width: int) -> Any:
-    arguments = [c_int64, c_void_p, c_int64, *(c_double if kind == SCALAR else c_void_p for kind in layout)]
-    return compile_function(assembly.loop(program, layout, width), c_int, arguments, hold_gil=width == 1)
-
-
 def single_row(program: Program) -> Any:
-    """function(1, out, 1, *numbers), which gives the very bits that a kernel gives for that row."""
-    return _compiled(_spelled_out(program), (SCALAR,) * program.arity, 1)
+    """A function of floats that gives the first output, in the very bits that a kernel gives for that row."""
+    return compile_function(loops.one_row(_spelled_out(program)), c_double, [c_double] * program.arity, hold_gil=True)
 
 
 class NativeKernel:
     def __init__(self, program: Program, layout: Layout) -> None:
         program = _spelled_out(program)
         calls_out = any(value.name in LIBRARY for value in program.operations)
-        vectors = max(1, min(VECTORS_IN_FLIGHT, 2 * LONG_PROGRAM // len(program.operations)))
-        self._width = lanes() * (1 if calls_out or not program.guarded else 1 << (vectors.bit_length() - 1))
-        self._function = _compiled(program, layout, self._width)
+        vectors = 1 if calls_out or not program.guarded else 2 * LONG_PROGRAM // len(program.operations)
+        vectors = max(1, min(VECTORS_IN_FLIGHT, vectors))
+        arguments = [c_int64, c_void_p, c_int64, *(c_double if kind == SCALAR else c_void_p for kind in layout)]
+        self._function = compile_function(loops.loop(program, layout, lanes(), vectors), c_int, arguments)
+        self._width = lanes() * vectors
 
     def __call__(self, out: Array, operands: Operands) -> int:
         rows = out.shape[1]

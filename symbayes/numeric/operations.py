@@ -14,7 +14,7 @@ from functools import cached_property, reduce
 from typing import Any
 
 TRUTHS = frozenset({"truth", "lt", "le", "eq", "and", "or", "not"})
-_NEVER_NEGATIVE = frozenset({"abs", "sqrt", "exp", "decay", "erfc", "erfcx"})
+_NEVER_NEGATIVE = frozenset({"abs", "sqrt", "exp", "exp_polynomial", "decay", "erfc", "erfcx"})
 _FOLDED = {"add": operator.add, "sub": operator.sub, "mul": operator.mul, "neg": operator.neg, "abs": abs}
 
 
@@ -180,6 +180,8 @@ class Builder:
 
     def _logic(self, name: str, values: tuple[Value, ...]) -> Value | None:
         first, last = values[0], values[-1]
+        if name == "where" and first.name == "not":
+            return first.operands[0].where(last, values[1])
         if name == "where":
             return values[2 - first.data] if first.name == "truth" else last if values[1] is last else None
         if name == "not":
@@ -187,11 +189,13 @@ class Builder:
         for known, other in ((first, last), (last, first)):
             if known.name == "truth":
                 return known if known.data == (name == "or") else other
+        if name == "or" and first.name == last.name == "not":  # CPUs chain comparisons by "and" at no cost
+            return ~(~first & ~last)
         return first if first is last else None
 
     def _algebra(self, name: str, values: tuple[Value, ...]) -> Value | None:
-        if name in _FOLDED and all(value.name == "constant" for value in values):
-            return self._folded(name, values)
+        if name in _FOLDED and all(v.name == "constant" for v in values) and (folded := self._folded(name, values)):
+            return folded
         match name, values:
             case "neg", (x,):
                 return _undone(x, "neg")

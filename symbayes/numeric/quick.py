@@ -1,5 +1,6 @@
 """The error analysis of the first pass. It must cost little, so it doubts every row that is out of the ordinary."""
 
+import math
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -11,6 +12,14 @@ from symbayes.numeric.operations import Builder, Value, ancestors, extreme
 
 SMALL = 2.0**-1000
 LARGE = sys.float_info.max
+_GUARDED_SIZES = {
+    "exp": (math.exp(-EXP_RANGE), math.exp(EXP_RANGE)),
+    "exp_polynomial": (math.exp(-EXP_RANGE), math.exp(EXP_RANGE)),
+    "expm1": (0.0, math.exp(EXP_RANGE)),
+    "erfc": (math.erfc(ERFC_RANGE), 2.0),
+    "log": (0.0, math.log(LARGE)),
+    "log1p": (0.0, math.log(LARGE)),
+}
 
 
 def _is_moderate(x: Value) -> bool:
@@ -23,6 +32,7 @@ class QuickAnalysis(Analysis):
     def __init__(self, builder: Builder) -> None:
         super().__init__(builder)
         self._underflows: dict[Value, bool] = {}
+        self._sizes: dict[Value, tuple[float, float]] = {}
         # For each variable, one polynomial that bounds all its exponents, so that they need one check between them.
         self._envelopes: dict[Value, list[float]] = {}
 
@@ -41,23 +51,32 @@ class QuickAnalysis(Analysis):
         bound, allowed = self.bounds[x], self.builder.constant(TOLERANCE - self.bounds[x].fixed)
         if bound.absolute:
             return [*self.too_large(x), ~(bound.absolute <= (allowed - (bound.relative or 0.0)) * abs(x))]
-        return [*self.too_large(x), *([~((bound.relative or 0.0) <= allowed)] if bound.relative else [])]
+        if bound.relative and self.size(bound.relative)[1] > TOLERANCE - bound.fixed:
+            return [*self.too_large(x), ~(bound.relative <= allowed)]
+        return self.too_large(x)
+
+    def size(self, x: Value) -> tuple[float, float]:
+        """Bounds on |x| that hold in every row where x is not in doubt."""
+        if x not in self._sizes:
+            self._sizes[x] = _size(x, [self.size(operand) for operand in x.operands])
+        return self._sizes[x]
 
     def may_underflow(self, x: Value) -> bool:
         if x not in self._underflows:
             if x.name in ("add", "sub", "neg", "abs", "where", "max", "min", "log1p", "expm1"):
                 parts = x.operands[-2:]
-                found = any(map(self.may_underflow, parts)) and not (x.name in ("add", "sub") and _has_constant(parts))
+                is_anchored = x.name in ("add", "sub") and any(self.size(part)[0] > 2.0**-900 for part in parts)
+                found = any(map(self.may_underflow, parts)) and not is_anchored
             else:
-                found = x.name in ("mul", "div", "polynomial")
-            self._underflows[x] = found
+                found = x.name in ("mul", "div", "polynomial") and not _is_safe_multiple(x)
+            self._underflows[x] = found and self.size(x)[0] < sys.float_info.min
         return self._underflows[x]
 
     def too_small(self, x: Value) -> list[Value]:
         return [~(abs(x) >= SMALL)] if self.may_underflow(x) else []
 
     def too_large(self, x: Value) -> list[Value]:
-        return [] if x.name in ("constant", "exp", "exp_polynomial", "erfc", "log") else [~(abs(x) <= LARGE)]
+        return [] if self.size(x)[1] <= LARGE else [~(abs(x) <= LARGE)]
 
     def rule_add(self, value: Value, x: Value, y: Value) -> Bound:
         a, b = self.bounds[x], self.bounds[y]
@@ -121,7 +140,11 @@ class QuickAnalysis(Analysis):
     def rule_exp_polynomial(self, _: Value, u: Value) -> Bound:
         sizes = self._envelopes[u]
         error = self.polynomial_error(u, sizes)
-        return Bound(3, error).doubting(~(error <= EXP_RANGE * (3 * len(sizes) - 1)))
+        self._sizes[error] = (0.0, EXP_RANGE * (3 * len(sizes) - 1))
+        constant, slope, curve = (*sizes, 0.0)[:3]
+        room = EXP_RANGE - constant
+        reach = 2 * room / (slope + math.hypot(slope, 2 * math.sqrt(curve * room)))
+        return Bound(6, error).doubting(~(abs(u) <= min(reach, LARGE)))
 
     def rule_erfc(self, _: Value, x: Value) -> Bound:
         bound, size = self.bounds[x], abs(x)
@@ -143,5 +166,25 @@ class QuickAnalysis(Analysis):
         return super().rule_library(value, *operands).doubting(*(doubt for x in operands for doubt in self._extreme(x)))
 
 
-def _has_constant(terms: Sequence[Value]) -> bool:
-    return any(term.number is not None and abs(term.number) > 2.0**-900 for term in terms)
+def _is_safe_multiple(x: Value) -> bool:
+    """A logarithm is either zero or far from underflow, and so is a moderate multiple of it."""
+    return x.name == "mul" and any(
+        one.name == "log" and 2.0**-100 < abs(other.number or 0.0) for one, other in (x.operands, x.operands[::-1])
+    )
+
+
+def _size(x: Value, operands: Sequence[tuple[float, float]]) -> tuple[float, float]:
+    match x.name, operands:
+        case "constant", _ if not math.isnan(x.data[0]):
+            return abs(x.data[0]), abs(x.data[0])
+        case "neg" | "abs", [size]:
+            return size
+        case "mul", [(a, b), (c, d)] if max(b, d) < math.inf:
+            return a * c, b * d
+        case "div", [(a, b), (c, d)] if c > 0 and max(b, d) < math.inf:
+            return a / d, b / c
+        case "add" | "sub", [(a, b), (c, d)]:
+            return a + c if x.sign else 0.0, b + d
+        case "larger" | "where", [*_, (a, b), (c, d)]:
+            return min(a, c), max(b, d)
+    return _GUARDED_SIZES.get(x.name, (0.0, math.inf))

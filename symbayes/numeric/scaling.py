@@ -72,11 +72,11 @@ class QuickScaling(Scaling):
             differences = [(m, self.exponents.value(s - reference)) for m, s in terms if s != reference]
             return total(value(m) * difference.apply("expm1") for m, difference in differences)
         ordered = sorted(terms, key=lambda term: term.exponent != reference)
-        return total(value(m) * self.exponents.exp(s - reference) for m, s in ordered)
+        return total(self.exponents.term(m, s - reference) for m, s in ordered)
 
     def value(self, form: Form) -> Value:
         mantissa, exponent = self._scaled(form)
-        return mantissa * self.exponents.exp(exponent)
+        return self.exponents.term(self.lowering.named(mantissa), exponent)
 
     def log(self, form: Form) -> Value:
         mantissa, exponent = self._scaled(_with_constant_in_exponent(form), in_log=True)
