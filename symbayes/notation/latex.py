@@ -13,7 +13,8 @@ from sympy import Basic, Expr, S
 from sympy.core.relational import Relational
 
 from symbayes.messages import InputError, Message, say, suggestion
-from symbayes.notation.decimals import Rounded
+from symbayes.notation import order
+from symbayes.notation.decimals import Rounded, is_rounded
 from symbayes.notation.latex_arithmetic import ArithmeticPrinter
 from symbayes.notation.latex_layout import INDENT, SHORT_SIDE, Joint, rows, width
 from symbayes.notation.latex_names import text_latex
@@ -144,12 +145,13 @@ class TextbookPrinter(ArithmeticPrinter):
         return bound(first + "".join(links), Binding.RELATION)
 
     def _print_Relational(self, relation: Relational) -> str:
-        rounded = relation.rel_op == "==" and _is_rounded(relation)
+        rounded = (
+            relation.rel_op == "==" and is_rounded(relation) and not relation.has(Rounded)
+        )  # typed digits are exact
         return self.related(relation.args, [r"\approx" if rounded else _SIGNS[relation.rel_op]])
 
     def _print_Chain(self, chain: Basic) -> str:
-        rounded = (isinstance(side, Rounded) or _is_rounded(side) for side in chain.args[1:])
-        return self.related(chain.args, (r"\approx" if inexact else "=" for inexact in rounded))
+        return self.related(chain.args, (r"\approx" if is_rounded(side) else "=" for side in chain.args[1:]))
 
     def _print_Decide(self, rule: Basic) -> str:
         above, below = map(self.script._print, rule.args[2:])
@@ -164,7 +166,7 @@ class TextbookPrinter(ArithmeticPrinter):
         return bound(between.join(self.within(clause, least) for clause in clauses), Binding.LOGIC)
 
     def _print_And(self, both: Basic) -> str:
-        if chain := _chain(both):
+        if chain := order.chain(both):
             sides = (chain[0].lhs, *(link.rhs for link in chain))
             return self.related(sides, (_SIGNS[link.rel_op] for link in chain))
         return self.clauses(both.args, self.words(say("and")))
@@ -276,16 +278,3 @@ class TextbookPrinter(ArithmeticPrinter):
 
 def _shown(count: int) -> Sequence[int | None]:
     return range(count) if count <= LARGEST_MATRIX else (0, 1, 2, None, count - 1)
-
-
-def _is_rounded(formula: Basic) -> bool:
-    """Whether a number in this is printed to fewer digits than it has."""
-    return any(one.is_Float or hasattr(one, "ball") for one in formula.atoms())
-
-
-def _chain(both: Basic) -> tuple[Relational, ...]:
-    """The two inequalities of a < x < b, in that order and direction, if this is such a pair."""
-    if len(both.args) != 2 or not all(getattr(one, "rel_op", "") in ("<", "<=", ">", ">=") for one in both.args):
-        return ()
-    first, second = (one if "<" in one.rel_op else one.reversed for one in both.args)
-    return next((pair for pair in ((first, second), (second, first)) if pair[0].rhs == pair[1].lhs), ())

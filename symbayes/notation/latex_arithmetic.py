@@ -12,11 +12,10 @@ from sympy import Basic, Expr, S
 from sympy.printing.latex import LatexPrinter
 
 from symbayes.notation import order
-from symbayes.notation.decimals import Rounded, as_decimal, decimal_text
+from symbayes.notation.decimals import Rounded, as_decimal, rounded_text
 from symbayes.notation.latex_layout import Joint, is_tall, width
 from symbayes.notation.latex_names import name_latex, text_latex
 from symbayes.notation.text_printer import Binding, bound
-from symbayes.notation.unicode_printer import SHOWN_DIGITS
 
 LONGEST_EXPONENT = 7  # ems; a longer one is written exp(…)
 DIGITS_IN_A_RUN = 10  # a number too long for a line may break after each run
@@ -87,10 +86,12 @@ class ArithmeticPrinter(LatexPrinter):  # type: ignore[misc]
             return rf"\left{opening} {tex} \right{closing}"
         return f"{opening} {tex} {closing}" if opening[-1].isalpha() else f"{opening}{tex}{closing}"
 
-    def within(self, formula: Basic, least: Binding) -> str:
-        """The formula, in brackets if it binds less tightly than this."""
-        tex = self._print(formula)
+    def bracketed(self, tex: str, least: Binding) -> str:
+        """In brackets if it binds less tightly than this."""
         return tex if binding(tex) >= least else self.fenced(tex)
+
+    def within(self, formula: Basic, least: Binding) -> str:
+        return self.bracketed(self._print(formula), least)
 
     def listed(self, items: Iterable[Basic]) -> str:
         return f",{self.joint(Joint.TERM)}".join(map(self._print, items))
@@ -140,7 +141,7 @@ class ArithmeticPrinter(LatexPrinter):  # type: ignore[misc]
         return self.number(digits) if digits else self.quotient(*order.fraction(number))
 
     def _print_Float(self, number: sympy.Float) -> str:
-        return self.number(decimal_text(Decimal(str(sympy.Float(number, SHOWN_DIGITS))).normalize()))
+        return self.number(rounded_text(number))
 
     def _print_Enclosed(self, number: Expr) -> str:
         return self._print(number.evalf())
@@ -164,31 +165,29 @@ class ArithmeticPrinter(LatexPrinter):  # type: ignore[misc]
         if (shared := order.fraction(total)).below and self.room is None:
             return self.quotient(*shared)
         first, *rest = order.terms(total)
-        tex = self._print(first)
+        show = self._print if order.is_arithmetic(total) else self._coefficient
+        tex = show(first)
         for term in rest:
-            tex += self.joint(Joint.TERM)
-            tex += self._print(term) if order.is_negative(term) else f"+ {self.within(term, Binding.PRODUCT)}"
+            shown = show(term)
+            signed = shown if order.is_negative(term) else f"+ {self.bracketed(shown, Binding.PRODUCT)}"
+            tex += self.joint(Joint.TERM) + signed
         return bound(tex, Binding.SUM)
 
     def _print_Mul(self, product: Expr) -> str:
-        negative, above, below = order.fraction(product)
-        size = abs(product.args[0]) if product.args[0].is_Rational else S.One
-        if not order.as_given(product) and as_decimal(size, True) and (above[:1], below[:1]) == ((size.p,), (size.q,)):
-            above, below = (size, *above[1:]), below[1:]
-        return self.quotient(negative, above, below)
+        return self.quotient(*order.decimal_fraction(product))
 
     def quotient(self, negative: bool, above: Sequence[Expr], below: Sequence[Expr]) -> str:
         tex = self._over(above or (S.One,), below) if below else self.product(above or (S.One,))
         if not negative:
             return tex
-        return bound(f"-{tex if binding(tex) >= Binding.PRODUCT else self.fenced(tex)}", Binding.SUM)
+        return bound(f"-{self.bracketed(tex, Binding.PRODUCT)}", Binding.SUM)
 
     def _over(self, above: Sequence[Expr], below: Sequence[Expr]) -> str:
         if self.small or (self.room is not None and width(self.unbroken.product(below)) > self.room / 2):
             top, bottom = self.product(above), self.product(below)
-            open_ended = re.search(r"\\(ln |log_|sum|prod)", top)  # ln 2/3 would be misread
-            top = top if binding(top) >= Binding.PRODUCT and not open_ended else self.fenced(top)
-            bottom = bottom if binding(bottom) >= Binding.POWER else self.fenced(bottom)
+            open_ended = re.search(r"\\ln [^()]*$|\\log_|\\sum|\\prod", top)  # ln 2/3 would be misread
+            top = self.bracketed(top, Binding.ATOM if open_ended else Binding.PRODUCT)
+            bottom = self.bracketed(bottom, Binding.POWER)
             return bound(f"{top}{self.joint(Joint.TERM)}/ {bottom}", Binding.PRODUCT)
         # A long factor stands beside the fraction, where it has room and may break.
         beside = [factor for factor in above if self.room is not None or self._stands_beside(factor)]
@@ -202,12 +201,12 @@ class ArithmeticPrinter(LatexPrinter):  # type: ignore[misc]
         return bool(factor.is_Function) and r"\left" in self._print(factor)
 
     def product(self, factors: Sequence[Expr]) -> str:
-        among_numbers = all(factor.is_Number for factor in factors)
+        among_numbers = all(map(order.is_arithmetic, factors))
         return self._juxtaposed([self._print(one) if among_numbers else self._coefficient(one) for one in factors])
 
     def _coefficient(self, factor: Expr) -> str:
         """A half is 0.5 on its own, and a fraction beside a name or in an exponent."""
-        if factor.is_Rational and factor.q in (2, 4):
+        if factor.is_Rational and factor.q % 5 and factor.q > 1:
             return self.quotient(*order.fraction(factor))
         return self._print(factor)
 

@@ -2,7 +2,8 @@
 
 import re
 
-from symbayes.notation.vocabulary import ACCENTS, GREEK, MARKS
+from symbayes.notation.spelling import name_parts
+from symbayes.notation.vocabulary import GREEK
 
 _LETTERS = {name: f"\\{name}" for name in GREEK} | {"epsilon": r"\varepsilon", "omicron": "o"}
 _MARKS = {"star": "*", "prime": r"\prime"}
@@ -19,8 +20,7 @@ _ESCAPES = {character: f"\\{character}" for character in " #$%&_{}"} | {
     "`": "'",
     **{letter: f"}}{_LETTERS[name]}\\text{{" for name, letter in GREEK.items()},
 }
-_NAME = re.compile(r"([A-Za-z]+)(?:_(?:\{([^{}]*)\}|([A-Za-z0-9_]+)))?")
-_DECORATED = re.compile(rf"(.+?)({'|'.join(ACCENTS)})?({'|'.join(MARKS)})?")
+_NAME = re.compile(r"([A-Za-z]+(?:_(?:\{[^{}]*\}|[A-Za-z0-9_]+))?)")
 
 
 def name_latex(name: str) -> str:
@@ -41,20 +41,13 @@ def text_latex(text: str) -> str:
 def _piece(found: re.Match[str]) -> str:
     if found[1] is None:
         return found[0] if re.fullmatch(r"[0-9.]+|[(),+]", found[0]) else _SIGNS.get(found[0]) or text_latex(found[0])
-    base, accent, mark = _decorations(found[1])
+    base, script, accent, mark = name_parts(found[1])
     tex = _word(base)
     if accent:
         tex = rf"\{accent}{{{tex}}}"
-    if script := found[2] or found[3]:
+    if script:
         tex += f"_{{{_subscript(script)}}}"
     return f"{tex}^{{{_MARKS[mark]}}}" if mark else tex
-
-
-def _decorations(base: str) -> tuple[str, str, str]:
-    found = _DECORATED.fullmatch(base)
-    if found and (len(found[1]) == 1 or found[1] in GREEK):
-        return found[1], found[2] or "", found[3] or ""
-    return base, "", ""
 
 
 def _word(word: str) -> str:
