@@ -36,10 +36,10 @@ def accuracy_note(method: str, error: float) -> Message:
             "differ. Their estimated error is at most {bound}.",
             bound=bound,
         )
-    if method == "convolution":
+    if method in ("convolution", "listing"):
         return say(
-            "There are too many patterns to list. The errors come from convolving the features' log-likelihood "
-            "ratios in floating point, and are off by at most {bound}.",
+            "There are too many patterns for exact fractions. Their probabilities are added up in floating point, "
+            "and the errors are off by at most {bound}.",
             bound=bound,
         )
     return say(

@@ -1,7 +1,7 @@
 """The observation space of independent binary features, and of their mixtures.
 
 Features that every class treats alike are counted together, and the counts are listed while they are few enough.
-Past that, two classes go by the law of their log-likelihood ratio, and more than two by sampling.
+Past that, the work is done in floating point.
 """
 
 from dataclasses import dataclass, replace
@@ -80,7 +80,7 @@ class BinarySpace:
         if self._table is not None:
             threshold, partition = self._table.ratio_test(balance, facts)
             return threshold, self._described(partition, ratio_costs(threshold), facts)
-        if not self._features.is_pair:
+        if self._features.method != "convolution":
             raise Unsolved(say("These mixtures have too many patterns to list, so their threshold cannot be found."))
         threshold = balanced(balance, errors_by(*self._features.laws), 1e-13)
         return threshold, self.split(ratio_costs(threshold), facts)
@@ -89,15 +89,14 @@ class BinarySpace:
     def _samples(self) -> int:
         samples = self.problem.samples or S.One
         need_numbers(samples.free_symbols)
-        if samples > 1 and any(len(parts) > 1 for parts in self.components):
-            raise Unsolved(say("Repeated samples of a mixture of binary features have no short summary."))
         return int(samples)
 
     @cached_property
     def _table(self) -> TableSpace | None:
         """Each list of how many features are 1 in each group, with its probability under each class."""
         trials = [self._samples * len(group) for group in self.groups]
-        if prod(count + 1 for count in trials) * sum(map(len, self.components)) > MAX_LISTED:
+        pooled = self._samples == 1 or all(len(parts) == 1 for parts in self.components)
+        if not pooled or prod(count + 1 for count in trials) * sum(map(len, self.components)) > MAX_LISTED:
             return None
         columns = []
         for parts in self.components:
@@ -123,9 +122,9 @@ class BinarySpace:
     def _estimated(self, costs: Table, facts: Facts) -> Partition:
         need_numbers({name for row in costs for cost in row for name in cost.free_symbols})
         features = self._features
-        masses, bound = features.by_ratio(costs, facts) if features.is_pair else features.by_sampling(costs)
+        masses, bound = features.masses(costs, facts)
         cells = tuple(Cell(S.true, actions, tuple(map(Float, mass))) for actions, mass in masses.items())
-        return estimated(Partition(cells), "convolution" if features.is_pair else "sampling", bound)
+        return estimated(Partition(cells), features.method, bound)
 
     def _described(self, partition: Partition, costs: Table, facts: Facts) -> Partition:
         repeated = self.problem.samples not in (None, 1)

@@ -22,6 +22,8 @@ from symbayes.solver.vectors.quadratic_form import QuadraticForm
 MAX_STACKED_DIMENSION = 128
 MAX_STACKED_COMPONENTS = 64
 
+TOO_MANY_SAMPLES = say("These samples have no short summary, and are too many to integrate over. Try fewer.")
+
 
 @dataclass(frozen=True)
 class Estimator:
@@ -77,7 +79,7 @@ class Estimator:
             return Gaussians(one.means * math.sqrt(count), one.covariances), list(self._sequences(1).values())
         sizes = (len(model.components) ** min(count, MAX_STACKED_DIMENSION) for model in self.models)
         if count * one.dimension > MAX_STACKED_DIMENSION or (not plain and sum(sizes) > MAX_STACKED_COMPONENTS):
-            raise Unsolved(say("These samples have no short summary, and are too many to integrate over. Try fewer."))
+            raise Unsolved(TOO_MANY_SAMPLES)
         sequences = self._sequences(count)
         order = np.array(list(sequences))
         blocks = np.einsum("ab,kaij->kaibj", np.eye(count), one.covariances[order])

@@ -1,9 +1,10 @@
 """Quadratic functions of a vector, and what kind of surface their zeros make."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import combinations
 
-from sympy import Add, Expr, ImmutableMatrix, Matrix, S, log, pi
+from sympy import Add, Expr, ImmutableMatrix, Matrix, log, pi
 
 from symbayes.messages import Message, say
 from symbayes.problem.matrices import solved
@@ -11,6 +12,23 @@ from symbayes.problem.vectors import MultivariateNormal, coordinates
 from symbayes.solver.facts import Facts
 from symbayes.solver.forms import ln, tidy
 from symbayes.solver.vectors.statistic import dot
+
+SHAPES: Mapping[str, Message] = {
+    "hyperplane": say("a hyperplane"),
+    "parallel-hyperplanes": say("two parallel hyperplanes"),
+    "crossing-hyperplanes": say("two crossing hyperplanes"),
+    "circle": say("a circle"),
+    "ellipse": say("an ellipse"),
+    "parabola": say("a parabola"),
+    "hyperbola": say("a hyperbola"),
+    "sphere": say("a sphere"),
+    "ellipsoid": say("an ellipsoid"),
+    "paraboloid": say("a paraboloid"),
+    "hyperboloid": say("a hyperboloid"),
+    "cone": say("a cone"),
+    "cylinder": say("a cylinder"),
+    "none": say("no surface, since one side is empty"),
+}
 
 
 @dataclass(frozen=True)
@@ -59,7 +77,7 @@ def log_ratio(one: MultivariateNormal, other: MultivariateNormal) -> Quadric:
 def kind(quadric: Quadric, facts: Facts) -> str | None:
     """The name of the surface, "none" if it parts no regions, or None if that depends on the free parameters.
 
-    >>> kind(Quadric(ImmutableMatrix([[1, 0], [0, 0]]), ImmutableMatrix([0, 1]), S(3)), Facts(()))
+    >>> kind(Quadric(ImmutableMatrix([[1, 0], [0, 0]]), ImmutableMatrix([0, 1]), log(2)), Facts(()))
     'parabola'
     """
     if quadric.W is None:
@@ -82,7 +100,7 @@ def kind(quadric: Quadric, facts: Facts) -> str | None:
         return "cylinder"
     if not definite:
         return "hyperbola" if size == 2 else "hyperboloid"
-    round_ = quadric.W == quadric.W[0, 0] * ImmutableMatrix.eye(size)
+    round_ = quadric.W.is_diagonal() and len(set(quadric.W.diagonal())) == 1
     return ("circle" if round_ else "ellipse") if size == 2 else ("sphere" if round_ else "ellipsoid")
 
 
@@ -102,22 +120,3 @@ def _completed(quadric: Quadric, facts: Facts) -> tuple[list[int], bool, Expr] |
         form = (form - form[:, k] * form[k, :] / form[k, k]).applyfunc(tidy)
     slopes = [facts.known(entry) for entry in form[:size, size]]
     return None if None in slopes and not any(slopes) else (signs, any(slopes), form[size, size])
-
-
-def in_words(name: str) -> Message:
-    return {
-        "hyperplane": say("a hyperplane"),
-        "parallel-hyperplanes": say("two parallel hyperplanes"),
-        "crossing-hyperplanes": say("two crossing hyperplanes"),
-        "circle": say("a circle"),
-        "ellipse": say("an ellipse"),
-        "parabola": say("a parabola"),
-        "hyperbola": say("a hyperbola"),
-        "sphere": say("a sphere"),
-        "ellipsoid": say("an ellipsoid"),
-        "paraboloid": say("a paraboloid"),
-        "hyperboloid": say("a hyperboloid"),
-        "cone": say("a cone"),
-        "cylinder": say("a cylinder"),
-        "none": say("no surface, since one side is empty"),
-    }[name]
