@@ -30,9 +30,9 @@ def _is_stray_number(parser: "Parser", before: Node, after: Node, start: Token) 
     """The 2 of (a + b)2 may be a lost exponent, and the decimal of Q(1) (0.16) a remark."""
     if start.kind == "number":
         follows_fraction = parser.source.plain[before.start] == "\\" and before.kind == "list"
-        return before.is_number or not (after.kind == "power" or follows_fraction)
+        return before.is_number or not (after.kind == "power" or after.calls("factorial") or follows_fraction)
     remark = after.kind == "list" and after.inner.kind == "decimal" and parser.next.kind == "stop"
-    return remark and bool(start.space) and before.inner.kind != "decimal" or remark and "%" in parser.quote(after)
+    return remark and ("%" in parser.quote(after) or (bool(start.space) and before.inner.kind != "decimal"))
 
 
 def _ends_a_quotient(factors: list[Node]) -> bool:

@@ -40,7 +40,13 @@ def _denial(builder: "Builder", node: Node) -> Basic:
 
 
 def _contains(builder: "Builder", node: Node) -> Basic:
-    return sets.membership(builder.scalar(node.parts[0]), builder.region(node.parts[1]))
+    return _rejoined(builder, sets.membership(builder.scalar(node.parts[0]), builder.region(node.parts[1])))
+
+
+def _rejoined(builder: "Builder", condition: Basic) -> Basic:
+    if not isinstance(condition, sympy.And | sympy.Or):
+        return condition
+    return builder.arithmetic.join(type(condition), [_rejoined(builder, part) for part in condition.args])
 
 
 def _set_operation(builder: "Builder", node: Node) -> Basic:

@@ -172,7 +172,7 @@ def _is_letter(token: Token) -> bool:
 def _unknown_function(word: str) -> Message:
     from difflib import get_close_matches
 
-    if near := get_close_matches(word, FUNCTION_NAMES.values(), n=1, cutoff=0.75):
+    if near := get_close_matches("Gamma" if word == "gamma" else word, FUNCTION_NAMES.values(), n=1, cutoff=0.75):
         return say(
             "There is no function “{name}”. Did you mean “{near}”? For a product, write {name}*(…).",
             name=word,

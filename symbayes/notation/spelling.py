@@ -16,7 +16,7 @@ class NameParts(NamedTuple):
 
 
 def name_parts(name: str) -> NameParts:
-    """Only a letter is decorated, so `that` has no hat.
+    """Only a letter is decorated, so `toolbar` has no bar.
 
     >>> name_parts("xbar_1"), name_parts("alpha_star").mark
     (NameParts(base='x', script='1', accent='bar', mark=''), 'star')

@@ -238,7 +238,7 @@ class UnicodePrinter(TextPrinter):
         if counts.size.is_finite and counts.size <= 4:
             return f"{{{self.listed(counts)}}}"
         last = f", {self._print(counts[-1])}" if counts.size.is_finite else ""
-        return f"{{{self.listed(counts[:2])}, …{last}}}"
+        return f"{{{self.listed((counts.start, counts.start + counts.step))}, …{last}}}"
 
     def _print_Union(self, union: sympy.Set) -> str:
         return self.joined("∪", union.args, Binding.SUM)
@@ -253,7 +253,7 @@ class UnicodePrinter(TextPrinter):
 def _may_adjoin(before: str, after: str) -> bool:
     """Whether two factors side by side are plainly a product."""
     if re.match(r"[\d|]|\(-|[A-Za-z_]{2}[A-Za-z]*(⁻¹)?\(|[a-z]{2}|e", after) or re.search(
-        r"(_\w+|\^\w+|√\w+|!|[a-z]{2})$", before
+        r"(_\w+|\^\w+|√\w+|[!*]|[a-z]{2})$", before
     ):
         return False
     if re.fullmatch(r"[\d.]+", before):

@@ -1,0 +1,136 @@
+import pytest
+import sympy
+
+from symbayes.messages import InputError
+from symbayes.notation.answer import read_answer, read_key
+from symbayes.notation.functions import family, symbol
+from symbayes.notation.printer import to_text
+from symbayes.notation.reader import parse
+
+NAMES = "w*x + p*n*lambda*sigma*mu_1 + P_F*P_0 + snr"
+SUM = "Sum(lambda[i,j]*P[j], (j, 1, c))"
+
+
+def read(answer, key):
+    key = read_key(key)
+    return read_answer(answer, key.scope, key.kind)
+
+
+def cases(table):
+    return [(key, answer, known) for key, known, answers in table for answer in answers.split(" ¦ ")]
+
+
+@pytest.mark.parametrize(
+    ("key", "answer", "known"),
+    cases(
+        [
+            (NAMES, "w*x", "wx ¦ xw ¦ w(x)"),
+            (NAMES, "n*p*(1 - p)^n - 1", "np(1-p)^n-1"),
+            (NAMES, "snr*x", "snrx"),
+            (NAMES, "lambda*exp(-lambda*x)", "lambdae^(-lambdax) ¦ λe^{-λx}"),
+            (NAMES, "x*ln(x)", "xlnx ¦ x ln x"),
+            (NAMES, "P_0*P_F", "P_FP_0 ¦ P0 P_F"),
+            (NAMES, "mu_1*x", "mu1x ¦ mu_1x ¦ μ₁x"),
+            (NAMES, "sigma*Q_inv(p)", "sigmaQinv(p) ¦ σQ⁻¹(p)"),
+            (NAMES, "q*y + eta", "qy + eta"),
+            ("Q*(a + 1)", "Q*(a + 1)", "Q(a + 1)"),
+            ("P_2/P_1", "P_2/P_1", r"P(\omega_2)/P(\omega_1) ¦ P(w2)/P(w1)"),
+            ("P_1 + P_2", "P_1 + P_2", r"\sum_{j=1}^2 P_j ¦ P[1] + P[2]"),
+            (SUM, "P[2]*lambda[1, 2]", "λ₁₂P₂ ¦ lambda12 P2 ¦ lambda[1,2] P[2]"),
+            (SUM, "Sum(P[k]*lambda[i, k], (k, 1, c))", r"\sum_{k=1}^c \lambda_{ik}P_k ¦ Σ_{k=1}^{c} lambda_ikP_k"),
+            (
+                "1",
+                "1/2",
+                "0,5 ¦ ≈ 0.5 ¦ ~0.5 ¦ =1/2 ¦ 0.5 = x ¦ Answer: 0.5 ¦ 答案：阈值=1/2 ¦ Bayes risk = 0.5 ¦ x* = .5",
+            ),
+            (
+                "1",
+                "1/2",
+                r"P(w1|x) = 1/2 ¦ P(x>1) = 1/2 ¦ σ² = 1/2 ¦ P_2/P_1 = 1/2 ¦ P_e = Q(d/2) = 0.5 ¦ \boxed{R = 0.5}",
+            ),
+            ("x > 1", "Interval(1, 2, True, True)", r"(1, 2) ¦ R_1 = (1, 2) ¦ (1; 2) ¦ \left(1,2\right)"),
+            ("x > 1", "x > 3/2", "x>1,5 ¦ R1: x > 1.5 ¦ x > x_0 = 1.5 ¦ R_1 = {x | x > 3/2} ¦ x ∈ (1.5, ∞)"),
+            ("x > 1", "x = -2 or x = 2", "x = ±2 ¦ x = +-2 ¦ x = -2, 2 ¦ x = 2, x = -2 ¦ x ∈ {-2, 2}"),
+            ("x > 1", "x > 0 and y > 0", "x > 0, y > 0"),
+            ("x > 1", "Reals", r"R ¦ ℝ ¦ \mathbb{R} ¦ (-oo, oo)"),
+            ("1, 2", "FiniteSet(-1, 5)", "-1, 5 ¦ 5 and -1 ¦ -1 5 ¦ x1 = -1, x2 = 5 ¦ x = 2 ± 3 ¦ x_1, x_2 = -1, 5"),
+            ("1, 2", "FiniteSet(-1, 5)", "{-1, 5} ¦ [-1, 5] ¦ x ∈ {5, -1} ¦ x = -1 或 x = 5 ¦ -1,0; 5,0"),
+            ("1, 2", "FiniteSet(7)", "7 ¦ x = 7"),
+            ("1, 2", "EmptySet", "none ¦ ∅ ¦ 无"),
+            ("1, 2", "x^2 = 4", "x^2 = 4"),
+            (
+                "[a, b]",
+                "[2, -1]",
+                r"(2, -1) ¦ 2, -1 ¦ w = (2,-1)^T ¦ [2 -1]' ¦ \frac12\begin{pmatrix}4\\-2\end{pmatrix}",
+            ),
+        ]
+    ),
+)
+def test_the_key_settles_how_an_answer_is_read(key, answer, known):
+    assert [form.value for form in read(answer, key).chain] == [parse(known)]
+
+
+@pytest.mark.parametrize(
+    ("key", "answer"),
+    [
+        ("1", "I don't know"),
+        ("1", "不会做"),
+        ("1", "#DIV/0!"),
+        ("1", "x ="),
+        ("1", "9/11 (0.818)"),
+        ("1", "0.5 (50%)"),
+        (NAMES, "SNR"),
+        (NAMES, "w^T x"),
+        (NAMES, "max x"),
+        ("ab*c + a*bc", "abc"),
+        ("x > 1", "x < -2, x > 2"),
+        ("x > 1", "x = 1,2"),
+        ("x > 1", "x > ±2"),
+        ("1, 2", "7,116"),
+        (SUM, "P[1, 2]"),
+    ],
+)
+def test_nothing_is_guessed(key, answer):
+    with pytest.raises(InputError):
+        read(answer, key)
+
+
+@pytest.mark.parametrize("text", ["x/x", "sqrt(x)^2", "exp(ln(x))", "0*ln(x)", "x - x", "x = x", "x < 1 or x >= 1"])
+def test_what_sympy_would_lose_survives(text):
+    assert to_text(read(text, text).chain[0].typed) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "value", "step", "digits"),
+    [
+        ("0.70", "7/10", "1/100", 2),
+        ("82%", "41/50", "1/100", 2),
+        ("-1.350×10⁻³", "-27/20000", "1/10^6", 4),
+        ("2e3", "2000", "1000", 1),
+    ],
+)
+def test_a_decimal_keeps_its_digits(text, value, step, digits):
+    decimal = read(text, "1").chain[0].rounded
+    assert (decimal.value, decimal.step, decimal.digits) == (parse(value), parse(step), digits)
+
+
+@pytest.mark.parametrize(
+    ("key", "answer", "read_as"),
+    [
+        ("1", "P_e = Q(1) ≈ 0.1587", "Q(1) ≈ 0.1587"),
+        ("1", "9/11 (≈ 0.818)", "9/11 ≈ 0.818"),
+        ("1", "2x = 1", "2x = 1"),
+        ("1", "2 + 2 = 5", "2 + 2 = 5"),
+        ("p", "p(1-p) = p - p^2", "p(1 - p) = p - p²"),
+        ("x > 1", "x > ln 2 ≈ 0.693", "x > ln(2) (ln(2) ≈ 0.693)"),
+        ("1, 2", "x = 3 ± √2 ≈ 4.41, 1.59", "{3 - √2, 3 + √2} ≈ {4.41, 1.59}"),
+    ],
+)
+def test_every_link_of_a_chain_is_kept(key, answer, read_as):
+    assert read(answer, key).read_as == read_as
+
+
+def test_a_key_and_its_assumptions_share_their_families():
+    key = read_key("1 - P_1", ["Sum(P[j], (j, 1, c)) = 1"])
+    assert key.form.value == 1 - family("P")[1]
+    assert key.assumptions[0].lhs == sympy.Sum(family("P")[symbol("j")], (symbol("j"), 1, symbol("c")))
