@@ -1,13 +1,13 @@
 """A formula as a numeric function that is fast, and right in the far tails."""
 
-from collections.abc import Iterator
-from ctypes import c_double
+from collections.abc import Callable, Iterator
 from functools import cached_property, partial
-from math import prod
+from math import nan, prod
 from typing import Any
 
 import numpy as np
 import sympy
+from numpy import ndarray
 
 from symbayes.messages import InputError, say
 from symbayes.notation.printer import to_text
@@ -86,7 +86,8 @@ class Function:
         self._arity, self._count = len(signature.arguments), len(signature.formulas)
         self._is_flat = not any(signature.grouping)
         self._is_single = signature.results is None and isinstance(signature.formulas[0], sympy.Expr)
-        self._room = c_double * self._count
+        self._plain_count = self._arity if self._is_flat else -1
+        self._single_row: Callable[..., float] = self._compile_single_row
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Function, (self.signature, *self._options)
@@ -95,33 +96,35 @@ class Function:
         names, formulas = (", ".join(map(to_text, part)) for part in (self.signature.arguments, self.signature.formulas))
         return f"<function of ({names}): {formulas}>"
 
-    @cached_property
-    def _single_row(self) -> Any:
-        if not is_native(self._passes.quick, self._passes.backend):
-            return lambda *_: True
-        from symbayes.numeric.native import single_row
+    def _compile_single_row(self, *numbers: float) -> float:
+        if self._is_single and is_native(self._passes.quick, self._passes.backend):
+            from symbayes.numeric.native import single_row
 
-        return single_row(self._passes.quick)
+            self._single_row = single_row(self._passes.quick)
+            return self._single_row(*numbers)
+        return nan
 
     def __call__(self, /, *values: Any, **named: Any) -> Any:
-        if named or len(values) != self._arity or not self._is_flat:
+        # Floats, and plain columns of one length, are the common cases, and each step here shows in their time.
+        if named or len(values) != self._plain_count:
             values = self._bound(values, named)
-        if _NUMBERS.issuperset(map(type, values)):
-            room = self._room()
-            if not self._single_row(1, room, 1, *values):
-                return np.float64(room[0]) if self._is_single else self._packed(np.array(room))
-            return self._on_anything(values)
-        # Plain float64 columns of one length, and floats, need no conversion.
-        rows, layout = -1, []
         for value in values:
-            if type(value) is float:
-                layout.append(SCALAR)
-            elif type(value) is np.ndarray and value.ndim == 1 and is_plain(value) and rows in (-1, len(value)):
-                rows = len(value)
+            if type(value) not in _NUMBERS:
+                break
+        else:
+            result = self._single_row(*values)
+            return result if result == result else self._on_anything(values)
+        shape, layout = getattr(value, "shape", ()), []
+        for value in values:
+            if type(value) is ndarray and value.dtype is FLOAT and value.shape == shape and value.flags.carray:
                 layout.append(COLUMN)
+            elif type(value) is float:
+                layout.append(SCALAR)
             else:
                 return self._on_anything(values)
-        out = np.empty((self._count, rows))
+        if len(shape) != 1:
+            return self._on_anything(values)
+        out = np.empty((self._count, shape[0]))
         self._passes.run(out, values, tuple(layout))
         return out[0] if self._is_single else self._packed(out)
 
@@ -165,7 +168,7 @@ class Function:
                 return type(nesting)(packed(part, positions) for part in nesting)
             line = lines[k := next(positions)]
             line = line if isinstance(self.signature.formulas[k], sympy.Expr) else line == 1
-            return label(line) if label else line
+            return label(line) if label else line if line.ndim else line.item()
 
         return packed(self.signature.results, positions)
 

@@ -136,10 +136,12 @@ class Lowering:
         def product(values: Iterable[Value]) -> Value:
             return reduce(operator.mul, sorted(values, key=self.varies), self.builder.constant(1.0))
 
-        if any(map(self.varies, below)):
+        # A logarithm takes long, and a division by an input need not wait for it.
+        is_early = not self.careful and all(x.name == "input" for x in below) and any(x.name == "log" for x in above)
+        if any(map(self.varies, below)) and not is_early:
             return product(above) / product(below)
-        steady = product(value for value in above if not self.varies(value)) / product(below)
-        return steady * product(filter(self.varies, above))
+        late = [value for value in above if (value.name == "log" if is_early else self.varies(value))]
+        return product(value for value in above if value not in late) / product(below) * product(late)
 
     def lower_Pow(self, formula: Expr) -> Value:
         """A power that is whole or half of a whole. The others are exponentials."""

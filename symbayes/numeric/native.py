@@ -1,6 +1,6 @@
 """The LLVM back end: vector code for this CPU, called through ctypes."""
 
-from ctypes import addressof, c_char, c_double, c_int, c_int64, c_void_p
+from ctypes import c_double, c_int, c_int64
 from typing import Any
 
 import numpy as np
@@ -15,11 +15,12 @@ VECTORS_IN_FLIGHT = 4
 LONG_PROGRAM = 800
 
 
-def address(array: Array) -> int:
-    try:
-        return addressof(c_char.from_buffer(array))  # five times as fast as array.ctypes
-    except TypeError:  # it is read-only, or a slice of a table
-        return array.ctypes.data
+_Memory = c_double * 0
+_memory_of = _Memory.from_buffer  # five times as fast as array.ctypes, but only for arrays that are whole and writable
+
+
+def _memory(operand: Any) -> Any:
+    return operand if type(operand) is float else _Memory.from_address(operand.ctypes.data)
 
 
 def _spelled_out(program: Program) -> Program:
@@ -37,7 +38,7 @@ class NativeKernel:
         calls_out = any(value.name in LIBRARY for value in program.operations)
         vectors = 1 if calls_out or not program.guarded else 2 * LONG_PROGRAM // len(program.operations)
         vectors = max(1, min(VECTORS_IN_FLIGHT, vectors))
-        arguments = [c_int64, c_void_p, c_int64, *(c_double if kind == SCALAR else c_void_p for kind in layout)]
+        arguments = [c_int64, _Memory, c_int64, *(c_double if kind == SCALAR else _Memory for kind in layout)]
         self._function = compile_function(loops.loop(program, layout, lanes(), vectors), c_int, arguments)
         self._width = lanes() * vectors
 
@@ -45,8 +46,12 @@ class NativeKernel:
         rows = out.shape[1]
         if rows < self._width:
             return self._padded(out, operands)
-        places = [x if type(x) is float else address(x) for x in operands]
-        doubted: int = self._function(rows, address(out), out.strides[0] >> 3, *places)
+        try:
+            doubted: int = self._function(
+                rows, _memory_of(out), rows, *[x if type(x) is float else _memory_of(x) for x in operands]
+            )
+        except TypeError:
+            doubted = self._function(rows, _memory(out), out.strides[0] // out.itemsize, *map(_memory, operands))
         return doubted
 
     def _padded(self, out: Array, operands: Operands) -> int:

@@ -74,7 +74,7 @@ class Passes:
 
     def run(self, out: Array, operands: Operands, layout: Layout) -> None:
         """Fill `out`, a line for each output, from contiguous operands."""
-        kernel, rows = self.kernel(layout), out.shape[1]
+        kernel, rows = self._kernels.get(layout) or self.kernel(layout), out.shape[1]
         if rows >= 2 * ROWS_FOR_A_THREAD and self.threads > 1:
             self.shared(rows, lambda part: self.run_part(out[:, part], rows_of(operands, part), layout, part.start))
         elif rows and kernel(out, operands):

@@ -11,6 +11,7 @@ from symbayes.numeric.elementary import ERFC_RANGE, EXP_RANGE
 from symbayes.numeric.operations import Builder, Value, ancestors, extreme
 
 SMALL = 2.0**-1000
+MODERATE = 2.0**10
 LARGE = sys.float_info.max
 _GUARDED_SIZES = {
     "exp": (math.exp(-EXP_RANGE), math.exp(EXP_RANGE)),
@@ -20,10 +21,6 @@ _GUARDED_SIZES = {
     "log": (0.0, math.log(LARGE)),
     "log1p": (0.0, math.log(LARGE)),
 }
-
-
-def _is_moderate(x: Value) -> bool:
-    return x.number is not None and abs(x.number) <= 2.0**16
 
 
 class QuickAnalysis(Analysis):
@@ -68,7 +65,7 @@ class QuickAnalysis(Analysis):
                 is_anchored = x.name in ("add", "sub") and any(self.size(part)[0] > 2.0**-900 for part in parts)
                 found = any(map(self.may_underflow, parts)) and not is_anchored
             else:
-                found = x.name in ("mul", "div", "polynomial") and not _is_safe_multiple(x)
+                found = x.name in ("mul", "div", "polynomial")
             self._underflows[x] = found and self.size(x)[0] < sys.float_info.min
         return self._underflows[x]
 
@@ -91,7 +88,9 @@ class QuickAnalysis(Analysis):
     def rule_mul(self, _: Value, x: Value, y: Value) -> Bound:
         bound = self.product(x, y)
         bound = replace(bound, fixed=bound.fixed + (not (is_power_of_two(x) or is_power_of_two(y))))
-        return bound if _is_moderate(x) or _is_moderate(y) else bound.doubting(*self.too_small(x), *self.too_small(y))
+        # An underflow stays harmless unless the other factor magnifies it.
+        magnified = (one for one, other in ((x, y), (y, x)) if self.size(other)[1] > MODERATE)
+        return bound.doubting(*(doubt for one in magnified for doubt in self.too_small(one)))
 
     def rule_div(self, value: Value, x: Value, y: Value) -> Bound:
         return self.quotient(value, x, y).doubting(*self.too_small(x), *self.too_small(y), *self.too_large(y))
@@ -151,7 +150,7 @@ class QuickAnalysis(Analysis):
         # Its logarithm has a slope below 2(|x| + 1), and squaring x costs as much as a relative error of 2 in x.
         moved = plus(size * (bound.relative + (bound.fixed + 2) if bound.relative else bound.fixed + 2), bound.absolute)
         assert moved
-        return Bound(16, (size * 2.0 + 2.0) * moved).doubting(*self._varying(bound.absolute, size, ERFC_RANGE))
+        return Bound(16, (size + 1.0) * (moved + moved)).doubting(*self._varying(bound.absolute, size, ERFC_RANGE))
 
     def rule_log(self, value: Value, x: Value) -> Bound:
         return super().rule_log(value, x).doubting(~(x >= SMALL), *self.too_large(x))
@@ -164,13 +163,6 @@ class QuickAnalysis(Analysis):
 
     def rule_library(self, value: Value, *operands: Value) -> Bound:
         return super().rule_library(value, *operands).doubting(*(doubt for x in operands for doubt in self._extreme(x)))
-
-
-def _is_safe_multiple(x: Value) -> bool:
-    """A logarithm is either zero or far from underflow, and so is a moderate multiple of it."""
-    return x.name == "mul" and any(
-        one.name == "log" and 2.0**-100 < abs(other.number or 0.0) for one, other in (x.operands, x.operands[::-1])
-    )
 
 
 def _size(x: Value, operands: Sequence[tuple[float, float]]) -> tuple[float, float]:
