@@ -48,7 +48,7 @@ class Normal(Continuous):
         return (Piece(-oo, oo, density, exponent - log(self.sd) - log(2 * pi) / 2, Phi(z), Q(z)),)
 
     def quantile(self, p: Expr) -> Expr:
-        return self.mean + self.sd * Phi_inv(p)
+        return self.mean - self.sd * Q_inv(p)
 
     def upper_quantile(self, p: Expr) -> Expr:
         return self.mean + self.sd * Q_inv(p)

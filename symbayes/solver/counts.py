@@ -5,6 +5,7 @@ A pmf is a smooth formula in its count, so the rule is found on the real line an
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from sympy import Add, Expr, Integer, S, ceiling, floor, oo
 
@@ -19,6 +20,7 @@ from symbayes.solver.line.terms import Term, collected, terms_of
 from symbayes.solver.numbers import Enclosed, Value, compact, is_modest, rational
 from symbayes.solver.observations import number
 from symbayes.solver.space import Balance, Cell, Crossing, Partition, Span, Table, Unsolved, joined
+from symbayes.solver.table import best_actions
 
 MAX_EXACT_COUNT = 2000  # beyond it, one outcome's probability is enclosed instead of worked out as a fraction
 
@@ -101,16 +103,30 @@ class Counts:
             if _has_parameters(sector, costs):  # a cut-off must then lie inside the range for its floor to be a count
                 sector = replace(sector, span=Span(whole.low, whole.high))
             stretches = sector.best(costs, facts)
-            crossings += [
-                Crossing(one.span.low, (before.actions[0], one.actions[0]), one.equation)
-                for before, one in zip(stretches, stretches[1:], strict=False)
-            ]
-            for span, actions in _whole_numbers(stretches, whole, facts):
+            for span, actions, crossing in self._whole_numbers(stretches, whole, costs, facts):
                 masses = (
                     Add(*(weight * _mass(part, span.low, span.high) for weight, part in parts)) for parts in present
                 )
                 cells.append(Cell(span, actions, tuple(masses)))
+                crossings += [crossing] if crossing else []
         return Partition(joined(cells), tuple(crossings))
+
+    def _whole_numbers(
+        self, stretches: list[Stretch], whole: Span, costs: Table, facts: Facts
+    ) -> Iterator[tuple[Span, tuple[int, ...], Crossing | None]]:
+        """The counts in each stretch, with the boundary that follows them. A count on a boundary is a tie."""
+        low = whole.low
+        for one, after in pairwise(stretches):
+            last, tie = _last_count(one.span.high, one.actions < after.actions, whole, facts)
+            crossing = Crossing(last + 1 if tie else one.span.high, (one.actions[0], after.actions[0]), after.equation)
+            if not (last - low).is_negative:
+                yield Span(low, last, whole=True), one.actions, None if tie or last == whole.high else crossing
+                low = last + 1
+            if tie:
+                yield Span(low, low, whole=True), best_actions(costs, self.likelihoods(low, facts), facts), crossing
+                low += 1
+        if not (whole.high - low).is_negative:
+            yield Span(low, whole.high, whole=True), stretches[-1].actions, None
 
 
 # A range of counts, the same as a span of the real line, and each class's weighted components that cover it.
@@ -137,26 +153,13 @@ def _has_parameters(sector: Sector, costs: Table) -> bool:
     return any(formula.free_symbols - {x} for formula in formulas)
 
 
-def _whole_numbers(stretches: list[Stretch], whole: Span, facts: Facts) -> Iterator[tuple[Span, tuple[int, ...]]]:
-    """The counts in each stretch. A count on a boundary is a tie; with free parameters it goes to the first action."""
-    low = whole.low
-    for one, after in zip(stretches, stretches[1:], strict=False):
-        cut, tie = one.span.high, False
-        if cut.free_symbols:
-            last = floor(cut) if one.actions < after.actions else ceiling(cut) - 1
-            last = whole.low if whole.high - whole.low == 1 else last
-        else:
-            nearest = floor(rational(enclose(cut, bits=200)) + S.Half)
-            order = facts.compare(cut, nearest)
-            last, tie = nearest if order > 0 else nearest - 1, order == 0
-        if not (last - low).is_negative:
-            yield Span(low, last, whole=True), one.actions
-            low = last + 1
-        if tie:
-            yield Span(low, low, whole=True), tuple(sorted(one.actions + after.actions))
-            low += 1
-    if not (whole.high - low).is_negative:
-        yield Span(low, whole.high, whole=True), stretches[-1].actions
+def _last_count(cut: Expr, closed: bool, whole: Span, facts: Facts) -> tuple[Expr, bool]:
+    """The last count before a boundary, and whether the next one lies on it. `closed` settles that for a formula."""
+    if cut.free_symbols:
+        return whole.low if whole.high - whole.low == 1 else floor(cut) if closed else ceiling(cut) - 1, False
+    nearest = floor(rational(enclose(cut, bits=200)) + S.Half)
+    order = facts.copy().compare(cut, nearest)  # a tie is confirmed from the probabilities, so this is no doubt
+    return nearest if order > 0 else nearest - 1, order == 0
 
 
 def _chance(model: Count, count: Expr, facts: Facts) -> Expr:

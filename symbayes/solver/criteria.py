@@ -7,7 +7,7 @@ leaves those before it.
 from collections.abc import Iterator
 from dataclasses import replace
 
-from sympy import Expr, S, oo
+from sympy import Expr, S, count_ops, oo
 
 from symbayes.messages import say
 from symbayes.problem.problem import Problem
@@ -57,10 +57,10 @@ def _minimum_risk(blank: Solution, facts: Facts) -> Iterator[Solution]:
         elif sign := facts.sign(second):
             solution = replace(solution, threshold=oo, direction=">" if sign > 0 else "<")
         yield solution
-    yield _with_partition(solution, blank.space.split(costs, facts))
+    yield with_partition(solution, blank.space.split(costs, facts))
 
 
-def _with_partition(solution: Solution, partition: Partition) -> Solution:
+def with_partition(solution: Solution, partition: Partition) -> Solution:
     """The solution with its regions, and all that follows from their probabilities."""
     problem, cells = solution.problem, partition.cells
     ties = [cell for cell in cells if len(cell.actions) > 1]
@@ -147,7 +147,7 @@ def _with_test(
             costs=ratio_costs(compact(threshold))[::order],
             on_threshold=None if share is None else (1 - share, share)[::order],
         )
-    return _with_partition(solution, partition)
+    return with_partition(solution, partition)
 
 
 def _minimax(blank: Solution, facts: Facts) -> Iterator[Solution]:
@@ -170,7 +170,7 @@ def _minimax(blank: Solution, facts: Facts) -> Iterator[Solution]:
     threshold, partition = blank.space.ratio_test(balance, facts)
     share, _ = _share(partition, balance, facts)
     odds = balance.first * threshold / balance.second
-    priors = (S.Zero, S.One) if threshold is oo else (compact(1 / (1 + odds)), compact(odds / (1 + odds)))
+    priors = (S.Zero, S.One) if threshold is oo else (_neat(1 / (1 + odds)), _neat(odds / (1 + odds)))
     solution = _with_test(_least_favourable(blank, priors), threshold, partition, share, swapped)
     if solution.on_threshold is not None and share not in (0, 1):
         solution = replace(solution, randomize=solution.on_threshold[1])
@@ -181,6 +181,10 @@ def _minimax(blank: Solution, facts: Facts) -> Iterator[Solution]:
         )
         solution = replace(solution, risk=risk)
     yield solution
+
+
+def _neat(chance: Expr) -> Expr:
+    return compact(min(chance, tidy(chance), key=count_ops))
 
 
 def _least_favourable(blank: Solution, priors: tuple[Expr, ...]) -> Solution:
@@ -197,4 +201,4 @@ def _one_action(blank: Solution, facts: Facts) -> Solution:
     costs = tuple((S(int(action != best)),) * 2 for action in (0, 1))
     note = say("One action has the least worst loss whatever is observed, so it is always taken.")
     solution = replace(_least_favourable(blank, priors), costs=costs, notes=(note,))
-    return _with_partition(solution, blank.space.split(costs, facts))
+    return with_partition(solution, blank.space.split(costs, facts))

@@ -12,7 +12,7 @@ from symbayes.notation.printer import sentence, to_text
 from symbayes.solver.numbers import SHOWN_DIGITS, decimal, is_exact
 from symbayes.solver.regions import parts
 from symbayes.solver.solution import Decision, Solution
-from symbayes.solver.space import Span
+from symbayes.solver.space import Span, Unsolved
 
 RESULTS = (
     *("threshold", "direction", "boundaries", "risk", "error", "class_error", "action_probability"),
@@ -29,7 +29,10 @@ def quantity(number: Expr) -> dict[str, Any]:
     result: dict[str, Any] = {"exact": to_text(number) if is_exact(number) else None, "value": None}
     if number.free_symbols:
         return result
-    size = decimal(number)
+    try:
+        size = decimal(number)
+    except Unsolved as error:
+        return result | {"missing": sentence(error.message, "en")}
     if size and not sys.float_info.min <= abs(size) <= sys.float_info.max:
         result["decimal"] = mpmath.nstr(size, SHOWN_DIGITS)
     return result | {"value": float(size) if math.isfinite(size) else None}

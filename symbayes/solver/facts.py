@@ -4,13 +4,15 @@ from collections.abc import Iterable
 from copy import copy
 from math import prod
 
-from sympy import Add, Basic, Eq, Expr, Gt, Lt, Mul, S, exp, expand_log, gamma, log, oo
+from sympy import Add, Basic, Eq, Expr, Gt, Lt, Mul, Rational, S, exp, expand_log, gamma, log, oo
 
 from symbayes.messages import Message, say
 from symbayes.notation.functions import Phi, Phi_inv, Q, Q_inv
 from symbayes.proof import prover
 from symbayes.solver import numbers
 from symbayes.solver.forms import tidy
+
+MAX_FACTORED_BITS = 64
 
 
 class Fork(Exception):
@@ -98,8 +100,10 @@ class Facts:
     def _sign_of_number(self, number: Expr) -> int:
         if (found := numbers.sign(number)) is not None:
             return found
-        if tidy(expand_log(tidy(number), force=True, factor=True)) is not S.Zero:
-            self.doubt(say("Two numbers that agree to 300 digits were taken to be equal."))
+        number = tidy(number)
+        small = all(max(one.p, one.q).bit_length() < MAX_FACTORED_BITS for one in number.atoms(Rational))
+        if (tidy(expand_log(number, force=True, factor=True)) if small else number) is not S.Zero:
+            self.doubt(say("Two numbers that agree to at least 50 digits were taken to be equal."))
         return 0
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from functools import lru_cache
 
-from sympy import Add, Expr, Function, Mul, Pow, S, count_ops, exp, factor, factor_terms, log
+from sympy import Add, Expr, Function, Mul, Pow, S, count_ops, exp, factor, factor_terms, log, perfect_power
 
-from symbayes.notation.functions import Inverse, Phi, Phi_inv, Q, Q_inv, Special
+from symbayes.notation.functions import Inverse, Phi, Q, Q_inv, Special
 from symbayes.problem.distribution import x
 from symbayes.solver.numbers import Enclosed, Value
 
@@ -70,6 +70,16 @@ def form_in_x(formula: Expr) -> Form:
     return linear_form(formula, free_of_x)
 
 
+def tail_form(formula: Expr) -> tuple[Expr, Form]:
+    """The constant, and the form in x of the rest, with each normal tail written one way."""
+
+    def upper(z: Expr) -> Expr:
+        return 1 - Q(tidy(-z)) if z.has(x) and z.as_independent(x, as_Add=True)[1].could_extract_minus_sign() else Q(z)
+
+    form = form_in_x(tidy(formula).replace(Phi, lambda z: 1 - Q(z)).replace(Q, upper))
+    return form.pop(S.One, S.Zero), form
+
+
 def ln(ratio: Expr) -> Expr:
     """The logarithm of a positive product, with no exponential or square root left inside it."""
     powers = [part.as_base_exp() for part in Mul.make_args(ratio)]
@@ -78,13 +88,24 @@ def ln(ratio: Expr) -> Expr:
     exponents = {exponent for base, exponent in powers if base is not S.Exp1}
     if any(exponent.is_Rational and exponent.q == 2 and base.is_number for base, exponent in powers):
         return outside + _log(inside**2) / 2
-    if len(powers) > 1 and not all(exponent.is_number for exponent in exponents) and all(b.is_positive for b, _ in powers):
+    if (
+        len(powers) > 1
+        and not all(exponent.is_number for exponent in exponents)
+        and all(b.is_positive for b, _ in powers)
+    ):
         return Add(*(exponent * _log(base) for base, exponent in powers))
     return outside + _log(inside)
 
 
 def _log(value: Expr) -> Expr:
-    return -log(1 / value) if value.is_Rational and value < 1 else log(value)
+    """ln 9 as 2 ln 3, and ln ¼ as -2 ln 2, so that like logarithms are seen to be alike."""
+    if not value.is_Rational or value <= 0 or value == 1:
+        return log(value)
+    if value < 1:
+        return -_log(1 / value)
+    if max(value.p, value.q).bit_length() < MAX_EXPONENT_HEIGHT and (found := perfect_power(value)):
+        return found[1] * log(found[0])
+    return log(value)
 
 
 def put(formula: Expr, point: Expr) -> Expr:
@@ -138,7 +159,30 @@ def tidy(formula: Expr) -> Expr:
     if formula.is_Atom:
         return formula
     form = linear_form(_inside_out(formula), _is_rational_function, highest=2)
-    return total({part: _factored(coefficient) for part, coefficient in form.items()})
+    form = summed(*({_one_exponential(part): coefficient} for part, coefficient in form.items()))
+    return total(_one_logarithm({part: _factored(coefficient) for part, coefficient in form.items()}))
+
+
+def _one_exponential(product: Expr) -> Expr:
+    powers = [part for part in Mul.make_args(product) if isinstance(part, exp) or part is S.Exp1]
+    if len(powers) < 2 or product.has(x):
+        return product
+    return product / Mul(*powers) * exponential(tidy(Add(*(part.as_base_exp()[1] for part in powers))))
+
+
+def _one_logarithm(form: Form) -> Form:
+    """Logarithms whose coefficients are equal or opposite, made one."""
+    groups: dict[Expr, list[tuple[Expr, int]]] = {}
+    for part, coefficient in form.items():
+        if isinstance(part, log) and not part.has(x):
+            sign = -1 if coefficient.could_extract_minus_sign() else 1
+            groups.setdefault(sign * coefficient, []).append((part, sign))
+    for coefficient, members in groups.items():
+        if len(members) > 1:
+            whole = _log(tidy(Mul(*(part.args[0] ** sign for part, sign in members))))
+            rest = {part: value for part, value in form.items() if part not in dict(members)}
+            return _one_logarithm(summed(rest, scaled(linear_form(whole, _is_rational_function), coefficient)))
+    return form
 
 
 def _inside_out(formula: Expr) -> Expr:
@@ -149,22 +193,29 @@ def _inside_out(formula: Expr) -> Expr:
         return _applied(formula.func, *map(tidy, formula.args))
     if formula.is_Pow and not formula.exp.is_Integer:
         return tidy(formula.base) ** tidy(formula.exp)
+    if formula.is_Pow and formula.exp < 0 and formula.base.is_Add:
+        return _reciprocal(tidy(formula.base)) ** -formula.exp
     return formula.func(*map(_inside_out, formula.args))
+
+
+def _reciprocal(value: Expr) -> Expr:
+    """1/value, with a square root moved up from the denominator."""
+    rational, surd = value.as_coeff_Add()
+    if rational and value.is_number and (surd**2).is_Rational:
+        return (rational - surd) / (rational**2 - surd**2)
+    content, primitive = value.as_content_primitive()
+    return primitive**-1 / content
 
 
 def _applied(function: type, *arguments: Expr) -> Expr:
     last = arguments[-1]
     if function is Phi and (last.is_number or last.could_extract_minus_sign() or isinstance(last, Q_inv)):
         return _applied(Q, tidy(-last))
-    if function is Q and isinstance(-last, Phi_inv):
-        return (-last).args[0]
     if function is Q and isinstance(-last, Q_inv):
         return 1 - (-last).args[0]
-    if function is Q and isinstance(last, Phi_inv):
-        return 1 - last.args[0]
     if issubclass(function, Special) and isinstance(last, Inverse) and last.of is function:
         return last.args[-1] if last.args[:-1] == arguments[:-1] else function(*arguments)
-    return exponential(last) if function is exp else function(*arguments)
+    return exponential(last) if function is exp else _log(last) if function is log else function(*arguments)
 
 
 def _factored(coefficient: Expr) -> Expr:

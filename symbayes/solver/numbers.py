@@ -16,6 +16,7 @@ from symbayes.solver.space import Unsolved
 SHOWN_DIGITS = 15
 LEAST_BITS = 128  # an enclosure is found once at this precision, which serves nearly every later use
 SIGN_PRECISIONS = (64, 256, 1024)
+AGREEING_BITS = 100
 MAX_EXACT_BITS = 12_000  # Python refuses to print a longer integer, and nobody would read it
 
 
@@ -118,23 +119,25 @@ def sign(number: Expr) -> int | None:
     if number.is_Rational or number.has(Float):
         size = number.p if number.is_Rational else number.evalf()
         return int(bool(size > 0)) - int(bool(size < 0))
-    function = compiled(number, ())
+    function, enclosures = compiled(number, ()), []
     for bits in SIGN_PRECISIONS:
         with precision(bits):
-            if found := sign_of_ball(enclosure := function()):
-                return found
-    if not enclosure.is_finite():
+            enclosures.append(function())
+        if found := sign_of_ball(enclosures[-1]):
+            return found
+    # Only a ball that has gone on shrinking around 0 shows that the number is as good as 0.
+    if not enclosures[-1].rad() <= enclosures[0].rad() * arb(2) ** -AGREEING_BITS:
         raise Unsolved(say("{number} is too large or too small to be evaluated.", number=number))
     return None
 
 
 def is_modest(chance: Expr) -> bool:
-    """Whether a probability is clearly below ¾. One near 1 must be written as 1 minus its complement."""
+    """Whether a probability is at most about ½. One near 1 must be written as 1 minus its complement."""
     function = compiled(chance, ())
     for bits in SIGN_PRECISIONS:
         with precision(bits):
             if (enclosure := function()).rad() < 0.01:
-                return bool(enclosure < 0.75)
+                return not enclosure > 0.5
     return False
 
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from math import comb
 from typing import Any
 
-from sympy import Abs, Expr, Max, Min, Mul, S, Sum, log, sqrt
+from sympy import Abs, Expr, Max, Min, Mul, S, Sum, log, multinomial_coefficients, sqrt
 
 from symbayes.messages import InputError, say
 from symbayes.notation.functions import family, symbol
@@ -15,7 +16,9 @@ from symbayes.problem.extremes import UniformMaximum, UniformMinimum
 from symbayes.solver.facts import Facts
 from symbayes.solver.observations import listed
 from symbayes.solver.space import Balance, Partition, Space, Statistic, Table, Unsolved
+from symbayes.solver.table import TableSpace
 
+MAX_TALLIES = 2000
 WRITTEN_OUT_SAMPLES = 5  # the largest of more samples goes by a name
 
 
@@ -97,6 +100,22 @@ def _statistic(how: str, term: Expr, laws: Sequence[Distribution], count: Expr) 
         samples = (each.xreplace({index: S(at + 1)}) for at in range(count))
         return Statistic(how, term, (Max if how == "max" else Min)(*samples, evaluate=False), tuple(laws))
     return Statistic(how, term, symbol(f"x_{how}") if term == x else symbol(f"d_{how}"), tuple(laws))
+
+
+def tallies(table: TableSpace, count: Expr) -> TableSpace | None:
+    """The space of how often each outcome occurs among the samples, or None if it is too large to list."""
+    if not count.is_Integer or comb(int(count) + len(table.outcomes) - 1, int(count)) > MAX_TALLIES:
+        return None
+    names, rows = [], []
+    for counts, ways in multinomial_coefficients(len(table.outcomes), int(count)).items():
+        names.append(" + ".join(f"{times}×{name}" for name, times in zip(table.outcomes, counts, strict=True) if times))
+        columns = zip(*table.rows, strict=True)
+        rows.append(
+            tuple(
+                ways * Mul(*(chance**times for chance, times in zip(column, counts, strict=True))) for column in columns
+            )
+        )
+    return TableSpace(tuple(names), tuple(rows))
 
 
 @dataclass(frozen=True)

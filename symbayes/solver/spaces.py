@@ -1,10 +1,15 @@
 """The observation space of a problem."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
+from sympy import ImmutableMatrix
+
+from symbayes.problem.continuous import Normal
 from symbayes.problem.given import Outcomes
 from symbayes.problem.problem import Problem
+from symbayes.problem.vectors import MultivariateNormal
 from symbayes.solver.facts import Facts
 from symbayes.solver.space import Space
 from symbayes.solver.table import GivenSpace, TableSpace
@@ -21,11 +26,27 @@ def space_of(problem: Problem, facts: Facts) -> Space:
     single = scalar_space(models)
     if problem.samples is None or problem.samples == 1:
         return single
-    from symbayes.solver.samples import Samples, sufficient_statistic
+    from symbayes.solver.samples import Samples, sufficient_statistic, tallies
 
     if (statistic := sufficient_statistic(models, problem.samples)) is not None:
         return Samples(single, problem.samples, scalar_space(statistic.laws), statistic)
-    return Samples(single, problem.samples, None)
+    if isinstance(single, TableSpace):
+        return Samples(single, problem.samples, tallies(single, problem.samples))
+    return Samples(single, problem.samples, _normal_vectors(problem, facts))
+
+
+def _normal_vectors(problem: Problem, facts: Facts) -> Space | None:
+    """Normal samples that differ in both mean and spread are taken together, as one Gaussian vector."""
+    classes = []
+    for one in problem.classes:
+        if not isinstance(one.model, Normal):
+            return None
+        classes.append(
+            replace(
+                one, model=MultivariateNormal(ImmutableMatrix([one.model.mean]), ImmutableMatrix([one.model.sd**2]))
+            )
+        )
+    return space_of(problem.changed(classes=tuple(classes)), facts)
 
 
 def scalar_space(models: Sequence[Any]) -> Space:

@@ -88,7 +88,12 @@ def formula_chart(formula: Expr, span: Span, facts: Facts) -> Chart | None:
     if denominator.has(x) and denominator.is_polynomial(x):  # it cannot vanish where the formula is smooth
         chart = formula_chart(numerator, span, facts)
         return chart and chart.times(facts.sign(denominator.xreplace({x: inner_point(span)})))
-    return _statistic_chart(form_in_x(formula), span, facts)
+    return _statistic_chart(form_in_x(formula.replace(exp, _parted)), span, facts)
+
+
+def _parted(exponent: Expr) -> Expr:
+    constant, rest = exponent.as_independent(x, as_Add=True)
+    return exponential(constant) * exp(rest)
 
 
 def _statistic_chart(form: Form, span: Span, facts: Facts) -> Chart | None:
@@ -172,14 +177,20 @@ def _lambert_chart(shape: Form, level: Level, facts: Facts) -> Chart | None:
         return level_chart(rest, replace(level, offset=level.offset - a * start), POSITIVE, facts)
     argument = a / b * level.exponential(b)
     if facts.sign(a) == sign:
-        signs, heights = [-sign, sign], [LambertW(argument)]
+        signs, heights = [-sign, sign], [_lambert(argument, 0)]
     else:
         peak = facts.sign(ln(tidy(-b / a)) - 1 - tidy(level.formula / b))
         signs = [[-sign], [-sign, -sign], [-sign, sign, -sign]][peak + 1]
-        heights = [[], [S.NegativeOne], [LambertW(argument), LambertW(argument, -1)]][peak + 1]
+        heights = [[], [S.NegativeOne], [_lambert(argument, 0), _lambert(argument, -1)]][peak + 1]
     points = [(power(b / a * height, 1 / exponent) - start) / slope for height in heights]
     order = facts.sign(slope) * facts.sign(exponent)
     return Chart(tuple(signs[::order]), tuple(points[::order]))
+
+
+def _lambert(argument: Expr, branch: int) -> Expr:
+    """W(argument), which is w itself for w·e^w on the branch."""
+    w, rest = argument.as_coeff_Mul()
+    return w if w.is_Rational and rest == exp(w) and bool(w < -1) == bool(branch) else LambertW(argument, branch)
 
 
 def _algebraic_chart(terms: list[Term], span: Span, facts: Facts) -> Chart | None:
@@ -217,7 +228,9 @@ def _exponential_chart(terms: list[Term], span: Span, facts: Facts) -> Chart | N
     if (multiples := _multiples(ratios)) is None:
         return None
     unit, counts = multiples[0], [0, *multiples[1]]
-    powers = {count - min(counts): term.scale * exponential(term.shift) for term, count in zip(terms, counts, strict=True)}
+    powers = {
+        count - min(counts): term.scale * exponential(term.shift) for term, count in zip(terms, counts, strict=True)
+    }
     outer = polynomial_chart(powers, facts) if max(powers) <= 4 else None
     if outer is None or not all(map(is_exact, outer.points)):
         return None

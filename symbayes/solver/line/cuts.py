@@ -11,7 +11,7 @@ from symbayes.notation.functions import Phi, Q
 from symbayes.problem.distribution import x
 from symbayes.proof.balls import precision
 from symbayes.solver.facts import Facts
-from symbayes.solver.forms import form_in_x, ln, put, tidy
+from symbayes.solver.forms import ln, put, tail_form, tidy
 from symbayes.solver.line.charts import Chart
 from symbayes.solver.line.closed_forms import closed_chart, formula_chart
 from symbayes.solver.line.polynomials import polynomial
@@ -87,7 +87,7 @@ def balanced_cuts(moving: dict[Expr, Branch], excess: Expr, levels: Span, facts:
         first = branches[0]
         mirrored = _mirrored(branches, facts)
         if mirrored is not None:
-            equation = excess.xreplace(dict(zip(moving, mirrored, strict=True)))
+            equation = _parted_logarithms(excess.xreplace(dict(zip(moving, mirrored, strict=True))))
             if (point := _closed_cut(equation, first.sector, first.span, facts)) is not None:
                 return first.sector.ratio_at(point), [put(cut, point) for cut in mirrored]
         elif (found := _closed_level(moving, excess, levels, facts)) is not None:
@@ -104,18 +104,25 @@ def _mirrored(branches: list[Branch], facts: Facts) -> list[Expr] | None:
     if len(branches) != 2:
         return [x] if len(branches) == 1 else None
     left, right = branches
-    image = tidy(left.span.high + right.span.low) - x
-    if not is_exact(image):
-        return None
-    pairs = zip(left.sector.densities, reversed(right.sector.densities), strict=True)
-    ours, theirs = (formula_of_sum(one) * formula_of_sum(other).xreplace({x: image}) for one, other in pairs)
-    return None if collected(terms_of(ours - theirs, left.span, facts), facts) else [x, image]
+    images = [tidy(left.span.high + right.span.low) - x]
+    if left.span.low == 0 and right.span.high is oo:  # the mirror may also be on a logarithmic scale
+        images.append(tidy(left.span.high * right.span.low) / x)
+    for image in filter(is_exact, images):
+        pairs = zip(left.sector.densities, reversed(right.sector.densities), strict=True)
+        ours, theirs = (formula_of_sum(one) * formula_of_sum(other).xreplace({x: image}) for one, other in pairs)
+        if not collected(terms_of(_parted_logarithms(ours - theirs), left.span, facts), facts):
+            return [x, image]
+    return None
+
+
+def _parted_logarithms(formula: Expr) -> Expr:
+    """ln(c/x) as ln c - ln x, which is right for the positive x that such an image is used on."""
+    return formula.replace(log, lambda one: log(one) if (one * x).has(x) else ln(one * x) - log(x))
 
 
 def _closed_cut(equation: Expr, sector: Sector, span: Span, facts: Facts) -> Expr | None:
     """The zero in a span of a formula in the tails at x."""
-    form = form_in_x(tidy(equation))
-    constant = form.pop(S.One, S.Zero)
+    constant, form = tail_form(equation)
     for parts in sector.components:
         for part in parts:
             if (point := part.solving(form, constant, facts)) is not None:
@@ -132,15 +139,13 @@ def _zero_of(equation: Expr, span: Span, facts: Facts) -> Expr | None:
 
 def _equal_tails(form: dict[Expr, Expr], constant: Expr) -> Expr | None:
     """u + v, where the equation says that an odd function, such as Φ - ½, has opposite values at u and v."""
-    if len(form) != 2 or not (
-        all(isinstance(part, Phi | Q) for part in form) or all(isinstance(part, atan) for part in form)
-    ):
+    if len(form) != 2 or {part.func for part in form} not in ({Q}, {atan}):
         return None
     (one, a), (other, b) = form.items()
     at_zero = one.func(S.Zero)
     if tidy(constant + (a + b) * at_zero) != 0 or tidy(a / b) not in (1, -1):
         return None
-    return one.args[0] + tidy(a / b) * (1 if one.func is other.func else -1) * other.args[0]
+    return one.args[0] + tidy(a / b) * other.args[0]
 
 
 def _closed_level(

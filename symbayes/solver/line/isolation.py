@@ -36,7 +36,9 @@ class _Sum:
     def __init__(self, terms: list[Term]) -> None:
         parts = list(dict.fromkeys(part for term in terms for part in term.shape))
         self.parts = [compiled(part, (x,)) for part in parts]
-        self.monotone = [part == log(x) or (part.as_base_exp()[0] == x and not part.as_base_exp()[1].has(x)) for part in parts]
+        self.monotone = [
+            part == log(x) or (part.as_base_exp()[0] == x and not part.as_base_exp()[1].has(x)) for part in parts
+        ]
         self.slopes = [compiled(part.diff(x), (x,)) for part in parts]
         scales = [ball(term.scale) for term in terms]
         self.signs = [1 if scale > 0 else -1 for scale in scales]
@@ -193,7 +195,9 @@ def _chart(stretches: list[tuple[Any, Any, int]], formula: Expr, facts: Facts) -
         number = Enclosed(Root(formula, *ends, after)) if before != after else rational(low)
         exact = _simple_zero(formula, ball(number), low, high)
         if exact is None and before == after:
-            facts.doubt(say("Near x = {point} two risks touch, or cross twice too closely to tell.", point=number.evalf(9)))
+            facts.doubt(
+                say("Near x = {point} two risks touch, or cross twice too closely to tell.", point=number.evalf(9))
+            )
             continue
         signs.append(after)
         points.append(number if exact is None else exact)

@@ -8,7 +8,7 @@ from sympy import Add, Expr, Integral, S, oo
 
 from symbayes.problem.distribution import Continuous, Distribution, Piece, x
 from symbayes.solver.facts import Facts
-from symbayes.solver.forms import Form, form_in_x, put, tidy
+from symbayes.solver.forms import Form, put, tail_form, tidy
 from symbayes.solver.line.charts import Chart
 from symbayes.solver.line.envelope import Stretch, envelope
 from symbayes.solver.line.signs import sign_chart
@@ -44,8 +44,7 @@ class Component:
         """The quantile that solves Σ form + constant = 0, if that is an equation in one of this piece's tails alone."""
         answers = []
         for tail, quantile in ((self.piece.below, self.model.quantile), (self.piece.above, self.model.upper_quantile)):
-            own = form_in_x(tidy(tail)) if tail is not None else {}
-            start = own.pop(S.One, S.Zero)
+            start, own = tail_form(S.Zero if tail is None else tail)
             if own.keys() == form.keys() and len(multiples := {tidy(form[part] / own[part]) for part in own}) == 1:
                 answers.append((quantile, tidy(start - constant / multiples.pop())))
         if not answers:

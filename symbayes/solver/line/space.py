@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
 
-from sympy import Add, Expr, S
+from sympy import Add, Expr, Piecewise, S
 
-from symbayes.problem.distribution import Continuous, Distribution
+from symbayes.problem.density import TypedDensity
+from symbayes.problem.distribution import Continuous, Distribution, x
 from symbayes.solver.facts import Facts
 from symbayes.solver.forms import put
 from symbayes.solver.line.branches import balanced_stretches
@@ -72,8 +73,13 @@ class Line:
 
 
 def _density(model: Distribution, point: Expr, facts: Facts) -> Expr:
-    """The density at a point. Where two pieces meet it is the left one's, and where its formula fails, its limit."""
+    """The density at a point. Where two pieces meet a typed formula decides, or else the left piece; where its formula fails, its limit."""
     assert isinstance(model, Continuous)
+    if isinstance(model, TypedDensity) and point.is_number and not model.formula.free_symbols - {x}:
+        if model.support.xreplace({x: point}) is S.false:
+            return S.Zero
+        if model.formula.has(Piecewise) and (value := model.formula.xreplace({x: point})).is_real:
+            return value
     for piece in model.pieces:
         if facts.compare(point, piece.low) >= 0 and facts.compare(point, piece.high) <= 0:
             value = put(piece.density, point)

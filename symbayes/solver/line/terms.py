@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import reduce
 
 from sympy import Add, Expr, Mul, S, binomial, exp, expand_power_base, factorial, log, loggamma, oo
+from sympy.functions.elementary.hyperbolic import HyperbolicFunction
 
 from symbayes.problem.distribution import x
 from symbayes.solver.facts import Facts
@@ -84,7 +85,9 @@ def collected(terms: Iterable[Term], facts: Facts) -> list[Term]:
 
 
 def _added(like: list[Term]) -> Term:
-    return replace(like[0], scale=tidy(Add(*(term.scale * exponential(tidy(term.shift - like[0].shift)) for term in like))))
+    return replace(
+        like[0], scale=tidy(Add(*(term.scale * exponential(tidy(term.shift - like[0].shift)) for term in like)))
+    )
 
 
 def terms_of(formula: Expr, span: Span, facts: Facts) -> list[Term]:
@@ -95,6 +98,10 @@ def terms_of(formula: Expr, span: Span, facts: Facts) -> list[Term]:
     """
     if not formula.has(x):
         return [Term(shift=formula.args[0]) if isinstance(formula, exp) else Term(formula)]
+    if formula.has(HyperbolicFunction):
+        return terms_of(
+            formula.replace(lambda part: isinstance(part, HyperbolicFunction), _as_exponentials), span, facts
+        )
     if formula.is_Mul:
         return reduce(multiplied, (terms_of(part, span, facts) for part in formula.args))
     if formula.is_Add and not formula.is_polynomial(x):
@@ -108,6 +115,10 @@ def terms_of(formula: Expr, span: Span, facts: Facts) -> list[Term]:
     if power.has(x):
         return [Term(shape={power * log(base): S.One})]
     return _power(base, power, span, facts)
+
+
+def _as_exponentials(function: Expr) -> Expr:
+    return function.rewrite(exp, deep=False)
 
 
 def multiplied(first: list[Term], second: list[Term]) -> list[Term]:
