@@ -42,7 +42,9 @@ class Axis:
         step = next(step for digit in (1, 2, 5, 10) if (step := Decimal(digit).scaleb(least.adjusted())) >= least)
         slack = Decimal("1e-9")
         values = [step * count for count in range(math.ceil(low / step - slack), math.floor(high / step + slack) + 1)]
-        return [(float(value), _tick(Decimal(10) ** value if self.logarithmic else value)) for value in values]
+        if self.logarithmic:
+            return [(float(value), Rounded.of(Decimal(1).scaleb(value))) for value in values]
+        return [(float(value), _tick(value, step)) for value in values]
 
 
 class Chart:
@@ -50,12 +52,13 @@ class Chart:
 
     def __init__(self, across: Axis, up: Axis, size: Point = (340, 150)) -> None:
         self.across, self.up, self.size = across, up, size
-        self.heights = up.ticks(5)
+        self.heights = up.ticks(round(size[1] / 22))
         self.origin = (max(_points(label) for _, label in self.heights) + 10, 32.0)
         self.data: list[Shape] = []
         self.trim: list[Shape] = []
         self.labels: list[Label] = []
         self.legend: list[tuple[Shape, Basic]] = []
+        self.strip = 0  # the height of the strip above the frame that names the ranges
 
     def place(self, point: Point) -> Point:
         (left, bottom), (wide, high) = self.origin, self.size
@@ -82,23 +85,30 @@ class Chart:
     def write(self, point: Point, name: Basic) -> None:
         self.labels.append(Label(name, self.place(point)))
 
-    def band(self, low: float, high: float, name: Basic) -> None:
-        """Name a range of the horizontal axis, at the top of the frame, if there is room."""
-        (start, top), (end, _) = (self.place((end, self.up.high)) for end in (low, high))
-        if end - start > _points(name):
-            self.labels.append(Label(name, ((start + end) / 2, top - 9)))
+    def ranges(self, named: Iterable[tuple[float, float, Basic | None]]) -> None:
+        """Divide the horizontal axis into ranges, and name each in a strip above the frame if there is room."""
+        self.strip = ROW
+        for low, high, name in named:
+            ends = max(low, self.across.low), min(high, self.across.high)
+            (start, top), (end, bottom) = self.place((ends[0], self.up.high)), self.place((ends[1], self.up.low))
+            if name is not None and end - start > _points(name):
+                self.labels.append(Label(name, ((start + end) / 2, top + ROW / 2)))
+            if self.across.low < high < self.across.high:
+                self.trim.append(Shape((((end, bottom), (end, top + ROW)),), GREY, 0.5))
 
     def drawing(self) -> Drawing:
         (left, bottom), (wide, high) = self.origin, self.size
         right, top = left + wide, bottom + high
         strokes, labels = self._axes()
         strokes.append(((left, bottom), (right, bottom), (right, top), (left, top), (left, bottom)))
-        samples, keys = self._legend(top + 11)
+        if self.strip:
+            strokes.append(((left, top), (left, top + ROW), (right, top + ROW), (right, top)))
+        samples, keys = self._legend(top + self.strip + 11)
         if self.up.label is not None:
             keys.append(Label(self.up.label, (max(left - _points(self.up.label) / 2, 2), top + 11), "start"))
         return Drawing(
             width=round(right + left),
-            height=round(max((key.at[1] for key in keys), default=top) + 8),
+            height=round(max((key.at[1] for key in keys), default=top + self.strip) + 8),
             frame=(left, bottom, wide, high),
             data=tuple(self.data),
             trim=(Shape(tuple(strokes), BLACK, 0.5), *samples, *self.trim),
@@ -148,9 +158,10 @@ class Chart:
         return samples, keys
 
 
-def _tick(value: Decimal) -> Basic:
-    whole = value == value.to_integral() and (value.adjusted() < 5 or len(value.normalize().as_tuple().digits) > 3)
-    return Rounded.of(Decimal(int(value)) if whole or not value else value.normalize())
+def _tick(value: Decimal, step: Decimal) -> Basic:
+    """Whole numbers are written out, unless they are huge steps apart."""
+    written_out = value == value.to_integral() and (step < 50_000 or not value)
+    return Rounded.of(Decimal(int(value)) if written_out else value.normalize())
 
 
 def _points(label: Basic) -> float:

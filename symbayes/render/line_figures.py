@@ -23,7 +23,8 @@ from symbayes.solver.space import Span
 STEPS = 120  # across the figure, and a third as many again across each component
 MOST_BARS = 80  # a count with more values than this is drawn as a curve
 MOST_NAMED = 8  # curves in a legend
-HEADROOM = 1.22  # leaves room for the regions' names above the curves
+HEADROOM = 1.08
+WIDEST = 25  # times the narrowest class; a wider one is shown only around the others and the boundaries
 FINEST = 1e-11  # a range narrower than this share of its distance from 0 is beyond floats
 
 
@@ -42,7 +43,8 @@ class LineFigures:
             for cell in solution.cells
             if isinstance(cell.where, Span)
         ]
-        self.cuts = [one[1] for one, other in pairwise(self.cells) if one[2] != other[2]]
+        self.regions = list(self._regions())
+        self.cuts = [high for _, high, _ in self.regions[:-1]]
         self.axis = self._axis()
 
     def __iter__(self) -> Iterator[Figure]:
@@ -51,11 +53,23 @@ class LineFigures:
             if self.problem.criterion in ("min-risk", "min-error"):
                 yield self._risks() if self.problem.has_losses else self._posteriors()
 
+    def _regions(self) -> Iterator[tuple[float, float, Basic | None]]:
+        """The ranges of one action, which cover the whole line. Where the rule draws lots, a range has no name."""
+        randomised = self.solution.on_threshold is not None
+        runs = groupby(self.cells, key=lambda cell: None if cell[2][1:] and randomised else Region(cell[2][0] + 1))
+        named = [(list(cells)[-1][1], name) for name, cells in runs]
+        ends = [-math.inf, *(end for end, _ in named[:-1]), math.inf]
+        return ((low, high, name) for (low, high), (_, name) in zip(pairwise(ends), named, strict=True))
+
     def _axis(self) -> Axis:
-        low, high = min(part.extent[0] for part in self.parts), max(part.extent[1] for part in self.parts)
+        extents = [part.extent for part in self.parts]
+        narrowest = max(min(high - low for low, high in extents), self.whole)
+        ends = [end for low, high in extents if high - low <= WIDEST * narrowest for end in (low, high)]
+        low, high = min(ends), max(ends)
+        room = (high - low) / 10
         near = [cut for cut in self.cuts if 2 * low - high <= cut <= 2 * high - low]
-        low, high = min([low, *near]), max([high, *near])
-        margin = max((high - low) * 0.04, 0.7 * self.whole)
+        low, high = min([low, *(cut - room for cut in near)]), max([high, *(cut + room for cut in near)])
+        margin = max(room / 4, 0.7 * self.whole)
         return Axis(low - margin, high + margin, self.variable, self.whole)
 
     @cached_property
@@ -87,12 +101,13 @@ class LineFigures:
         for index, curve in enumerate(curves):
             named = len(curves) == 2
             name = self._weighted(ClassError(index + 1), index + 1) if named else None
-            chart.area(self._errors(curve, index), TINTS[index if named else 0], name)
-        self._regions(chart)
+            chart.area(self._errors(curve, index, chart.up.high / 300), TINTS[index if named else 0], name)
+        shaded = bool(chart.data)
+        chart.ranges(self.regions)
         for index, curve in enumerate(curves):
             name = self._weighted(Likelihood(self.variable, index + 1), index + 1)
             chart.curve([curve], index, name if len(curves) <= MOST_NAMED else None)
-        return Figure(tuple(self._density_caption()), chart.drawing())
+        return Figure(tuple(self._density_caption(shaded)), chart.drawing())
 
     def _peak(self, curves: Sequence[Sequence[Point]]) -> float:
         """The top of the curves. One that rises without bound at an end of its support is cut off."""
@@ -107,27 +122,20 @@ class LineFigures:
     def _weighted(self, quantity: Basic, index: object) -> Basic:
         return Mul(quantity, Prior(index), evaluate=False) if self.solution.priors else quantity
 
-    def _errors(self, curve: Sequence[Point], index: int) -> Iterator[list[Point]]:
+    def _errors(self, curve: Sequence[Point], index: int, visible: float) -> Iterator[list[Point]]:
         """The outlines of the area under a class's curve where another class is decided."""
         for low, high, actions in self.cells:
             shares = self.solution.on_threshold if actions[1:] else None
             taken = {action: value(shares[action]) for action in actions} if shares else {actions[0]: 1.0}
             wrong = sum(share for at, share in taken.items() if self.problem.actions[at].decides not in (None, index))
             top = [(point, wrong * height) for point, height in curve if low <= point <= high]
-            if any(height for _, height in top):
+            if any(height > visible for _, height in top):
                 yield [(top[0][0], 0), *top, (top[-1][0], 0)]
-
-    def _regions(self, chart: Chart) -> None:
-        chart.line([(cut, chart.up.low), (cut, chart.up.high)] for cut in self.cuts if self._shows(cut))
-        for actions, run in groupby(self.cells, key=lambda cell: cell[2]):
-            cells = list(run)
-            if not (actions[1:] and self.solution.on_threshold):
-                chart.band(max(cells[0][0], self.axis.low), min(cells[-1][1], self.axis.high), Region(actions[0] + 1))
 
     def _shows(self, point: float) -> bool:
         return self.axis.low < point < self.axis.high
 
-    def _density_caption(self) -> Iterator[Message]:
+    def _density_caption(self, shaded: bool) -> Iterator[Message]:
         classes = together(class_names(self.problem))
         curves = say("probabilities") if self.whole else say("densities")
         if self.solution.priors:
@@ -141,7 +149,8 @@ class LineFigures:
                 formula=self.solution.statistic.formula,
             )
         yield region_key(self.solution)
-        yield say("The shaded areas are the errors.")
+        if shaded:
+            yield say("The shaded areas are the errors.")
         if not all(map(self._shows, self.cuts)):
             yield say("The decision also changes far out in the tails, beyond the figure.")
 
@@ -179,7 +188,7 @@ class LineFigures:
         span = high - low or 1
         chart = Chart(self.axis, Axis(low - 0.03 * span, low + HEADROOM * span), (340, 120))
         chart.line(best, 4.5, (0.84, 0.84, 0.84))
-        self._regions(chart)
+        chart.ranges(self.regions)
         for index, name in enumerate(names):
             paths = [[(point, means[index]) for point, means in run] for run in runs]
             chart.curve(paths, index, name if len(names) <= MOST_NAMED else None)
