@@ -42,7 +42,14 @@ def verify(text: str, assume: Iterable[str | Basic] | str = (), language: str = 
     stated = tuple(dict.fromkeys((*assumptions, *(each for claim in claims for each in claim.definitions))))
     title = say("Written working")
     return Working(
-        title, stated, steps, summary=summary_of(findings), findings=findings, declared=declared, language=language
+        title,
+        stated,
+        steps,
+        summary=summary_of(findings),
+        findings=findings,
+        assumed=assumptions,
+        declared=declared,
+        language=language,
     )
 
 

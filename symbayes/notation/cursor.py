@@ -78,7 +78,7 @@ class Cursor:
     def fault(self, message: Message, place: Token | Node | None = None) -> InputError:
         return self.source.fault(message, (place or self.next).start)
 
-    def ambiguous(self, first: str, second: str, place: Token | Node) -> InputError:
+    def ambiguous(self, first: str, second: str | Message, place: Token | Node) -> InputError:
         message = say("This could mean {first} or {second}. Write the one you mean.", first=first, second=second)
         return self.fault(message, place)
 

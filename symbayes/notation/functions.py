@@ -222,7 +222,7 @@ class gamma_P_inv(Inverse):
 
     @staticmethod
     def root(*point: Any) -> Any:
-        return _gamma_root(*point, upper=False)
+        return _gamma_root(point[0], point[1], upper=False)
 
 
 class gamma_Q_inv(Inverse):
@@ -234,7 +234,7 @@ class gamma_Q_inv(Inverse):
 
     @staticmethod
     def root(*point: Any) -> Any:
-        return _gamma_root(*point, upper=True)
+        return _gamma_root(point[0], point[1], upper=True)
 
 
 class beta_I_inv(Inverse):

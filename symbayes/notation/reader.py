@@ -64,7 +64,7 @@ def formula(value: object) -> Any:
         if Decimal(str(value)).is_nan():
             raise InputError(say("NaN is not a number. Give a number or a formula."))
         return parse(str(value))
-    if isinstance(value, Iterable) and (isinstance(value, list | tuple) or getattr(value, "ndim", 0)):
+    if isinstance(value, Iterable) and (isinstance(value, list | tuple) or bool(getattr(value, "shape", ()))):
         return _listed(value)
     raise InputError(say("A number or a formula is needed here, not “{value}”.", value=str(value)[:50]))
 
@@ -102,7 +102,7 @@ def parse_assumptions(given: Iterable[object] | str, scope: Scope = OPEN) -> tup
     >>> parse_assumptions(["0 < p < 1", "m, n integer"])
     (0 < p, p < 1, Contains(m, Integers), Contains(n, Integers))
     """
-    read = []
+    read: list[Basic] = []
     for one in [given] if isinstance(given, str | Basic) else given:
         for condition in _conditions(Passage.of(one, scope)) if isinstance(one, str) else [formula(one)]:
             if not isinstance(condition, Boolean) or kind_of(condition) != "condition":

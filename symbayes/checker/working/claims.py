@@ -6,11 +6,10 @@ A row that starts with = goes on with a chain of values. A relation must be equi
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
 from typing import Literal
 
 import sympy
-from sympy import Basic, S
+from sympy import Basic
 from sympy.core.function import AppliedUndef
 
 from symbayes.checker.working.rows import Row

@@ -28,12 +28,19 @@ class Finding:
     counterexample: Mapping[str, str] | None = None
     missing: tuple[Basic, ...] = ()  # assumptions that would make the step right
     excerpt: str = ""  # an unreadable line, with a caret under the fault
+    sign: str = ""  # = before a link in a chain
+
+    def read_as(self, language: str = "en") -> str:
+        """What was understood. A remark is shown as it is, and an unreadable line by its excerpt."""
+        if self.form is None:
+            return "".join(filter(str.isprintable, self.text)) if self.verdict == "remark" else ""
+        return f"{self.sign} {to_unicode(self.form.rounded, language)}".strip()
 
     def to_dict(self, language: str = "en") -> dict[str, Any]:
         return {
             "line": self.line,
             "text": self.text,
-            "read_as": to_unicode(self.form.rounded, language) if self.form else None,
+            "read_as": self.read_as(language),
             "verdict": self.verdict,
             "proved": self.proved,
             "message": "\n".join(filter(None, (sentence(self.message, language), self.excerpt))),
@@ -44,9 +51,13 @@ class Finding:
 
 @dataclass(frozen=True)
 class Working(Derivation):
-    """A written derivation, checked. `declared` holds the assumptions that its own text makes."""
+    """A written derivation, checked.
+
+    `assumed` is its `assumptions` without its definitions, and `declared` holds those that its own text makes.
+    """
 
     findings: tuple[Finding, ...] = ()
+    assumed: tuple[Basic, ...] = ()
     declared: tuple[Basic, ...] = ()
     language: str = "en"
 

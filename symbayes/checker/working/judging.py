@@ -42,24 +42,19 @@ def judge(claim: Claim, assumptions: Conditions) -> tuple[Finding, Step | None]:
         return Finding(line, text, "given", role, form), None
     given, above = (*assumptions, *claim.definitions), claim.above or ALWAYS
     found = _compared(form, above, given)
+    finding = Finding(line, text, "undecided", found.reason, form, sign="=" if claim.kind == "equal" else "")
     if found.matches:
         step = _right_step(claim, form, above, given, found)
-        return Finding(line, text, "correct", step.reason, form, step.proved), replace(
-            step, reason=_at(line, step.reason)
-        )
-    finding = Finding(line, text, "undecided", found.reason, form)
+        finding = replace(finding, verdict="correct", message=step.reason, proved=step.proved)
+        return finding, replace(step, reason=_on_line(finding))
     if found.status == "differs":
         finding = _refutation(replace(finding, verdict="incorrect"), claim, above, given, found)
     statement = _statement(claim, form.rounded, above.rounded)
     return finding, Step(statement, _on_line(finding), evidence="refuted" if found.status == "differs" else "unproved")
 
 
-def _at(line: int, reason: Message) -> Message:
-    return say("Line {line}: {reason}", line=line, reason=reason)
-
-
 def _on_line(finding: Finding) -> Message:
-    return _at(finding.line, finding.message)
+    return say("Line {line}: {reason}", line=finding.line, reason=finding.message)
 
 
 def _compared(form: Form, above: Form, given: Conditions) -> Comparison:

@@ -71,7 +71,7 @@ def _broken(text: str) -> Iterator[Row]:
             if start:
                 yield Row(start, row.strip())
             start, row, in_remark = 0, "", False
-        elif in_remark or found.start() in remarks and not matrices and start:
+        elif in_remark or (found.start() in remarks and not matrices and start):
             in_remark = True
         elif found["comment"] or found["line"] or (found["blank"] and not _is_kept(found[0], matrices, aligned, row)):
             row += " "

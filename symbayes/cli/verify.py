@@ -1,0 +1,63 @@
+"""`symbayes verify`: check written working, line by line."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from symbayes.cli.options import assume_option, echo_json, json_option, language_option
+from symbayes.messages import InputError, say
+
+if TYPE_CHECKING:
+    from symbayes.checker.working.findings import Working
+
+MARKS = {"correct": "✓", "incorrect": "✗", "unreadable": "?", "undecided": "?", "given": " ", "remark": " "}
+
+
+@click.command()
+@click.argument("file", type=click.Path(path_type=Path))
+@assume_option
+@click.option("-o", "--output", type=click.Path(path_type=Path), help="Also write a report: .html, .pdf, .tex or .md.")
+@json_option
+@language_option
+def command(file: Path, assume: tuple[str, ...], output: Path | None, as_json: bool, language: str) -> None:
+    """Check the working in FILE: plain lines, or a LaTeX align block.
+
+    A line that starts with = must equal the line above, and a relation must be equivalent to the line above.
+    A line such as "assume sigma > 0" holds for the whole file.
+    """
+    from symbayes.checker.verify import verify
+    from symbayes.files.disk import read_text
+
+    if output is not None and output.resolve() == file.resolve():
+        raise InputError(say("The report would replace the working. Give it another name.")).at(output)
+    try:
+        working = verify(read_text(file), assume, language)
+    except InputError as error:
+        raise error.at(file) if error.line else error from None
+    if output is not None:
+        from symbayes.render.report import report
+
+        report(working, output, language)
+    if as_json:
+        echo_json(working.to_dict())
+    else:
+        _show(working)
+    click.get_current_context().exit(0 if working else 1)
+
+
+def _show(working: "Working") -> None:
+    from textwrap import indent
+
+    from symbayes.notation.printer import sentence
+
+    if working.assumed:
+        click.echo(sentence(say("Assuming {assumptions}.", assumptions=working.assumed), working.language))
+    for finding in working.findings:
+        click.echo(f"{finding.line:>3} {MARKS[finding.verdict]} {finding.read_as(working.language)}".rstrip())
+        if not finding.proved and (finding.verdict != "given" or finding is not working.findings[0]):
+            click.echo(
+                indent("\n".join(filter(None, (sentence(finding.message, working.language), finding.excerpt))), " " * 8)
+            )
+    if working.summary:
+        click.echo(sentence(working.summary, working.language))
