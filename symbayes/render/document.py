@@ -91,7 +91,6 @@ Block = Heading | Paragraph | Display | NumberedStep | Items | Entries | Table |
 class Document:
     title: Text
     blocks: tuple[Block, ...]
-    subtitle: Text = ()
 
     @property
     def chapters(self) -> tuple[Heading, ...]:

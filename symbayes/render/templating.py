@@ -68,7 +68,7 @@ def fill(
     """The document in this form: a whole file, or a fragment to put in another. `extra` goes to the templates."""
     templates = environment(form, style)
     body = Markup(templates.get_template(f"body.{form}").render(document=document, fragment=fragment, **extra))
-    title = typesetter(form, style).text((document.title, document.subtitle))
+    title = typesetter(form, style).text(document.title)
     values = {"document": document, "body": body, "unicode": form == "tex" and needs_unicode(body + title)}
     if template is None:
         return templates.get_template(f"{'fragment' if fragment else 'report'}.{form}").render(values)
