@@ -4,8 +4,9 @@ from collections.abc import Iterable
 
 from sympy import Basic
 
-from symbayes.checker.working.claims import claims_of
+from symbayes.checker.working.claims import Claim, claims_of
 from symbayes.checker.working.findings import Working, summary_of
+from symbayes.checker.working.gaps import probabilities
 from symbayes.checker.working.judging import judge
 from symbayes.checker.working.rows import Row, rows_of
 from symbayes.checker.working.wording import scope_of
@@ -36,6 +37,7 @@ def verify(text: str, assume: Iterable[str | Basic] | str = (), language: str = 
     if assumptions and contradictory(assumptions):
         raise InputError(say("The assumptions {all} contradict one another. Drop or mend one.", all=assumptions))
     claims = claims_of([row for row in rows if row.role != "assumption"], scope, assumptions)
+    assumptions += _unspoken(claims, assumptions)
     judged = [judge(claim, assumptions) for claim in claims]
     findings = tuple(finding for finding, _ in judged)
     steps = tuple(step for _, step in judged if step is not None)
@@ -51,6 +53,14 @@ def verify(text: str, assume: Iterable[str | Basic] | str = (), language: str = 
         declared=declared,
         language=language,
     )
+
+
+def _unspoken(claims: list[Claim], assumptions: tuple[Basic, ...]) -> tuple[Basic, ...]:
+    """That each probability is positive, unless the working itself gives it a value."""
+    defined = (claim.form.typed.lhs for claim in claims if claim.form and claim.kind == "definition")
+    spoken = {*defined, *(each.lhs for each in assumptions if each.is_Relational)}
+    positive = probabilities(claim.form.typed for claim in claims if claim.form)
+    return tuple(each for each in positive if each.lhs not in spoken)
 
 
 def _declared(row: Row, scope: Scope) -> tuple[Basic, ...]:

@@ -9,9 +9,10 @@ from symbayes.cli.options import assume_option, echo_json, json_option, language
 from symbayes.messages import InputError, say
 
 if TYPE_CHECKING:
-    from symbayes.checker.working.findings import Working
+    from symbayes.checker.working.findings import Finding, Working
 
-MARKS = {"correct": "✓", "incorrect": "✗", "unreadable": "?", "undecided": "?", "given": " ", "remark": " "}
+# A line has the mark of the first of these verdicts that any of its claims has.
+MARKS = {"incorrect": "✗", "unreadable": "?", "undecided": "?", "correct": "✓", "given": " ", "remark": "#"}
 
 
 @click.command()
@@ -47,17 +48,29 @@ def command(file: Path, assume: tuple[str, ...], output: Path | None, as_json: b
 
 
 def _show(working: "Working") -> None:
-    from textwrap import indent
+    from itertools import groupby
 
     from symbayes.notation.printer import sentence
 
     if working.assumed:
         click.echo(sentence(say("Assuming {assumptions}.", assumptions=working.assumed), working.language))
-    for finding in working.findings:
-        click.echo(f"{finding.line:>3} {MARKS[finding.verdict]} {finding.read_as(working.language)}".rstrip())
-        if not finding.proved and (finding.verdict != "given" or finding is not working.findings[0]):
-            click.echo(
-                indent("\n".join(filter(None, (sentence(finding.message, working.language), finding.excerpt))), " " * 8)
-            )
+    for at, (line, findings) in enumerate(groupby(working.findings, key=lambda finding: finding.line)):
+        _show_line(line, list(findings), working.language, is_first=at == 0)
     if working.summary:
         click.echo(sentence(working.summary, working.language))
+
+
+def _show_line(line: int, findings: list["Finding"], language: str, is_first: bool) -> None:
+    from textwrap import indent
+
+    from symbayes.notation.printer import sentence
+
+    verdicts = {finding.verdict for finding in findings}
+    mark = next(mark for verdict, mark in MARKS.items() if verdict in verdicts)
+    read = "".join(("; " if at and not each.sign else " ") + each.read_as(language) for at, each in enumerate(findings))
+    click.echo(f"{line:>3} {mark}{read}".rstrip())
+    # That a line is only given needs saying where it could be taken for checked.
+    unsaid = ("remark",) if verdicts == {"given"} and not is_first else ("remark", "given")
+    notes = [each for each in findings if not each.proved and each.verdict not in unsaid]
+    for note in dict.fromkeys(f"{sentence(each.message, language)}\n{each.excerpt}".rstrip() for each in notes):
+        click.echo(indent(note, " " * 8))

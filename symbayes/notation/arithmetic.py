@@ -31,7 +31,7 @@ class AsTyped:
     def negate(self, value: Expr) -> Expr:
         if isinstance(value, Rounded):
             return Rounded(-value.value, value.step)
-        if value.is_Number:
+        if value.is_Number and value:
             return -value
         first, *rest = (value,) if order.is_negative(value) else Mul.make_args(value)
         if (first.is_Number and first.is_positive and first is not S.One) or isinstance(first, Rounded):

@@ -1,5 +1,7 @@
 """Sets and logic that stay as they were typed, since SymPy's constructors compare and merge what they are given."""
 
+from collections.abc import Sequence
+
 import sympy
 from sympy import Basic, Expr, S
 
@@ -43,22 +45,22 @@ def membership(x: Expr, region: sympy.Set) -> Basic:
         low, high, left_open, right_open = region.args
         above = (sympy.Gt if left_open else sympy.Ge)(x, low, evaluate=False)
         below = (sympy.Lt if right_open else sympy.Le)(x, high, evaluate=False)
-        return _all([above] * (low is not S.NegativeInfinity) + [below] * (high is not S.Infinity))
+        return all_of([above] * (low is not S.NegativeInfinity) + [below] * (high is not S.Infinity))
     if isinstance(region, sympy.FiniteSet) or region is S.EmptySet:
         return _any([sympy.Eq(x, point, evaluate=False) for point in region.args])
     if isinstance(region, sympy.Union | sympy.Intersection):
-        return (_any if isinstance(region, sympy.Union) else _all)([membership(x, part) for part in region.args])
+        return (_any if isinstance(region, sympy.Union) else all_of)([membership(x, part) for part in region.args])
     if isinstance(region, sympy.Complement):
         whole, removed = region.args
         if isinstance(removed, sympy.FiniteSet):
             outside = [sympy.Ne(x, point, evaluate=False) for point in removed.args]
         else:
             outside = [sympy.Not(membership(x, removed), evaluate=False)]
-        return _all([membership(x, whole), *outside])
+        return all_of([membership(x, whole), *outside])
     return sympy.Contains(x, region, evaluate=False)
 
 
-def _all(conditions: list[Basic]) -> Basic:
+def all_of(conditions: Sequence[Basic]) -> Basic:
     conditions = [condition for condition in conditions if condition is not S.true]
     return unmerged(sympy.And, *conditions) if len(conditions) > 1 else (*conditions, S.true)[0]
 

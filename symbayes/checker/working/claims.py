@@ -24,7 +24,7 @@ from symbayes.notation.scope import Scope, kind_of
 from symbayes.notation.tree import RELATIONS
 
 _BOUNDS = ("<", "<=", ">", ">=")
-_LOGIC = (*_BOUNDS, "!=", "and", "or", "not", "in", "notin", "∪", ",", "±")
+_LOGIC = (*_BOUNDS, "!=", "and", "or", "not", "in", "notin", "∪", ",")
 
 Kind = Literal["start", "definition", "equal", "equivalent", "true", "remark", "unreadable"]
 
@@ -77,12 +77,12 @@ def _side(relation: Form, at: int) -> Form:
     return Form(relation.value.args[at], relation.typed.args[at], relation.rounded.args[at])
 
 
-def _unknowns(formula: Basic) -> set[Basic]:
+def unknowns(formula: Basic) -> set[Basic]:
     """Its names, counting P(ω₁|x) as one name and not as a use of x."""
     if isinstance(formula, sympy.Symbol | sympy.Indexed | AppliedUndef):
         return {formula}
     bound = getattr(formula, "bound_symbols", ())
-    return {name for part in formula.args for name in _unknowns(part)}.difference(bound)
+    return {name for part in formula.args for name in unknowns(part)}.difference(bound)
 
 
 def _continues(text: Passage) -> bool:
@@ -109,7 +109,7 @@ class _Reader:
         elif len(items) > 1 and self.relation is None and _are_definitions(items):
             for item in items:
                 yield from self._equation(row, item, below)
-        elif text.has(*_LOGIC) or (self.relation is not None and not text.has(*EQUALS) and _is_range(text)):
+        elif _is_statement(text, after_relation=self.relation is not None):
             yield from self._statement(row, text, below)
         elif text.has(*EQUALS):
             yield from self._equation(row, text, below)
@@ -117,7 +117,7 @@ class _Reader:
             yield self._expression(row, self._form(text), bool(below) and _continues(below[0]))
 
     def _claim(self, row: Row, kind: Kind, form: Form, above: Form | None = None) -> Claim:
-        self.seen |= _unknowns(form.typed)
+        self.seen |= unknowns(form.typed)
         definitions = tuple(related("Eq", Form.of(name), value).typed for name, value in self.definitions.items())
         return Claim(row, kind, form, above, definitions)
 
@@ -172,33 +172,33 @@ class _Reader:
 
     def _define(self, name: Basic, value: Form) -> None:
         self.defining = name
-        if kind_of(value.typed) == "value" and name not in _unknowns(value.typed):
+        if kind_of(value.typed) == "value" and name not in unknowns(value.typed):
             self.definitions[name] = value
-            self.fixed = self.fixed | {name} if _unknowns(value.typed) <= self.fixed else self.fixed - {name}
+            self.fixed = self.fixed | {name} if unknowns(value.typed) <= self.fixed else self.fixed - {name}
 
     def _equation(self, row: Row, text: Passage, below: list[Passage]) -> Iterator[Claim]:
         first, *sides = text.cut(*EQUALS)
-        left, (right, *links) = self._subject(first), [self._form(side) for side in sides]
-        chained = bool(links) or (bool(below) and _continues(below[0]))
+        left, values = self._subject(first), [self._form(side) for side in sides]
+        if left.typed != self.defining:  # or else it goes on with the chain for that name
+            chained = len(values) > 1 or (bool(below) and _continues(below[0]))
+            yield from self._first_link(row, left, values[0], chained, below)
+            self.value, self.lone = values.pop(0), False
+        yield from (self._link(row, "Eq", value) for value in values)
+
+    def _first_link(self, row: Row, left: Form, right: Form, chained: bool, below: list[Passage]) -> Iterator[Claim]:
         equation = related("Eq", left, right)
-        if left.typed == self.defining and self.value is not None:
-            links = [right, *links]
-        elif self._defines(left.typed, right.typed, chained, below):
+        if self._defines(left.typed, right.typed, chained, below):
             yield self._claim(row, "definition", equation)
             self._define(left.typed, right)
-            self.relation = self.relation if below and not chained and self._is_used(left.typed, below) else None
-        else:
-            if self._rearranges(equation.typed) and not chained:
-                self.relation = related("Eq", Form.of(self.defining), self.definitions.pop(self.defining))
-                self.fixed.discard(self.defining)
-            restates = left.typed in self.definitions and not (
-                right.typed.is_number or _unknowns(right.typed) & self.definitions.keys()
-            )
-            is_premise = not (chained or restates) and bool(below) and below[0].has(*RELATIONS)
-            yield self._relation(row, equation, is_premise)
-        if left.typed != self.defining or not links or links[0] is not right:
-            self.value, self.lone = right, False
-        yield from (self._link(row, "Eq", link) for link in links)
+            self.relation = self.relation if not chained and _is_used(left.typed, below) else None
+            return
+        if not chained:
+            self._take_back_definition(equation.typed)
+        names = unknowns(right.typed)
+        restates = left.typed in self.definitions and bool(names) and names.isdisjoint(self.definitions)
+        is_solved = not (chained or restates) and bool(below) and below[0].has(*RELATIONS)
+        has_new_name = not unknowns(left.typed) <= names | self.seen  # as in ln l(x) = …, which is no identity
+        yield from self._relation(row, equation, is_premise=is_solved or (has_new_name and bool(below or chained)))
 
     def _subject(self, side: Passage) -> Form:
         """The left side of an equation, which may be a label such as `Bayes risk`."""
@@ -210,57 +210,61 @@ class _Reader:
             raise
 
     def _defines(self, name: Basic, value: Basic, chained: bool, below: list[Passage]) -> bool:
-        if _unknowns(name) != {name} or name in self.definitions or name in _unknowns(value):
+        if unknowns(name) != {name} or name in self.definitions or name in unknowns(value):
             return False
         if self.relation is None:
-            return self.defining not in _unknowns(value) or not any(
-                name in _unknowns(each.typed) for each in self.definitions.values()
+            return self.defining not in unknowns(value) or not any(
+                name in unknowns(each.typed) for each in self.definitions.values()
             )
         solving = isinstance(self.relation.typed, sympy.Eq)
-        return name not in self.seen and (chained or not solving or self._is_used(name, below))
+        return name not in self.seen and (chained or not solving or _is_used(name, below))
 
-    def _is_used(self, name: Basic, below: list[Passage]) -> bool:
-        return any(token.name == str(name) for text in below for token in text.tokens)
-
-    def _rearranges(self, equation: Basic) -> bool:
-        """Whether the `name = value` above turns out to be an equation that is being solved."""
-        if self.defining not in self.definitions or self.defining not in _unknowns(equation):
-            return False
-        names = {self.defining, *_unknowns(self.definitions[self.defining].typed)}
-        return len(self.definitions) == 1 and _unknowns(equation) <= names
+    def _take_back_definition(self, equation: Basic) -> None:
+        """A lone `name = value` turns out to be an equation to solve, if the next equation rearranges it."""
+        if list(self.definitions) == [self.defining] and self.defining in unknowns(equation):
+            self.relation = related("Eq", Form.of(self.defining), self.definitions.pop(self.defining))
+            self.fixed.discard(self.defining)
 
     def _statement(self, row: Row, text: Passage, below: list[Passage]) -> Iterator[Claim]:
         asides: Asides = []
         known = Scope(frozenset(map(str, self.seen)))  # a new name in l(x) = exp(x) > 1 is only a label
         form = text.form(without_asides(text.tree("condition"), known, asides), "condition")
         pairs = [(text.form(left), text.form(right)) for left, right in asides]
-        if self._rearranges(form.typed) and not text.has(*_BOUNDS):
-            self.relation = related("Eq", Form.of(self.defining), self.definitions.pop(self.defining))
-            self.fixed.discard(self.defining)
+        if not text.has(*_BOUNDS):
+            self._take_back_definition(form.typed)
         is_bound = bool(below) and below[0].tokens[0].kind in _BOUNDS
-        yield self._relation(row, form, is_premise=not is_bound)
+        yield from self._relation(row, form, is_premise=not is_bound)
         yield from (self._claim(row, "equal", right, left) for left, right in pairs)
         self.value = _side(form, 1) if form.typed.is_Relational else None
 
-    def _relation(self, row: Row, form: Form, is_premise: bool) -> Claim:
+    def _relation(self, row: Row, form: Form, is_premise: bool) -> Iterator[Claim]:
         """With no relation above, it is either a premise or a claim that it always holds."""
         above, self.defining, self.lone = self.relation, None, False
-        closed = _unknowns(form.typed) <= self.fixed and not isinstance(form.typed, sympy.Set)
+        closed = unknowns(form.typed) <= self.fixed and not isinstance(form.typed, sympy.Set)
         if above is not None or (is_premise and not closed):
             self.relation = form
-            return self._claim(row, "start" if above is None else "equivalent", form, above)
-        if isinstance(form.typed, sympy.Eq):
-            return self._claim(row, "equal", _side(form, 1), _side(form, 0))
-        return self._claim(row, "true", form)
+            yield self._claim(row, "start" if above is None else "equivalent", form, above)
+        elif isinstance(form.typed, sympy.Eq):
+            yield self._claim(row, "start", _side(form, 0))
+            yield self._claim(row, "equal", _side(form, 1), _side(form, 0))
+        else:
+            yield self._claim(row, "true", form)
+
+
+def _is_used(name: Basic, below: list[Passage]) -> bool:
+    return any(token.name == str(name) for text in below for token in text.tokens)
 
 
 def _are_definitions(items: list[Passage]) -> bool:
-    sides = [item.cut(*EQUALS) for item in items]
-    return all(len(each) > 1 and is_title(each[0]) for each in sides) and len({each[0].text for each in sides}) == len(
-        sides
-    )
+    """Whether these read like P₁ = 0.9, P₂ = 0.1."""
+    names = {item.cut(*EQUALS)[0].text for item in items if item.has(*EQUALS) and is_title(item.cut(*EQUALS)[0])}
+    return len(names) == len(items)
 
 
-def _is_range(text: Passage) -> bool:
-    form = text.form(text.tree("condition"), "condition")
-    return kind_of(form.typed) != "value"
+def _is_statement(text: Passage, after_relation: bool) -> bool:
+    """Whether this is a relation or a range, and more than a plain equation."""
+    if text.has(*_LOGIC):
+        return True
+    if text.has(*EQUALS):
+        return any(token.kind in ("±", "∓") for token in text.tokens)
+    return after_relation and kind_of(text.value(text.tree("condition"), "condition")) != "value"

@@ -1,6 +1,6 @@
 """The assumptions that a step takes for granted, such as the sign of what it divides by."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 
 import sympy
@@ -8,8 +8,10 @@ from sympy import Basic, Expr, Mul
 
 from symbayes.notation import limits
 from symbayes.notation.order import is_negative, terms
+from symbayes.notation.textbook import Evidence, Likelihood, Posterior, Prior
 
 MAX_SUSPECTS = 8
+MAX_FACTORED_POWER = 10
 
 Conditions = tuple[Basic, ...]
 
@@ -38,16 +40,23 @@ def missing_assumptions(
     if not needed or not mends(needed):
         singles = (relation(each, 0, evaluate=False) for relation in (sympy.Gt, sympy.Lt) for each in suspects)
         needed = next(((single,) for single in singles if mends((single,))), ())
-    for condition in needed:
+    for condition in reversed(needed):
         others = tuple(each for each in needed if each != condition)
-        weaker = [(relation(condition.lhs, 0, evaluate=False),) for relation in (sympy.Ne, _or_equal(condition))]
-        needed = next((others + each for each in [()] * bool(others) + weaker if mends(others + each)), needed)
+        weaker = [sympy.Ne(condition.lhs, 0, evaluate=False)]
+        if isinstance(condition, sympy.Gt) and condition.lhs not in _divisors(before, after):
+            weaker.append(sympy.Ge(condition.lhs, 0, evaluate=False))
+        trials = [others] * bool(others) + [
+            tuple(one if each == condition else each for each in needed) for one in weaker
+        ]
+        needed = next(filter(mends, trials), needed)
     return needed
 
 
-def _or_equal(condition: Basic) -> type[Basic]:
-    relation: type[Basic] = sympy.Ge if isinstance(condition, sympy.Gt) else sympy.Le
-    return relation
+def probabilities(formulas: Iterable[Basic]) -> Conditions:
+    """What goes without saying of P(ω₁), p(x|ω₁), p(x) and P(ω₁|x): that they are positive."""
+    parts = (part for formula in formulas for part in _outside_ranges(formula))
+    found = (part for part in parts if isinstance(part, Prior | Likelihood | Evidence | Posterior))
+    return tuple(sympy.Gt(part, 0, evaluate=False) for part in dict.fromkeys(found))
 
 
 def _outside_ranges(formula: Basic) -> Iterator[Basic]:
@@ -58,34 +67,40 @@ def _outside_ranges(formula: Basic) -> Iterator[Basic]:
 
 
 def _suspects(before: Basic, after: Basic) -> list[Expr]:
-    """The factors of whatever is divided by, multiplied by, squared, or put under a root, a logarithm or bars."""
-    found = []
-    for part in (part for formula in (after, before) for part in _outside_ranges(formula)):
-        if isinstance(part, sympy.log | sympy.Abs) or (part.is_Pow and not (part.exp.is_Integer and part.exp > 2)):
-            found.append(part.args[0])
-    if before.is_Relational and after.is_Relational:
-        found[:0] = _multiplier(before.lhs - before.rhs, after.lhs - after.rhs)
-        found += [*before.args, *after.args] if _squares(before, after) else []
-    factors = [factor.as_base_exp()[0] for each in found for factor in Mul.make_args(each)]
-    upright = (-each if is_negative(terms(each)[0]) else each for each in factors if each.free_symbols)
+    """The factors of whatever is divided by, squared, put under a root or between bars, or multiplied by."""
+    parts = [part for formula in (after, before) for part in _outside_ranges(formula)]
+    found = [part.args[0] for part in parts if part.is_Pow or isinstance(part, sympy.Abs | sympy.log)]
+    if before.is_Relational and after.is_Relational and _squares(before, after):
+        found += [*before.args, *after.args]
+    return _factors(found + _multiplier(before, after))[:MAX_SUSPECTS]
+
+
+def _divisors(before: Basic, after: Basic) -> list[Expr]:
+    """The suspects that must not be zero."""
+    strict = [each.lhs for each in domain(before) + domain(after) if not isinstance(each, sympy.Ge)]
+    return _factors(strict + _multiplier(before, after))
+
+
+def _factors(products: list[Expr]) -> list[Expr]:
+    """Each factor once, with the sign that it is first written with."""
     distinct: dict[frozenset[Expr], Expr] = {}
-    for each in upright:
-        distinct.setdefault(frozenset((each, -each)), each)
-    return list(distinct.values())[:MAX_SUSPECTS]
+    for factor in (factor for product in products for factor in Mul.make_args(product)):
+        base = factor.as_base_exp()[0]
+        if base.free_symbols:
+            distinct.setdefault(frozenset((base, -base)), -base if is_negative(terms(base)[0]) else base)
+    return list(distinct.values())
 
 
-def _multiplier(before: Expr, after: Expr) -> list[Expr]:
+def _multiplier(before: Basic, after: Basic) -> list[Expr]:
     """What both sides of a relation were multiplied or divided by, if that is all that happened."""
+    if not (before.is_Relational and after.is_Relational):
+        return []
     with suppress(limits.TooMuchWork, sympy.PolynomialError, TypeError), limits.bounded():
-        if all(abs(power.exp) < 10 for power in (before / after).atoms(sympy.Pow) if power.exp.is_Rational):
-            ratio = sympy.factor(before / after)
-            parts = {factor.as_base_exp()[0] for factor in Mul.make_args(ratio)}
-            left_over = any(
-                sympy.expand(sympy.numer(sympy.together(after)) - sign * part) == 0
-                for part in parts
-                for sign in (1, -1)
-            )
-            return [] if left_over else [ratio]
+        old, new = before.lhs - before.rhs, after.lhs - after.rhs
+        if all(abs(power.exp) <= MAX_FACTORED_POWER for power in (old / new).atoms(sympy.Pow) if power.exp.is_Rational):
+            # Where the new relation itself is left in the ratio, the two have nothing in common.
+            ratio, own = _factors([sympy.factor(old / new)]), _factors([sympy.factor(new)])
+            return [] if set(own) <= set(ratio) else ratio
     return []
 
 

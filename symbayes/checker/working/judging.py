@@ -1,11 +1,9 @@
 """Judging one claim: refute it, or have the kernel prove the very statement that the report will print."""
 
-from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 
 import sympy
-from sympy import Basic, Expr, S
+from sympy import Basic, S
 from sympy.core.symbol import Str
 
 from symbayes.checker.compare import as_condition, compare, range_variable
@@ -14,18 +12,18 @@ from symbayes.checker.search.gauge import Clock
 from symbayes.checker.working.claims import Claim
 from symbayes.checker.working.findings import Finding
 from symbayes.checker.working.gaps import Conditions, domain, missing_assumptions
+from symbayes.checker.working.rounded import compare_rounded
 from symbayes.messages import Message, say
-from symbayes.notation import limits
 from symbayes.notation.decimals import Rounded
 from symbayes.notation.passage import Form
 from symbayes.notation.printer import to_text
 from symbayes.notation.scope import kind_of
-from symbayes.notation.sets import Iff, unmerged
+from symbayes.notation.sets import Iff, all_of
+from symbayes.notation.textbook import Chain
 from symbayes.proof.derivation import Step
 from symbayes.proof.prover import establish
 
 SECONDS_FOR_GAPS = 3.0
-LEAST_DIGITS = 2
 
 ALWAYS, NEVER = Form.of(S.true), Form.of(S.false)
 
@@ -41,8 +39,15 @@ def judge(claim: Claim, assumptions: Conditions) -> tuple[Finding, Step | None]:
         role = say("It is taken as given.") if claim.kind == "start" else say("It is taken as a definition.")
         return Finding(line, text, "given", role, form), None
     given, above = (*assumptions, *claim.definitions), claim.above or ALWAYS
-    found = _compared(form, above, given)
-    finding = Finding(line, text, "undecided", found.reason, form, sign="=" if claim.kind == "equal" else "")
+    found = compare_rounded(form, above, given)
+    finding = Finding(
+        line,
+        text,
+        "undecided",
+        say("It could not be judged. A person must look at it."),
+        form,
+        sign="=" if claim.kind == "equal" else "",
+    )
     if found.matches:
         step = _right_step(claim, form, above, given, found)
         finding = replace(finding, verdict="correct", message=step.reason, proved=step.proved)
@@ -55,45 +60,6 @@ def judge(claim: Claim, assumptions: Conditions) -> tuple[Finding, Step | None]:
 
 def _on_line(finding: Finding) -> Message:
     return say("Line {line}: {reason}", line=finding.line, reason=finding.message)
-
-
-def _compared(form: Form, above: Form, given: Conditions) -> Comparison:
-    """A decimal may stand for a number in the line above, if it is that number correctly rounded."""
-    found = compare(form, above, given)
-    if found.status != "differs":
-        return found
-    if isinstance(above.rounded, Rounded) and form.rounded == form.typed:
-        return back if (back := compare(above, form, given)).matches else found
-    with suppress(limits.TooMuchWork):
-        with limits.bounded():
-            unrounded = _unrounded(form, above, given)
-        if unrounded != form.value and compare(Form.of(unrounded), above, given).matches:
-            return Comparison("agrees", found.reason)
-    return found
-
-
-def _unrounded(form: Form, above: Form, given: Conditions) -> Basic:
-    decimals = form.rounded.atoms(Rounded)
-    new = {each for each in decimals - above.rounded.atoms(Rounded) if each.digits >= LEAST_DIGITS}
-    formulas = (above.typed, above.value, above.value.expand(), *given) if new else ()
-    numbers = [(number, number.evalf()) for formula in formulas for number in _numbers(formula)]
-    meant = {each: each.value for each in decimals}
-    for each in new:
-        near = (sign * exact for exact, value in numbers for sign in (1, -1) if _rounds(sign * value, each))
-        meant[each] = next(near, each.value)
-    return form.rounded.xreplace(meant) if new else form.value
-
-
-def _numbers(formula: Basic) -> Iterator[Expr]:
-    for part in sympy.preorder_traversal(formula):
-        if part.is_Add or part.is_Mul:
-            yield part.func(*(arg for arg in part.args if arg.is_number))
-        elif isinstance(part, Expr) and part.is_number:
-            yield part
-
-
-def _rounds(value: Expr, decimal: Rounded) -> bool:
-    return bool(value.is_Float and abs(value - decimal.value) <= decimal.step / 2)
 
 
 def _statement(claim: Claim, form: Basic, above: Basic) -> Basic:
@@ -111,21 +77,20 @@ def _right_step(claim: Claim, form: Form, above: Form, given: Conditions, found:
         "equivalent": say("It is equivalent to the line above."),
         "true": say("It holds."),
     }[claim.kind]
-    statement = _statement(claim, form.typed, above.typed)
-    for conditions in dict.fromkeys(((), _proviso(statement))) if found.status == "proved" else ():
-        premise = unmerged(sympy.And, *conditions) if len(conditions) > 1 else conditions[0] if conditions else None
-        stated = statement if premise is None else Basic.__new__(sympy.Implies, premise, statement)
-        if (step := Step(stated, holds, establish(stated, given), given)).proved:
-            return (
-                step
-                if premise is None
-                else replace(step, reason=say("{holds} This needs {conditions}.", holds=holds, conditions=conditions))
-            )
-    if form.rounded != form.typed or isinstance(above.rounded, Rounded):
+    if found.miss:
         reason = say("{holds} Its decimals are rounded.", holds=holds)
-    else:
-        reason = say("{holds} That is so at every point tried, which is not a proof.", holds=holds)
-    return Step(_statement(claim, form.rounded, above.rounded), reason, evidence="estimated")
+        if claim.kind != "equal":
+            return Step(_statement(claim, form.rounded, above.rounded), reason, evidence="estimated")
+        chain = Chain(above.typed, form.rounded)
+        theorem = establish(chain, given) if isinstance(form.rounded, Rounded) and not found.loose else None
+        return Step(chain, reason, theorem, given, evidence="estimated")
+    statement = _statement(claim, form.typed, above.typed)
+    for provisos in dict.fromkeys(((), _proviso(statement))) if found.status == "proved" else ():
+        stated = Basic.__new__(sympy.Implies, all_of(provisos), statement) if provisos else statement
+        if theorem := establish(stated, given):
+            reason = say("{holds} This needs {conditions}.", holds=holds, conditions=provisos) if provisos else holds
+            return Step(stated, reason, theorem, given, evidence="estimated")
+    return Step(statement, say("{holds} This was tested, but not proved.", holds=holds), evidence="estimated")
 
 
 def _proviso(statement: Basic) -> Conditions:

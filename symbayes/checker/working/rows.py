@@ -10,13 +10,19 @@ from symbayes.messages import InputError, say
 MAX_CHARACTERS = 100_000
 MAX_ROWS = 300
 
-_ALIGNED = "align|aligned|alignat|eqnarray|gather|gathered|split|multline|flalign"
-_LAYOUT = re.compile(
-    rf"\\(?P<edge>begin|end)\s*\{{(?:(?P<aligned>{_ALIGNED})|(?P<display>equation|displaymath|document)|\w+)\*?\}}"
-    r"(?(aligned)(?:\{\d\})?)|(?P<row>\\\\\*?(?:\[[\d.]+[a-z]{2}\])?)|(?P<line>\n)|(?P<comment>(?m:^)[ \t]*[%#].*|[ \t]#.*)"
-    r"|(?P<blank>\\(?:label|tag\*?)\{[^{}]*\}|\\(?:nonumber|notag)\b|\\[\[\]]|\$\$|```\w*|&+(?!amp))|\\.|.",
+_ENVIRONMENT = re.compile(r"\\(begin|end)\s*\{(\w+)\*?\}(?:(?<=alignat\})\{\d\})?")
+_ALIGNED = ("align", "aligned", "alignat", "eqnarray", "gather", "gathered", "split", "multline", "flalign")
+_DISPLAYS = ("equation", "displaymath", "document")
+_PIECE = re.compile(
+    rf"(?P<environment>{_ENVIRONMENT.pattern})"
+    r"|(?P<break>\\\\\*?(?:\[[\d.]+[a-z]{2}\])?)"
+    r"|(?P<newline>\n)"
+    r"|(?P<ignored>^[ \t]*[%#].*|[ \t]#.*|\\(?:label|tag\*?)\{[^{}]*\}|\\(?:nonumber|notag)\b|\\[\[\]]|\$\$|```\w*)"
+    r"|(?P<remark>(?:&&?|\\q?quad)[ \t]{0,40}\(?\\text\s?\{[^{}]*\}\)?[ \t.,]*(?=\\\\|\\end|$))"
+    r"|(?P<tab>&+)"
+    r"|\\[A-Za-z]+|\\.|.",
+    re.MULTILINE,
 )
-_REMARK = re.compile(r"(?:&&?|\\q?quad\b)\s*(?=\(?\\text\s*\{[^{}]*\}\)?[\s.,]*(?:\\\\|\\end|$))", re.MULTILINE)
 _ARROW = re.compile(
     r"<?==?>|[⇒⇔⟹⟺∴]|\\(?:Rightarrow|Leftrightarrow|Longrightarrow|Longleftrightarrow|implies|iff|therefore)(?![A-Za-z])"
 )
@@ -30,6 +36,7 @@ _CONNECTIVE = re.compile(
     re.IGNORECASE,
 )
 _NUMBERING = re.compile(r"\s*(?:[(（](\d{1,3})[)）]|(\d{1,3})(?:[.)]\s|、))\s*")
+_LINK = re.compile(r"[ \t&]*=(?!>)")
 _RULE = re.compile(r"\s*-{3,}\s*")
 _RELATION = re.compile(r"[=<>≤≥≠≈]|\\(?:[lg]eq?|approx|neq?|[lg]t)")
 
@@ -59,33 +66,42 @@ def rows_of(text: str) -> list[Row]:
 
 
 def _broken(text: str) -> Iterator[Row]:
-    r"""Break at each new line, except in an align block, where only \\ does. A matrix is never broken."""
-    remarks = {found.start() for found in _REMARK.finditer(text)}
-    line, start, row, aligned, matrices, in_remark = 1, 0, "", 0, 0, False
-    for found in _LAYOUT.finditer(text):
-        step = {"begin": 1, "end": -1}.get(found["edge"], 0)
-        is_layout = bool(found["aligned"] or found["display"])
-        aligned += step if found["aligned"] else 0
-        matrices = max(0, matrices + (0 if is_layout else step))
-        if not matrices and (is_layout or found["row"] or (found["line"] and aligned <= 0)):
-            if start:
-                yield Row(start, row.strip())
-            start, row, in_remark = 0, "", False
-        elif in_remark or (found.start() in remarks and not matrices and start):
-            in_remark = True
-        elif found["comment"] or found["line"] or (found["blank"] and not _is_kept(found[0], matrices, aligned, row)):
-            row += " "
+    r"""Break at each new line, or in an align block at \\. A matrix is never broken."""
+    row: list[tuple[int, str]] = []  # its pieces, each with its line
+    line, aligned, matrices = 1, 0, 0
+    for piece in _PIECE.finditer(text):
+        kind = piece.lastgroup
+        if environment := _ENVIRONMENT.fullmatch(piece[0]):
+            step = 1 if environment[1] == "begin" else -1
+            kind = "break" if environment[2] in (*_ALIGNED, *_DISPLAYS) else None
+            aligned += step if environment[2] in _ALIGNED else 0
+            matrices = max(0, matrices + (0 if kind else step))
+        if matrices:
+            row.append((line, piece[0]))
+        elif kind == "break" or (kind == "newline" and (aligned <= 0 or _starts_link(text, piece.end(), row))):
+            yield from _row(row)
+            row = []
         else:
-            row += found[0]
-            start = start or (line if found[0].strip() else 0)
-        line += found[0].count("\n")
-    if start:
-        yield Row(start, row.strip())
+            # Outside LaTeX's layout, an ampersand after a relation says `and`.
+            kept = kind is None or (kind == "tab" and aligned <= 0 and _relation_line(row[-60:]))
+            row.append((line, piece[0] if kept else " "))
+        line += piece[0].count("\n")
+    yield from _row(row)
 
 
-def _is_kept(sign: str, matrices: int, aligned: int, before: str) -> bool:
-    """An ampersand parts the entries of a matrix, and outside LaTeX's layout it says `and`."""
-    return sign.startswith("&") and (matrices > 0 or (aligned <= 0 and bool(_RELATION.search(before))))
+def _relation_line(row: list[tuple[int, str]]) -> int | None:
+    return next((line for line, piece in row if _RELATION.fullmatch(piece)), None)
+
+
+def _starts_link(text: str, position: int, row: list[tuple[int, str]]) -> bool:
+    r"""Whether the next line adds a link to a chain, with the \\ before it left out."""
+    return bool(_LINK.match(text, position) and _relation_line(row))
+
+
+def _row(pieces: list[tuple[int, str]]) -> Iterator[Row]:
+    """A row that runs over several lines is numbered by the one that holds its relation."""
+    if filled := [line for line, piece in pieces if piece.strip()]:
+        yield Row(_relation_line(pieces) or filled[0], "".join(piece for _, piece in pieces).strip())
 
 
 def _unnumbered(rows: list[Row]) -> list[Row]:

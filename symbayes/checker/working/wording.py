@@ -79,4 +79,4 @@ def without_words(row: Passage) -> Passage | None:
 
 
 def _is_only_words(row: Passage) -> bool:
-    return row.tokens[:1] != () and row.tokens[0].kind == "prose" and not row.has("+", "*", "/", "^", "(")
+    return len(row.tokens) > 1 and row.tokens[0].kind == "prose" and not row.has("+", "*", "/", "^", "(")
