@@ -54,8 +54,9 @@ def _show(working: "Working") -> None:
 
     if working.assumed:
         click.echo(sentence(say("Assuming {assumptions}.", assumptions=working.assumed), working.language))
-    for at, (line, findings) in enumerate(groupby(working.findings, key=lambda finding: finding.line)):
-        _show_line(line, list(findings), working.language, is_first=at == 0)
+    first = next((finding.line for finding in working.findings if finding.form), None)
+    for line, findings in groupby(working.findings, key=lambda finding: finding.line):
+        _show_line(line, list(findings), working.language, is_first=line == first)
     if working.summary:
         click.echo(sentence(working.summary, working.language))
 

@@ -40,13 +40,9 @@ def judge(claim: Claim, assumptions: Conditions) -> tuple[Finding, Step | None]:
         return Finding(line, text, "given", role, form), None
     given, above = (*assumptions, *claim.definitions), claim.above or ALWAYS
     found = compare_rounded(form, above, given)
+    sign = "" if claim.kind != "equal" else "≈" if found.miss and found.matches else "="
     finding = Finding(
-        line,
-        text,
-        "undecided",
-        say("It could not be judged. A person must look at it."),
-        form,
-        sign="=" if claim.kind == "equal" else "",
+        line, text, "undecided", say("It could not be judged. A person must look at it."), form, sign=sign
     )
     if found.matches:
         step = _right_step(claim, form, above, given, found)

@@ -1,0 +1,143 @@
+import json
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+import symbayes as sb
+from symbayes.cli.main import symbayes as cli
+from symbayes.notation.printer import to_text
+
+SAMPLE = Path(__file__).parents[2] / "derivations" / "threshold_working.txt"
+
+ALIGN = r"""\text{Assume } \sigma > 0
+\begin{align*}
+\ln l(x) &= \frac{(x-\mu_0)^2 - (x-\mu_1)^2}{2\sigma^2} && \text{by definition} \\
+  &= \frac{2x(\mu_1-\mu_0)}{2\sigma^2} \nonumber \\
+  &\quad - \frac{\mu_1^2 - \mu_0^2}{2\sigma^2} \label{eq:split} \\[2pt]
+  &= \frac{\mu_1-\mu_0}{\sigma^2}\left(x SIGN \frac{\mu_0+\mu_1}{2}\right).
+\end{align*}"""
+
+
+def lines(text):
+    return text.replace(" ¦ ", "\n")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "0.2*0.9/(0.2*0.9 + 0.4*0.1) ¦ = 0.18/0.22 ¦ = 9/11 ¦ ≈ 0.818",
+        "(a+b)^2 = a^2 + 2ab + b^2 ¦ = a(a + 2b) + b^2",
+        "1 - Phi(z) ¦ Phi(-z) ¦ Q(z)",
+        "assume eta > 0 ¦  ¦ exp(-2x) > eta ¦ so -2x > ln(eta)   (take logs) ¦ ∴ x < -ln(eta)/2",
+        "exp(x - 1/2) > 3 => x - 1/2 > ln 3 => x > 1/2 + ln 3 ≈ 1.599",
+        "假设 λ > 0 ¦ λe^{-λx} > 0.5λ ¦ 两边取对数得 -λx > -ln2 ¦ 即 x < ln2/λ",
+        "x^2 > 4 ¦ Take roots: ¦ |x| > 2 ¦ (-oo, -2) U (2, oo)",
+        "1. 3x^2 + 8x - 16 = 0 ¦ 2. x = (-8 ± 16)/6 ¦ 3. x_1 = 4/3, x_2 = -4",
+        "assume 0 < alpha < 1 ¦ alpha = Q(t/2) ¦ t/2 = Q^-1(alpha) ¦ t = 2 Phi^-1(1 - alpha)",
+        "P_1 = 0.9, P_2 = 0.1 ¦ eta = 6 P_2/P_1 ¦ = 2/3 ¦ ln(eta) = -0.405",
+        "P(ω₁|x) = 0.18/0.22 = 0.818 ¦ R(α₁|x) = 6(1 - P(ω₁|x)) = 6×0.182 = 1.092 ¦ R(α₁|x) > P(ω₁|x)",
+        "p(x|ω₁)P(ω₁) > p(x|ω₂)P(ω₂) ¦ p(x|ω₁)/p(x|ω₂) > P(ω₂)/P(ω₁)",
+        "assume 0 < p < 1 ¦ P_e = min(p, 1 - p) ¦ <= sqrt(p(1 - p)) ¦ <= 1/2",
+        r"assume c integer, c > 1, \sum_{j=1}^c P_j = 1 ¦ \sum_{j=1}^c P_j(1 - P_j) ¦ = 1 - \sum_{j=1}^c P_j^2",
+        "assume snr > 0 ¦ 10 log10(snr) > 20 ¦ snr > 100",
+        "x > ln(9)/2 + a ¦ x > 1.099 + a",
+        "2x > 4 ¦ x > 2 ¦ --- ¦ y + 1 < 0 ¦ y < -1",
+        r"w = \begin{pmatrix} 2 & 0 \\ ¦ 0 & 2 \end{pmatrix}^{-1} (2, 4)^T ¦ = [1, 2]",
+        ALIGN.replace("SIGN", "-"),
+    ],
+)
+def test_right_working_passes(text):
+    working = sb.verify(lines(text))
+    assert (working.verdict, working.first_error) == ("correct", None)
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "missing"),
+    [
+        ("assume eta > 0 ¦ exp(-2x) > eta ¦ -2x > ln(eta) ¦ x > -ln(eta)/2 ¦ 2x > -ln(eta)", 4, []),
+        ("assume P > 0 ¦ (l_21 - l_11) p P > 1 ¦ p > 1/((l_21 - l_11) P)", 3, ["l_21 - l_11 > 0"]),
+        ("x/a > b ¦ x > a b", 2, ["a > 0"]),
+        ("a x > 1 ¦ x < 1/a", 2, ["a < 0"]),
+        ("x^2 = 2x ¦ x = 2", 2, ["x != 0"]),
+        ("sqrt(x + 2) = x ¦ x + 2 = x^2 ¦ x = 2 or x = -1", 2, ["x >= 0"]),
+        ("sqrt(sigma^2) ¦ = sigma", 2, ["sigma >= 0"]),
+        ("ln(ab) ¦ = ln a + ln b", 2, ["a > 0"]),
+        ("x - 1 > 0 ¦ x + 1 > 0", 2, []),
+        ("(a+b)^2 = a^2 + b^2", 1, []),
+        ("0.18/0.22 ¦ = 0.828", 2, []),
+        ("0.2*0.9/(0.2*0.9 + 0.4*0.1) ¦ = 0.19/0.23 ¦ = 19/23", 2, []),
+        ("2 + 2 = 4 ¦ 3*3 = 10 ¦ 1 + 1 = 2", 2, []),
+        ("P = 1/2 + 1/3 ¦ = 2/5 ¦ R = 5P = 2", 2, []),
+        ("2x = 4 ¦ x_0 = 3", 2, []),
+        ("2x = 4 ¦ y = 2", 2, []),
+        ("y = 2x + 1 ¦ x = y/2 - 1 ¦ 2x = y - 2", 2, []),
+        ("x > ln 2 ≈ 0.639", 1, []),
+        ("x > 3/2 ¦ 3/2", 2, []),
+        (ALIGN.replace("SIGN", "+"), 6, []),
+        ("\\begin{align} ¦ a(1 - p) ¦ &= a - ap ¦ &= a + ap ¦ \\end{align}", 4, []),
+    ],
+)
+def test_one_slip_counts_once_and_a_missing_assumption_is_named(text, line, missing):
+    working = sb.verify(lines(text))
+    (wrong,) = (finding for finding in working.findings if finding.verdict == "incorrect")
+    assert (working.first_error, wrong.line, [to_text(each) for each in wrong.missing]) == (line, line, missing)
+    assert not working
+    assert not working.proved
+
+
+def test_a_counterexample_tells_the_two_lines_apart():
+    (_, wrong) = sb.verify("a x > b \n x > b/a").findings
+    a, b, x = (sb.parse(wrong.counterexample[name]) for name in "abx")
+    assert (a * x > b) != (x > b / a)
+
+
+@pytest.mark.parametrize(
+    ("text", "verdict", "line"),
+    [
+        ("x/2 ¦ = 1/2x ¦ = 0.5x", "unreadable", 2),
+        ("1 ¦ = 9^9^9^9", "unreadable", 2),
+        ("= 2 ¦ = 2", "unreadable", 1),
+        ("x ¦ oops", "unreadable", 2),
+        (r"\int_0^1 exp(sin(x)) dx ¦ = e - 1/12", "undecided", 2),
+        ("x > 1", "undecided", None),
+        ("", "undecided", None),
+    ],
+)
+def test_what_was_not_checked_is_never_passed(text, verdict, line):
+    working = sb.verify(lines(text))
+    assert (working.verdict, working.first_error, working.proved) == (verdict, line, False)
+
+
+def test_steps_are_proved_by_the_kernel():
+    working = sb.verify("2x + a > 4 \n x > 2 - a/2 \n = (4 - a)/2")
+    assert [step.theorem.proves(step.statement) for step in working.steps] == [True, True]
+    assert working.proved
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("assume x > 0 ¦ assume x < 0 ¦ x", "contradict"),
+        ("x ¦ assume x >", "2: The formula stops"),
+        ("1 ¦ " * 400, "limit"),
+    ],
+)
+def test_bad_input_is_an_error(text, words):
+    with pytest.raises(sb.InputError, match=words):
+        sb.verify(lines(text))
+
+
+def test_the_command_gives_json_an_exit_status_and_a_report(tmp_path):
+    wrong = CliRunner().invoke(cli, ["verify", str(SAMPLE), "--json", "--lang", "zh"])
+    assert (wrong.exit_code, json.loads(wrong.output)["lines"][-1]["missing"]) == (1, ["mu_1 - mu_2 > 0"])
+    assert "第 8 行" in json.loads(wrong.output)["message"]
+    right = CliRunner().invoke(cli, ["verify", str(SAMPLE), "--assume", "mu_1 > mu_2", "-o", str(tmp_path / "w.md")])
+    assert right.exit_code == 0
+    assert "Line 8" in (tmp_path / "w.md").read_text("utf-8")
+
+
+def test_the_report_never_replaces_the_working(tmp_path):
+    (tmp_path / "w.tex").write_text("1 + 1 = 2")
+    result = CliRunner().invoke(cli, ["verify", str(tmp_path / "w.tex"), "-o", str(tmp_path / "w.tex")])
+    assert (result.exit_code, (tmp_path / "w.tex").read_text()) == (2, "1 + 1 = 2")
