@@ -36,11 +36,13 @@ class Row:
 
 @dataclass(frozen=True)
 class Table:
-    """The rows under a header, each as wide as the header. `other_sheets` names those with content left unread."""
+    """The rows under a header, each as wide as the header. Only a workbook has sheets."""
 
     header: Row
     rows: tuple[Row, ...]
+    sheet: str = ""
     other_sheets: tuple[str, ...] = ()
+    short_lines: tuple[int, ...] = ()  # of the rows that ended before the header's last name
 
 
 def filled(cells: Sequence[str]) -> int:
@@ -60,7 +62,8 @@ def read_table(path: Path, fit: Callable[[Sequence[str]], int] = filled, sheet: 
         body = tuple(_as_wide_as(header, row) for row in rows[start + 1 :])
     except InputError as error:
         raise error.at(path) from None
-    return Table(header, body, tuple(name for name in sheets if name != chosen))
+    short = tuple(row.line for row in rows[start + 1 :] if any(header.cells[len(row.cells) :]))
+    return Table(header, body, chosen, tuple(name for name in sheets if name != chosen), short)
 
 
 def number(cell: str) -> Decimal:

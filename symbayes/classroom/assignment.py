@@ -1,0 +1,100 @@
+"""An assignment as the teacher wrote it. It holds only text and decimals: keys are derived in `keys`."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+from pathlib import Path
+
+Values = tuple[tuple[str, str], ...]  # a problem's parameters, each with its value as text
+
+ATTEMPT_RULES = ("last", "first", "best")
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """The values that a problem's parameter may take. With only one, it is the same for every student."""
+
+    name: str
+    choices: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Exercise:
+    """A problem file under the name that questions call it by."""
+
+    name: str
+    path: Path
+    parameters: tuple[Parameter, ...] = ()
+
+    @property
+    def varies(self) -> bool:
+        return any(len(parameter.choices) > 1 for parameter in self.parameters)
+
+    @property
+    def first_values(self) -> Values:
+        return tuple((parameter.name, parameter.choices[0]) for parameter in self.parameters)
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+
+@dataclass(frozen=True)
+class Earlier:
+    """An earlier question whose answer is carried forward. `symbol` stands for that answer in the later formula."""
+
+    question: "Question"
+    symbol: str | None = None
+
+
+@dataclass(frozen=True)
+class Question:
+    """Exactly one of `ask`, `expected` and `goal` is set: a problem's result, a typed key, or written working."""
+
+    name: str
+    points: Decimal = Decimal(1)
+    text: str = ""
+    column: str | int | None = None
+    exercise: Exercise | None = None
+    ask: str | None = None
+    at: str | tuple[str, ...] | None = None
+    expected: str | None = None
+    start: str | None = None
+    goal: str | None = None
+    assume: tuple[str, ...] = ()
+    tolerance: str | None = None
+    partial: tuple[tuple[str, Decimal], ...] = ()
+    follows: tuple[Earlier, ...] = ()
+    formula: str | None = None
+
+    @property
+    def varies(self) -> bool:
+        return self.exercise is not None and self.exercise.varies
+
+    def __hash__(self) -> int:
+        return hash(self.name)  # every answer's task holds its question, so hashing it must be quick
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """`columns` names the student's own columns, by role, where the usual headers do not find them."""
+
+    path: Path
+    title: str
+    questions: tuple[Question, ...]
+    attempts: str = "last"
+    seed: str = ""
+    columns: tuple[tuple[str, str | int], ...] = ()
+
+    @property
+    def exercises(self) -> tuple[Exercise, ...]:
+        return tuple(dict.fromkeys(question.exercise for question in self.questions if question.exercise))
+
+    @property
+    def varies(self) -> bool:
+        return any(exercise.varies for exercise in self.exercises)
+
+    @property
+    def points(self) -> Decimal:
+        return sum((question.points for question in self.questions), Decimal(0))
+
+    def questions_on(self, exercise: Exercise | None) -> tuple[Question, ...]:
+        return tuple(question for question in self.questions if question.exercise == exercise)

@@ -1,0 +1,99 @@
+"""Mark a class, and write everything that the teacher and the students need."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from symbayes.classroom import gradebook, jobs, pages
+from symbayes.classroom.assignment import Assignment
+from symbayes.classroom.handouts import numbers_of
+from symbayes.classroom.marking import TASKS_PER_WORKER, Marker
+from symbayes.classroom.marks import Marks
+from symbayes.classroom.outputs import Folder, file_name
+from symbayes.classroom.reader import placing_faults, read_assignment
+from symbayes.classroom.rulings import Rulings, review_list
+from symbayes.classroom.submissions import Export, read_export
+from symbayes.classroom.summary import doubts, summarise
+from symbayes.classroom.tasks import Key, Task
+from symbayes.classroom.workers import Progress, Workers
+from symbayes.files.sheets import csv_bytes
+from symbayes.messages import Message, say
+
+REVIEW_LIST = "review.csv"
+
+
+@dataclass(frozen=True)
+class Options:
+    language: str = "en"
+    show_key: bool = False  # on the students' pages
+    rulings: tuple[Path, ...] = ()  # besides the folder's own review list
+    sheet: str | None = None
+    processes: int | None = None
+    overwrite: bool = False
+
+
+def grade(assignment_file: Path, answers: Path, out: Path, options: Options, progress: Progress | None = None) -> Marks:
+    with Workers(jobs.MODULES, options.processes) as workers:
+        assignment = read_assignment(assignment_file)
+        export = read_export(assignment, answers, options.sheet)
+        workers.hire(1 + _distinct(export) // TASKS_PER_WORKER)
+        folder = Folder(out, "grade", assignment.title, options.overwrite)
+        folder.check()
+        students = [submission.student for submission in export.submissions]
+        notes = list(export.notes)
+        numbers = numbers_of(assignment, students, notes)
+        review = out / REVIEW_LIST
+        rulings = Rulings(assignment, students, dict.fromkeys([review] * review.is_file() + [*options.rulings]))
+        with placing_faults(assignment):
+            typeset = workers.call(jobs.prepare, (assignment, options.language), jobs.MAX_PROBLEM_SECONDS)
+
+        scripts = Marker(assignment, workers, options.language, progress).scripts(export, numbers, rulings)
+        marks = Marks(assignment, tuple(scripts), (), options.language)
+        summaries = summarise(marks, export.headers, workers)
+        marks = replace(marks, notes=(*notes, *_repeats(assignment, export), *rulings.notes(), *doubts(summaries)))
+        keys = _keys(marks, workers, options.show_key)
+
+    files = _tables(marks) | {"summary.html": pages.summary(marks, summaries, keys, typeset)}
+    for script in marks.scripts:
+        page = pages.feedback(assignment, script, keys if options.show_key else {}, typeset, options.language)
+        files[f"feedback/{file_name(script.student.id)}.html"] = page
+    folder.publish(files, {review: content} if (content := review_list(marks, review)) else {})
+    return marks
+
+
+def _distinct(export: Export) -> int:
+    return len({pair for one in export.submissions for attempt in one.attempts for pair in enumerate(attempt.answers)})
+
+
+def _repeats(assignment: Assignment, export: Export) -> Sequence[Message]:
+    count = sum(len(submission.lines) > 1 for submission in export.submissions)
+    rule = pages.ATTEMPT_RULES[assignment.attempts]
+    return [say("Students with more than one attempt: {count}. {rule}", count=count, rule=rule)] if count else []
+
+
+def _keys(marks: Marks, workers: Workers, of_variants: bool) -> Mapping[Task, Key]:
+    """Each question's key, under a task with no answer."""
+    asked = {(mark.task.question, mark.task.values): None for script in marks.scripts for mark in script.marks}
+    tasks = [
+        Task(question, values, "", marks.language)
+        for question, values in asked
+        if not question.varies or (of_variants and values)
+    ]
+    tasks.sort(key=lambda task: task.values)
+    return dict(zip(tasks, workers.all(jobs.key, tasks, jobs.MAX_PROBLEM_SECONDS), strict=True))
+
+
+def _tables(marks: Marks) -> dict[str, bytes]:
+    from symbayes.files.workbook import workbook_bytes
+
+    book = gradebook.gradebook(marks)
+    files = {
+        "gradebook.csv": csv_bytes(book),
+        "gradebook.xlsx": workbook_bytes({say("Gradebook").text(marks.language): book}),
+        "evidence.csv": csv_bytes(gradebook.evidence(marks)),
+        "canvas.csv": csv_bytes(gradebook.canvas(marks)),
+        "moodle.csv": csv_bytes(gradebook.moodle(marks)),
+    }
+    if len(marks.scripts) == 1:
+        files["results.json"] = gradebook.gradescope(marks.scripts[0], marks.language)
+    return files

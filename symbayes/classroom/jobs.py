@@ -1,0 +1,63 @@
+"""What a worker can be asked to do. Each job imports its mathematics only when it runs, which is in the worker."""
+
+from collections.abc import Sequence
+
+from markupsafe import Markup
+
+from symbayes.classroom.assignment import Assignment, Exercise, Question, Values
+from symbayes.classroom.tasks import Judgement, Key, Task, Typeset, Variant, WorkedOut
+
+MODULES = ("symbayes.classroom.judging",)  # for workers to import as they start
+MAX_ANSWER_SECONDS = 20
+MAX_PROBLEM_SECONDS = 120
+
+
+def prepare(job: tuple[Assignment, str]) -> Typeset:
+    """Refuse an assignment with a key that cannot be derived, and typeset it in the given language."""
+    from symbayes.classroom import keys, typesetting
+
+    keys.validate(job[0])
+    return typesetting.typeset(*job)
+
+
+def judge(task: Task) -> Judgement:
+    from symbayes.classroom import judging
+
+    return judging.judge(task)
+
+
+def preview(task: Task) -> Judgement:
+    from symbayes.classroom import judging
+
+    return judging.preview(task)
+
+
+def group(tasks: Sequence[Task]) -> list[list[int]]:
+    from symbayes.classroom import judging
+
+    return judging.group(tasks)
+
+
+def key(task: Task) -> Key:
+    from symbayes.classroom import typesetting
+
+    return typesetting.key(task.question, task.values, task.language)
+
+
+def draw(job: tuple[Exercise, tuple[Question, ...], str]) -> Values:
+    """Numbers for a problem that suit the questions on it, fixed by the given seed."""
+    from symbayes.classroom import keys
+
+    return keys.sound_draw(*job)
+
+
+def statement(variant: Variant) -> Markup:
+    from symbayes.classroom import typesetting
+
+    return typesetting.statement(variant)
+
+
+def work_out(variant: Variant) -> WorkedOut:
+    from symbayes.classroom import typesetting
+
+    return typesetting.work_out(variant)

@@ -1,0 +1,130 @@
+"""From answers to marks: each distinct answer is checked once, and then points, follow-through and rulings apply."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from decimal import Decimal
+
+from symbayes.classroom import jobs
+from symbayes.classroom.assignment import Assignment, Question, Values
+from symbayes.classroom.handouts import Numbers
+from symbayes.classroom.marks import Mark, Script
+from symbayes.classroom.rulings import Rulings
+from symbayes.classroom.spoiled import day_number, spoiled, with_final_zero
+from symbayes.classroom.students import Student
+from symbayes.classroom.submissions import Export
+from symbayes.classroom.tasks import Judgement, Task
+from symbayes.classroom.workers import Progress, Workers
+from symbayes.messages import InputError, Message, say
+
+TASKS_PER_WORKER = 150  # fewer are done sooner than another worker could start
+
+Paper = Mapping[str, Task]  # one attempt's answers, by question
+
+
+class Marker:
+    def __init__(self, assignment: Assignment, workers: Workers, language: str, progress: Progress | None) -> None:
+        self._assignment, self._workers, self._language, self._progress = assignment, workers, language, progress
+        self._found: dict[Task, Judgement | InputError] = {}
+
+    def scripts(self, export: Export, numbers: Mapping[Student, Numbers], rulings: Rulings) -> list[Script]:
+        papers = {
+            attempt.line: self._paper(attempt.answers, numbers[submission.student])
+            for submission in export.submissions
+            for attempt in submission.attempts
+        }
+        self._check(task for paper in papers.values() for task in paper.values() if not _unfit(task))
+        self._check(
+            second
+            for paper in papers.values()
+            for task in paper.values()
+            if self._verdict(task) == "incorrect"
+            for second in (self._carried(task, paper), _padded(task) if export.from_workbook else None)
+            if second
+        )
+        scripts = []
+        for submission in export.submissions:
+            attempts = []
+            for attempt in submission.attempts:
+                paper = papers[attempt.line]
+                marks = (self._mark(task, paper, export.from_workbook) for task in paper.values())
+                ruled = tuple(rulings.applied(submission.student, mark) for mark in marks)
+                attempts.append(Script(submission.student, ruled, attempt.line, submission.lines))
+            # An attempt counts as the best for as long as its pending marks could make it so.
+            scripts.append(max(attempts, key=lambda script: (script.earned + script.at_stake, script.earned)))
+        return scripts
+
+    def _paper(self, answers: Sequence[str], numbers: Numbers) -> Paper:
+        return {
+            question.name: Task(question, _values(question, numbers), answer, self._language)
+            for question, answer in zip(self._assignment.questions, answers, strict=True)
+        }
+
+    def _check(self, tasks: Iterable[Task]) -> None:
+        # A worker keeps its last few solutions, so the answers under one set of numbers go together.
+        new = sorted((task for task in dict.fromkeys(tasks) if task not in self._found), key=lambda task: task.values)
+        self._workers.hire(1 + len(new) // TASKS_PER_WORKER)
+        self._found |= zip(
+            new, self._workers.each(jobs.judge, new, jobs.MAX_ANSWER_SECONDS, self._progress), strict=True
+        )
+
+    def _verdict(self, task: Task | None) -> str:
+        found = self._found.get(task) if task else None
+        return found.verdict if isinstance(found, Judgement) else "undecided"
+
+    def _carried(self, task: Task, paper: Paper) -> Task | None:
+        """The task again, with the student's earlier answers to derive its key from."""
+        earlier = (paper[one.question.name] for one in task.question.follows)
+        usable = tuple(one for one in earlier if self._verdict(one) in ("correct", "incorrect"))
+        return replace(task, earlier=usable) if usable else None
+
+    def _mark(self, task: Task, paper: Paper, from_workbook: bool) -> Mark:
+        if not task.answer:
+            return Mark(task, "blank", Decimal(0))
+        found = self._found.get(task)
+        if not isinstance(found, Judgement):
+            return Mark(task, "pending", None, cause=found.message if found else _unfit(task))
+        if found.verdict == "correct":
+            return Mark(task, "correct", task.question.points, found)
+        if found.verdict != "incorrect":
+            return Mark(task, "pending", None, found)
+        if (carried := self._carried(task, paper)) and self._verdict(carried) == "correct":
+            names = tuple(one.question.name for one in carried.earlier)
+            cause = say("This is right given the answer to {questions}, so it earns its points.", questions=names)
+            return Mark(task, "followed", task.question.points, Judgement("correct", found.reading), cause)
+        if doubt := self._doubt(task, paper, from_workbook):
+            return Mark(task, "pending", None, found, doubt)
+        points = max((points for slip, points in task.question.partial if slip in found.slips), default=Decimal(0))
+        return Mark(task, "partial" if points else "incorrect", points, found)
+
+    def _doubt(self, task: Task, paper: Paper, from_workbook: bool) -> Message | None:
+        """Why an answer that differs from the key may deserve its points all the same."""
+        if from_workbook and (padded := _padded(task)) and self._verdict(padded) == "correct":
+            return say(
+                "A workbook does not keep a final zero. Look up whether the student typed {answer}.",
+                answer=padded.answer,
+            )
+        carried = self._carried(task, paper)
+        earlier = [paper[one.question.name] for one in task.question.follows]
+        unread = any(one.answer and self._verdict(one) not in ("correct", "incorrect") for one in earlier)
+        if unread or (carried and self._verdict(carried) == "undecided"):
+            names = tuple(one.question.name for one in earlier)
+            return say("This may follow from the answer to {questions}, which could not be checked.", questions=names)
+        return day_number(task.answer)
+
+
+def _values(question: Question, numbers: Numbers) -> Values:
+    return numbers.get(question.exercise.name, ()) if question.exercise else ()
+
+
+def _unfit(task: Task) -> Message | None:
+    """Why there is nothing to check."""
+    if not task.answer:
+        return say("No answer")
+    if task.question.varies and not task.values:
+        return say("No variant was handed out under this ID. Correct the ID, or mark this by hand.")
+    return spoiled(task.answer)
+
+
+def _padded(task: Task) -> Task | None:
+    answer = with_final_zero(task.answer)
+    return replace(task, answer=answer) if answer else None

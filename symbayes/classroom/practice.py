@@ -1,0 +1,110 @@
+"""The practice page. Keys stay in the workers: a reply is made only of the reading and the hint."""
+
+import queue
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+from flask import abort
+
+from symbayes.classroom import jobs, pages, sheets
+from symbayes.classroom.assignment import Assignment
+from symbayes.classroom.handouts import Numbers
+from symbayes.classroom.reader import placing_faults
+from symbayes.classroom.tasks import Judgement, Task
+from symbayes.classroom.workers import Workers
+from symbayes.messages import LANGUAGES, InputError, say
+
+MAX_ANSWER_CHARACTERS = 4000
+MAX_CHECK_SECONDS = 10
+MAX_QUEUE_SECONDS = 5
+MAX_NUMBER_SETS = 50
+
+_VERDICTS = {
+    "correct": ("correct", say("Correct")),
+    "incorrect": ("incorrect", say("Not yet")),
+    "unreadable": ("pending", say("Not understood")),
+    "undecided": ("pending", say("Undecided")),
+}
+
+
+class Practice:
+    """One assignment, checked by a few workers that the request threads take turns with."""
+
+    def __init__(self, assignment: Assignment, checkers: list[Workers]) -> None:
+        self.assignment = assignment
+        self._questions = {question.name: question for question in assignment.questions}
+        with placing_faults(assignment):
+            typeset = checkers[0].all(
+                jobs.prepare, [(assignment, language) for language in LANGUAGES], jobs.MAX_PROBLEM_SECONDS
+            )
+        self._typeset = dict(zip(LANGUAGES, typeset, strict=True))
+        self._sets = MAX_NUMBER_SETS if assignment.varies else 1
+        self._numbers: dict[int, Numbers] = {}
+        self._pages: dict[tuple[str, int], bytes] = {}
+        self._free: queue.LifoQueue[Workers] = queue.LifoQueue()  # the one used last has the solutions at hand
+        for checker in reversed(checkers):
+            self._free.put(checker)
+
+    def page(self, language: str, number_set: int) -> bytes:
+        if (language, number_set) not in self._pages:
+            variants = [
+                one for one in sheets.variants(self.assignment, self._draw(number_set), language) if one.exercise
+            ]
+            with self._checker() as checker:
+                statements = checker.all(jobs.statement, variants, jobs.MAX_PROBLEM_SECONDS)
+            self._pages[language, number_set] = pages.render(
+                "practice.html",
+                self.assignment,
+                self._typeset[language],
+                language,
+                parts=sheets.parts(
+                    self.assignment, dict(zip((one.exercise for one in variants), statements, strict=True)), {}
+                ),
+                number_set=number_set,
+                next_set=number_set % self._sets + 1 if self._sets > 1 else None,
+                longest=MAX_ANSWER_CHARACTERS,
+            )
+        return self._pages[language, number_set]
+
+    def reply(self, action: str, asked: Mapping[str, Any], language: str) -> dict[str, str]:
+        name, answer = asked.get("question"), asked.get("answer")
+        if not isinstance(name, str) or name not in self._questions or not isinstance(answer, str):
+            abort(400)
+        if len(answer) > MAX_ANSWER_CHARACTERS:
+            abort(413)
+        question, numbers = self._questions[name], self._draw(asked.get("set", 1))
+        task = Task(question, numbers[question.exercise.name] if question.exercise else (), answer.strip(), language)
+        with self._checker() as checker:
+            [found] = checker.each(jobs.judge if action == "check" else jobs.preview, [task], MAX_CHECK_SECONDS)
+        if isinstance(found, InputError):  # its words may hold the key
+            words = say("This could not be checked. Try a simpler form, or ask your teacher.").text(language)
+            found = Judgement("undecided", hint=words)
+        judgement = replace(found, reason="", counterexample="")
+        if action == "preview":
+            return {"preview": pages.reply(judgement, language)}
+        reading = Judgement("undecided", judgement.reading)
+        return {
+            "preview": pages.reply(reading, language),
+            "verdict": pages.reply(judgement, language, *_VERDICTS[judgement.verdict]),
+        }
+
+    def _draw(self, number_set: object) -> Numbers:
+        if type(number_set) is not int or not 1 <= number_set <= self._sets:
+            abort(404)
+        if number_set not in self._numbers:
+            with self._checker() as checker:
+                [self._numbers[number_set]] = sheets.draw(self.assignment, [f"practice\n{number_set}"], checker)
+        return self._numbers[number_set]
+
+    @contextmanager
+    def _checker(self) -> Iterator[Workers]:
+        try:
+            checker = self._free.get(timeout=MAX_QUEUE_SECONDS)
+        except queue.Empty:
+            abort(503)
+        try:
+            yield checker
+        finally:
+            self._free.put(checker)

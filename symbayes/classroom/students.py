@@ -1,0 +1,145 @@
+"""Who wrote each row of an export or a roster."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from symbayes.files.tables import Row, Table
+from symbayes.messages import InputError, Message, say
+
+ROUNDED_ID = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
+_SUMMARY = re.compile(r"points possible|(overall|group) average|averages?|mean|totals?|sum|总平均分?|平均分?|[合总]计")
+
+
+@dataclass(frozen=True)
+class Student:
+    """`id` is the best identifier in the row: a student number, or else the email address, or else the name."""
+
+    id: str
+    name: str = ""
+    email: str = ""
+    number: str = ""
+    canvas_id: str = ""
+    login: str = ""
+    section: str = ""
+
+    @property
+    def key(self) -> str:
+        return folded(self.id)
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.id})" if self.name not in ("", self.id) else self.id
+
+
+class Directory:
+    """Finds a student by ID, email address or name, as long as that fits only one."""
+
+    def __init__(self, students: Iterable[Student]) -> None:
+        self._exact: dict[str, Student] = {}
+        self._loose: dict[str, set[Student]] = {}
+        for student in students:
+            self._exact[student.key] = student
+            for identifier in filter(None, (student.id, student.email, student.name)):
+                self._loose.setdefault(_loosely(identifier), set()).add(student)
+
+    def find(self, identifier: str) -> Student | None:
+        fitting = self._loose.get(_loosely(identifier), set())
+        return self._exact.get(folded(identifier)) or (next(iter(fitting)) if len(fitting) == 1 else None)
+
+
+def _loosely(identifier: str) -> str:
+    return folded(identifier).lstrip("0")  # a spreadsheet drops leading zeros
+
+
+def folded(identifier: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", identifier).casefold().split())
+
+
+def rows_by_student(
+    table: Table, columns: Mapping[str, int], names_are_ids: bool, notes: list[Message]
+) -> list[tuple[Student, list[Row]]]:
+    """Each student's rows, in the order of the file. Every row that is passed over or in doubt adds a note."""
+    if len(table.rows) > 1 and columns.keys().isdisjoint(("id", "email", "name", "surname")):
+        message = say('No column says who the student is. Name it in the assignment: [columns] id = "its header".')
+        raise InputError(message, line=table.header.line)
+    found: dict[str, tuple[Student, list[Row]]] = {}
+    for row in _student_rows(table, columns, notes):
+        student = _student(row, columns, notes)
+        first, rows = found.setdefault(student.key, (student, []))
+        if rows and not _same_person(first, student, names_are_ids):
+            message = say(
+                "This row and line {line} may be different students, both given as “{id}”. "
+                "Give each their own ID, or if they are one student, the same ID and name.",
+                line=rows[0].line,
+                id=student.id,
+            )
+            raise InputError(message, line=row.line)
+        rows.append(row)
+    if not found:
+        raise InputError(say("There are no students below this header."), line=table.header.line)
+    _note_doubles([student for student, _ in found.values()], notes)
+    return list(found.values())
+
+
+def _student_rows(table: Table, columns: Mapping[str, int], notes: list[Message]) -> list[Row]:
+    kept: list[Row] = []
+    for row in table.rows:
+        details = {
+            row.cells[index].casefold() for role, index in columns.items() if role not in ("time", "attempt")
+        } - {""}
+        label = next(filter(None, row.cells))
+        if label.casefold() == "points possible":  # in a Canvas gradebook, only settings come before this row
+            kept = [earlier for earlier in kept if any(earlier.cells[index] for index in columns.values())]
+        elif row.cells == table.header.cells or (
+            _SUMMARY.fullmatch(label.casefold()) and details <= {label.casefold()}
+        ):
+            notes.append(
+                say("Line {line} (“{label}”) is not a student, and was passed over.", line=row.line, label=label)
+            )
+        else:
+            kept.append(row)
+    return kept
+
+
+def _student(row: Row, columns: Mapping[str, int], notes: list[Message]) -> Student:
+    cells = {role: " ".join(row.cells[index].split()) for role, index in columns.items()}
+    if ROUNDED_ID.fullmatch(number := cells.get("id", "")):
+        message = say(
+            "A spreadsheet has rounded this ID to {id}. Export the file again, or format its IDs as text.", id=number
+        )
+        raise InputError(message, line=row.line)
+    number = re.sub(r"^(\d+)\.0$", r"\1", number)
+    email = cells.get("email", "") if "@" in cells.get("email", "") else ""
+    given, surname = cells.get("first name", ""), cells.get("surname", "")
+    parts = surname + given if re.fullmatch(r"[\u4e00-\u9fff]+", surname + given) else f"{given} {surname}".strip()
+    name = parts if surname and given else cells.get("name") or parts
+    canvas_id = cells.get("canvas id", "")
+    identifier = number or canvas_id or email or name or f"line-{row.line}"
+    if not number and not canvas_id and ("id" in columns or not (email or name)):
+        notes.append(say("Line {line} has no ID, so it is listed as “{id}”.", line=row.line, id=identifier))
+    if canvas_id and columns.get("id") == columns["canvas id"]:
+        number = ""
+    return Student(identifier, name, email, number, canvas_id, cells.get("login", ""), cells.get("section", ""))
+
+
+def _same_person(first: Student, second: Student, names_are_ids: bool) -> bool:
+    if first.id == first.name and not first.number and not first.email:
+        return names_are_ids
+    if first.email and folded(first.email) == folded(second.email):
+        return True
+    if first.name and second.name:
+        return sorted(re.findall(r"\w", folded(first.name))) == sorted(re.findall(r"\w", folded(second.name)))
+    return not (first.email and second.email)
+
+
+def _note_doubles(students: Sequence[Student], notes: list[Message]) -> None:
+    """A mistyped ID makes two students of one."""
+    seen: dict[str, Student] = {}
+    for student in students:
+        traits = filter(None, (folded(student.email), _loosely(student.id)))
+        if others := {seen.setdefault(trait, student) for trait in traits} - {student}:
+            first = min(map(str, others))
+            notes.append(
+                say("{first} and {second} are marked apart, but may be one student.", first=first, second=str(student))
+            )

@@ -1,0 +1,64 @@
+"""What passes between a command and its workers. It is all text, so only the workers need to import SymPy."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from markupsafe import Markup
+
+from symbayes.classroom.assignment import Exercise, Question, Values
+
+
+@dataclass(frozen=True)
+class Task:
+    """One answer to one question under one student's numbers. With `earlier`, the key follows from those answers."""
+
+    question: Question
+    values: Values
+    answer: str
+    language: str
+    earlier: "tuple[Task, ...]" = ()
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """A verdict in words. `reason` may show the key; `hint` and `counterexample` never do."""
+
+    verdict: str
+    reading: str = ""
+    hint: str = ""
+    reason: str = ""
+    counterexample: str = ""
+    excerpt: str = ""
+    slips: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Variant:
+    """One problem with one set of numbers, and the questions on it. Without a problem, the questions that need none."""
+
+    exercise: Exercise | None
+    values: Values
+    questions: tuple[Question, ...]
+    language: str
+
+
+@dataclass(frozen=True)
+class Typeset:
+    """What an assignment's pages share."""
+
+    stylesheet: Markup
+    prompts: Mapping[str, Markup]  # by question
+    slip_titles: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Key:
+    shown: Markup
+    value: float | None = None  # where the key is one number
+
+
+@dataclass(frozen=True)
+class WorkedOut:
+    statement: Markup
+    working: Markup
+    keys: Mapping[str, Key]  # by question

@@ -1,0 +1,76 @@
+"""An assignment's wording, problems, keys and solutions, typeset in a worker."""
+
+import re
+
+from markupsafe import Markup
+from sympy import Basic, Expr
+
+from symbayes.checker.slips import SLIPS
+from symbayes.classroom import working
+from symbayes.classroom.assignment import Assignment, Question, Values
+from symbayes.classroom.keys import key_of, solution_of
+from symbayes.classroom.tasks import Key, Typeset, Variant, WorkedOut
+from symbayes.files.toml import under
+from symbayes.messages import Message, say
+from symbayes.notation.reader import parse_assumptions
+from symbayes.render.html import html, mathml, problem_sheet, solution_html, stylesheet
+from symbayes.solver.numbers import is_exact, value
+
+KEY_DIGITS = 4
+_LATEX = re.compile(r"\$(?=\S)([^$]+)(?<=\S)\$(?!\d)")  # not the text between two prices
+
+
+def typeset(assignment: Assignment, language: str) -> Typeset:
+    prompts = {}
+    for question in assignment.questions:
+        with under("questions", question.name, "text"):
+            prompts[question.name] = _prompt(question, language)
+    titles = {name: slip.title for name, slip in SLIPS.items()} | working.SLIPS
+    return Typeset(stylesheet(), prompts, {name: title.text(language) for name, title in titles.items()})
+
+
+def key(question: Question, values: Values, language: str) -> Key:
+    found = key_of(question, values)
+    if found is None:
+        return Key(html(say("There is one for each case of the solution."), language))
+    if not isinstance(found, Basic):
+        return Key(html(say("{names}", names=found), language))
+    number = value(found) if isinstance(found, Expr) and found.is_number and found.is_finite else None
+    return Key(html(_with_decimal(found), language), number)
+
+
+def statement(variant: Variant) -> Markup:
+    if variant.exercise is None:
+        return Markup()
+    problem = solution_of(variant.exercise, variant.values).problem
+    heading = Markup("<h2>{}</h2>").format(problem.title) if problem.title else Markup()
+    return heading + problem_sheet(problem, variant.language)
+
+
+def work_out(variant: Variant) -> WorkedOut:
+    keys = {question.name: key(question, variant.values, variant.language) for question in variant.questions}
+    if variant.exercise is None:
+        return WorkedOut(Markup(), Markup(), keys)
+    solution = solution_of(variant.exercise, variant.values)
+    return WorkedOut(statement(variant), solution_html(solution, variant.language), keys)
+
+
+def _prompt(question: Question, language: str) -> Markup:
+    """The teacher's words, and then what the file says of the question that a student needs to know."""
+    pieces = [mathml(piece) if index % 2 else html(piece) for index, piece in enumerate(_LATEX.split(question.text))]
+    more = []
+    if question.ask and not question.text:
+        more.append(say("Find {result}.", result=question.ask))
+        more += [say("The observation is {at}.", at=question.at)] if question.at else []
+    if question.start and question.goal:
+        start, goal = (end.rounded for end in working.ends(question))
+        more.append(say("From {start}, derive {goal}, one step a line.", start=start, goal=goal))
+        more += [say("Assume {facts}.", facts=parse_assumptions(question.assume))] if question.assume else []
+    return Markup(" ").join(filter(None, (Markup().join(pieces), html(tuple(more), language))))
+
+
+def _with_decimal(exact: Basic) -> Message | Basic:
+    rounded = exact.evalf(KEY_DIGITS) if not exact.free_symbols else exact
+    if rounded == exact or exact.is_Integer or not is_exact(exact):
+        return exact
+    return say("{exact} ≈ {rounded}", exact=exact, rounded=rounded)

@@ -1,0 +1,179 @@
+"""Jobs run in other processes, so that one which hangs or kills its process costs only its own result.
+
+`concurrent.futures` can neither stop one job nor say which one broke the pool, and both are needed here.
+"""
+
+import multiprocessing
+import os
+import signal
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from importlib import import_module
+from multiprocessing.connection import Connection, wait
+from multiprocessing.process import BaseProcess
+from typing import Any, Generic, Self, TypeVar
+
+from symbayes.messages import InputError, say
+
+MAX_START_SECONDS = 120
+BATCH = 32
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+Progress = Callable[[int, int], None]  # given how many tasks are done, and of how many
+
+
+class JobLost(InputError):
+    """A job ran out of time, ended its process or failed in a way that it did not foresee."""
+
+
+@dataclass
+class _Worker:
+    process: BaseProcess
+    pipe: Connection
+    deadline: float
+    ready: bool = False
+    batch: deque[int] = field(default_factory=deque)  # the first of these tasks is the one that is running
+
+
+@dataclass
+class _Run(Generic[Task, Result]):
+    job: Callable[[Task], Result]
+    tasks: Sequence[Task]
+    seconds: float
+    waiting: deque[int]
+    results: dict[int, Result | InputError] = field(default_factory=dict)
+    retried: set[int] = field(default_factory=set)
+
+
+class Workers:
+    """Up to `limit` processes, which import `modules` as they start. One thread at a time may use them."""
+
+    def __init__(self, modules: Sequence[str] = (), limit: int | None = None) -> None:
+        self._modules = tuple(modules)
+        self._limit = limit or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count())
+        self._workers: list[_Worker] = []
+
+    def __enter__(self) -> Self:
+        self.hire(1)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for worker in list(self._workers):
+            self._dismiss(worker)
+
+    def hire(self, count: int) -> None:
+        """Have this many processes, within the limit. They start up while the caller goes on."""
+        context = multiprocessing.get_context("spawn")
+        while len(self._workers) < min(count, self._limit or 1):
+            ours, theirs = context.Pipe()
+            process = context.Process(target=_work, args=(theirs, self._modules), daemon=True)
+            process.start()
+            theirs.close()
+            self._workers.append(_Worker(process, ours, time.monotonic() + MAX_START_SECONDS))
+
+    def call(self, job: Callable[[Task], Result], task: Task, seconds: float) -> Result:
+        return self.all(job, [task], seconds)[0]
+
+    def all(
+        self, job: Callable[[Task], Result], tasks: Sequence[Task], seconds: float, progress: Progress | None = None
+    ) -> list[Result]:
+        """Every task's result. The first failure is raised."""
+        results = []
+        for result in self.each(job, tasks, seconds, progress):
+            if isinstance(result, InputError):
+                raise result
+            results.append(result)
+        return results
+
+    def each(
+        self, job: Callable[[Task], Result], tasks: Sequence[Task], seconds: float, progress: Progress | None = None
+    ) -> list[Result | InputError]:
+        """Each task's result or failure, with `seconds` allowed for each."""
+        run = _Run(job, tasks, seconds, deque(range(len(tasks))))
+        count = max(len(self._workers), 1)
+        while len(run.results) < len(tasks):
+            self.hire(count)
+            self._hand_out(run)
+            self._collect(run)
+            if progress:
+                progress(len(run.results), len(tasks))
+        return [run.results[index] for index in range(len(tasks))]
+
+    def _hand_out(self, run: _Run[Any, Any]) -> None:
+        for worker in self._workers:
+            if worker.ready and not worker.batch and run.waiting:
+                size = max(1, min(BATCH, len(run.waiting) // (4 * len(self._workers))))
+                worker.batch.extend(run.waiting.popleft() for _ in range(size))
+                worker.deadline = time.monotonic() + run.seconds
+                with suppress(OSError):  # a process that has died is noticed when it is read
+                    worker.pipe.send((run.job, [run.tasks[index] for index in worker.batch]))
+
+    def _collect(self, run: _Run[Any, Any]) -> None:
+        busy = [worker for worker in self._workers if worker.batch or not worker.ready]
+        patience = min(worker.deadline for worker in busy) - time.monotonic()
+        spoken = wait([worker.pipe for worker in busy], max(patience, 0))
+        for worker in busy:
+            if worker.pipe in spoken:
+                self._receive(worker, run)
+            elif time.monotonic() >= worker.deadline:
+                self._lose(worker, run, JobLost(say("Checking this took over {seconds} seconds.", seconds=run.seconds)))
+
+    def _receive(self, worker: _Worker, run: _Run[Any, Any]) -> None:
+        try:
+            result = worker.pipe.recv()
+        except (EOFError, OSError):
+            # Something else may have ended the process, so the task is blamed only the second time.
+            again = bool(worker.batch) and worker.batch[0] in run.retried
+            run.retried.update(list(worker.batch)[:1])
+            self._lose(worker, run, JobLost(say("Checking this ended the checker's process.")) if again else None)
+            return
+        if worker.ready:
+            run.results[worker.batch.popleft()] = result
+        worker.ready, worker.deadline = True, time.monotonic() + run.seconds
+
+    def _lose(self, worker: _Worker, run: _Run[Any, Any], blame: JobLost | None) -> None:
+        self._dismiss(worker)
+        if not worker.ready:
+            raise InputError(say("A worker process could not start. Check the free memory, and try --jobs 1."))
+        if blame:
+            run.results[worker.batch.popleft()] = blame
+        run.waiting.extendleft(reversed(worker.batch))
+
+    def _dismiss(self, worker: _Worker) -> None:
+        self._workers.remove(worker)
+        worker.process.kill()
+        worker.process.join()
+        worker.pipe.close()
+
+
+def _work(pipe: Connection, modules: Sequence[str]) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    for module in modules:
+        import_module(module)
+    with suppress(EOFError, OSError):
+        pipe.send(None)
+        while True:
+            job, tasks = pipe.recv()
+            for task in tasks:
+                pipe.send(_outcome(job, task))
+
+
+def _outcome(job: Callable[[Task], Result], task: Task) -> Result | InputError:
+    try:
+        return job(task)
+    except InputError as error:
+        return error
+    except Exception as error:
+        return JobLost(say("The checker failed on this ({cause}).", cause=f"{type(error).__name__}: {error}"[:200]))
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

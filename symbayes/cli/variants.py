@@ -1,0 +1,40 @@
+"""`symbayes variants`: a problem sheet and a worked solution for each student."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from symbayes.cli.classes import jobs_option, out_option, overwrite_option, progress_line, sheet_option
+from symbayes.cli.options import language_option
+
+MAX_COUNT = 5000
+
+
+@click.command()
+@click.argument("assignment", type=click.Path(path_type=Path))
+@click.argument("roster", type=click.Path(path_type=Path), required=False)
+@out_option
+@click.option(
+    "--count", type=click.IntRange(1, MAX_COUNT), metavar="N", help="With no ROSTER, write N numbered variants."
+)
+@click.option("--redraw", is_flag=True, help="Forget the numbers that were handed out before.")
+@sheet_option
+@jobs_option
+@overwrite_option
+@language_option
+def command(assignment: Path, roster: Path | None, out: Path, **settings: Any) -> None:
+    """Give each student on a ROSTER their own numbers.
+
+    Writes a problem sheet and a worked solution for each, and the numeric questions as Moodle XML. Who has which
+    numbers is recorded beside the ASSIGNMENT, for `symbayes grade`.
+    """
+    from symbayes.classroom.variants import Options, hand_out
+
+    options = Options(**settings)
+    if roster and options.count:
+        raise click.UsageError("Give a ROSTER or --count, not both.")
+    with progress_line(options.language) as progress:
+        lines = hand_out(assignment, roster, out, options, progress)
+    for line in lines:
+        click.echo(line.text(options.language))

@@ -1,0 +1,44 @@
+"""The jobs are built-in functions, since a spawned process cannot import a test module."""
+
+import multiprocessing
+import operator
+import os
+import time
+from functools import partial
+
+import pytest
+
+from symbayes.classroom.workers import JobLost, Workers
+from symbayes.files.tables import number
+from symbayes.messages import InputError
+
+
+def test_a_hang_a_crash_and_an_error_cost_only_their_own_results():
+    tasks = [partial(abs, -index) for index in range(200)]
+    tasks[3], tasks[50], tasks[51] = partial(time.sleep, 600), partial(os._exit, 1), partial(int, "x")
+    counts = []
+    with Workers(limit=2) as workers:
+        workers.hire(2)
+        results = workers.each(operator.call, tasks, 1.5, lambda done, total: counts.append((done, total)))
+    lost = {index: str(result) for index, result in enumerate(results) if isinstance(result, JobLost)}
+    assert list(lost) == [3, 50, 51]
+    assert ("took over" in lost[3], "ended the checker's process" in lost[50], "ValueError" in lost[51]) == (True,) * 3
+    assert all(result == index for index, result in enumerate(results) if index not in lost)
+    assert counts[-1] == (200, 200)
+    assert multiprocessing.active_children() == []
+
+
+def test_a_worker_killed_from_outside_costs_nothing():
+    with Workers() as workers:
+        assert workers.call(abs, -1, 30) == 1
+        [process] = multiprocessing.active_children()
+        process.kill()
+        process.join()
+        assert workers.all(abs, [-2, -3], 30) == [2, 3]
+        with pytest.raises(InputError, match="not a number"):
+            workers.call(number, "x", 30)
+
+
+def test_a_worker_that_cannot_start_is_an_error_and_not_a_class_of_pending_marks():
+    with Workers(["no_such_module"]) as workers, pytest.raises(InputError, match="could not start"):
+        workers.each(abs, [1], 30)
