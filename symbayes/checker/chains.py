@@ -92,6 +92,6 @@ def _is_explained_by_rounding(answer: Form, key: Form, assumptions: Sequence[Bas
     if not widened or not rows or any(isinstance(value, Sign) for row in rows for value in row):
         return False
     with precision(gauge.bits):
-        return all(
+        return any(value != true for value, _, true in rows) and all(
             arb(wide).overlaps(arb(true)) and abs(value - true) <= abs(true) * MAX_DRIFT for value, wide, true in rows
         )

@@ -9,13 +9,14 @@ import sympy
 from flint import fmpq
 from sympy import Basic, MatrixBase, S, Symbol
 
-from symbayes.checker.comparison import Comparison, combined, refused, undecided
+from symbayes.checker.comparison import Comparison, beyond_reach, combined, refused, undecided
+from symbayes.checker.ends import Leeway
 from symbayes.checker.expressions import compare_expressions
 from symbayes.checker.rounding import Tolerance, fit
 from symbayes.checker.search.conditions import has, variables
 from symbayes.checker.search.gauge import Clock, Gauge, OutOfTime, Sign, Value, sign_of
 from symbayes.checker.search.points import Space
-from symbayes.checker.sets import Leeway, compare_conditions
+from symbayes.checker.sets import compare_conditions
 from symbayes.messages import Message, say
 from symbayes.notation.decimals import Rounded
 from symbayes.notation.functions import symbol
@@ -27,6 +28,7 @@ from symbayes.proof.reading import read
 from symbayes.proof.terms import NotProved, Term
 
 NUMBER_BITS = 128
+LEAST_VISIBLE = 1e-4  # a smaller relative error does not show in a few digits
 _INFINITIES = (S.Infinity, S.NegativeInfinity)
 
 
@@ -51,7 +53,7 @@ def compare(
     except OutOfTime:
         return undecided(say("It could not be judged in the time allowed."))
     except (NotProved, RecursionError):
-        return undecided(say("It holds something that is too long or of a kind that cannot be evaluated here."))
+        return beyond_reach()
 
 
 def as_condition(formula: Basic, variable: Symbol) -> Basic:
@@ -108,13 +110,16 @@ class _Terms:
             )
         ours, theirs = read(answer.typed), read(key.typed)
         decimal = answer.rounded if isinstance(answer.rounded, Rounded) else None
-        if (decimal is not None or self.tolerance is not None) and not variables(ours):
-            value, target = number(ours), self._fixed_value(theirs)
-            if value is not None and target is not None:
-                gap = Gauge(self.clock, NUMBER_BITS).minus(value, target)
-                if sign_of(gap) in (Sign.NEGATIVE, Sign.POSITIVE):
-                    return fit(value, decimal, target, self.tolerance, NUMBER_BITS)
-        return compare_expressions(ours, theirs, self.assumptions, self.clock)
+        value = None if variables(ours) else number(ours)
+        target = None if value is None else self._fixed_value(theirs)
+        if target is None:
+            return compare_expressions(ours, theirs, self.assumptions, self.clock)
+        near = fit(value, decimal, target, self.tolerance, NUMBER_BITS)
+        apart = sign_of(Gauge(self.clock, NUMBER_BITS).minus(value, target)) in (Sign.NEGATIVE, Sign.POSITIVE)
+        if apart and (near.matches or near.coarse or near.miss > LEAST_VISIBLE):
+            return near
+        exact = compare_expressions(ours, theirs, self.assumptions, self.clock)
+        return near if near.matches and not exact.matches else exact
 
     def _fixed_value(self, term: Term) -> Value | None:
         """The value of a number, or of a formula whose variables the assumptions all fix."""

@@ -4,19 +4,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
-import mpmath
-from flint import arb, fmpq
-from sympy import Basic, Eq, Expr, Float, Rational, Symbol
+from sympy import Basic, Eq, Expr, Symbol
 
-from symbayes.checker.search.conditions import variables
-from symbayes.checker.search.gauge import Point, Value
-from symbayes.checker.search.points import Space
-from symbayes.checker.search.sizes import Instance
 from symbayes.messages import Message, say
 from symbayes.proof.kernel import Theorem
 
-SHOWN_DIGITS = 4
-MAX_EXACT_BITS = 200  # of a fraction that is written out in a counterexample
 Status = Literal["proved", "agrees", "differs", "undecided"]
 
 
@@ -42,7 +34,7 @@ class Comparison:
     theorems: tuple[Theorem, ...] = ()  # one for each entry
     counterexample: Counterexample | None = None
     hint: Message | None = None
-    miss: float = 0.0  # the largest relative error of a decimal that was let pass
+    miss: float = 0.0  # the relative error of a number, or the largest among several
     loose: bool = False  # a decimal passed on the tolerance alone, and is not the key correctly rounded
     coarse: bool = False  # it differs only in that a decimal has too few digits
 
@@ -79,6 +71,10 @@ def differs_at(example: Counterexample, finding: Message, hint: Message | None =
     return Comparison("differs", reason, counterexample=example, hint=hint)
 
 
+def beyond_reach() -> Comparison:
+    return undecided(say("It holds something that is too long or of a kind that cannot be evaluated here."))
+
+
 def too_few_points() -> Comparison:
     return undecided(say("Too few points could be found at which to test it."))
 
@@ -103,19 +99,3 @@ def combined(parts: Iterable[Comparison]) -> Comparison:
     weakest = min(seen, key=lambda part: (("differs", "undecided", "agrees", "proved").index(part.status), -part.miss))
     theorems = tuple(theorem for part in seen for theorem in part.theorems) if weakest.status == "proved" else ()
     return replace(weakest, theorems=theorems, loose=any(part.loose for part in seen))
-
-
-def place(space: Space, point: Point, instance: Instance) -> dict[Symbol, Expr]:
-    """A point as a person reads it: the sizes, then the variables that the two formulas use or depend on."""
-    used = variables(*instance.terms, *map(space.reduced, instance.terms))
-    values = {**instance.sizes, **{name: space.gauge.value(space.reduced(name), point) for name in used}}
-    return {name.value: shown(value, 2 * SHOWN_DIGITS, MAX_EXACT_BITS) for name, value in values.items()}
-
-
-def shown(value: Value, digits: int = SHOWN_DIGITS, exact_bits: int = 12) -> Expr:
-    """A short fraction as it is, and any other value as a decimal."""
-    if isinstance(value, fmpq):
-        exact = Rational(int(value.p), int(value.q))
-        return exact if value.height_bits() <= exact_bits else Float(exact, digits)
-    mantissa, exponent = (arb(0) if value.contains(0) else value).mid().man_exp()
-    return Float(mpmath.libmp.from_man_exp(int(mantissa), int(exponent)), digits) if mantissa else Rational(0)

@@ -27,9 +27,10 @@ def diagnose(rivals: Rivals, answer: Understood, found: Comparison, tolerance: T
     ranks: dict[str, int] = {}
     for remote in (False, True):
         ways = {name: rivals(name) for name, slip in SLIPS.items() if slip.remote == remote and not ranks}
-        clock = Clock(MAX_SECONDS / 2)
+        clock = Clock(MAX_SECONDS / 2, thorough=False)
         for name, questions in ways.items():
             if (rank := next((at for at, each in enumerate(questions) if fits(each, clock)), None)) is not None:
                 ranks[name] = rank
     names = [TOO_COARSE] * found.coarse + sorted(ranks, key=ranks.__getitem__)
-    return [(name, SLIPS[name].hint) for name in names[:MAX_NAMED]]
+    hints = {TOO_COARSE: found.hint} if found.hint else {}
+    return [(name, hints.get(name, SLIPS[name].hint)) for name in names[:MAX_NAMED]]

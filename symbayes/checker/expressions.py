@@ -3,14 +3,13 @@
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
-from flint import arb
-
 from symbayes.checker import comparison
-from symbayes.checker.comparison import SHOWN_DIGITS, Comparison, Counterexample, shown
-from symbayes.checker.search.conditions import excess, relations, subterms, variables
+from symbayes.checker.comparison import Comparison, Counterexample
+from symbayes.checker.display import MOST_DIGITS, SHOWN_DIGITS, alike, place, shown
+from symbayes.checker.search.conditions import excess, has, relations, subterms, variables
 from symbayes.checker.search.faintness import MAX_BITS, bits_for
 from symbayes.checker.search.gauge import BASE_BITS, Clock, Gauge, Point, Sign, Value, magnitude, sign_of
-from symbayes.checker.search.points import Space, extreme, irregular, readable
+from symbayes.checker.search.points import Space, awkward, extreme, irregular, readable
 from symbayes.checker.search.sizes import Instance, instances
 from symbayes.messages import say
 from symbayes.proof.prover import establish
@@ -19,13 +18,15 @@ from symbayes.proof.terms import ZERO, Term, equal, less, negated, parts, unequa
 FIRST_POINTS = 2  # tried before the proof; nearly every wrong answer fails at one of them
 RANDOM_POINTS = 32
 WALKS = 4
-MAX_WALKED_NAMES = 6
-MAX_SHOWN_DIGITS = 25
-PROOF_SHARE = 1 / 3  # of the time that is left
+AWKWARD_POINTS = 200
+_CALCULUS = ("integral", "derivative", "space")
 
 
 def compare_expressions(answer: Term, key: Term, assumptions: Sequence[Term], clock: Clock) -> Comparison:
     """Refute at a few readable points, then prove, and only then search in earnest."""
+    if has(answer, *_CALCULUS) or has(key, *_CALCULUS):  # these have no value at a point, so only a proof can help
+        theorem = establish(equal(answer, key), assumptions, clock.for_proof()) if clock.thorough else None
+        return comparison.proved(theorem) if theorem else comparison.beyond_reach()
     gauge = Gauge(clock)
     trials = (_Trial(instance, gauge) for instance in instances((answer, key), assumptions, gauge))
     if (first := next(trials, None)) is None:
@@ -34,8 +35,10 @@ def compare_expressions(answer: Term, key: Term, assumptions: Sequence[Term], cl
         return found
     if not first.visited:  # a proof from conditions that nothing satisfies would be empty
         return comparison.too_few_points()
+    if not clock.thorough:
+        return first.glance()
     given = (*assumptions, *key.domain, *_off_null_sets(answer, first))
-    if theorem := establish(equal(answer, key), given, clock.left() * PROOF_SHARE):
+    if theorem := establish(equal(answer, key), given, clock.for_proof()):
         return comparison.proved(theorem)
     return comparison.combined(trial.search() for trial in chain([first], trials))
 
@@ -79,6 +82,13 @@ class _Trial:
     def sample(self, count: int) -> Comparison | None:
         return self._first_difference(islice(self.draws, count if self.space.free else 1))
 
+    def glance(self) -> Comparison:
+        """A short search, for when little rests on it."""
+        if found := self.sample(FIRST_POINTS):
+            return found
+        seen = self.agreed and bits_for((self.answer, self.key), self.agreed, self.gauge) < 2 * BASE_BITS
+        return comparison.agrees() if seen else comparison.too_few_points()
+
     def search(self) -> Comparison:
         """At random points, at every kink and peak on lines through some of them, and where the prover suspects."""
         if found := self.sample(RANDOM_POINTS):
@@ -87,6 +97,9 @@ class _Trial:
         for start in starts[: 1 if len(self.space.free) == 1 else None]:
             if found := self._first_difference(self._walk(start)):
                 return found
+        powers = any(part.op == "pow" and all(map(variables, part.args)) for part in parts(self.answer, self.key))
+        if powers and (found := self._first_difference(islice(self.space.points(awkward), AWKWARD_POINTS))):
+            return found
         sides = list(self._sides())
         proposed = list(self.space.unvisited((side for side in sides if len(variables(side)) > 1), self.visited))
         suspect = self.space.example(negated(equal(self.answer, self.key))) if sides and self.space.free else None
@@ -102,15 +115,13 @@ class _Trial:
 
     def _walk(self, point: Point) -> Iterator[Point]:
         """Along each variable in turn, going on from a landmark, so as to reach a bump in several variables."""
-        names = variables(self.answer, self.key)
-        for name in self.space.random.sample(names, min(len(names), MAX_WALKED_NAMES)):
+        for name in self.space.some(variables(self.answer, self.key)):
             line = self.space.line(point, name)
             cuts = line.distinct([*line.landmarks(self.answer, self.key), *line.cuts(*self.space.edges(name))])
             landmarks = self.space.on(line, cuts)
             yield from landmarks
             yield from chain.from_iterable(self.space.along(line, cuts))
-            exact = [each for each in landmarks if not isinstance(each[name.value], arb)]
-            point = self.space.random.choice([point, *exact, *exact])
+            point = self.space.onward(point, landmarks)
 
     def _sides(self) -> Iterator[Term]:
         """The conditions under which each piece of the two formulas is used."""
@@ -145,29 +156,32 @@ class _Trial:
         return False if magnitude(gap) < scale - BASE_BITS // 4 else None
 
     def _is_more_than_a_null_set(self, point: Point) -> bool:
+        """Whether the answer is undefined all around the point, or the point stands alone."""
         near = self.space.around(point)
-        within = (each for each in near if self.space.contains(each))
-        return not near or any(self.gauge.value(self.answer, each) is Sign.UNDEFINED for each in within)
+        values = [self.gauge.value(self.answer, each) for each in near if self.space.contains(each)]
+        return not near or (bool(values) and all(value is Sign.UNDEFINED for value in values))
 
     def _refutation(self, point: Point) -> Comparison:
         answer, key = self.gauge.value(self.answer, point), self.gauge.value(self.key, point)
-        place = comparison.place(self.space, point, self.instance)
+        where = place(self.space, point, self.instance)
         if answer is Sign.UNDEFINED:
-            example = Counterexample(place, None, shown(key))
+            finding = say("The answer is not a real number, but the key is {key}.", key=shown(key))
             hint = say("The answer is not a real number everywhere that it must be.")
-            reason = say("The answer is not a real number, but the key is {key}.", key=example.key)
-            return comparison.differs_at(example, reason, hint)
+            return comparison.differs_at(Counterexample(where, None, shown(key)), finding, hint)
         gap = self.gauge.minus(answer, key)
-        if (digits := _digits_to_tell(key, gap)) > MAX_SHOWN_DIGITS:
-            reason = say("The answer less the key is {gap}, which is small but not zero.", gap=shown(gap))
-            return comparison.differs_at(Counterexample(place, shown(answer), shown(key)), reason)
-        example = Counterexample(place, shown(answer, digits), shown(key, digits))
-        reason = say("The answer is {answer}, but the key is {key}.", answer=example.answer, key=example.key)
-        return comparison.differs_at(example, reason)
+        digits = _digits_to_tell(key, gap)
+        example = Counterexample(where, *alike(answer, key, min(digits, MOST_DIGITS)))
+        if digits > MOST_DIGITS:
+            finding = say(
+                "Both are about {key}, but the answer less the key is {gap}.", key=example.key, gap=shown(gap)
+            )
+        else:
+            finding = say("The answer is {answer}, but the key is {key}.", answer=example.answer, key=example.key)
+        return comparison.differs_at(example, finding)
 
 
 def _digits_to_tell(key: Value, gap: Value) -> int:
     """How many digits show a difference of this size."""
     if sign_of(key) in (Sign.ZERO, Sign.NEAR_ZERO):
         return SHOWN_DIGITS
-    return max(SHOWN_DIGITS, (magnitude(key) - magnitude(gap)) * 3 // 10 + 3)
+    return max(SHOWN_DIGITS, (magnitude(key) - magnitude(gap)) * 3 // 10 + 2)

@@ -71,7 +71,13 @@ class FormulaQuestion:
         strangers = tuple(
             sorted((name for name in names if name.name not in self.scope.names and name.is_Symbol), key=str)
         )
-        if whole.status == "differs" and strangers and whole.hint is None and not self.scope.families:
+        if (
+            whole.status == "differs"
+            and strangers
+            and whole.hint is None
+            and not whole.coarse
+            and not self.scope.families
+        ):
             return replace(whole, hint=say("It uses {names}, which the question does not.", names=strangers))
         return whole
 
@@ -96,10 +102,12 @@ def rule_on(question: Question, answer: object, tolerance: Tolerance, diagnose: 
     reason = say("It is near the key, but nearer to the result of a slip.") if found.matches else found.reason
     advice = _present(found.hint, *(hint for _, hint in slips))
     example = found.counterexample
+    # The teacher's sentence already says what is wrong with an answer that is not real.
+    added = advice[1:] if example is not None and example.answer is None else advice
     return replace(
         known,
         verdict="incorrect",
-        sentences=(say("Incorrect."), reason, *(each for each in advice if not _mentions(reason, each))),
+        sentences=(say("Incorrect."), reason, *(each for each in added if not _mentions(reason, each))),
         hints=(say("Incorrect."), *advice),
         counterexample=None
         if example is None
@@ -129,7 +137,7 @@ def _read(question: Question, answer: object, language: str) -> Understood | Ver
 
 
 def _present(*messages: Message | None) -> tuple[Message, ...]:
-    return tuple(message for message in messages if message is not None)
+    return tuple(dict.fromkeys(message for message in messages if message is not None))
 
 
 def _mentions(whole: Message, part: Message) -> bool:

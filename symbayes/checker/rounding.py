@@ -1,12 +1,12 @@
 """When a typed decimal may stand for an exact number."""
 
-from dataclasses import replace
 from fractions import Fraction
 
 from flint import arb, fmpq
 from sympy import Rational
 
-from symbayes.checker.comparison import Comparison, Counterexample, shown
+from symbayes.checker import display
+from symbayes.checker.comparison import Comparison, Counterexample
 from symbayes.checker.search.gauge import Value
 from symbayes.messages import InputError, say
 from symbayes.notation.decimals import Rounded
@@ -34,7 +34,7 @@ def exact(number: Rational | Fraction) -> fmpq:
 
 
 def fit(value: Value, decimal: Rounded | None, key: Value, tolerance: Tolerance, bits: int) -> Comparison:
-    """Judge a number that is not exactly the key. `decimal` is how it was typed, if it was typed as one.
+    """Judge a number by how near it is to the key. `decimal` is how it was typed, if it was typed as one.
 
     A question's own tolerance applies to any number. If it is tighter than the default, rounding alone is not enough.
     """
@@ -48,7 +48,7 @@ def fit(value: Value, decimal: Rounded | None, key: Value, tolerance: Tolerance,
         return Comparison("agrees", say("It is the key, correctly rounded."), miss=miss)
     if near and (enough or tolerance is not None):
         return Comparison("agrees", say("It is within the tolerance of the key."), miss=miss, loose=True)
-    digits = max(decimal.digits + 2 if decimal is not None else 0, 4)
-    values = Counterexample({}, shown(value, digits) if decimal is None else decimal, shown(key, digits))
-    reason = say("The answer is {answer}, but the key is {key}.", answer=values.answer, key=values.key)
-    return replace(Comparison("differs", reason, counterexample=values), coarse=rounds)
+    digits = display.MOST_DIGITS if miss < 0.01 else display.SHOWN_DIGITS
+    ours, theirs = display.alike(value, key, digits) if decimal is None else (decimal, display.decimal(key, digits))
+    reason = say("The answer is {answer}, but the key is {key}.", answer=ours, key=theirs)
+    return Comparison("differs", reason, counterexample=Counterexample({}, ours, theirs), miss=miss, coarse=rounds)

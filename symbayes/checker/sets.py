@@ -4,42 +4,28 @@ Random points say little about sets, so the search goes along lines: it finds ev
 side can change, and tests each such place and each gap between them.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from fractions import Fraction
+from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
-from flint import arb, fmpq
 from sympy import S
 
 from symbayes.checker import comparison
 from symbayes.checker.comparison import Comparison, Counterexample
-from symbayes.checker.rounding import DEFAULT_TOLERANCE, Tolerance, exact, fit
-from symbayes.checker.search.conditions import excess, has, positive_form, relations, subterms, truth, variables
+from symbayes.checker.display import place
+from symbayes.checker.ends import Leeway, with_exact_ends
+from symbayes.checker.search.conditions import excess, positive_form, relations, subterms, truth, variables
 from symbayes.checker.search.faintness import MAX_BITS, bits_for
-from symbayes.checker.search.gauge import BASE_BITS, Clock, Gauge, Point, Sign, constant
-from symbayes.checker.search.lines import Line
-from symbayes.checker.search.points import Space, extreme, irregular, readable
+from symbayes.checker.search.gauge import BASE_BITS, Clock, Gauge, Point, Sign
+from symbayes.checker.search.points import Space, extreme, has_a_root, irregular, readable
 from symbayes.checker.search.sizes import Instance, instances
 from symbayes.messages import say
-from symbayes.notation.decimals import Rounded
 from symbayes.proof.prover import establish
-from symbayes.proof.terms import Term, equal, iff, integer, less, replace, unequal
+from symbayes.proof.terms import Term, equal, iff, integer, less, unequal
 
 FIRST_POINTS = 4
 WALKS = 10
-MAX_WALKED_NAMES = 6
-PROOF_SHARE = 1 / 3
+FEW_WALKS = 2
 _TIED = (Sign.ZERO, Sign.NEAR_ZERO, Sign.UNDEFINED)
-
-
-@dataclass(frozen=True)
-class Leeway:
-    """What may differ: the rounding of the answer's decimals, found by value, and unless `strict` the end points."""
-
-    decimals: Mapping[Fraction, Rounded] = field(default_factory=dict)
-    tolerance: Tolerance = None
-    strict: bool = False
 
 
 def compare_conditions(
@@ -51,12 +37,15 @@ def compare_conditions(
         return comparison.too_few_points()
     if found := first.first_difference(first.starts):
         return found
-    if not first.roundings:
-        ends = [] if leeway.strict else _off_end_points(answer, key, assumptions)
-        if theorem := establish(iff(answer, key), (*assumptions, *ends), clock.left() * PROOF_SHARE):
-            # What the theorem leaves out may be more than end points, as for x² ≤ 0 and x² < 0.
-            rest = first.search() if ends else comparison.agrees()
-            return comparison.proved(theorem, ends_aside=bool(ends)) if rest.matches else rest
+    if not clock.thorough:
+        return first.glance()
+    ends = [] if leeway.strict else _off_end_points(answer, key, assumptions)
+    # With no point off the end points, as for x ≤ x, a theorem that leaves them out would be empty.
+    provable = not first.roundings and not (ends and all(map(first.ties, first.starts)))
+    if provable and (theorem := establish(iff(answer, key), (*assumptions, *ends), clock.for_proof())):
+        # What the theorem leaves out may be more than end points, as for x² ≤ 0 and x² < 0.
+        rest = first.glance() if ends else comparison.agrees()
+        return comparison.proved(theorem, ends_aside=bool(ends)) if rest.matches else rest
     return comparison.combined(sweep.search() for sweep in chain([first], sweeps))
 
 
@@ -80,8 +69,7 @@ class _Sweep:
         self.starts = list(islice(self.draws, FIRST_POINTS))
         self.roundings: list[Comparison] = []
         if leeway.decimals and self.starts:
-            ends = {part: self._with_exact_end(part) for part in dict.fromkeys(relations(self.answer))}
-            self.answer = replace(self.answer, ends)
+            self.answer, self.roundings = with_exact_ends(self.answer, self.key, leeway, self.space, self.starts[1])
         self.relations = list(dict.fromkeys(relations(self.answer) + relations(self.key)))
         self.names = variables(self.answer, self.key)
         self.visited: list[Point] = []
@@ -89,12 +77,15 @@ class _Sweep:
         self.gaps: list[bool] = []  # for each one, whether any of its points could be judged
         self.crowded: set[Term] = set()
 
+    def glance(self) -> Comparison:
+        """A short search, for when little rests on it."""
+        return self._walks(FEW_WALKS) or self._agreement()
+
     def search(self) -> Comparison:
         if not self.starts:
             return comparison.too_few_points()
-        for start in islice(chain(self.starts, self.draws), 1 if len(self.space.free) < 2 else WALKS):
-            if found := self.first_difference([start]) or self._walk(start):
-                return found
+        if found := self._walks(WALKS):
+            return found
         proposed = list(self.space.unvisited(self._sides(), self.visited))
         if len(self.names) > 1 and not self.roundings:
             proposed += [point for point in [self.space.example(self._disagreement())] if point is not None]
@@ -110,7 +101,11 @@ class _Sweep:
             return comparison.too_few_points()
         if None in proposed or (self.names and self.crowded >= set(self.names)):
             return comparison.unexplored()
-        return comparison.combined(self.roundings) if self.roundings else comparison.agrees()
+        return self._agreement()
+
+    def ties(self, point: Point) -> list[Term]:
+        """The relations whose sides are equal, or undefined, at a point."""
+        return [part for part in self.relations if self.gauge.sign(excess(part), point) in _TIED]
 
     def first_difference(self, points: Sequence[Point], on_root: bool = False) -> Comparison | None:
         for point in points:
@@ -119,9 +114,18 @@ class _Sweep:
                 return self._refutation(self.space.simplified(point, lambda trial: bool(self._differs(trial))))
         return None
 
+    def _agreement(self) -> Comparison:
+        return comparison.combined(self.roundings) if self.roundings else comparison.agrees()
+
+    def _walks(self, count: int) -> Comparison | None:
+        for start in islice(chain(self.starts, self.draws), 1 if len(self.space.free) < 2 else count):
+            if found := self.first_difference([start]) or self._walk(start):
+                return found
+        return None
+
     def _walk(self, point: Point) -> Comparison | None:
         """Along each variable in turn, going on from a cut, so as to reach a small region in several variables."""
-        for name in self.space.random.sample(self.names, min(len(self.names), MAX_WALKED_NAMES)):
+        for name in self.space.some(self.names):
             line = self.space.line(point, name)
             cuts = line.cuts(*map(excess, self.relations), *self.space.edges(name))
             for points in self.space.along(line, cuts):
@@ -133,21 +137,15 @@ class _Sweep:
                 return found
             self.edges += edges
             self.crowded |= {name} if line.crowded else set()
-            point = self.space.random.choice(
-                [point, *(each for each in edges if not isinstance(each[name.value], arb))]
-            )
+            point = self.space.onward(point, edges)
         return None
 
     def _sides(self) -> Iterator[Term]:
-        """Each way that a relation can fall, for those whose roots one line may not show in full."""
+        """Each way that a relation can fall, where the lines may have missed one."""
         for relation in self.relations:
-            varying = (part for part in subterms(excess(relation)) if variables(part))
-            if len(variables(relation)) > 1 or any(
-                part.op not in ("name", "add", "mul", "pow", "abs") for part in varying
-            ):
-                yield from (less(excess(relation), 0), less(0, excess(relation)), equal(excess(relation), 0))[
-                    : 2 if relation.op in ("<", "<=") else 3
-                ]
+            if not _shows_all_its_roots(relation):
+                yield from (less(excess(relation), 0), less(0, excess(relation)))
+                yield from [equal(excess(relation), 0)] * (relation.op not in ("<", "<="))
 
     def _disagreement(self) -> Term:
         ties = [unequal(*part.args) for part in self.relations if part.op in ("<", "<=") and not self.leeway.strict]
@@ -157,11 +155,11 @@ class _Sweep:
         return truth(self.answer, self.gauge, point, on_root), truth(self.key, self.gauge, point, on_root)
 
     def _differs(self, point: Point, on_root: bool = False) -> bool:
-        on_root = on_root or any(isinstance(value, arb) for value in point.values())
+        on_root = on_root or has_a_root(point)
         answer, key = self._truths(point, on_root)
         if answer is None or key is None or answer == key:
             return False
-        tied = [part for part in self.relations if self.gauge.sign(excess(part), point) in _TIED]
+        tied = self.ties(point)
         if self.leeway.strict or not tied or not (near := self.space.around(point)):
             return True
         settled = self._settled(self.answer, answer, tied, near), self._settled(self.key, key, tied, near)
@@ -178,43 +176,16 @@ class _Sweep:
         corner = len(self.space.continuous) > 1 and len(ties) > 1 and "=" not in ties
         return None if holds and corner else holds
 
-    def _with_exact_end(self, relation: Term) -> Term:
-        """The relation with a side that is a decimal changed to the key's end point, if it is a fair rounding of it."""
-        for end, measure in (relation.args, relation.args[::-1]) if len(relation.args) == 2 else ():
-            names = [name for name in variables(measure) if name not in self.space.whole]
-            if end.op == "number" and end.value in self.leeway.decimals and names:
-                found = self._nearest_end(end.value, measure, self.space.line(self.starts[1], names[0]))
-                if found is not None:
-                    return Term(relation.op, (found if arg is end else arg for arg in relation.args))
-        return relation
-
-    def _nearest_end(self, typed: Fraction, measure: Term, line: Line) -> Term | None:
-        cuts = line.distinct(place for part in relations(self.key) for place in line.zeros(excess(part)))
-        # Three digits of x + 1000 or of Φ(x) may say nothing of x, so there the end itself must be close.
-        if not _is_plain(measure, self.key):
-            own = line.zeros(measure - Term("number", (), typed))
-            cuts = [cut for cut in cuts if any(abs(cut - at) <= abs(cut) * exact(DEFAULT_TOLERANCE) for at in own)]
-        values = [self.gauge.value(measure, line.at(line.enclosed(cut))) for cut in cuts]
-        real = [value for value in values if not isinstance(value, Sign)]
-        nearest = min(real, key=lambda value: abs(arb(self.gauge.minus(value, exact(typed)))).mid(), default=None)
-        if nearest is None or (isinstance(nearest, fmpq) and nearest == exact(typed)):
-            return None
-        rounding = fit(exact(typed), self.leeway.decimals[typed], nearest, self.leeway.tolerance, self.gauge.bits)
-        if not (rounding.matches or rounding.coarse):
-            return None
-        self.roundings.append(rounding)
-        return constant(nearest)
-
     def _refutation(self, point: Point) -> Comparison:
         answer, key = self._truths(point, on_root=True)
-        example = Counterexample(comparison.place(self.space, point, self.instance), S(bool(answer)), S(bool(key)))
+        example = Counterexample(place(self.space, point, self.instance), S(bool(answer)), S(bool(key)))
         reason = (
             say("The answer holds, but the key does not.") if answer else say("The key holds, but the answer does not.")
         )
         return comparison.differs_at(example, reason)
 
 
-def _is_plain(measure: Term, key: Term) -> bool:
-    """Whether this is a variable, its size, or a side of one of the key's own relations."""
-    bare = measure.args[0] if measure.op == "abs" else measure
-    return bare.op == "name" or any(measure in part.args and not has(measure, "Phi") for part in relations(key))
+def _shows_all_its_roots(relation: Term) -> bool:
+    """True for a relation in one variable that is algebraic, since one line then finds every root."""
+    varying = (part for part in subterms(excess(relation)) if variables(part))
+    return len(variables(relation)) < 2 and all(part.op in ("name", "add", "mul", "pow", "abs") for part in varying)

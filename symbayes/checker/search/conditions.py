@@ -52,7 +52,7 @@ def excess(relation: Term) -> Term:
 def variables(*terms: Term) -> list[Term]:
     """The names that take a value at a point, in a fixed order."""
     names = {name for term in terms for name in term.names if not hasattr(name.value, "enclosure")}
-    return sorted(names, key=lambda name: str(name.value.name))
+    return sorted(names, key=lambda name: (len(name.value.name.partition("_")[2]), name.value.name))
 
 
 def subterms(*terms: Term) -> Iterator[Term]:

@@ -100,9 +100,18 @@ class Line:
             ratio = self._ratio(term)
         if ratio is not None and (roots := polynomial_roots(ratio[0], self.gauge)) is not None:
             return roots
-        scan = Scan(lambda place: self.gauge.value(term, self.at(place)), self.landmarks(term), self.gauge)
+        scan = Scan(lambda place: self.gauge.value(term, self.at(place)), self._seeds(term), self.gauge)
         self.crowded |= scan.crowded
         return scan.found
+
+    def _seeds(self, term: Term) -> list[fmpq]:
+        """Where to look for a term's roots: at its landmarks, and at the roots of its rational part."""
+        addends = list(_addends(term))
+        with precision(self.gauge.bits):
+            ratios = [ratio for ratio in map(self._ratio, addends) if ratio is not None]
+            top = reduce(_plus, ratios)[0] if ratios else fmpq_poly([])
+        roots = polynomial_roots(top, self.gauge) if top.degree() <= MAX_DEGREE else None
+        return self.distinct([*self.landmarks(term), *(roots or ())])
 
     def _ratio(self, term: Term) -> Ratio | None:
         """The term as a ratio of polynomials in the line's variable, if it is one of modest degree."""
@@ -143,6 +152,15 @@ class Line:
         margin = abs(place) * self.gauge.resolution / 4
         near = simplest(place - margin, place + margin)
         return near if near.height_bits() <= short else place
+
+
+def _addends(term: Term) -> Iterator[Term]:
+    if term.op == "add":
+        yield from (part for arg in term.args for part in _addends(arg))
+    elif term.op == "mul" and len(term.args) == 2 and term.args[0].op == "number":
+        yield from (term.args[0] * part for part in _addends(term.args[1]))
+    else:
+        yield term
 
 
 def _plus(a: Ratio, b: Ratio) -> Ratio:

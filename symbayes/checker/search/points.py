@@ -10,13 +10,16 @@ from flint import arb, fmpq
 from symbayes.checker.search.conditions import conjuncts, excess, positive_form, relations, truth, variables
 from symbayes.checker.search.gauge import Gauge, Point, Value
 from symbayes.checker.search.lines import Line
-from symbayes.checker.search.rationals import gaps, inside, middle, simplest
+from symbayes.checker.search.rationals import gaps, inside, middle, plainest, simplest
 from symbayes.proof.points import candidate_point
 from symbayes.proof.prover import establish
 from symbayes.proof.terms import ONE, ZERO, Term, both, negated, number, replace
 
-READABLE = tuple(fmpq(*pair) for pair in ((1, 1), (2, 1), (3, 1), (1, 2), (-1, 1), (4, 1), (-2, 1), (1, 4), (5, 1)))
+READABLE = tuple(fmpq(*pair) for pair in ((2, 1), (3, 1), (1, 1), (1, 2), (-1, 1), (4, 1), (-2, 1), (1, 4), (5, 1)))
 READABLE += tuple(fmpq(*pair) for pair in ((1, 3), (3, 4), (-3, 1), (1, 5), (-1, 2), (1, 10), (0, 1)))
+SEED = 1
+MAX_WALKED_NAMES = 6
+ROUND = tuple(sign * fmpq(10) ** power for power in (1, 2, -2, 3, -3, 4, 6) for sign in (1, -1))
 DRAWS = 12  # fresh starts before the prover is asked for a point
 _SHARES = (fmpq(389, 1009), fmpq(1, 10**9), 1 - fmpq(1, 10**9))  # of the way across a gap
 
@@ -25,7 +28,17 @@ Pool = Callable[[Random, bool], fmpq]
 
 
 def readable(random: Random, whole: bool) -> fmpq:
-    return fmpq(random.choice((1, 2, 3, 4, 5, 6, 0, -1, -2))) if whole else random.choice(READABLE)
+    """The easiest numbers come most often."""
+    return (
+        fmpq(random.choice((1, 2, 3, 4, 5, 6, 0, -1, -2)))
+        if whole
+        else READABLE[int(random.random() ** 2 * len(READABLE))]
+    )
+
+
+def awkward(random: Random, whole: bool) -> fmpq:
+    """Numbers at which the laws of powers fail: ((-1)²)^½ is not -1."""
+    return fmpq(random.choice((-1, -2, 2, 2, 3))) / random.choice((1, 1) if whole else (1, 1, 4))
 
 
 def irregular(random: Random, whole: bool) -> fmpq:
@@ -39,6 +52,11 @@ def extreme(random: Random, whole: bool) -> fmpq:
     return fmpq(value.floor()) if whole else value
 
 
+def has_a_root(point: Point) -> bool:
+    """Whether a coordinate is a ball, which stands for the irrational root inside it."""
+    return any(isinstance(value, arb) for value in point.values())
+
+
 class Space:
     """The values of the names in some terms at which the assumptions hold, and a key's `domain` too.
 
@@ -48,7 +66,7 @@ class Space:
     def __init__(
         self, assumptions: Iterable[Term], domain: Iterable[Term], terms: Iterable[Term], gauge: Gauge
     ) -> None:
-        self.gauge, self.random = gauge, Random(0)
+        self.gauge, self.random = gauge, Random(SEED)
         claims = list(dict.fromkeys(conjuncts(positive_form(both(*assumptions)))))
         self.names = variables(*claims, *terms)
         self.whole = {claim.args[0] for claim in claims if claim.op == "integer"} & set(self.names)
@@ -68,7 +86,7 @@ class Space:
         return replace(term, self.solved) if self.solved else term
 
     def contains(self, point: Point, claims: Sequence[Term] | None = None, on_root: bool = False) -> bool:
-        on_root = on_root or any(isinstance(value, arb) for value in point.values())
+        on_root = on_root or has_a_root(point)
         return all(truth(claim, self.gauge, point, on_root) for claim in (self.claims if claims is None else claims))
 
     def points(self, *pools: Pool) -> Iterator[Point]:
@@ -82,7 +100,7 @@ class Space:
 
     def example(self, *conditions: Term) -> Point | None:
         """A point that the prover proposes for these further conditions. Only the space's own are sure to hold."""
-        model = candidate_point((*self.claims, *conditions), self.gauge.clock.left() / 4)
+        model = candidate_point((*self.claims, *conditions), self.gauge.clock.for_proof())
         if model is None:
             return None
         point = {name.value: fmpq(*Fraction(model.get(name.value, 1)).as_integer_ratio()) for name in self.free}
@@ -96,10 +114,19 @@ class Space:
         found = (part for claim in self.claims for part in relations(claim))
         return [excess(part) for part in found if part.op != "integer" and name in part.names]
 
+    def some(self, names: Sequence[Term]) -> list[Term]:
+        """The variables for one walk, in random order."""
+        return self.random.sample(names, min(len(names), MAX_WALKED_NAMES))
+
+    def onward(self, point: Point, landmarks: Sequence[Point]) -> Point:
+        """Where a walk goes on from: more often than not a landmark, so that it can home in on a small feature."""
+        exact = [each for each in landmarks if has_a_root(point) or not has_a_root(each)]
+        return self.random.choice([point, *exact, *exact])
+
     def along(self, line: Line, cuts: Sequence[fmpq]) -> Iterator[list[Point]]:
         """The space's points in each gap between the cuts, the simplest first."""
-        for low, high in gaps(cuts):
-            places = [simplest(low, high), *(inside(low, high, share) for share in _SHARES)]
+        for low, high in sorted(gaps(cuts), key=lambda gap: abs(simplest(*gap))):
+            places = [plainest(low, high), *(inside(low, high, share) for share in _SHARES)]
             if line.name in self.whole:
                 ends = [end.floor() + step for end in (low, high) if end is not None for step in (0, 1, -1)]
                 places = [fmpq(n) for n in dict.fromkeys((*(place.floor() for place in places), *ends))]
@@ -108,7 +135,7 @@ class Space:
 
     def on(self, line: Line, cuts: Sequence[fmpq]) -> list[Point]:
         """The space's points at the cuts."""
-        points = (line.at(line.enclosed(cut)) for cut in cuts if line.name not in self.whole)
+        points = (line.at(line.enclosed(cut)) for cut in sorted(cuts, key=abs) if line.name not in self.whole)
         return [point for point in points if self.contains(point, on_root=True)]
 
     def unvisited(self, watched: Iterable[Term], visited: Sequence[Point]) -> Iterator[Point | None]:
@@ -116,7 +143,7 @@ class Space:
         for relation in dict.fromkeys(watched):
             if any(truth(relation, self.gauge, point, relation.op == "=") for point in visited):
                 continue
-            if not establish(negated(relation), self.claims, self.gauge.clock.left() / 4):
+            if not establish(negated(relation), self.claims, self.gauge.clock.for_proof()):
                 point = self.example(relation)
                 yield point if point is not None and truth(relation, self.gauge, point) else None
 
@@ -137,7 +164,7 @@ class Space:
             value = point[name.value]
             if isinstance(value, fmpq) and value.height_bits() > 3:
                 margins = (abs(value) / 10**digits for digits in (0, 1, 2, 3, 5, 8))
-                easier = (*READABLE, *(simplest(value - margin, value + margin) for margin in margins))
+                easier = (*READABLE, *ROUND, *(plainest(value - margin, value + margin) for margin in margins))
                 trials = ({**point, name.value: each} for each in easier)
                 point = next((trial for trial in trials if self.contains(trial) and keeps(trial)), point)
         return point
@@ -145,7 +172,9 @@ class Space:
     def _solution(self, claim: Term) -> tuple[Term, dict[Term, Term]] | None:
         if claim.op != "=":
             return None
-        for name in sorted(variables(claim), key=lambda name: (name not in self.whole, str(name)), reverse=True):
+        for name in sorted(
+            variables(claim), key=lambda name: (name not in self.whole, str(name.value.name)), reverse=True
+        ):
             if (slope := _slope(excess(claim), name)) and (name not in self.whole or claim.names <= self.whole):
                 return claim, {name: replace(excess(claim), {name: ZERO}) * number(-1 / slope)}
         return None

@@ -39,6 +39,21 @@ def simplest(low: fmpq | None, high: fmpq | None) -> fmpq:
     return result
 
 
+def plainest(low: fmpq | None, high: fmpq | None) -> fmpq:
+    """A simple fraction strictly between two ends, or else the decimal with the fewest digits.
+
+    >>> plainest(fmpq(3, 10), fmpq(2, 5)), plainest(fmpq(68, 100), fmpq(6931, 10000))
+    (1/3, 69/100)
+    """
+    simple = simplest(low, high)
+    if low is None or high is None or simple.height_bits() <= 3:
+        return simple
+    step = fmpq(10) ** (magnitude(high - low) * 30103 // 100000 + 2)
+    while (place := ((low / step).floor() + 1) * step) >= high:
+        step /= 10
+    return place
+
+
 def gaps(cuts: Iterable[fmpq]) -> Iterator[tuple[fmpq | None, fmpq | None]]:
     """The open intervals into which sorted points cut the line."""
     return pairwise((None, *cuts, None))

@@ -40,8 +40,9 @@ def instances(terms: Sequence[Term], assumptions: Sequence[Term], gauge: Gauge) 
         *(at_most(part.args[1], part.args[2] + 1) for part in ranges if part.args[2].op != "infinity"),
         *(claim for claim in assumptions if claim.names <= sizes and not has(claim, "apply", *_RANGED)),
     ]
+    # A formula may change at a size that is written in it, as min(n, 20) does.
     written = sorted({abs(part.whole) + 1 for part in subterms(*terms) if 4 < abs(part.whole or 0) < MAX_TERMS})
-    pools = [*map(_near, (3, 2, 4, 1, 5, 9)), *map(_near, written[-2:])]
+    pools = [*map(_near, (3, 2, 4, 1, 5, 9)), *map(_exactly, written[-2:])]
     seen = []
     for point in islice(Space(conditions, (), sizes, gauge).points(*pools), 3 * len(pools)):
         if point not in seen and len(seen) < INSTANCES + len(written[-2:]):
@@ -54,6 +55,10 @@ def _near(size: int) -> Pool:
         return fmpq(random.choice((size, size, size, random.randint(1, size))))
 
     return pool
+
+
+def _exactly(size: int) -> Pool:
+    return lambda _random, _whole: fmpq(size)
 
 
 def _counters(*terms: Term, families: bool = True) -> set[Term]:
