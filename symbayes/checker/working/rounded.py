@@ -40,8 +40,8 @@ def _meanings(form: Form, above: Form, given: Sequence[Basic]) -> dict[Rounded, 
     for each in given:
         if isinstance(each, sympy.Eq) and (value := each.rhs.xreplace(known)).is_number:
             known[each.lhs] = value
-    formulas = (above.typed, above.value, above.value.xreplace(known), above.value.expand(), *known.values())
-    numbers = [(number, number.evalf()) for formula in formulas for number in _numbers(formula)]
+    formulas = (above.typed, above.value, above.value.expand(), *known.values())
+    numbers = [(number, number.evalf()) for formula in formulas for number in _numbers(formula, known)]
     meanings = {}
     for decimal in new:
         near = (sign * exact for exact, value in numbers for sign in (1, -1) if _rounds(sign * value, decimal))
@@ -50,13 +50,13 @@ def _meanings(form: Form, above: Form, given: Sequence[Basic]) -> dict[Rounded, 
     return meanings
 
 
-def _numbers(formula: Basic) -> Iterator[Expr]:
+def _numbers(formula: Basic, known: dict[Basic, Basic]) -> Iterator[Expr]:
     """Its parts that are numbers, and the number that the constant terms or factors of each other part make."""
     for part in sympy.preorder_traversal(formula):
         if part.is_Add or part.is_Mul:
-            yield part.func(*(arg for arg in part.args if arg.is_number))
-        elif isinstance(part, Expr) and part.is_number:
-            yield part
+            yield part.func(*(value for arg in part.args if (value := arg.xreplace(known)).is_number))
+        elif isinstance(part, Expr) and (value := part.xreplace(known)).is_number:
+            yield value
 
 
 def _rounds(value: Expr, decimal: Rounded) -> bool:
