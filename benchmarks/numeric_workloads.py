@@ -10,6 +10,8 @@ import sympy
 from sympy import erfc, exp, log, sqrt
 
 import symbayes as sb
+from symbayes.notation import reader
+from symbayes.problem.vectors import MultivariateNormal
 
 x = sympy.Symbol("x", real=True)
 
@@ -118,7 +120,7 @@ def _gaussian_classes(size, count):
     means, factors = generator.normal(0, 2 / size**0.5, (count, size)), generator.normal(size=(count, size, 3 * size))
     covs = factors @ factors.mT / (3 * size)
     means, covs = means.round(6), ((covs + covs.mT) / 2).round(6)
-    models = [f"MultivariateNormal(mean={m.tolist()}, cov={c.tolist()})" for m, c in zip(means, covs, strict=True)]
+    models = [MultivariateNormal(reader.formula(mean), reader.formula(cov)) for mean, cov in zip(means, covs, strict=True)]
     problem = sb.Problem({f"c{j}": {"prior": f"1/{count}", "model": model} for j, model in enumerate(models)})
     return means, covs, sb.solve(problem)
 

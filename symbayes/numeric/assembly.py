@@ -83,14 +83,14 @@ class Assembler:
                 return self.emit(f"xor {self.truths} {first}, splat (i1 true)")
             case "where":
                 return self.select(*operands)
-            case "max" | "min" | "larger":
+            case "max" | "min" | "larger" | "smaller":
                 return self._extreme(name, first, last)
         return self._on_bits(name, first, last)
 
     def _extreme(self, name: str, x: str, y: str) -> str:
-        test = self.emit(f"fcmp {'olt' if name == 'min' else 'ogt'} {self.doubles} {y}, {x}")
+        test = self.emit(f"fcmp {'olt' if name in ('min', 'smaller') else 'ogt'} {self.doubles} {y}, {x}")
         chosen = self.select(test, y, x)  # one instruction on x86, which passes on a NaN in x only
-        if name == "larger" or y.startswith("splat"):
+        if name in ("larger", "smaller") or y.startswith("splat"):
             return chosen
         return self.select(self.emit(f"fcmp uno {self.doubles} {y}, {y}"), y, chosen)
 

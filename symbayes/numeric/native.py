@@ -12,7 +12,7 @@ from symbayes.numeric.operations import LIBRARY, Program
 
 # Several vectors at a time hide the latency of a chain of operations. A long program has enough chains of its own.
 VECTORS_IN_FLIGHT = 4
-LONG_PROGRAM = 800
+LONG_PROGRAM = 1600
 
 
 _Memory = c_double * 0

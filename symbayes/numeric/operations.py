@@ -234,7 +234,7 @@ def total(values: Iterable[Value]) -> Value:
 
 
 def extreme(name: str, values: Iterable[Value]) -> Value:
-    """The "max" or "min" of values, or with "larger" a cheaper maximum that may lose a NaN."""
+    """The "max" or "min" of values, or the cheaper "larger" or "smaller", which may lose a NaN."""
     return reduce(lambda first, second: first.apply(name, second), values)
 
 

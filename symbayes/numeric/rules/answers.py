@@ -7,7 +7,7 @@ from sympy import Expr, S
 from symbayes.numeric.bounds import UNIT
 from symbayes.numeric.operations import Value, extreme, total
 from symbayes.numeric.polynomials import DIGITS
-from symbayes.numeric.rules.weighing import TOLERANCE, Gap, several
+from symbayes.numeric.rules.weighing import TOLERANCE, Gap, runner_up, several
 from symbayes.numeric.rules.workbench import Workbench
 from symbayes.solver.space import Table
 
@@ -54,6 +54,7 @@ def best_actions(bench: Workbench, weigh: Weigh, costs: Table, has_mixture: bool
             bench.builder.any(gap.value >= -margin for gap in gaps if serves[gap.owner] == action)
             for action in range(len(costs))
         ]
+        bench.doubt(runner_up([gap.value for gap in gaps]) >= -margin)
     else:
         likelihoods = _class_weights(bench, gaps, len(weights))
         values = [_dot(bench, row, likelihoods) for row in costs]
@@ -63,8 +64,8 @@ def best_actions(bench: Workbench, weigh: Weigh, costs: Table, has_mixture: bool
             bench.builder.truth(costs.index(row) == action) & (value - slack <= least)
             for action, (row, value, slack) in enumerate(zip(costs, values, slacks, strict=True))
         ]
-    bench.require(bench.builder.any(best))
-    bench.doubt(several(best))
+        bench.require(bench.builder.any(best))
+        bench.doubt(several(best))
     return best
 
 

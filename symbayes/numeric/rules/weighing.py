@@ -71,12 +71,18 @@ def scores_of_parts(bench: Workbench, parts: Sequence[Part], relative: bool) -> 
 
 def gaps_of_scores(bench: Workbench, scores: Sequence[Score], weights: Sequence[Expr]) -> list[Gap]:
     scores = [_weighted(bench, score, weights[score.owner]) for score in scores if weights[score.owner] != 0]
-    top = extreme("max", (score.value for score in scores))
-    # An error matters only if the score could be near the top, and is not alone there.
-    floor = extreme("larger", (score.value - score.error * UNIT for score in scores)) - NEGLIGIBLE
-    near = [~(score.value + score.error * UNIT < floor) for score in scores]
-    rough = (close & ~(score.error <= TOLERANCE) for score, close in zip(scores, near, strict=True))
-    bench.doubt(bench.builder.any(rough) & several(near))
+    values, error = [score.value for score in scores], scores[0].error
+    # An error matters only if its score could be near the top, and is not alone there.
+    if all(score.error is error for score in scores) and not bench.standalone:
+        top = extreme("larger", values)
+        is_alone = runner_up(values) + (error * (2 * UNIT) + NEGLIGIBLE) < top
+        bench.doubt(~((error <= TOLERANCE) | is_alone))
+    else:
+        top = extreme("max", values)
+        floor = extreme("larger", (score.value - score.error * UNIT for score in scores)) - NEGLIGIBLE
+        reaches = [score.value + score.error * UNIT for score in scores]
+        worst = extreme("max", ((reach < floor).where(0.0, s.error) for reach, s in zip(reaches, scores, strict=True)))
+        bench.doubt(~((worst <= TOLERANCE) | ((runner_up(reaches) < floor) & (worst < math.inf))))
     bench.require_finite([top])
     return [Gap(score.owner, score.value - top) for score in scores]
 
@@ -93,6 +99,14 @@ def _checked(bench: Workbench, gaps: list[Gap]) -> list[Gap]:
         for gap in gaps:
             bench.require(gap.value <= 0.0)
     return gaps
+
+
+def runner_up(values: Sequence[Value]) -> Value:
+    """The second largest."""
+    first, second = values[0], values[0].builder.constant(-math.inf)
+    for value in values[1:]:
+        first, second = first.apply("larger", value), first.apply("smaller", value).apply("larger", second)
+    return second
 
 
 def several(conditions: Sequence[Value]) -> Value:
