@@ -10,10 +10,8 @@ from symbayes.numeric.kernel import SCALAR, Array, Layout, Operands
 from symbayes.numeric.machine import compile_function, lanes
 from symbayes.numeric.operations import LIBRARY, Program
 
-# Several vectors at a time hide the latency of a chain of operations. A long program has enough chains of its own.
-VECTORS_IN_FLIGHT = 4
-LONG_PROGRAM = 1600
-
+MOST_VECTORS = 4
+MOST_INSTRUCTIONS = 1400
 
 _Memory = c_double * 0
 _memory_of = _Memory.from_buffer  # five times as fast as array.ctypes, but only for arrays that are whole and writable
@@ -32,12 +30,18 @@ def single_row(program: Program) -> Any:
     return compile_function(loops.one_row(_spelled_out(program)), c_double, [c_double] * program.arity, hold_gil=True)
 
 
+def _vectors_in_flight(program: Program, layout: Layout) -> int:
+    """Several vectors at a time hide the latency of a chain of operations. A table's columns are chains enough."""
+    calls_out = any(value.name in LIBRARY for value in program.operations)
+    if calls_out or not program.guarded or max(layout, default=0) > MOST_VECTORS:
+        return 1
+    return max(1, min(MOST_VECTORS, MOST_INSTRUCTIONS // len(program.operations)))
+
+
 class NativeKernel:
     def __init__(self, program: Program, layout: Layout) -> None:
         program = _spelled_out(program)
-        calls_out = any(value.name in LIBRARY for value in program.operations)
-        vectors = 1 if calls_out or not program.guarded else 2 * LONG_PROGRAM // len(program.operations)
-        vectors = max(1, min(VECTORS_IN_FLIGHT, vectors))
+        vectors = _vectors_in_flight(program, layout)
         arguments = [c_int64, _Memory, c_int64, *(c_double if kind == SCALAR else _Memory for kind in layout)]
         self._function = compile_function(loops.loop(program, layout, lanes(), vectors), c_int, arguments)
         self._width = lanes() * vectors

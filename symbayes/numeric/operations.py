@@ -203,15 +203,20 @@ class Builder:
                 return x if x.sign > 0 else abs(x.operands[0]) if x.name == "neg" else None
             case "max" | "min" | "larger", (x, y) if x is y:
                 return x
-            case "add", (x, y):
-                return y if _is(x, 0) else x if _is(y, 0) else x - y.operands[0] if y.name == "neg" else None
-            case "sub", (x, y):
-                return x if _is(y, 0) else -y if _is(x, 0) else None
+            case "add" | "sub", (x, y):
+                return self._simpler_sum(name, x, y)
             case "mul", (x, y):
                 return y if _is(x, 1) else x if _is(y, 1) else -y if _is(x, -1) else -x if _is(y, -1) else None
             case "div", (x, y) if _is(y, 1):
                 return x
         return None
+
+    def _simpler_sum(self, name: str, x: Value, y: Value) -> Value | None:
+        if _is(y, 0) or _is(x, 0):
+            return x if _is(y, 0) else y if name == "add" else -y
+        if y.name == "neg" or (y.name == "constant" and y.data[0] < 0):
+            return x - -y if name == "add" else x + -y
+        return y - -x if name == "add" and x.name == "neg" else None
 
     def _folded(self, name: str, values: tuple[Value, ...]) -> Value | None:
         """Arithmetic on constants, where it loses nothing: a change of sign, or small whole numbers."""

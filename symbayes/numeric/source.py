@@ -9,8 +9,8 @@ from symbayes.numeric.operations import LIBRARY, TRUTHS, Value, ancestors
 
 MAX_INLINE = 48
 # How tightly each operator binds. Comparisons are bracketed under & and |, as Python needs and a reader of C likes.
-_LEVELS = {"lt": 1, "le": 1, "eq": 1, "or": 2, "and": 3, "add": 4, "sub": 4, "mul": 5, "div": 5, "neg": 6, "not": 6}
-_CALL = 7
+_LEVELS = {"lt": 1, "le": 1, "eq": 1, "or": 2, "and": 2, "add": 3, "sub": 3, "mul": 4, "div": 4, "neg": 5, "not": 5}
+_CALL = 6
 _ARITHMETIC = {"add": "{} + {}", "sub": "{} - {}", "mul": "{} * {}", "div": "{} / {}", "neg": "-{}"}
 _COMPARISONS = {"lt": "{} < {}", "le": "{} <= {}", "eq": "{} == {}"}
 
@@ -131,7 +131,7 @@ def _expression(value: Value, operands: Sequence[tuple[str, int]], language: Lan
     level = _LEVELS.get(value.name, 0)
     texts = []
     for position, (text, own) in enumerate(operands):
-        groups_left = position == 0 and len(operands) == 2
+        groups_left = position == 0 and len(operands) == 2 and {value.name, value.operands[0].name} != {"and", "or"}
         texts.append(text if own > level or (own == level and groups_left) else f"({text})")
     if language is PYTHON and level and all(not operand.operands and operand.name != "input" for operand in value.operands):
         texts[0] = f"np.float64({texts[0]})"  # Python's own numbers raise on 1/0, and ~ is no negation of their truths

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Literal
 
@@ -110,14 +110,14 @@ class Planner:
         cuts.doubt_near_cuts(last, self.solution, point, spread)
         outputs = cuts.by_cuts(last, self.solution, point, self._cell_outputs(question))
         reductions = ("sum", "sum") if statistic.reduction in ("sum", "mean") else (statistic.reduction, "max")
-        return Plan(last.stage(outputs), each.stage([term, error]), reductions)
+        return self._reducing(last.stage(outputs), each.stage([term, error]), reductions)
 
     def _scores(self, bench: Workbench) -> list[Score]:
         if not self._gaussians:
             return weighing.scores_of_parts(bench, parts_of(self.problem, bench), relative=True)
         # Every other NaN or infinity reaches a score, but a feature may be the same in all classes.
         scores = scores_of_gaussians(self._gaussians, bench.entries)
-        bench.require_finite([scores[0].error])
+        bench.require_finite(bench.entries if self.standalone else [scores[0].error])
         return scores
 
     def _over_samples(self, question: Question) -> Plan:
@@ -128,7 +128,12 @@ class Planner:
         sums = [Score(j, last.entries[j], last.entries[classes + j]) for j in range(classes)]
         first = each.stage([*(score.value for score in scores), *errors])
         last.require(last.entries[0] < math.inf)
-        return Plan(self._from_scores(last, question, sums), first, ("sum",) * 2 * classes)
+        return self._reducing(self._from_scores(last, question, sums), first, ("sum",) * 2 * classes)
+
+    def _reducing(self, last: Stage, each: Stage, reductions: tuple[str, ...]) -> Plan:
+        """The second half of the outputs for a sample are errors, which a standalone program never reads."""
+        kept = len(reductions) // 2 if self.standalone else len(reductions)
+        return Plan(last, replace(each, outputs=each.outputs[:kept]), reductions[:kept])
 
     def _from_scores(self, bench: Workbench, question: Question, scores: Sequence[Score]) -> Stage:
         return bench.stage(self._answer(bench, question, partial(weighing.gaps_of_scores, bench, scores)))

@@ -7,7 +7,6 @@ from typing import Any
 
 import sympy
 
-from symbayes.numeric.careful import CarefulAnalysis
 from symbayes.numeric.operations import Value
 from symbayes.numeric.quick import QuickAnalysis
 from symbayes.numeric.stable import StableLowering
@@ -25,6 +24,11 @@ class Stage:
     doubt: Value
     invalid: Value
 
+    @property
+    def marked_outputs(self) -> tuple[Value, ...]:
+        """The outputs, the first of them NaN in an invalid row."""
+        return self.invalid.where(math.nan, self.outputs[0]), *self.outputs[1:]
+
 
 class Workbench:
     """A `standalone` program is exported, so it has no exact pass to hand doubtful rows on to."""
@@ -33,7 +37,7 @@ class Workbench:
         self.standalone = standalone
         self.lowering = StableLowering([*entries, *parameters], careful=standalone)
         self.builder = self.lowering.builder
-        self.analysis = (CarefulAnalysis if standalone else QuickAnalysis)(self.builder)
+        self.analysis = QuickAnalysis(self.builder)
         self.entries = [self.lowering.value(entry) for entry in entries]
         self.parameters = tuple(parameters)
         self._doubts: list[Value] = []
@@ -55,16 +59,20 @@ class Workbench:
     def accurate(self, formula: Any) -> Value:
         """The value of a formula, with a doubt on each row where it may have lost digits."""
         value = self.value(formula)
-        self.doubt(self.analysis.doubt([value]))
+        if not self.standalone:
+            self.doubt(self.analysis.doubt([value]))
         return value
 
     def certain(self, condition: Value) -> Value:
         """The condition, with a doubt on each row where rounding may have decided it."""
-        self._doubts += self.analysis.doubts([condition])
+        if not self.standalone:
+            self._doubts += self.analysis.doubts([condition])
         return condition
 
     def error(self, value: Value, where: Value) -> Value:
         """A bound on the value's error, in units of 2⁻⁵³, for the rows where the value is used."""
+        if self.standalone:
+            return self.builder.constant(0.0)
         self.doubt(where & self.builder.any(self.analysis.doubts([value])))
         return where.where(self.analysis.error(value), 0.0)
 
