@@ -42,7 +42,8 @@ class Builder:
             if node.is_condition:
                 return self.condition(node)
             node = over("list", *(entry for one in readings for entry in _entries(one)))
-        if node.kind == "list" and len(node.parts) == 1 and node.text == "[]" and self.kind in ("matrix", None):
+        bracketed = node.kind == "list" and len(node.parts) == 1 and node.text == "[]"
+        if bracketed and self.kind in ("matrix", None) and not node.parts[0].calls("Matrix"):
             return self.table(node)
         inner = node.inner if node.text or node.kind != "list" else node
         if inner.kind == "list" and any(part.is_condition for part in inner.parts):

@@ -103,7 +103,9 @@ def fraction(parser: "Parser") -> Node:
 
 
 def binomial(parser: "Parser") -> Node:
-    return parser.since(parser.take(), "call", _tex_argument(parser), _tex_argument(parser), text="binomial")
+    """\\binom{n}{k}, which is also the quick way to type a vector of two entries."""
+    kind, text = ("list", "()") if parser.kind == "matrix" else ("call", "binomial")
+    return parser.since(parser.take(), kind, _tex_argument(parser), _tex_argument(parser), text=text)
 
 
 def root(parser: "Parser") -> Node:

@@ -3,12 +3,13 @@
 from decimal import Context, Decimal
 from typing import Self
 
+import mpmath
 import sympy
 from sympy import Basic, Expr, Float, Rational
 
 SHOWN_DIGITS = 6
 DOUBLE_DIGITS = 15
-_SMALLEST = Float("1e-99999")  # within the range of a Decimal
+MAX_DECIMAL_BITS = 300_000  # of the exponent that a Decimal is sure to hold
 
 
 class Rounded(sympy.Function):  # type: ignore[misc]
@@ -76,8 +77,8 @@ def as_decimal(number: Rational, coefficient: bool = False) -> str | None:
 
 def rounded_text(number: Float) -> str:
     """A float to six digits, or to more where 1000000.37 would lose its fraction or 0.99999997 would look like 1."""
-    if not _SMALLEST < abs(number) < 1 / _SMALLEST:
-        return str(Float(number, SHOWN_DIGITS)) if number else "0"
+    if not number.num or abs(mpmath.mag(number.num)) > MAX_DECIMAL_BITS:
+        return str(Float(number, SHOWN_DIGITS)) if number.num else "0"
     value = Decimal(str(number))
     digits = max(SHOWN_DIGITS, value.adjusted() + 3) if value.adjusted() + 3 <= DOUBLE_DIGITS else SHOWN_DIGITS
     while abs(shown := Context(prec=digits).normalize(value)) == 1 != abs(value):

@@ -184,8 +184,10 @@ class Parser(Cursor):
     def _accept_transpose(self, base: Node) -> bool:
         braced = self.peek(1).kind == "{" and self.peek(3).kind == "}"
         mark = self.peek(1 + braced)
-        letter = mark.name == "T" and (brackets.holds_matrix(base) or not (self.scope.open or "T" in self.scope.names))
-        if self.next.kind != "^" or not (letter or mark.kind == "⊤"):
+        if self.next.kind != "^" or not (mark.name in ("T", "t") or mark.kind == "⊤"):
+            return False
+        may_be_name = mark.name == "t" or (mark.name == "T" and (self.scope.open or "T" in self.scope.names))
+        if may_be_name and not brackets.holds_matrix(base):
             return False
         self.position += 4 if braced else 2
         return True

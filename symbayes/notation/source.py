@@ -25,6 +25,7 @@ _SIZES = (
     r"\\(?:left|right)\s*\.|\\(?:left|right|middle|[Bb]igg?[lrm]?|(?:display|text|script)style|(?:no)?limits"
     r"|rm|bf|it)(?![A-Za-z])|\\!|\\[()\[\]]|[$`\u200b-\u200f\u2060-\u2064\ufeff]"
 )
+_QUOTED = re.compile(r'\s*(?:["“]([^"“”]+)["”]|\*\*([^*]+)\*\*)\s*')
 _ACCENT = r"\\(?:wide)?(hat|bar|overline|tilde)"
 _LETTER = rf"[\s{GAP}]*(\\[A-Za-z]+|[^\W\d_])"
 _SCRIPT = r"(\{[^{}]{0,40}\}|\\[A-Za-z]+|[A-Za-z0-9*])"
@@ -52,11 +53,17 @@ _Rewrite = tuple[str, str | Callable[[re.Match[str]], str]]
 _UNICODE: tuple[_Rewrite, ...] = (
     (r"[^\x00-\x7f]", _plain_character),
     ("。", "."),
+    ("[㏑㏒]", lambda found: unicodedata.normalize("NFKD", found[0])),
+    ("([⁰¹²³⁴-⁹]+)[⁄/]([₀-₉]+)", lambda found: unicodedata.normalize("NFKD", rf"\frac{{{found[1]}}}{{{found[2]}}}")),
     (f"[{''.join(_RAISED)}]+", lambda found: f"^{{{''.join(map(_RAISED.__getitem__, found[0]))}}}"),
     (f"[{''.join(_LOWERED)}]+", lambda found: f"_{{{''.join(map(_LOWERED.__getitem__, found[0]))}}}"),
     (r"((?<![\d.^/_])\d{1,9} ?)?([¼-¾⅐-⅞])", _vulgar_fraction),
 )
 _MARKUP: tuple[_Rewrite, ...] = (
+    (r"\\(?:begin|end)\{(?:equation|align|aligned|gather|displaymath)\*?\}|(?:\\\\\s*)?&(?=\s*(?:=|\\approx))", " "),
+    (r"(?<![A-Za-z\\])([Rℝ]) ?\\(?=[\[{(](?!.*\\[\]})]))", r"\1∖"),
+    (r"\\Pr(?![A-Za-z])|\\mathbb\s*\{P\}", f"{GAP}P{GAP}"),
+    (r"(?<=[\w})])~(?![=(])", " "),
     (r"\\\\(?:\[[\d.]+(?:pt|ex|em|mm)\])?", r"\\cr "),
     (r"\\(?:left|[Bb]igg?l)\s*(?:\||\\l?vert(?![A-Za-z]))", rf"\\lvert{GAP}"),
     (r"\\(?:right|[Bb]igg?r)\s*(?:\||\\r?vert(?![A-Za-z]))", rf"\\rvert{GAP}"),
@@ -86,8 +93,10 @@ class Source:
         source = cls(typed, typed, tuple(range(len(typed) + 1)))
         if typed.count("$") % 2:
             raise source.fault(say("This “{sign}” is never closed.", sign="$"), typed.rindex("$"))
+        if quoted := _QUOTED.fullmatch(typed):
+            source = cls(typed, quoted[1] or quoted[2], source.origins[quoted.start(quoted.lastindex or 0) :])
         rewrites = () if typed.isascii() else _UNICODE
-        for pattern, replacement in rewrites + (_MARKUP if re.search(r"[\\$`{.\x80-\U0010ffff]|\^._", typed) else ()):
+        for pattern, replacement in rewrites + (_MARKUP if re.search(r"[\\$`~{.\x80-\U0010ffff]|\^._", typed) else ()):
             source = source.rewritten(pattern, replacement)
         return source
 

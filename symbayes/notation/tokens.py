@@ -29,11 +29,13 @@ _CALLED = re.compile(rf"[A-Za-z]\w*(?:\.[A-Z]?[a-z]+)?(?={_BLANK}[(\[{{^])", re.
 _OPENING = re.compile(rf"{_BLANK}(?:(?:\^|\*\*){_BLANK}(?:\{{[^{{}}]*\}}|\([^()]*\)|[-−]?\d+){_BLANK})?[(\[{{]")
 _DIGITS = re.compile(r"[0-9]+(?![0-9]|\.[0-9])")
 _SUBSCRIPT = re.compile(
-    rf"{GAP}*_{_BLANK}(?:\{{((?:[^{{}}]|\{{[^{{}}]*\}})+)\}}|\(([^()]+)\)|(\\[A-Za-z]+|[α-ωΑ-Ω])"
+    rf"{_BLANK}_{_BLANK}(?:\{{((?:[^{{}}]|\{{[^{{}}]*\}})+)\}}|\(([^()]+)\)|(\\[A-Za-z]+|[α-ωΑ-Ω])"
     r"|((?:[0-9]+|[A-Za-z]+[0-9]*)(?:_(?:[0-9]+|[A-Za-z]+[0-9]*))*))"
 )
 _MARK = re.compile(rf"{GAP}*(?:(?:\^(\{{)?\s*(?:(\*|∗|\\star|\\ast)|\\prime)(?(1)\s*\}}))|['′’])")
 _POWER_OF_TEN = re.compile(r"[xX]\s*10\s*(?:\^|\*\*)")
+_JOINERS = ("U", "u", "V", "v")
+_RELATION_AHEAD = re.compile(r" +[A-Za-z] *[<>=≤≥]")
 _FLAG = re.compile("(?:left|right)_open")
 _INDEX = re.compile(r"_\s*[{(]\s*([A-Za-z])\s*=|,\s*\(\s*([A-Za-z])\s*,")
 _LONGEST_SIGN = max(len(spelling) for spelling in SIGNS if not spelling.startswith("\\"))
@@ -91,6 +93,8 @@ class _Scanner:
         return pattern.match(self.text, self.position if position is None else position)
 
     def emit(self, kind: str, text: str, end: int, script: str = "") -> None:
+        if kind in ("or", "and") and self.tokens and self.tokens[-1].kind == ",":  # x < 0, or x > 1
+            self.tokens.pop()
         self.tokens.append(Token(kind, text, self.position, end, self.space, script))
         self.position, self.space = end, ""
 
@@ -141,6 +145,8 @@ class _Scanner:
         called = self.match(_CALLED)
         if called and called[0] not in self.scope.names and (function := function_named(called[0])):
             self.emit("function", function, called.end())
+        elif word in _JOINERS and self.between_relations(end):
+            self.emit("or", word, end)
         elif flag := self.match(_FLAG):
             self.emit("name", flag[0], flag.end())
         elif self.match(_POWER_OF_TEN) and self.tokens and self.tokens[-1].kind == "number":
@@ -151,6 +157,12 @@ class _Scanner:
             self.piece(pieces[-1], end)
         else:
             self.emit("prose", word, end)
+
+    def between_relations(self, end: int) -> bool:
+        """Whether an unknown letter stands by itself between two relations, as the U of x < 0 U x > 1 does."""
+        free = not self.scope.open and self.text[self.position] not in self.scope.bases
+        follows = self.space and any(token.kind in ("<", "<=", ">", ">=", "=") for token in self.tokens[-12:])
+        return bool(free and follows and self.tokens[-1].kind in ("number", "name", ")", "}") and self.match(_RELATION_AHEAD, end))
 
     def pieces(self, word: str) -> tuple[str, ...]:
         if self.scope.open or word in self.known or word in _RANGED or word.casefold() in KEYWORDS:

@@ -17,7 +17,7 @@ P, half = family("P"), S.Half
 
 # Each value, and the ways to type it.
 SPELLINGS = [
-    (symbol("lambda_12"), r"lambda_12 ¦ lambda12 ¦ λ₁₂ ¦ λ12 ¦ \lambda_{12} ¦ \lambda_{1,2} ¦ 𝜆_12 ¦ lambda_(12)"),
+    (symbol("lambda_12"), r"lambda_12 ¦ lambda12 ¦ λ₁₂ ¦ λ12 ¦ \lambda_{12} ¦ \lambda_{1,2} ¦ 𝜆_12 ¦ \lambda _{12} ¦ lambda_(12)"),
     (symbol("P_FA"), r"P_FA ¦ P_{FA} ¦ P_{\text{FA}} ¦ P_\mathrm{FA}"),
     (symbol("xbar"), r"xbar ¦ \bar{x} ¦ \bar x ¦ \overline{x} ¦ x̄"),
     (symbol("xstar"), r"x^* ¦ x^{*} ¦ x^\star"),
@@ -26,11 +26,11 @@ SPELLINGS = [
     (pi * symbol("pi_0"), r"pi*pi_0 ¦ ππ₀ ¦ \pi\pi_0"),
     (
         Rational(409, 500),
-        r"0.818 ¦ .818 ¦ 0,818 ¦ 0{,}818 ¦ 81.8% ¦ 81.8\% ¦ ８１．８％ ¦ 8.18e-1 ¦ 8.18×10⁻¹ ¦ 0.818。",
+        r"0.818 ¦ .818 ¦ 0,818 ¦ 0{,}818 ¦ 81.8% ¦ 81.8\% ¦ ８１．８％ ¦ 8.18e-1 ¦ 8.18×10⁻¹ ¦ 0.818。 ¦ **0.818**",
     ),
     (Rational(27, 20000), r"1.35E−3 ¦ 1.35 e-3 ¦ 1.35x10^-3 ¦ 1.35\times 10^{-3} ¦ 1.35*10**(-3)"),
     (S(1000000), "1,000,000 ¦ 1e6 ¦ 10^6"),
-    (Rational(3, 2), r"1,5 ¦ 1½ ¦ 3÷2 ¦ \dfrac32 ¦ {3 \over 2} ¦ Rational(3, 2) ¦ $\boxed{\frac{3}{2}}$"),
+    (Rational(3, 2), r"1,5 ¦ 1½ ¦ 3÷2 ¦ ³⁄₂ ¦ \dfrac32 ¦ {3 \over 2} ¦ Rational(3, 2) ¦ $\boxed{\frac{3}{2}}$"),
     (S(8), r"2³ ¦ 2**3 ¦ 2^{3} ¦ pow(2, 3) ¦ \sqrt[3]{512} ¦ 2(4)"),
     (S(-4), "-2^2 ¦ −2² ¦ 1 - 5"),
     (S(512), "2^3^2"),
@@ -41,7 +41,7 @@ SPELLINGS = [
     (sympy.gamma(a), r"Gamma(a) ¦ Γ(a) ¦ \Gamma\left(a\right)"),
     (exp(-(x**2) / 2), r"e^(-x^2/2) ¦ \mathrm{e}^{-\frac{x^2}{2}} ¦ \exp\left\{-x^2/2\right\} ¦ Exp[-x²/2]"),
     (exp(x) / sqrt(2 * pi), r"1/sqrt(2pi) e^x ¦ \frac{1}{\sqrt{2\pi}}e^x ¦ eˣ/√(2π)"),
-    (2 * log(2), r"2ln2 ¦ 2 log 2 ¦ 2\ln{2} ¦ 2LN(2)"),
+    (2 * log(2), r"2ln2 ¦ 2 log 2 ¦ 2\ln{2} ¦ 2LN(2) ¦ 2㏑2 ¦ 2~\ln 2"),
     (log(2) / a, r"ln2/a ¦ \ln 2/a ¦ ln 2 / a"),
     (log(2 * pi * sigma**2), r"\ln 2\pi\sigma^2"),
     (log(x) / log(2), r"log2(x) ¦ log_2 x ¦ \log_{2}(x) ¦ log(x, 2) ¦ ln x/ln 2"),
@@ -65,7 +65,7 @@ SPELLINGS = [
         And(x > 0, x <= 1),
         r"x > 0 and x <= 1 ¦ (x>0) & (x<=1) ¦ x＞0 且 x≤1 ¦ x ∈ (0, 1] ¦ \{x \mid x>0 \wedge x\le 1\}",
     ),
-    (Or(x < 0, x > 1), r"x<0 or x>1 ¦ (x<0)|(x>1) ¦ x<0 || x>1 ¦ x<0 \text{ or } x>1 ¦ x<0或x>1"),
+    (Or(x < 0, x > 1), r"x<0 or x>1 ¦ (x<0)|(x>1) ¦ x<0 || x>1 ¦ x<0 \text{ or } x>1 ¦ x<0，或x>1"),
     (sympy.Ne(n, 1), r"n!=1 ¦ n ≠ 1 ¦ n \neq 1"),
     (sympy.Eq(x, x, evaluate=False), "x = x ¦ x == x ¦ Eq(x, x)"),
     (Interval.Lopen(0, 1), "(0, 1] ¦ Interval(0, 1, True) ¦ Interval(0, 1, left_open=True) ¦ Interval.Lopen(0, 1)"),
@@ -73,6 +73,8 @@ SPELLINGS = [
     (Matrix([2, -1]), r"[2, -1] ¦ (2, -1) ¦ (2, -1)^T ¦ [2; -1] ¦ \begin{pmatrix}2\\-1\end{pmatrix} ¦ Matrix([2, -1])"),
     (Matrix([[0, 6], [1, 0]]), r"[[0, 6], [1, 0]] ¦ [0 6; 1 0] ¦ [[0 6] [1 0]] ¦ [[0, 1], [6, 0]]^\top"),
     (Matrix([[half, 0], [0, 1]]), r"diag(1/2, 1) ¦ \begin{bmatrix}2&0\\0&1\end{bmatrix}^{-1} ¦ [[1, 0], [0, 2]]/2"),
+    (Matrix([2, -1]), r"\left[\begin{matrix}2\\-1\end{matrix}\right] ¦ \langle 2, -1\rangle ¦ [2, -1]^t"),
+    (Or(x < 0, x > 0), r"x ∈ R\{0} ¦ x \in \mathbb{R}\setminus\{0\}"),
     (E, r"e ¦ exp(1) ¦ \mathrm e"),
 ]
 
