@@ -18,7 +18,6 @@ _ESCAPES = {character: f"\\{character}" for character in " #$%&_{}"} | {
     "|": r"}{\vert}\text{",
     '"': "''",
     "`": "'",
-    **{letter: f"}}{_LETTERS[name]}\\text{{" for name, letter in GREEK.items()},
 }
 _NAME = re.compile(r"([A-Za-z]+(?:_(?:\{[^{}]*\}|[A-Za-z0-9_]+))?)")
 

@@ -45,6 +45,15 @@ def escape_tex(text: str, language: str = "en") -> str:
     return re.sub("[^ ]+", word, re.sub(r"(?<=([-,']))(?=\1)", "\u200c", text))
 
 
+def spell_for_tex(formula: str, language: str) -> str:
+    """A formula's LaTeX, with the characters beyond ASCII in its words spelled so that TeX can set them."""
+    return (
+        formula
+        if formula.isascii()
+        else "".join(one if one.isascii() else _character(one, language) for one in formula)
+    )
+
+
 def needs_unicode(source: str) -> bool:
     """Whether this LaTeX holds text that only xelatex can set, with the Chinese fonts."""
     return not _ACCENTED.sub("", re.sub(r"(?<!\\)%.*", "", source)).isascii()

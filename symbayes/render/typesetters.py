@@ -13,7 +13,7 @@ from symbayes.messages import Message
 from symbayes.notation.latex import Style, to_latex
 from symbayes.notation.latex_layout import width
 from symbayes.notation.printer import to_unicode
-from symbayes.render.escape import escape_markdown, escape_tex
+from symbayes.render.escape import escape_markdown, escape_tex, spell_for_tex
 
 LINE = 40  # ems across the page
 LONGEST_INLINE = 24  # ems; in running text, a longer formula takes a line of its own
@@ -92,10 +92,10 @@ class Tex(Typesetter):
         return escape_tex(words, self.style.language)
 
     def inline(self, tex: str) -> str:
-        return f"${tex}$"
+        return f"${spell_for_tex(tex, self.style.language)}$"
 
     def displayed(self, tex: str) -> str:
-        return rf"\symbayesfit{{$\displaystyle {tex}$}}"
+        return rf"\symbayesfit{{$\displaystyle {spell_for_tex(tex, self.style.language)}$}}"
 
     def apart(self, tex: str) -> str:
         return rf"\symbayesapart{{{self.displayed(tex)}}}"

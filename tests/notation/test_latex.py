@@ -156,7 +156,12 @@ LONG = sympy.expand((x + y + symbol("sigma")) ** 6)
 
 @pytest.mark.parametrize(
     "formula",
-    [Eq(x, LONG), Eq(x, sympy.exp(LONG) / (LONG + 1)), sympy.sqrt(LONG) * Phi(LONG / 3) < LONG, Rational(3**200, 7**90)],
+    [
+        Eq(x, LONG),
+        Eq(x, sympy.exp(LONG) / (LONG + 1)),
+        sympy.sqrt(LONG) * Phi(LONG / 3) < LONG,
+        Rational(3**200, 7**90),
+    ],
     ids=["sum", "quotient", "brackets", "digits"],
 )
 def test_a_long_formula_breaks_into_rows_that_fit(formula):
