@@ -205,6 +205,8 @@ class Builder:
                 return x
             case "add" | "sub", (x, y):
                 return self._simpler_sum(name, x, y)
+            case "mul" | "div", (x, y) if "neg" in (x.name, y.name):
+                return -self.make(name, *((-x, y) if x.name == "neg" else (x, -y)))
             case "mul", (x, y):
                 return y if _is(x, 1) else x if _is(y, 1) else -y if _is(x, -1) else -x if _is(y, -1) else None
             case "div", (x, y) if _is(y, 1):

@@ -112,7 +112,7 @@ def statements(values: Sequence[Value], names: Sequence[str], language: Language
             written[value] = _literal(value, language)
         else:
             text = _expression(value, [written[operand] for operand in value.operands], language)
-            if uses[value] == 1 and len(text) <= MAX_INLINE:
+            if uses[value] == 1 and len(text) <= MAX_INLINE * (1 + (value in values)):
                 written[value] = text, _LEVELS.get(value.name, _CALL)
             else:
                 name = f"t{len(lines) + 1}"

@@ -77,8 +77,8 @@ def _answer(unit: RuleUnit, question: Question, plan: Plan) -> str:
     targets = [f"s{k}" for k in range(len(plan.last.outputs))]
     names = [*entries, *unit.parameters]
     lines.append(f"shape = np.broadcast_shapes({', '.join(f'{name}.shape' for name in [*entries[:1], *unit.parameters])})")
-    lines += _computing([*plan.last.outputs, plan.last.invalid], names, [*targets, "out"])
-    lines.append("refuse(np.broadcast_to(out, shape))")
+    lines += _computing([*plan.last.outputs, plan.last.invalid], names, [*targets, "invalid"])
+    lines.append("refuse(np.broadcast_to(invalid, shape))")
     if question == "decide":
         lines.append("return np.full(shape, s0, dtype=int)[()]")
     else:

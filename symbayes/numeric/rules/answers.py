@@ -44,7 +44,7 @@ def _dot(bench: Workbench, row: Sequence[Expr], values: Sequence[Value], of_size
 def best_actions(bench: Workbench, weigh: Weigh, costs: Table, has_mixture: bool) -> list[Value]:
     """For each action, whether it may be the best. Where several may, the row is in doubt."""
     margin = STANDALONE_MARGIN if bench.standalone else MARGIN
-    costs, weights = _regrets(costs)
+    costs, weights = _regrets(bench, costs)
     if all(weight == 0 for weight in weights):
         weigh((S.One,) * len(weights))  # the observation must still be possible
         return [bench.builder.truth(action == 0) for action in range(len(costs))]
@@ -69,7 +69,7 @@ def best_actions(bench: Workbench, weigh: Weigh, costs: Table, has_mixture: bool
     return best
 
 
-def _regrets(costs: Table) -> tuple[Table, tuple[Expr, ...]]:
+def _regrets(bench: Workbench, costs: Table) -> tuple[Table, tuple[Expr, ...]]:
     """Costs that give the same rule, and a weight for each class. A column of numbers is made to run from 0 to 1."""
     columns, weights = [], []
     for column in zip(*costs, strict=True):
@@ -78,6 +78,9 @@ def _regrets(costs: Table) -> tuple[Table, tuple[Expr, ...]]:
             spread = most - least
             columns.append([(cost - least) / spread if spread != 0 else S.Zero for cost in column])
             weights.append(spread)
+        elif len(nonzero := set(column) - {0}) == 1 and bench.lowering.is_surely_positive(*nonzero):
+            columns.append([S(int(cost != 0)) for cost in column])  # a threshold such as exp(n·A²) may overflow
+            weights.append(*nonzero)
         else:
             columns.append(list(column))
             weights.append(S.One)

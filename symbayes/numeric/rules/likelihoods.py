@@ -56,7 +56,7 @@ def logarithm(weight: Expr, bench: Workbench) -> tuple[Expr, Value]:
     """The logarithm of a number that is never negative, and whether it has one."""
     if weight == 0:
         return S.Zero, bench.builder.truth(False)
-    if weight.is_number:
+    if weight.is_number or bench.lowering.is_surely_positive(weight):
         return log(weight), bench.builder.truth(True)
     return log(weight), bench.certain(bench.builder.make("lt", 0.0, bench.value(weight), data=True))
 
