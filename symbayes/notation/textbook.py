@@ -1,7 +1,7 @@
 """The textbook's own quantities and notation.
 
 The quantities are SymPy functions with no built-in meaning: a derivation's assumptions say what they are, and the
-printers write them as the book does. Indexes start at 1. A name that ends in `_star` is written with a star, as α*.
+printers write them as the book does. Indexes start at 1. A name that ends in `_star` is written with a star, as δ*.
 """
 
 from sympy import Basic, Expr, Function, Tuple
@@ -21,7 +21,7 @@ Taken = Function("Taken", real=True)  # Taken(i) is P(α_i)
 Det = Function("Det", real=True)  # Det(Sigma) is |Σ|
 Omega = Function("Omega", real=True)  # Omega(j) is the class ω_j
 Alpha = Function("Alpha", real=True)  # Alpha(i) is the action α_i
-Rule = Function("alpha", real=True)  # Rule(x) is α(x), the index of the action taken at x
+Rule = Function("delta", real=True)  # Rule(x) is δ(x), the index of the action taken at x
 Region = Function("Region", real=True)  # Region(i) is R_i, where α_i is taken
 
 
@@ -58,7 +58,7 @@ class SpaceIntegral(_Number):
 
 
 class RegionIntegral(_Number):
-    """RegionIntegral(f, x, i) is ∫ f dx over R_i, the observations at which the rule α(x) is i."""
+    """RegionIntegral(f, x, i) is ∫ f dx over R_i, the observations at which the rule δ(x) is i."""
 
 
 class InverseForm(_Number):

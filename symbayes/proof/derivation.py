@@ -7,6 +7,7 @@ from sympy import Basic
 
 from symbayes.messages import Message
 from symbayes.proof.kernel import Theorem
+from symbayes.proof.verbatim import Verbatim
 
 # enclosed: by a rigorous numeric enclosure. estimated: by a numeric method with an error estimate, or at test points.
 Evidence = Literal["enclosed", "estimated", "unproved", "refuted"]
@@ -14,7 +15,7 @@ Status = Literal["proved"] | Evidence
 
 
 @dataclass(frozen=True)
-class Step:
+class Step(Verbatim):
     """One statement. `given` holds the assumptions that its theorem may rest on.
 
     `evidence` is its status where no theorem proves it, and `cites` names the general theorem that it applies.
@@ -41,7 +42,7 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Derivation:
+class Derivation(Verbatim):
     """`meanings` is empty, or puts each assumption into words. `summary` says what is shown, and `name` cites it."""
 
     title: Message

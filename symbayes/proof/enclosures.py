@@ -13,6 +13,7 @@ from symbayes.notation import functions
 MAX_EXACT_BITS = 100_000  # a longer fraction becomes a ball
 MAX_EXPONENT_BITS = 256  # of a ball's binary exponent: 9^9^9 is a ball, and 9^9^9^9 is unsure
 MAX_SHAPE = 10**7  # of the gamma and beta tails
+MAX_CANCELLED_BITS = 20_000
 MAX_FACTORIAL = 5000  # that is kept exact
 
 Value = Any  # an fmpq or an arb
@@ -144,13 +145,24 @@ def _binomial(n: Value, k: Value) -> Value:
     return arb(n + 1).gamma() * arb(k + 1).rgamma() * arb(n - k + 1).rgamma()
 
 
+def _lower_gamma(x: arb, shape: arb, regularized: int) -> arb:
+    """For a large shape Arb's lower tail is slow and loose, so take the upper one, with bits to spare for what cancels."""
+    if shape > 200 and x > 0:
+        lost = (x + (shape + 1).lgamma() - shape * x.log()) / arb.const_log2() if x < shape else arb(0)
+        if lost < MAX_CANCELLED_BITS:
+            with ctx.extraprec(int(float(lost.abs_upper())) + 30):
+                ends = (1 - end.gamma_upper(shape, regularized) for end in (x.lower(), x.upper()))
+                return arb.union(*ends)
+    return x.gamma_lower(shape, regularized)
+
+
 def _tail(name: str, *args: Value) -> Value:
     *shapes, x = args
     if not all(shape < MAX_SHAPE for shape in shapes):
         raise Unsure("the shape is too large")
     if x == 0 or (name == "beta_I" and x == 1):
         return fmpq(int((x == 0) == (name == "gamma_Q")))
-    method = {"gamma_P": arb.gamma_lower, "gamma_Q": arb.gamma_upper, "beta_I": arb.beta_lower}[name]
+    method = {"gamma_P": _lower_gamma, "gamma_Q": arb.gamma_upper, "beta_I": arb.beta_lower}[name]
     return _monotone(lambda end: method(end, *map(arb, shapes), regularized=1), x)
 
 

@@ -5,7 +5,7 @@ make every formula in Γ true. A rule does not check its side conditions. It add
 one that is then proved. A rule that does not apply raises NotProved.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import wraps
 from typing import Any, NoReturn, ParamSpec, final
@@ -74,19 +74,6 @@ class Theorem:
             return not unmet and self.conclusion == read(statement)
         except NotProved:
             return False
-
-    def obligations(self) -> Iterator[smt.Script]:
-        """Each piece of arithmetic and algebra in its proof, as assertions that must be unsatisfiable."""
-        seen, waiting = {self}, [self]
-        while waiting:
-            theorem = waiting.pop()
-            premises = [each for each in theorem.arguments if type(each) is Theorem]
-            if theorem.rule in (arith, algebra):
-                given = [each.conclusion for each in premises]
-                given += _domain(*theorem.conclusion.args) if theorem.rule is algebra else ()
-                yield smt.Script([*given, negated(theorem.conclusion)])
-            waiting += [each for each in dict.fromkeys(premises) if each not in seen]
-            seen.update(premises)
 
 
 def _rule(infer: Callable[_Arguments, _Sequent]) -> Callable[_Arguments, Theorem]:

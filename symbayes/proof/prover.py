@@ -5,7 +5,7 @@ its domain in doing so, so build them with `evaluate=False`.
 """
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 import sympy
@@ -18,7 +18,7 @@ from symbayes.proof.kernel import Theorem
 from symbayes.proof.reading import read
 from symbayes.proof.search.context import OutOfTime, Shared
 from symbayes.proof.search.strategy import Search
-from symbayes.proof.terms import FALSE, FORMULAS, NotProved, Term, equal
+from symbayes.proof.terms import FALSE, FORMULAS, NotProved, Term, both, equal
 
 SECONDS = 2.0  # for one statement
 SIGN_SECONDS = 0.5
@@ -69,6 +69,19 @@ class Prover:
             with suppress(*_GIVING_UP):
                 self._started().keep(theorem)
         return Step(statement, reason, theorem, self.assumptions if theorem else (), otherwise, cites)
+
+    def apply(self, theorem: Theorem, values: Mapping[Basic, Basic]) -> bool:
+        """Take a theorem as a lemma, with values for some of its symbols, if its hypotheses can then be proved."""
+        context = self._started()
+        with suppress(*_GIVING_UP):
+            general = kernel.discharge(theorem, both(*theorem.hypotheses))
+            for name in reversed(list(values)):
+                general = kernel.generalise(general, read(name))
+            for value in values.values():
+                general = kernel.instantiate(general, read(value))
+            context.learn(context.settle(kernel.detach(general), hard=True))
+            return True
+        return False
 
     def sign(self, number: Claim) -> int | None:
         """-1, 0 or 1 if the number is proved to have that sign wherever the assumptions hold."""

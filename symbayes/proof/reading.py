@@ -16,6 +16,8 @@ from sympy.core.symbol import Str
 
 from symbayes.notation import functions, textbook
 from symbayes.notation.decimals import Rounded
+from symbayes.notation.sets import Iff
+from symbayes.proof.algebra import atoms
 from symbayes.proof.terms import (
     FALSE,
     HALF,
@@ -160,7 +162,7 @@ def _inverse_form(left: Basic, matrix: Basic, right: Basic) -> Term:
     """Σ_i Σ_j u_i A_ij v_j, for whatever matrix A the name's inverse is."""
 
     def entry(vector: Term, index: Term) -> Term:
-        return replace(vector, {name: Term("apply", (name, index), "entry") for name in vector.names})
+        return replace(vector, {atom: Term("apply", (atom, index), "entry") for atom in atoms(vector)})
 
     i, j, d = fresh(), fresh(), read(functions.symbol("d"))
     body = mul(entry(read(left), i), Term("apply", (read(matrix), i, j), "inverse"), entry(read(right), j))
@@ -300,6 +302,7 @@ _MEANINGS: Mapping[Any, Callable[..., Term]] = {
     sympy.Not: negated,
     sympy.Implies: implies,
     sympy.Equivalent: lambda *claims: iff(*claims) if len(claims) == 2 else both(*(iff(*p) for p in pairwise(claims))),
+    Iff: iff,
     sympy.ITE: lambda test, yes, no: both(implies(test, yes), implies(negated(test), no)),
     textbook.SpaceIntegral: lambda body, x: bind("space", x, body),
     textbook.Continuous: lambda body, t: bind("continuous", t, body, t),

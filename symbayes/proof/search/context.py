@@ -22,6 +22,7 @@ class Shared:
     """What all the contexts of one search must agree on, for equal numbers to get equal normal forms."""
 
     deadline: float
+    light_seconds: float = 0.05  # for one question to z3 about a side condition
     ranks: dict[Term, int] = field(default_factory=dict)  # atoms, in order of first sight
     units: dict[Term, int] = field(default_factory=dict)  # q, where exp(u/q) or u^(1/q) is the atom for u
     edition: int = 0  # goes up when a unit changes, which puts all normal forms out of date
@@ -33,6 +34,7 @@ class Context(ABC):
     def __init__(self, shared: Shared) -> None:
         self.shared = shared
         self.depth = 0
+        self.outer: Context | None = None  # the context around the binder that this one is under
         self.given: set[Term] = set()  # the hypotheses that a finished theorem may have
         self.known: dict[Term, Theorem] = {}  # each formula, and a theorem of which it is a plain consequence
         self.facts: list[Theorem] = []  # those for z3
@@ -40,8 +42,9 @@ class Context(ABC):
         self.definitions: dict[Term, Theorem] = {}  # an atom, and the equation that replaces it
         self.used: set[tuple[Theorem, tuple[Term, ...]]] = set()  # each general fact, with points tried
         self.failed: set[tuple[Term, bool]] = set()
-        self.busy: set[object] = set()  # goals and facts being worked on, which must not be started again
+        self.busy: set[Term] = set()  # goals being worked on, which must not be started again
         self.normal: dict[Term, Theorem | None] = {}
+        self.normal_facts: dict[Theorem, list[Theorem]] = {}
         self.edition = shared.edition
 
     @abstractmethod
@@ -72,7 +75,7 @@ class Context(ABC):
             self.shared.indexes.append(fresh())
         point = self.shared.indexes[self.depth]
         inner = self.assuming(*(inside(binder, point) if binder is not None and binder.op in BINDERS else ()))
-        inner.depth += 1
+        inner.depth, inner.outer = self.depth + 1, self
         return inner, point
 
     def seconds(self) -> float:
@@ -82,7 +85,11 @@ class Context(ABC):
 
     def forget_failures(self) -> None:
         """With more to go on, a failed goal may be proved and a normal form may get simpler."""
-        self.failed, self.normal = set(), {}
+        self.failed, self.normal, self.normal_facts = set(), {}, {}
+
+    def refresh(self) -> None:
+        if self.edition != self.shared.edition:
+            self.edition, self.normal, self.normal_facts = self.shared.edition, {}, {}
 
     def remember(self, theorem: Theorem) -> Theorem:
         for formula in theorem.conclusion.consequences:
@@ -96,12 +103,14 @@ class Context(ABC):
         if (goal, hard) in self.failed or goal in self.busy:
             raise NotProved("tried already")
         self.seconds()
+        # What does not mention the point is asked outside the binder first, where the answer is kept for longer.
+        if self.outer and not hard and self.shared.indexes[self.depth - 1] not in goal.names and self.outer.holds(goal):
+            return self.remember(self.outer.prove(goal))
         self.busy.add(goal)
         try:
             return self.remember(self.settle(self.attempt(goal, hard), hard))
         except NotProved:
-            if all(isinstance(each, Term) for each in self.busy):
-                self.failed.add((goal, hard))
+            self.failed.add((goal, hard))
             raise
         finally:
             self.busy.discard(goal)

@@ -19,7 +19,7 @@ Place = tuple[object, int]  # a function, and a position among its arguments
 
 def instances_for(context: Context, goal: Term) -> Iterator[Theorem]:
     """Instances that the context does not know yet. It must learn each before it asks for the next."""
-    terms = [goal]
+    terms = [goal] if _arguments(goal) or context.busy != {goal} else [fact.conclusion for fact in context.facts]
     for _ in range(ROUNDS):
         arguments: dict[Place, dict[Term, None]] = defaultdict(dict)
         for term in terms:
@@ -54,6 +54,8 @@ def _has_range(claim: Term, point: Term) -> bool:
 @lru_cache(maxsize=4096)
 def _arguments(term: Term) -> tuple[tuple[Place, Term], ...]:
     own = [((term.value, i), arg) for i, arg in enumerate(term.args) if term.op == "apply" and not arg.loose]
+    if term.op in ("derivative", "continuous") and not term.loose:
+        return _arguments(body_at(term, term.args[1]))
     return tuple(dict.fromkeys((*own, *(each for arg in term.args for each in _arguments(arg)))))
 
 

@@ -4,7 +4,8 @@ from contextlib import suppress
 
 from symbayes.proof import kernel
 from symbayes.proof.kernel import Theorem
-from symbayes.proof.search.context import Context, joined
+from symbayes.proof.search.context import Context, joined, result
+from symbayes.proof.search.instances import instances_for
 from symbayes.proof.search.normal import Quotient, canonical, relations_in, simplified, value_of
 from symbayes.proof.terms import (
     ZERO,
@@ -22,15 +23,28 @@ from symbayes.proof.terms import (
 )
 
 
+def derived(context: Context, derivative: Term) -> Theorem:
+    """A derivative's value, with the definitions that hold at every point unfolded first."""
+    inner, x = context.within(derivative)
+    body = body_at(derivative, x)
+    unfolded = [each for each in instances_for(inner, body) if each.conclusion.op == "="]
+    if not (unfolded := [each for each in unfolded if x in each.conclusion.args[0].names]):
+        return kernel.differentiate(derivative)
+    equation = inner.settle(kernel.rewrite(body, *unfolded))
+    rule = kernel.differentiate(other := bind("derivative", x, result(equation), derivative.args[1]))
+    same = kernel.congruence(other, x, joined(result(equation), equation))
+    return joined(derivative, kernel.cut(same, rule), rule)
+
+
 def step(context: Context, atom: Term) -> Theorem | None:
     if atom.op == "derivative":
-        rule = kernel.differentiate(atom)
-        return rule if atom not in parts(rule.conclusion.args[1]) and context.holds(*rule.hypotheses) else None
+        rule = derived(context, atom)
+        return rule if atom not in parts(result(rule)) and context.holds(*rule.hypotheses) else None
     if limits := [each for end in atom.args[1:] if end.op != "infinity" and (each := canonical(context, end))]:
-        if (equation := _evaluated(context, kernel.rewrite(atom, *limits).conclusion.args[1])) is None:
+        if (equation := _evaluated(context, result(kernel.rewrite(atom, *limits)))) is None:
             return None
         same = kernel.rewrite(defined(atom), *limits)
-        exists = kernel.cut(kernel.detach(joined(same.conclusion.args[1], same)), equation)
+        exists = kernel.cut(kernel.detach(joined(result(same), same)), equation)
         return joined(atom, kernel.cut(kernel.rewrite(atom, *limits), exists), equation)
     return _evaluated(context, atom)
 

@@ -57,9 +57,8 @@ def _sides(formula: Term) -> list[Term]:
 
 
 def _normal(context: Context, atom: Term) -> Theorem | None:
-    edition = context.shared.edition
-    if context.edition != edition:
-        context.edition, context.normal = edition, {}
+    context.refresh()
+    edition = context.edition
     if atom in context.normal:
         return context.normal[atom]
     context.seconds()

@@ -11,6 +11,7 @@ from symbayes.proof.algebra import Polynomial, atoms
 from symbayes.proof.kernel import Theorem
 from symbayes.proof.laws import MAX_UNROLLED
 from symbayes.proof.search.context import Context, first_proof, joined, result
+from symbayes.proof.search.integrals import derived
 from symbayes.proof.search.normal import (
     Quotient,
     canonical,
@@ -35,6 +36,7 @@ from symbayes.proof.terms import (
     body_at,
     defined,
     equal,
+    inside,
     less,
     number,
     parts,
@@ -60,7 +62,7 @@ def _combined(pairs: Combination) -> Term:
 
 def existence(context: Context, binder: Term) -> Theorem:
     if binder.op == "derivative":
-        return kernel.cut(kernel.assume(defined(binder)), kernel.differentiate(binder))
+        return kernel.cut(kernel.assume(defined(binder)), derived(context, binder))
     inner, point = context.within(binder)
     body = body_at(binder, point)
     if binder.op in ("sum", "product"):
@@ -137,7 +139,7 @@ def step(context: Context, series: Term) -> Theorem | None:
     if pairs != [(ONE, body)]:
         written = joined(body, equation, identity(value_of(body, equation), _combined(pairs)))
         return linear(series, k, inner.settle(written), pairs)
-    return _closed_form(inner, series, k) or _realigned(context, series, k)
+    return one_term(context, series) or _closed_form(inner, series, k) or _realigned(context, series, k)
 
 
 def _separated(context: Context, body: Term, k: Term) -> Combination:
@@ -153,6 +155,19 @@ def _separated(context: Context, body: Term, k: Term) -> Combination:
             scaled(fraction(coefficient) / scale, product([(f, n) for f, n in powers if k not in f.names] + fixed))
         )
     return [(total(coefficients), g) for g, coefficients in groups.items()]
+
+
+def one_term(context: Context, series: Term) -> Theorem | None:
+    """A sum whose body is 0 but at one index, as with a Kronecker delta."""
+    inner, k = context.within(series)
+    body = body_at(series, k)
+    tests = [part.args[0] for part in parts(body) if part.op == "if" and part.args[0].op == "="]
+    for index in (side for test in tests if k in test.args for side in test.args if k not in side.names):
+        rule = kernel.law("one term", series, index)
+        same = equal(body, body_at(rule.conclusion.args[0], k))
+        if context.holds(*inside(series, index)) and inner.holds(same):
+            return joined(series, kernel.congruence(series, k, inner.prove(same)), rule)
+    return None
 
 
 def _closed_form(inner: Context, series: Term, k: Term) -> Theorem | None:

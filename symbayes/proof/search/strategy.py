@@ -17,6 +17,7 @@ from symbayes.proof.search.normal import Quotient, equated, is_closed, relations
 from symbayes.proof.search.order import exponentiated, reduced
 from symbayes.proof.terms import (
     BINDERS,
+    FORMULAS,
     FUNCTIONS,
     RELATIONS,
     NotProved,
@@ -24,13 +25,13 @@ from symbayes.proof.terms import (
     at_most,
     body_at,
     both,
+    defined,
     implies,
     less,
     negated,
     parts,
 )
 
-LIGHT_SECONDS = 0.05  # for one question to z3 about a side condition
 MAX_CASE_DEPTH = 40  # of assumptions, beyond which no more cases are opened
 
 _DEFINABLE = ("name", "apply", *BINDERS)
@@ -50,7 +51,7 @@ class Search(Context):
             self.facts.append(theorem)
             if claim.op == "=" and claim.args[0] != claim.args[1]:
                 with suppress(NotProved):
-                    self._define(theorem)
+                    self.define(theorem)
 
     def keep(self, theorem: Theorem) -> None:
         """Use a proved step from now on. It follows from the facts, so only what would be slow to find again is kept."""
@@ -71,16 +72,14 @@ class Search(Context):
         equivalence = self.steadily(lambda: reduced(self, less(0, term)))
         return None if equivalence is None or (rest := result(equivalence).args[1]) == term else self.sign(rest)
 
-    def _define(self, equation: Theorem) -> None:
+    def define(self, equation: Theorem) -> None:
         """Solve an equation for one of its unknowns, which from then on is replaced."""
         left, right = equation.conclusion.args
         if left.op == "apply" and left not in self.definitions and not _occurs(left, right, self):
             self.definitions[left] = equation
             return
-        simpler = simplified(self, equation.conclusion)
-        if simpler is not None:
-            equation = self.settle(kernel.cut(kernel.detach(simpler), equation))
-            left, right = equation.conclusion.args
+        equation = self._rewritten(equation)
+        left, right = equation.conclusion.args
         summands = Quotient(self, left - right).summands()
         for coefficient, unknown in sorted(summands, key=lambda each: each[1] != left):
             rest = total([scaled(-c / coefficient, other) for c, other in summands if other != unknown])
@@ -90,7 +89,7 @@ class Search(Context):
                 and not rest.names & {*self.shared.indexes} - unknown.names
             ):
                 self.definitions[unknown] = self.settle(kernel.algebra(unknown, rest, equation))
-                self.normal = {}
+                self.forget_failures()
                 return
 
     def step(self, atom: Term) -> Theorem | None:
@@ -108,13 +107,15 @@ class Search(Context):
         if goal.op == "forall":
             inner, point = self.within(None)
             return kernel.generalise(inner.prove(body_at(goal, point), hard), point)
-        if goal.op == "=" and goal.args[0] == goal.args[1]:
-            return series.existence(self, goal.args[0]) if goal.args[0].op in BINDERS else kernel.rewrite(goal.args[0])
         for instance in instances_for(self, goal) if self.general else ():
             self.learn(instance)
-        return first_proof(lambda tactic=tactic: self.settle(tactic(), hard) for tactic in self._tactics(goal, hard))
+        if goal in self.known:
+            return self.prove(goal)
+        if goal.op == "=" and goal.args[0] == goal.args[1]:
+            return series.existence(self, goal.args[0]) if goal.args[0].op in BINDERS else kernel.rewrite(goal.args[0])
+        return first_proof(lambda tactic=tactic: self.settle(tactic(), hard) for tactic in self.tactics(goal, hard))
 
-    def _tactics(self, goal: Term, hard: bool) -> Iterator[Callable[[], Theorem]]:
+    def tactics(self, goal: Term, hard: bool) -> Iterator[Callable[[], Theorem]]:
         if is_closed(goal):
             if goal.op != "=":
                 yield partial(kernel.ball, goal)
@@ -143,10 +144,10 @@ class Search(Context):
         """Ask z3, with the goal and the facts that bear on it in normal form."""
         simpler, facts = self.steadily(lambda: (simplified(self, goal), self._facts_about(goal, hard)))
         plain = value_of(goal, simpler)
-        facts += extra
+        facts += [*extra, *self.existing(plain)]
         formulas = [plain, *(fact.conclusion for fact in facts)]
         lemmas = lemmas_for(formulas)
-        seconds = self.seconds() / 3 if hard else min(self.seconds(), LIGHT_SECONDS)
+        seconds = self.seconds() / 3 if hard else min(self.seconds(), self.shared.light_seconds)
         theorem = kernel.arith(plain, *facts, *lemmas, seconds=seconds)
         return theorem if simpler is None else _backwards(simpler, theorem)
 
@@ -160,22 +161,34 @@ class Search(Context):
         return [each for fact in chosen for each in self._normal_fact(fact)]
 
     def _normal_fact(self, fact: Theorem) -> list[Theorem]:
+        """The fact in normal form, with what it says of its own domain, which rewriting may lose."""
         claim = fact.conclusion
-        if claim.op == "=" and self.definitions.get(claim.args[0]) is fact:
-            return []
-        if fact in self.busy or all(atom.op == "name" and atom not in self.definitions for atom in _atoms(claim)):
+        if all(atom.op == "name" and atom not in self.definitions for atom in _atoms(claim)):
             return [fact]
-        self.busy.add(fact)
-        try:
-            simpler = simplified(self, claim)
-            normal = [fact] if simpler is None else [self.settle(kernel.cut(kernel.detach(simpler), fact))]
-            return normal + [
-                self.prove(each) for each in claim.consequences if each.op == "!=" and claim.op != "<" and each != claim
-            ]
-        except NotProved:
-            return [fact]
-        finally:
-            self.busy.discard(fact)
+        self.refresh()
+        if fact not in self.normal_facts:
+            edition, self.normal_facts[fact] = self.shared.edition, [fact]  # as it stands, while it is being rewritten
+            defines = claim.op == "=" and self.definitions.get(claim.args[0]) is fact
+            domain = [each for side in claim.args for each in side.domain] if claim.op in RELATIONS else []
+            found = [*(() if defines else (fact,)), *map(self.prove, domain)]
+            normal = [self._rewritten(each) for each in found]
+            if edition != self.shared.edition:
+                return normal
+            self.normal_facts[fact] = normal
+            if normal != found:
+                self.failed.clear()
+        return self.normal_facts.get(fact, [fact])
+
+    def _rewritten(self, fact: Theorem) -> Theorem:
+        with suppress(NotProved):
+            if (simpler := simplified(self, fact.conclusion)) is not None:
+                return self.settle(kernel.cut(kernel.detach(simpler), fact))
+        return fact
+
+    def existing(self, formula: Term) -> list[Theorem]:
+        """That the sums and integrals in a formula exist, as far as that is known."""
+        claims = [defined(part) for part in parts(formula) if part.op in BINDERS and part.op not in FORMULAS]
+        return [self.prove(claim) for claim in claims if claim in self.known]
 
     def _reduce(self, goal: Term) -> Theorem:
         """Ask z3, with each comparison reduced."""

@@ -1,0 +1,46 @@
+"""Quick searches for short steps from chosen facts, which take sums and integrals as they stand."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from symbayes.proof import kernel
+from symbayes.proof.algebra import atoms
+from symbayes.proof.kernel import Theorem
+from symbayes.proof.search import series
+from symbayes.proof.search.integrals import derived
+from symbayes.proof.search.lemmas import lemmas_for
+from symbayes.proof.search.strategy import Search
+from symbayes.proof.terms import BINDERS, NotProved, Term
+
+
+class Rewriting(Search):
+    """Unfolds definitions and uses the laws of functions."""
+
+    def step(self, atom: Term) -> Theorem | None:
+        return None if atom.op in BINDERS else super().step(atom)
+
+
+class Direct(Search):
+    """Uses arithmetic alone, and passes from every point to a sum or an integral."""
+
+    def define(self, equation: Theorem) -> None:
+        """Nothing is unfolded."""
+
+    def tactics(self, goal: Term, hard: bool) -> Iterator[Callable[[], Theorem]]:
+        binders = [atom for atom in atoms(*goal.args) if atom.op in BINDERS] if goal.op in ("=", "<=") else []
+        if goal.op == "=" and not binders:
+            yield partial(kernel.algebra, *goal.args)
+        yield partial(self._arithmetic, goal)
+        if binders:
+            yield partial(series.pointwise, self, goal)
+            yield partial(self._evaluating, goal, binders[0])
+
+    def _evaluating(self, goal: Term, binder: Term) -> Theorem:
+        value = derived(self, binder) if binder.op == "derivative" else series.one_term(self, binder)
+        if value is None:
+            raise NotProved("its value is not known")
+        return self._arithmetic(goal, self.settle(value))
+
+    def _arithmetic(self, goal: Term, *extra: Theorem) -> Theorem:
+        lemmas = lemmas_for([goal, *(fact.conclusion for fact in self.facts)])
+        return kernel.arith(goal, *self.facts, *extra, *self.existing(goal), *lemmas, seconds=self.seconds())
