@@ -104,7 +104,7 @@ def _test(mark: Mark, number: int) -> dict[str, Any]:
     if mark.status == "followed":
         lines.append(mark.reason)
     elif mark.judgement and mark.explained:
-        lines.append(mark.judgement.hint)
+        lines += [mark.judgement.counterexample, mark.judgement.hint]
     test = {
         "name": question.name,
         "number": str(number),

@@ -13,7 +13,7 @@ from symbayes.classroom import working
 from symbayes.classroom.assignment import Question
 from symbayes.classroom.keys import assumptions_of, carried_key, expected_of, solution_of
 from symbayes.classroom.tasks import Judgement, Task
-from symbayes.messages import InputError
+from symbayes.messages import InputError, say
 
 
 def judge(task: Task) -> Judgement:
@@ -74,14 +74,21 @@ def _by_formula(task: Task, earlier: Mapping[Question, Basic]) -> Verdict:
 
 
 def _in_words(verdict: Verdict) -> Judgement:
-    # Where a formula fails says nothing of the key. Where a rule or a set fails may be its very end point.
-    point = verdict.counterexample if verdict.counterexample and isinstance(verdict.answer, Expr) else {}
+    hint = replace(verdict, hints=verdict.hints[1:]).hint  # the first only names the verdict
     return Judgement(
         verdict.verdict,
         verdict.read_as,
-        replace(verdict, hints=verdict.hints[1:]).hint,  # the first only names the verdict
+        hint,
         verdict.message,
-        ", ".join(f"{name} = {value}" for name, value in point.items()),
+        _counterexample(verdict),
         verdict.excerpt,
         verdict.mistakes,
     )
+
+
+def _counterexample(verdict: Verdict) -> str:
+    """Where a formula fails says little of the key. Where a rule or a set fails may be its very end point."""
+    if not (verdict.counterexample and isinstance(verdict.answer, Expr)):
+        return ""
+    point = tuple(f"{name} = {value}" for name, value in verdict.counterexample.items())
+    return say("It is wrong at {point}, for example.", point=point).text(verdict.language)

@@ -47,6 +47,7 @@ class Typeset:
     """What an assignment's pages share."""
 
     stylesheet: Markup
+    stylesheet_with_font: Markup  # ten times as long, and needed only where there are formulas
     prompts: Mapping[str, Markup]  # by question
     slip_titles: Mapping[str, str]
 

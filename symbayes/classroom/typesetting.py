@@ -26,7 +26,9 @@ def typeset(assignment: Assignment, language: str) -> Typeset:
         with under("questions", question.name, "text"):
             prompts[question.name] = _prompt(question, language)
     titles = {name: slip.title for name, slip in SLIPS.items()} | working.SLIPS
-    return Typeset(stylesheet(), prompts, {name: title.text(language) for name, title in titles.items()})
+    return Typeset(
+        stylesheet(font=False), stylesheet(), prompts, {name: title.text(language) for name, title in titles.items()}
+    )
 
 
 def key(question: Question, values: Values, language: str) -> Key:

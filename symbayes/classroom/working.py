@@ -45,7 +45,7 @@ def judge(question: Question, answer: str, assume: Sequence[Any], language: str)
     if faults := [one for one in own if one.verdict in FAULTS]:
         # An unreadable line breaks the chain, so what is found below it proves nothing against the student.
         first, alone = faults[0], len(faults) == 1 and _is_substantial(own)
-        message = say("Line {line}: {finding}", line=first.line - 1, finding=first.message)
+        message = say("See line {line}. {finding}", line=first.line - 1, finding=first.message)
         slips = (ONE_WRONG_STEP,) if first.verdict == "incorrect" and alone else ()
         return _judgement(first.verdict, message, own, language, first.excerpt, slips)
     doubt = _doubt(question, found, own, assume)

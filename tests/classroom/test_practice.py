@@ -1,0 +1,120 @@
+import json
+import re
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from symbayes.classroom import jobs
+from symbayes.classroom.practice import Practice
+from symbayes.classroom.reader import read_assignment
+from symbayes.classroom.server import application, listening
+from symbayes.classroom.workers import Workers
+from symbayes.messages import InputError, say
+
+SAMPLE = Path(__file__).parents[2] / "derivations/homework/assignment.toml"
+SECRETS = """
+questions.number.expected = "6421/7919"
+questions.rule.expected = "x > 6421"
+questions.formula.expected = "max(x, 6421)"
+questions.points.expected = "{6421, 7919}"
+"""
+
+
+def client_for(path):
+    return application(Practice(read_assignment(path), [Workers()]), "en").test_client()
+
+
+@pytest.fixture
+def client(homework, judged):
+    (homework / "secrets.toml").write_text(SECRETS)
+    return client_for(homework / "secrets.toml")
+
+
+@pytest.fixture(scope="module")
+def address():
+    command = [sys.executable, "-m", "symbayes", "serve", SAMPLE, "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8") as server:
+        try:
+            yield re.search(r"http://127\.0\.0\.1:\d+/", server.stdout.readline())[0]
+        finally:
+            server.terminate()
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_the_key_is_in_no_reply(client, language):
+    replies = [client.get(f"/?lang={language}").text.partition("</style>")[2]]
+    for question in ("number", "rule", "formula", "points"):
+        for answer in ("0.8", "1", "x", "x > 1", "x < 6000", "{1}", "(1, 2)", "ln(-1)", "y z", "??", "9^9^9^9"):
+            for action in ("check", "preview"):
+                reply = client.post(f"/{action}?lang={language}", json={"question": question, "answer": answer})
+                assert reply.status_code == 200
+                replies.append(json.dumps(reply.json, ensure_ascii=False))
+    assert [reply for reply in replies if re.search("642[01]|7919|0[.]81", reply)] == []
+
+
+def test_a_failure_of_the_checker_tells_nothing(client, monkeypatch):
+    def judge(task):
+        raise InputError(say("{names}", names=task.question.expected))
+
+    monkeypatch.setattr(jobs, "judge", judge)
+    reply = client.post("/check", json={"question": "number", "answer": "1"}).text
+    assert ("could not be checked" in reply, "6421" in reply) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("request_", "status"),
+    [
+        ({"json": {"question": "number", "answer": "1" * 4001}}, 413),
+        ({"json": {"question": "number", "answer": "1" * 40_000}}, 413),
+        ({"json": {"question": ["number"], "answer": 1}}, 400),
+        ({"json": {"question": "number", "answer": "1", "set": 2}}, 404),
+        ({"data": "[" * 30_000, "content_type": "application/json"}, 400),
+        ({"data": {"question": "number", "answer": "1"}}, 415),
+        ({"json": {"question": "number", "answer": "1"}, "headers": {"Host": "example.org"}}, 400),
+    ],
+)
+def test_bad_requests_are_refused_in_words(client, request_, status):
+    reply = client.post("/check", **request_)
+    assert (reply.status_code, list(reply.json)) == (status, ["error"])
+
+
+def test_each_set_has_its_own_numbers(homework, judged):
+    client = client_for(homework / "quiz.toml")
+    first, second = (
+        re.search('class="problem">(.*?)</section>', client.get(f"/?set={n}").text, re.S)[1] for n in (1, 2)
+    )
+    assert first != second
+
+
+def test_a_port_that_is_taken_is_a_clear_error(judged):
+    with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(InputError, match="another --port"):
+        listening(SAMPLE, "127.0.0.1", taken.getsockname()[1], "en").__enter__()
+
+
+@pytest.mark.parametrize(("language", "wrong", "right"), [("en", "evidence", "Correct"), ("zh", "还不对", "正确")])
+def test_by_keyboard_at_phone_width(address, browser_page, language, wrong, right):
+    page, requested, errors = browser_page, [], []
+    page.on("request", lambda request: requested.append(request.url))
+    page.on("console", lambda message: errors.append(message.text))
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.goto(f"{address}?lang={language}")
+    form = page.locator("form").first
+    for _ in range(10):
+        if page.evaluate("document.activeElement.name") != "answer":
+            page.keyboard.press("Tab")
+    for answer, reading, verdict in (("18%", "0.18", wrong), (r"\frac{9}{11}", "9/11", right)):
+        page.keyboard.press("ControlOrMeta+A")
+        page.keyboard.type(answer)
+        expect(form.locator(".preview")).to_contain_text(reading, timeout=30_000)
+        page.keyboard.press("Enter")
+        expect(form.get_by_role("status")).to_contain_text(verdict, timeout=30_000)
+    form.locator("input").fill("<img src=x>" + "1+" * 100)
+    page.keyboard.press("Enter")
+    expect(form.locator(".verdict pre")).to_be_visible(timeout=30_000)
+    assert (page.locator("img").count(), errors) == (0, [])
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert all(url.startswith((address, "data:")) for url in requested)

@@ -1,0 +1,101 @@
+import re
+from math import log
+from xml.etree import ElementTree
+
+import pytest
+
+from symbayes.classroom import keys
+from symbayes.classroom.grade import Options, grade
+from symbayes.classroom.reader import read_assignment
+from symbayes.classroom.variants import Options as HandOutOptions
+from symbayes.classroom.variants import hand_out
+from symbayes.files.tables import read_table
+from symbayes.messages import InputError
+
+pytestmark = pytest.mark.usefixtures("judged")
+
+
+def hand(homework, **options):
+    hand_out(homework / "quiz.toml", homework / "roster.csv", homework / "sheets", HandOutOptions(**options))
+    return {row.cells[0]: tuple(map(float, row.cells[3:])) for row in read_table(homework / "quiz.variants.csv").rows}
+
+
+def textbook(prior, distance, miss):
+    """The threshold and the boundary for two normal classes of variance 4."""
+    threshold = miss * (1 - prior) / prior
+    return threshold, distance / 2 - 4 * log(threshold) / distance
+
+
+def marks(homework, lines):
+    (homework / "typed.csv").write_text("\n".join(["id,email,1,2", *lines]))
+    found = grade(homework / "quiz.toml", homework / "typed.csv", homework / "marks", Options())
+    return [script.total for script in found.scripts], " ".join(map(str, found.notes))
+
+
+def test_each_student_is_marked_against_their_own_numbers(homework):
+    answers = ["{:.4f},{:.4f}".format(*textbook(*numbers)) for numbers in hand(homework).values()]
+    lines = [f"1,,{answers[0]}", f"002,,{answers[0]}", f"typo,s003@example.edu,{answers[2]}", f"005,,{answers[0]}"]
+    totals, notes = marks(homework, lines)
+    assert totals == [3, 0, 3, None]
+    assert "No variant was handed out to 005" in notes
+    assert "no answers from Student Four" in notes
+
+
+def test_only_the_solution_and_moodle_hold_the_keys(homework):
+    handed = hand(homework)
+    boundary = f"{textbook(*handed['001'])[1]:.4g}".lstrip("-")
+    sheet, solution = ((homework / "sheets" / kind / "001.html").read_text("utf-8") for kind in ("sheets", "solutions"))
+    assert (boundary in sheet.partition("</style>")[2], boundary in solution) == (False, True)
+    texts = ElementTree.parse(homework / "sheets/moodle.xml").findall("question[@type='cloze']/questiontext/text")
+    for text, numbers in zip(texts, handed.values(), strict=True):
+        gaps = re.findall(r"\{(\d+):NUMERICAL:=([^:]+):[^}]+}", text.text)
+        assert [(int(weight), float(key)) for weight, key in gaps] == [
+            (points, pytest.approx(key)) for points, key in zip((1, 2), textbook(*numbers), strict=True)
+        ]
+
+
+def test_numbers_that_were_handed_out_stay(homework):
+    (homework / "roster.csv").write_text("id\n002\n")
+    first = hand(homework)
+    (homework / "roster.csv").write_text("id\n009\n002\n")
+    assert hand(homework)["002"] == first["002"]
+    quiz = homework / "quiz.toml"
+    quiz.write_text(quiz.read_text().replace("2718", "1"))
+    assert marks(homework, ["002,,{:.4f},{:.4f}".format(*textbook(*first["002"]))])[0] == [3]
+    with pytest.raises(InputError, match="--redraw"):
+        hand(homework)
+    assert hand(homework, redraw=True)["002"] != first["002"]
+
+
+def test_marking_needs_the_record(homework):
+    with pytest.raises(InputError, match=r"quiz\.variants\.csv is missing"):
+        marks(homework, ["001,,1,1"])
+
+
+def draws(homework, problem, values, ask):
+    text = f'seed = 1\nproblems.{problem}.values = {values}\nquestions.a = {{ problem = "{problem}", {ask} }}'
+    (homework / "a.toml").write_text(text)
+    assignment = read_assignment(homework / "a.toml")
+    return {keys.sound_draw(*assignment.exercises, assignment.questions, str(seed))[-1][1] for seed in range(12)}
+
+
+WIDE = "classes.a = { prior = 'P', model = 'Normal(mean=0, sd=1)' }\nclasses.b = { prior = '1-P', model = 'Normal(mean=0, sd=2)' }"
+
+
+@pytest.mark.parametrize(
+    ("problem", "values", "ask", "sound"),
+    [
+        ("cells", "{ P = 0.9, p_2 = 0.3, miss = [5, 6, 7] }", 'ask = "threshold"', {"5", "7"}),
+        ("parts", "{ P = 0.5, miss = 1, d = [-1, 2, 4] }", 'ask = "decision", at = 1', {"4"}),
+        ("wide", "{ P = [0.2, 0.6, 1.2] }", 'ask = "error"', {"0.6"}),
+    ],
+)
+def test_ties_and_draws_with_no_boundary_are_redrawn(homework, problem, values, ask, sound):
+    (homework / "wide.toml").write_text(WIDE)
+    assert draws(homework, problem, values, ask) == sound
+
+
+def test_ranges_with_no_sound_draw_are_refused(homework):
+    (homework / "wide.toml").write_text(WIDE)
+    with pytest.raises(InputError, match="There is no boundary"):
+        draws(homework, "wide", "{ P = [0.1, 0.2] }", 'ask = "error"')
