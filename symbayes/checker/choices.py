@@ -74,6 +74,9 @@ class ChoiceQuestion:
             "differs", say("The answer is {answer}, but the key is {key}.", answer=answer.read_as, key=self._listed)
         )
 
+    def may_pass(self, answer: Understood, tolerance: Tolerance) -> bool:
+        return True
+
     @property
     def _listed(self) -> tuple[str, ...]:
         return tuple(name for name in dict.fromkeys(self.spellings.values()) if name in self.key) or ("∅",)

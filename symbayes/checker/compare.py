@@ -16,6 +16,7 @@ from symbayes.checker.rounding import Tolerance, fit
 from symbayes.checker.search.conditions import has, variables
 from symbayes.checker.search.gauge import Clock, Gauge, OutOfTime, Sign, Value, sign_of
 from symbayes.checker.search.points import Space
+from symbayes.checker.search.sizes import instances
 from symbayes.checker.sets import compare_conditions
 from symbayes.messages import Message, say
 from symbayes.notation.decimals import Rounded
@@ -123,8 +124,12 @@ class _Terms:
 
     def _fixed_value(self, term: Term) -> Value | None:
         """The value of a number, or of a formula whose variables the assumptions all fix."""
-        if variables(term) and not any(has(each, "apply", "sum", "product") for each in (term, *self.assumptions)):
-            term = Space(self.assumptions, (), [term], Gauge(self.clock)).reduced(term)
+        if variables(term) or has(term, "apply"):
+            gauge = Gauge(self.clock)
+            instance = next(instances([term], self.assumptions, gauge), None)
+            if instance is None or instance.sizes:
+                return None
+            term = Space(instance.assumptions, (), instance.terms, gauge).reduced(instance.terms[0])
         return None if variables(term) else number(term)
 
     def matrices(self, answer: Form, key: Form) -> Comparison:

@@ -8,7 +8,7 @@ from typing import Any
 from sympy import Add, Basic, Expr, FiniteSet, MatrixBase, Rational, S
 
 from symbayes.checker.compare import as_condition
-from symbayes.checker.results import FROM_THE_RULE, Asked, Best, with_threshold
+from symbayes.checker.results import FROM_THE_RULE, Asked, Best
 from symbayes.problem.distribution import x
 from symbayes.proof.balls import Formula, Undefined, Unsure
 from symbayes.solver.criteria import with_partition
@@ -59,8 +59,7 @@ def followed(asked: Asked, given: Given) -> Any | None:
 def _from_threshold(asked: Asked, answers: Given) -> Iterator[Any]:
     threshold = answers[""]
     if _is_number(threshold) and value(threshold) > 0 and asked.solution.direction:
-        for solution in with_threshold(asked.solution, threshold):
-            yield from asked.of(solution)
+        yield from asked.with_threshold(threshold)
 
 
 def _from_boundaries(asked: Asked, answers: Given) -> Iterator[Any]:

@@ -105,6 +105,9 @@ class _Estimated:
     def read(self, text: str) -> Understood:
         return self.middle.read(text)
 
+    def may_pass(self, answer: Understood, tolerance: Tolerance) -> bool:
+        return self.middle.may_pass(answer, tolerance)
+
     def judge(self, answer: Understood, tolerance: Tolerance, clock: Clock) -> Comparison:
         passes = [end.judge(answer, tolerance, clock).matches for end in self.ends]
         wide = self.spread + (DEFAULT_TOLERANCE if tolerance is None else tolerance)

@@ -1,6 +1,7 @@
 """Mark an answer against a result that is derived from the problem, and name the slip behind a wrong one."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any
@@ -16,10 +17,14 @@ from symbayes.checker.rounding import read_tolerance
 from symbayes.checker.slips import SLIPS
 from symbayes.checker.verdict import Verdict
 from symbayes.messages import InputError, say
+from symbayes.problem.problem import Problem
+from symbayes.solver.criteria import stages
+from symbayes.solver.facts import Facts, Fork
 from symbayes.solver.performance import performance
 from symbayes.solver.solution import Solution
 from symbayes.solver.solve import solve
 from symbayes.solver.space import Unsolved
+from symbayes.solver.spaces import space_of
 
 
 def mark(
@@ -121,7 +126,7 @@ def _slipped(asked: Asked, name: str) -> Iterator[Any]:
     slip, true = SLIPS[name], asked.solution
     if slip.misuse:
         yield from slip.misuse(asked)
-    misread = _misread(true, name)
+    misread = _misread(true, name, asked.is_at_an_observation and true.problem.criterion in ("min-risk", "min-error"))
     for solution in misread:
         yield from asked.of(solution)
     if slip.rewrite and isinstance(asked.value, Basic):
@@ -134,11 +139,15 @@ def _slipped(asked: Asked, name: str) -> Iterator[Any]:
 
 
 @lru_cache(maxsize=1024)
-def _misread(solution: Solution, name: str) -> tuple[Solution, ...]:
+def _misread(solution: Solution, name: str, rule_only: bool) -> tuple[Solution, ...]:
     misread, found = SLIPS[name].misread, []
     for problem in dict.fromkeys(misread(solution.problem) if misread else ()):
-        try:
-            found += [] if problem == solution.problem else [solve(problem)]
-        except (InputError, Unsolved):  # as misread, it may have no solution
-            continue
+        with suppress(InputError, Unsolved, Fork):  # as misread, it may have no solution
+            found += [] if problem == solution.problem else [_rule(problem) if rule_only else solve(problem)]
     return tuple(found)
+
+
+def _rule(problem: Problem) -> Solution:
+    """The first stage of a minimum-risk solution, which is all that a result at one observation needs."""
+    facts = Facts(problem.assumptions)
+    return next(stages(Solution(problem, space_of(problem, facts)), facts))

@@ -8,6 +8,7 @@ from sympy import Basic, Eq, S, Symbol
 
 from symbayes.checker.chains import compare_reading
 from symbayes.checker.comparison import Comparison, combined, undecided
+from symbayes.checker.likeness import may_match
 from symbayes.checker.rounding import Tolerance
 from symbayes.checker.search.gauge import Clock
 from symbayes.checker.verdict import Verdict
@@ -17,6 +18,8 @@ from symbayes.notation.limits import TooMuchWork
 from symbayes.notation.passage import Form
 from symbayes.notation.printer import to_text
 from symbayes.notation.scope import Kind, Scope
+
+ROUNDING_MARGIN = 0.06  # two digits may be this far off, as 1.0 is from 1.05
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,9 @@ class Question(Protocol):
         """Raises InputError if the text is unreadable."""
 
     def judge(self, answer: Understood, tolerance: Tolerance, clock: Clock) -> Comparison: ...
+
+    def may_pass(self, answer: Understood, tolerance: Tolerance) -> bool:
+        """A quick test that every right answer passes, and few others."""
 
 
 @dataclass(frozen=True)
@@ -60,26 +66,30 @@ class FormulaQuestion:
     def judge(self, answer: Understood, tolerance: Tolerance, clock: Clock) -> Comparison:
         reading = answer.content
         assert isinstance(reading, Reading)
-        names = reading.chain[0].typed.free_symbols
-        same = tuple(Eq(*pair, evaluate=False) for pair in self.synonyms if pair[0] in names)
+        same = self._synonyms_in(reading)
         found = [compare_reading(reading, case.key, case.assumptions + same, tolerance, clock) for case in self.cases]
         right = tuple(case.when for case, each in zip(self.cases, found, strict=True) if each.matches)
         if right and len(right) < len(found):
             hint = say("The result has several cases, and the answer is right in only some of them.")
             return replace(undecided(hint), reason=say("{hint} It is right where {cases}.", hint=hint, cases=right))
         whole = combined(found)
-        strangers = tuple(
-            sorted((name for name in names if name.name not in self.scope.names and name.is_Symbol), key=str)
-        )
-        if (
-            whole.status == "differs"
-            and strangers
-            and whole.hint is None
-            and not whole.coarse
-            and not self.scope.families
-        ):
+        plain = whole.status == "differs" and whole.hint is None and not whole.coarse
+        if plain and (strangers := self._strangers(reading)):
             return replace(whole, hint=say("It uses {names}, which the question does not.", names=strangers))
         return whole
+
+    def may_pass(self, answer: Understood, tolerance: Tolerance) -> bool:
+        reading, case = answer.content, self.cases[0]
+        assert isinstance(reading, Reading)
+        assumptions, margin = case.assumptions + self._synonyms_in(reading), ROUNDING_MARGIN + 2 * float(tolerance or 0)
+        return any(may_match(link.value, case.key.value, assumptions, margin) for link in reading.chain)
+
+    def _synonyms_in(self, reading: Reading) -> tuple[Basic, ...]:
+        return tuple(Eq(*pair, evaluate=False) for pair in self.synonyms if reading.chain[0].typed.has(pair[0]))
+
+    def _strangers(self, reading: Reading) -> tuple[Symbol, ...]:
+        names = () if self.scope.families else reading.chain[0].typed.free_symbols
+        return tuple(sorted((name for name in names if name.is_Symbol and name.name not in self.scope.names), key=str))
 
 
 # Names the slips that reproduce an answer better than the key does, given how near the key it came.

@@ -1,6 +1,7 @@
 """A solution's results, by name."""
 
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -81,8 +82,16 @@ class Asked:
         threshold = self.solution.threshold
         depends = self.name == "decision" or (self.name in FROM_THE_RULE and not self.is_at_an_observation)
         if depends and threshold is not None and not (threshold in (0, S.Infinity) or threshold.is_negative):
-            for solution in with_threshold(self.solution, change(threshold)):
-                yield from self.of(solution)
+            yield from self.with_threshold(change(threshold))
+
+    def with_threshold(self, threshold: Expr) -> Iterator[Any]:
+        """The result under the likelihood-ratio test at this threshold, if the solver can work it out."""
+        costs = ratio_costs(threshold)[:: 1 if self.solution.direction == ">" else -1]
+        changed = replace(self.solution, threshold=threshold, costs=costs, on_threshold=None, randomize=None)
+        with suppress(Fork, Unsolved):
+            if not self.is_at_an_observation:
+                changed = with_partition(changed, changed.space.split(costs, Facts(changed.assumptions)))
+            yield from self.of(changed)
 
     @property
     def _has_its_own_observation(self) -> bool:
@@ -151,16 +160,6 @@ def region(wheres: list[Any]) -> Basic | frozenset[str]:
         return frozenset(outcomes)
     patterns = ((Eq(symbol(f"x_{at}"), bit) for at, bit in enumerate(pattern, 1)) for pattern in outcomes)
     return unmerged(Or, *(unmerged(And, *pattern) for pattern in patterns))
-
-
-def with_threshold(solution: Solution, threshold: Expr) -> Iterator[Solution]:
-    """The likelihood-ratio test at another threshold, if the solver can work it out."""
-    costs = ratio_costs(threshold)[:: 1 if solution.direction == ">" else -1]
-    changed = replace(solution, threshold=threshold, costs=costs, on_threshold=None, randomize=None)
-    try:
-        yield with_partition(changed, solution.space.split(costs, Facts(solution.assumptions)))
-    except (Fork, Unsolved):
-        return
 
 
 def _as_key(found: Any, ask: str) -> Any:

@@ -39,6 +39,10 @@ def compare_conditions(
         return found
     if not clock.thorough:
         return first.glance()
+    # One line settles algebraic relations in one variable, in less time than a proof takes to fail.
+    simple = len(first.space.free) == 1 and all(map(_shows_all_its_roots, first.relations))
+    if simple and not (seen := first.glance()).matches and not seen.coarse:
+        return seen
     ends = [] if leeway.strict else _off_end_points(answer, key, assumptions)
     # With no point off the end points, as for x ≤ x, a theorem that leaves them out would be empty.
     provable = not first.roundings and not (ends and all(map(first.ties, first.starts)))
@@ -72,6 +76,7 @@ class _Sweep:
             self.answer, self.roundings = with_exact_ends(self.answer, self.key, leeway, self.space, self.starts[1])
         self.relations = list(dict.fromkeys(relations(self.answer) + relations(self.key)))
         self.names = variables(self.answer, self.key)
+        self.unwalked, self.walked = chain(self.starts, self.draws), 0
         self.visited: list[Point] = []
         self.edges: list[Point] = []
         self.gaps: list[bool] = []  # for each one, whether any of its points could be judged
@@ -118,7 +123,9 @@ class _Sweep:
         return comparison.combined(self.roundings) if self.roundings else comparison.agrees()
 
     def _walks(self, count: int) -> Comparison | None:
-        for start in islice(chain(self.starts, self.draws), 1 if len(self.space.free) < 2 else count):
+        """Make the walks up to this count. With one variable they would all be the same."""
+        for start in islice(self.unwalked, max((1 if len(self.space.free) < 2 else count) - self.walked, 0)):
+            self.walked += 1
             if found := self.first_difference([start]) or self._walk(start):
                 return found
         return None

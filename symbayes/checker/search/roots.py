@@ -59,20 +59,19 @@ class Scan:
         for place in {centre + step for centre in centres for step in steps} - self.values.keys():
             self.values[place] = self.function(place)
         # A dip may cross zero and come back between two points, so its lowest point joins them first.
-        for low, high in self._nearest(self._dips()):
-            self._keep(self._root(self._slope, low, high))
-        for low, high in self._nearest(self._crossings()):
-            self._keep(self._root(self.function, low, high))
-
-    def _keep(self, place: fmpq | None) -> None:
-        if place is not None:
-            self.found.append(place)
+        dips = [(low, high) for low, high in self._dips() if not any(low <= known <= high for known in self.found)]
+        for place in self._refined(self._slope, dips):
             self.values[place] = self.function(place)
+        self.found += (place for place in self._zeros() if place not in self.found)
+        for place in self._refined(self.function, list(self._crossings())):
+            self.values[place] = Sign.NEAR_ZERO
 
-    def _nearest(self, brackets: Iterable[tuple[fmpq, fmpq]]) -> list[tuple[fmpq, fmpq]]:
-        fresh = [pair for pair in brackets if not any(pair[0] <= known <= pair[1] for known in self.found)]
-        self.crowded |= len(fresh) > MAX_ROOTS
-        return sorted(fresh, key=lambda pair: abs(pair[0]))[:MAX_ROOTS]
+    def _refined(self, function: Function, brackets: list[tuple[fmpq, fmpq]]) -> list[fmpq]:
+        self.crowded |= len(brackets) > MAX_ROOTS
+        nearest = sorted(brackets, key=lambda pair: abs(pair[0]))[:MAX_ROOTS]
+        places = [place for pair in nearest if (place := self._root(function, *pair)) is not None]
+        self.found += places
+        return places
 
     def _dips(self) -> Iterator[tuple[fmpq, fmpq]]:
         places = sorted(self.values)
@@ -83,18 +82,21 @@ class Scan:
                     if abs(arb(left)) > abs(arb(centre)) and not abs(arb(centre)) > abs(arb(right)):
                         yield three[0], three[2]
 
-    def _crossings(self) -> Iterator[tuple[fmpq, fmpq]]:
+    def _zeros(self) -> Iterator[fmpq]:
+        """Points that hit a root. Where a tail only sinks below the rounding, the next point is near zero too."""
         places = sorted(self.values)
         signs = [sign_of(self.values[place]) for place in places]
-        for index, (place, sign) in enumerate(zip(places, signs, strict=True)):
-            lone = any(other in _SURE for other in signs[max(index - 1, 0) : index + 2])
-            if place not in self.found and lone and sign in (Sign.ZERO, Sign.NEAR_ZERO) and abs(place) < 10**6:
-                self.found.append(place)
-        for (low, before), (high, after) in pairwise(zip(places, signs, strict=True)):
-            if {before, after} == set(_SURE):
-                # A turning point that was kept may be an end of this bracket, so step just inside it.
-                margin = (high - low) * self.gauge.resolution**8
-                yield low + margin, high - margin
+        for place, before, sign, after in zip(places[1:], signs, signs[1:], signs[2:], strict=False):
+            sure = (before in _SURE) + (after in _SURE)
+            if (sign is Sign.ZERO and sure) or (
+                sign is Sign.NEAR_ZERO and sure and Sign.NEAR_ZERO not in (before, after)
+            ):
+                yield place
+
+    def _crossings(self) -> Iterator[tuple[fmpq, fmpq]]:
+        for low, high in pairwise(sorted(self.values)):
+            if {sign_of(self.values[low]), sign_of(self.values[high])} == set(_SURE):
+                yield low, high
 
     def _slope(self, place: fmpq) -> Value | Sign:
         step = (abs(place) or 1) * self.gauge.resolution

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice, product
 from random import Random
+from typing import Any
 
 from flint import fmpq
 
@@ -11,6 +12,7 @@ from symbayes.checker.search.conditions import has, subterms, variables
 from symbayes.checker.search.gauge import Gauge
 from symbayes.checker.search.points import Pool, Space
 from symbayes.notation.functions import symbol
+from symbayes.notation.printer import to_unicode
 from symbayes.proof.terms import NotProved, Term, add, at_most, body_at, integer, mul, number, parts, rebuilt
 
 MAX_TERMS = 400  # of one sum that is written out
@@ -74,6 +76,11 @@ def _is_entry(term: Term) -> bool:
     return term.op == "apply" and hasattr(term.value, "label")
 
 
+def _spelled(function: Any, args: Sequence[Term]) -> str:
+    """An unknown function's value as the book writes it, such as P(ω₁|x)."""
+    return to_unicode(function(*(symbol(repr(arg)) if arg.whole is None else arg.whole for arg in args)))
+
+
 def _instance(sizes: Mapping[Term, fmpq], terms: Sequence[Term], assumptions: Sequence[Term], gauge: Gauge) -> Instance:
     indexes: set[int] = set()
 
@@ -97,7 +104,7 @@ def _instance(sizes: Mapping[Term, fmpq], terms: Sequence[Term], assumptions: Se
         if term.op != "apply":
             return rebuilt(term, args)
         if not _is_entry(term):
-            return Term("name", (), symbol(f"{term.value}({', '.join(map(repr, args))})"))
+            return Term("name", (), symbol(_spelled(term.value, args)))
         indexes.update(places := [whole(arg) for arg in args])
         return Term("name", (), symbol(f"{term.value}_{('' if max(places) < 10 else ',').join(map(str, places))}"))
 

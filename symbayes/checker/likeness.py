@@ -1,0 +1,119 @@
+"""A few numbers that equivalent formulas share. They sort answers and rule out slips, and are no ground for a mark."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from functools import lru_cache
+from itertools import groupby, islice
+from math import isclose
+from zlib import crc32
+
+from flint import arb, fmpq
+from sympy import Basic, Expr, FiniteSet, MatrixBase, S
+
+from symbayes.checker.compare import as_condition, number
+from symbayes.checker.search.conditions import excess, positive_form, relations, truth, variables
+from symbayes.checker.search.gauge import Clock, Gauge, OutOfTime, Point, Sign, Value
+from symbayes.checker.search.points import Space, irregular
+from symbayes.checker.search.rationals import gaps, simplest
+from symbayes.checker.verdict import Verdict
+from symbayes.notation.functions import symbol
+from symbayes.notation.reader import parse_assumptions
+from symbayes.proof.reading import read
+from symbayes.proof.terms import NotProved, Term
+
+NUMBER_DIGITS = 3  # so that 0.667, 0.6667 and 2/3 are one answer
+FORMULA_DIGITS = 10
+POINTS = 2
+SECONDS = 0.1  # for one formula
+BITS = 128
+
+Assumptions = tuple[Basic, ...]
+Sketch = tuple[float | str, ...]
+
+
+def likeness(verdict: Verdict, assume: Iterable[str | Basic] = ()) -> Hashable:
+    """Plain data that is the same for equivalent answers, by which to group a class's.
+
+    >>> from symbayes import check
+    >>> first, second, third = (likeness(check(answer, "2*p*(1 - p)")) for answer in ("2p", "p(1-p)", "p - p^2"))
+    >>> first == second, second == third
+    (False, True)
+    """
+    if verdict.answer is None or (drawn := sketch(verdict.answer, _parsed(tuple(assume)))) is None:
+        return verdict.read_as or verdict.excerpt
+    digits = FORMULA_DIGITS if isinstance(verdict.answer, Expr) and verdict.answer.free_symbols else NUMBER_DIGITS
+    return tuple(each if isinstance(each, str) else f"{each:.{digits}g}" for each in drawn)
+
+
+def may_match(answer: Basic, key: Basic, assumptions: Assumptions, margin: float) -> bool:
+    """False if the two are seen to differ by more than this relative margin."""
+    ours, theirs = sketch(answer, assumptions), sketch(key, assumptions)
+    if ours is None or theirs is None:
+        return True
+    return len(ours) == len(theirs) and all(
+        a == b if isinstance(a, str) or isinstance(b, str) else isclose(a, b, rel_tol=margin)
+        for a, b in zip(ours, theirs, strict=True)
+    )
+
+
+@lru_cache(maxsize=8192)
+def sketch(formula: Basic, assumptions: Assumptions) -> Sketch | None:
+    """An expression's values at fixed points, or where a condition changes along a fixed line. None if it has none."""
+    if isinstance(formula, MatrixBase | FiniteSet):
+        entries = [sketch(entry, assumptions) for entry in (formula.args if formula.is_FiniteSet else formula)]
+        known = [entry for entry in entries if entry is not None]
+        ordered = sorted(set(known)) if formula.is_FiniteSet else known
+        return tuple(each for entry in ordered for each in entry) if len(known) == len(entries) else None
+    if formula in (S.Infinity, S.NegativeInfinity):
+        return (float(formula),)
+    try:
+        term = read(as_condition(formula, symbol("x")))
+        if isinstance(formula, Expr) and not variables(term):
+            return _floats([number(term)])
+        return _drawn(term, isinstance(formula, Expr), assumptions)
+    except (NotProved, OutOfTime, RecursionError):
+        return None
+
+
+def _drawn(term: Term, is_value: bool, assumptions: Assumptions) -> Sketch | None:
+    space = Space(map(read, assumptions), (), [term], Gauge(Clock(SECONDS), BITS))
+    term = space.reduced(term)
+    names = variables(term)
+    # A name that the assumptions leave free takes a positive value that depends on nothing but itself.
+    points = [
+        {name.value: fmpq(crc32(f"{seed}{name.value.name}".encode()) % 997 + 1, 499) for name in names} | dict(point)
+        for seed, point in enumerate(_points(assumptions))
+    ]
+    if is_value:
+        return _floats([space.gauge.value(term, point) for point in points])
+    if not points or not names or not space.whole.isdisjoint(names):
+        return None
+    return _stretches(positive_form(term), space, points[0], min(names, key=lambda name: name.value.name[0] != "x"))
+
+
+def _stretches(claim: Term, space: Space, point: Point, name: Term) -> Sketch:
+    """Where along a line the claim's truth changes, and what it changes to."""
+    line = space.line(point, name)
+    cuts = line.cuts(*map(excess, relations(claim)), *space.edges(name))
+    within = (gap for gap in gaps(cuts) if space.contains(line.at(simplest(*gap))))
+    runs = groupby(within, lambda gap: truth(claim, line.gauge, line.at(simplest(*gap))))
+    starts = [(str(holds), next(run)[0]) for holds, run in runs]
+    drawn: list[float | str] = [holds for holds, _ in starts]
+    if drawn == ["False"]:  # an equation holds only at its cuts
+        edges = (cut for cut in cuts if truth(claim, line.gauge, line.at(line.enclosed(cut)), on_root=True))
+        return (*drawn, *(float(arb(cut)) for cut in edges))
+    return (*drawn, *(float(arb(low)) for _, low in starts[1:]))
+
+
+def _floats(values: Sequence[Value | Sign | None]) -> Sketch | None:
+    balls = [arb(value) for value in values if value is not None and not isinstance(value, Sign)]
+    return tuple(0.0 if ball.contains(0) else float(ball) for ball in balls) if 0 < len(balls) == len(values) else None
+
+
+@lru_cache(maxsize=256)
+def _points(assumptions: Assumptions) -> tuple[Point, ...]:
+    return tuple(islice(Space(map(read, assumptions), (), (), Gauge(Clock(), BITS)).points(irregular), POINTS))
+
+
+@lru_cache(maxsize=256)
+def _parsed(assume: tuple[str | Basic, ...]) -> Assumptions:
+    return parse_assumptions(assume)
