@@ -1,5 +1,6 @@
 """Machine-checked Bayes decision theory: derivation reports, answer checking and fast numeric functions."""
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -19,6 +20,7 @@ _HOMES = {
     "parse": "notation.reader",
     "prove": "theory.theorems",
     "report": "render.report",
+    "show": "render.notebook",
     "solve": "solver.solve",
     "verify": "checker.verify",
 }
@@ -34,3 +36,8 @@ if not TYPE_CHECKING:
 
     def __dir__():
         return sorted({*globals(), *_HOMES})
+
+
+# In a notebook, problems, solutions, derivations and verdicts display as mathematics.
+if (_ipython := sys.modules.get("IPython")) and (_shell := _ipython.get_ipython()):
+    import_module("symbayes.render.notebook").register(_shell)

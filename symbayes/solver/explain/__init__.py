@@ -1,0 +1,1 @@
+"""A solution as a textbook tells it: the working, the rule, the results and what they mean."""

@@ -1,0 +1,114 @@
+"""The probability of a region, written out as integrals or sums and then in closed form."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from sympy import Add, Expr, Integral, Lambda, Sum
+from sympy.core.symbol import Str
+
+from symbayes.messages import Message
+from symbayes.notation.textbook import Likelihood
+from symbayes.problem.distribution import Continuous, Distribution, Piece, x
+from symbayes.problem.given import Outcomes
+from symbayes.solver.claims import Claim, computed
+from symbayes.solver.explain.names import density
+from symbayes.solver.facts import Facts
+from symbayes.solver.forms import put
+from symbayes.solver.line.sectors import sectors
+from symbayes.solver.numbers import is_exact
+from symbayes.solver.space import Span
+from symbayes.solver.working import weighted_sum
+
+MAX_PROVED_TERMS = 60  # of a sum over counts; a longer one is enclosed
+
+
+def mass_claim(
+    name: Expr,
+    model: Distribution,
+    parts: Sequence[tuple[Expr, Any]],
+    value: Expr,
+    reason: Message,
+    facts: Facts,
+    *,
+    variable: Expr = x,
+    index: int | None = None,
+    cuts: Mapping[Expr, Expr] | None = None,
+) -> Claim:
+    """name = Σ share × P(span or outcome) = value, for the (share, span or outcome) in `parts`.
+
+    Given the class's `index`, the density is written p(x|ω_j). `cuts` holds names for the ends of spans.
+    """
+    if isinstance(model, Outcomes):
+        numbers = weighted_sum((share, model.pmf(outcome)) for share, outcome in parts)
+        if index is None:
+            return computed(reason, name, numbers, value)
+        general = weighted_sum((share, Likelihood(Str(outcome), index + 1)) for share, outcome in parts)
+        return computed(reason, name, general, numbers, value)
+    cuts = cuts or {}
+    integrand = density(model).xreplace({x: variable}) if index is None else Likelihood(variable, index + 1)
+    kept = [(share, span) for share, whole in parts if (span := _in_support(whole, model, facts)) is not None]
+    general = weighted_sum((share, _over(span, integrand, variable, cuts)) for share, span in kept)
+    if model.kind == "count":
+        finite = all((span.high - span.low).is_Integer and span.high - span.low < MAX_PROVED_TERMS for _, span in kept)
+        return computed(reason, name, general, value, beyond_kernel=not finite)
+    pieces = [piece for _, part in model.components for piece in _pieces(part)]
+    if any(piece.below is None for piece in pieces):
+        return computed(reason, name, general, value)
+    closed = Add(*(share * mass for share, span in kept for mass in _masses(model, span, facts, cuts)))
+    primitives = tuple(Lambda(x, primitive) for primitive in _antiderivatives(model, facts))
+    links = (closed,) if is_exact(closed) and closed.free_symbols - value.free_symbols else ()
+    return computed(reason, name, general, *links, value, antiderivatives=primitives)
+
+
+def _pieces(model: Distribution) -> tuple[Piece, ...]:
+    assert isinstance(model, Continuous)
+    return model.pieces
+
+
+def _in_support(span: Span, model: Distribution, facts: Facts) -> Span | None:
+    """The part of the span between the ends of the model's support."""
+    ranges: list[Any] = [one for _, part in model.components for one in (_pieces(part) if not span.whole else (part,))]
+    inside = [part for one in ranges if (part := overlap(span, one.low, one.high, facts)) is not None]
+    if not inside:
+        return None
+    low, high = inside[0].low, inside[0].high
+    for part in inside[1:]:
+        low = part.low if facts.compare(part.low, low) < 0 else low
+        high = part.high if facts.compare(part.high, high) > 0 else high
+    return Span(low, high, span.whole)
+
+
+def overlap(span: Span, low: Expr, high: Expr, facts: Facts) -> Span | None:
+    low = span.low if facts.compare(span.low, low) >= 0 else low
+    high = span.high if facts.compare(span.high, high) <= 0 else high
+    return Span(low, high, span.whole) if facts.compare(low, high) < span.whole else None
+
+
+def _over(span: Span, integrand: Expr, variable: Expr, cuts: Mapping[Expr, Expr]) -> Expr:
+    if span.whole and span.low == span.high:
+        return integrand.xreplace({variable: span.low})
+    limits = (variable, cuts.get(span.low, span.low), cuts.get(span.high, span.high))
+    return (Sum if span.whole else Integral)(integrand, limits)
+
+
+def _masses(model: Distribution, span: Span, facts: Facts, cuts: Mapping[Expr, Expr]) -> Iterator[Expr]:
+    """The span's probability under each piece of each component, from the tail on its own side."""
+    for weight, part in model.components:
+        for piece in _pieces(part):
+            if (inside := overlap(span, piece.low, piece.high, facts)) is None:
+                continue
+            low, high = (cuts.get(end, end) for end in (inside.low, inside.high))
+            if facts.compare(inside.high, piece.high) == 0:
+                whole = facts.compare(inside.low, piece.low) == 0
+                yield weight * ((1 - piece.before if whole else put(piece.above, low)) - piece.after)
+            else:
+                whole = facts.compare(inside.low, piece.low) == 0
+                yield weight * (put(piece.below, high) - (piece.before if whole else put(piece.below, low)))
+
+
+def _antiderivatives(model: Distribution, facts: Facts) -> Iterator[Expr]:
+    """The distribution function on each stretch where it is one formula."""
+    pieces = [(weight, piece) for weight, part in model.components for piece in _pieces(part)]
+    for sector in sectors((model,), facts):
+        span = sector.span
+        yield Add(*(weight * one.below for weight, one in pieces if overlap(span, one.low, one.high, facts)))

@@ -1,0 +1,156 @@
+"""The letters that a solution is written in, and what they stand for."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from sympy import Add, And, Basic, Eq, Expr, Ge, Gt, Le, Lt, Or, Piecewise, S, Symbol, count_ops
+from sympy.core.symbol import Str
+
+from symbayes.messages import Message, say
+from symbayes.notation.functions import symbol
+from symbayes.notation.textbook import Alpha, ForAll, Likelihood, Loss, Omega, Posterior, Prior
+from symbayes.problem.distribution import Continuous, Count, Distribution, x
+from symbayes.problem.given import GivenLikelihood, GivenPosterior, Outcomes
+from symbayes.solver.facts import Facts
+from symbayes.solver.numbers import is_exact
+from symbayes.solver.solution import Solution
+from symbayes.solver.space import Span
+from symbayes.solver.working import equal
+
+SHORT_FORMULA = 2  # operations; a longer boundary gets a name
+
+
+@dataclass(frozen=True)
+class Names:
+    solution: Solution
+
+    def free(self, *choices: str) -> Symbol:
+        """The first of these names that is not one of the problem's parameters."""
+        names = (symbol(name) for name in (*choices, f"{choices[0]}_star", f"{choices[0]}_hat"))
+        return next(name for name in names if name not in self._taken)
+
+    @cached_property
+    def _taken(self) -> set[Symbol]:
+        assumed = (name for one in self.solution.assumptions for name in one.free_symbols)
+        return {*self.solution.problem.parameters, *assumed}
+
+    @cached_property
+    def facts(self) -> Facts:
+        return Facts(self.solution.assumptions)
+
+    @cached_property
+    def variable(self) -> Symbol:
+        """What the rule looks at: the observation, or the statistic that sums up the samples."""
+        if (statistic := self.solution.statistic) is None:
+            return x
+        return self.free("x_bar") if (statistic.reduction, statistic.term) == ("mean", x) else self.free("T", "S")
+
+    @property
+    def models(self) -> tuple[Distribution, ...]:
+        """The law of `variable` under each class."""
+        statistic = self.solution.statistic
+        return statistic.laws if statistic else tuple(one.model for one in self.solution.problem.classes)
+
+    @property
+    def threshold(self) -> Symbol:
+        return self.free("lambda", "eta") if self.solution.problem.constraint else self.free("eta", "theta")
+
+    @property
+    def risk(self) -> Symbol:
+        return self.free("R")
+
+    @property
+    def error(self) -> Symbol:
+        return self.free("P_e")
+
+    @property
+    def chance(self) -> Symbol:
+        return self.free("gamma", "rho")
+
+    @cached_property
+    def cuts(self) -> Mapping[Expr, Symbol]:
+        """A name for each boundary that is too long to keep writing out."""
+        crossings = () if self.models[0].kind == "count" else self.solution.crossings
+        points = [one.point for one in crossings if one.equation is not None and not _is_short(one.point)]
+        for letter in ("t", "tau", "xi", "zeta"):
+            names = [symbol(f"{letter}_{at + 1}" if points[1:] else letter) for at in range(len(points))]
+            if self._taken.isdisjoint(names):
+                break
+        return dict(zip(points, names, strict=True))
+
+    def named(self, span: Span) -> Span:
+        return Span(self.cuts.get(span.low, span.low), self.cuts.get(span.high, span.high), span.whole)
+
+    def in_variable(self, formula: Basic) -> Basic:
+        return formula.xreplace({x: self.variable})
+
+    def action(self, index: int) -> Message:
+        """An action as α₂ (scrap), or as its class where the problem has no actions of its own."""
+        return say("{quantity} ({name})", quantity=self.choice(index), name=self.solution.actions[index])
+
+    def choice(self, index: int) -> Expr:
+        return (Alpha if self.solution.problem.has_losses else Omega)(index + 1)
+
+    def omega(self, index: int) -> Message:
+        return say("{quantity} ({name})", quantity=Omega(index + 1), name=self.solution.classes[index])
+
+    def given(self) -> Iterator[Basic]:
+        """The problem's data, as equations for the textbook's quantities."""
+        problem = self.solution.problem
+        if problem.criterion != "minimax":
+            yield from (equal(Prior(j), one.prior) for j, one in enumerate(problem.classes, 1) if one.prior is not None)
+        for i, action in enumerate(problem.actions, 1):
+            yield from (equal(Loss(i, j), loss) for j, loss in enumerate(action.losses, 1))
+        outcomes = dict.fromkeys(
+            name for one in self.models if isinstance(one, Outcomes) for name, _ in one.probabilities
+        )
+        for j, model in enumerate(self.models, 1):
+            if isinstance(model, GivenLikelihood | GivenPosterior):
+                yield equal(Likelihood(x, j) if model.kind == "likelihood" else Posterior(j, x), model.value)
+            elif isinstance(model, Outcomes):
+                yield from (equal(Likelihood(Str(name), j), model.pmf(name)) for name in outcomes)
+            elif model.kind in ("continuous", "count"):
+                yield ForAll(equal(Likelihood(self.variable, j), self.in_variable(density(model))), self.variable)
+
+
+def _is_short(point: Expr) -> bool:
+    return bool(point.is_Rational or (is_exact(point) and not point.is_number and count_ops(point) <= SHORT_FORMULA))
+
+
+def density(model: Distribution) -> Expr:
+    """The model's density or pmf, as one formula for every x."""
+    return Add(*(weight * _density_of_part(part) for weight, part in model.components))
+
+
+def _density_of_part(model: Distribution) -> Expr:
+    if isinstance(model, Count):
+        branches = [(model.pmf(x), within(x, [Span(model.low, model.high, whole=True)], single_points=False))]
+    else:
+        assert isinstance(model, Continuous)
+        branches = [(piece.density, within(x, [Span(piece.low, piece.high)])) for piece in model.pieces]
+    return branches[0][0] if branches[0][1] is S.true else Piecewise(*branches, (0, True), evaluate=False)
+
+
+def within(variable: Expr, spans: list[Span], single_points: bool = True) -> Basic:
+    """That the variable lies in one of the spans. A span of whole numbers includes its ends."""
+    conditions = []
+    for span in spans:
+        above, below = (Ge, Le) if span.whole else (Gt, Lt)
+        bounds = [
+            side(variable, end, evaluate=False)
+            for side, end in ((above, span.low), (below, span.high))
+            if end not in (S.Infinity, S.NegativeInfinity)
+        ]
+        single = single_points and span.low == span.high
+        conditions.append(Eq(variable, span.low, evaluate=False) if single else in_order(And, bounds))
+    return in_order(Or, conditions)
+
+
+def in_order(connective: type, parts: list[Basic]) -> Basic:
+    """A conjunction or disjunction that keeps its parts as they are: SymPy would sort them and compare their sides."""
+    if len(parts) < 2:
+        return parts[0] if parts else S(connective is And)
+    joined = Basic.__new__(connective, *parts)
+    joined._argset = frozenset(parts)
+    return joined

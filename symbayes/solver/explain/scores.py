@@ -1,0 +1,78 @@
+"""With more than two classes: a score for each action, and where each score is the best."""
+
+from collections.abc import Iterator
+
+from sympy import Gt, Max, Min, exp, log
+
+from symbayes.messages import say
+from symbayes.notation.textbook import ConditionalRisk, Discriminant, Evidence, Likelihood, Prior
+from symbayes.problem.distribution import Continuous, x
+from symbayes.solver.claims import Claim, computed
+from symbayes.solver.explain.cuts import cut_claims, trials
+from symbayes.solver.explain.names import Names, density, within
+from symbayes.solver.explain.posteriors import extreme
+from symbayes.solver.explain.ratio import given
+from symbayes.solver.numbers import is_exact
+from symbayes.solver.regions import parts
+from symbayes.solver.working import equal, over, plus, product, weighted_sum
+
+
+def score_claims(names: Names) -> Iterator[Claim]:
+    solution, v = names.solution, names.variable
+    indexes = range(1, len(solution.actions) + 1)
+    if solution.problem.has_losses:
+        yield from _conditional_risks(names)
+        scores = [ConditionalRisk(i, v) for i in indexes]
+    else:
+        yield from _discriminants(names)
+        scores = [Discriminant(j, v) for j in indexes]
+    yield from cut_claims(names)
+    simple = _logged(names) or not any(density(model).has(exp) or model.kind == "count" for model in names.models)
+    provable = simple and all(is_exact(point) for point in names.cuts)
+    best = extreme(Min if solution.problem.has_losses else Max, scores)
+    for i, spans in enumerate((parts(solution) or {}).values()):
+        if spans:
+            statement = given(within(v, [names.named(span) for span in spans]), equal(scores[i], best))
+            reason = say("This is the region of {action}.", action=names.action(i))
+            yield Claim(statement, reason, beyond_kernel=not provable, trials=trials(names))
+
+
+def _conditional_risks(names: Names) -> Iterator[Claim]:
+    solution, v = names.solution, names.variable
+    for i, costs in enumerate(solution.costs or ()):
+        weighted = weighted_sum((cost, Likelihood(v, j)) for j, cost in enumerate(costs, 1))
+        statement = given(
+            Gt(Evidence(v), 0, evaluate=False), equal(ConditionalRisk(i + 1, v), over(weighted, Evidence(v)))
+        )
+        reason = say(
+            "Put Bayes' formula, the priors and the losses into the conditional risk of {action}.",
+            action=names.action(i),
+        )
+        yield Claim(statement, reason, "conditional-risk", general=True)
+
+
+def _logged(names: Names) -> bool:
+    """Whether every class has a log-density that is one formula on the whole line."""
+    return (
+        not names.solution.problem.has_losses
+        and all(names.facts.known(prior) for prior in names.solution.priors or ())
+        and all(
+            isinstance(model, Continuous) and model.pieces[0].low.is_infinite and model.pieces[0].high.is_infinite
+            for model in names.models
+        )
+    )
+
+
+def _discriminants(names: Names) -> Iterator[Claim]:
+    v, logged = names.variable, _logged(names)
+    for j, (model, prior) in enumerate(zip(names.models, names.solution.priors or (), strict=True)):
+        name, factors = Discriminant(j + 1, v), (Likelihood(v, j + 1), Prior(j + 1))
+        reason = say("The discriminant of {omega} rises with its posterior.", omega=names.omega(j))
+        if logged and isinstance(model, Continuous):
+            general, value = (
+                plus(log(factor, evaluate=False) for factor in factors),
+                model.pieces[0].log_density + log(prior),
+            )
+        else:
+            general, value = product(*factors), product(prior, density(model))
+        yield computed(reason, name, general, value if v == x else names.in_variable(value), cites="zero-one-loss")
