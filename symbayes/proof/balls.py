@@ -21,8 +21,8 @@ from symbayes.proof.terms import FORMULAS, RELATIONS, NotProved, Term
 MAX_BITS = 8192
 MAX_SUMMANDS = 100_000
 
-# Each symbol's value: an int, Fraction, Rational, fmpq or arb. An indexed family or an undefined function is given a
-# Python function, which is called with an int for each whole argument.
+# Each symbol's value: an int, Fraction, Rational, fmpq or arb. An indexed family is given a Python function,
+# which is called with an int for each whole argument.
 Point = Mapping[Any, Any]
 
 __all__ = ["Formula", "Point", "Undefined", "Unsure", "Value", "enclose", "precision"]
@@ -56,7 +56,7 @@ class Formula:
             self.term = read(formula)
         except (NotProved, RecursionError) as error:
             raise Unsure(str(error)) from None
-        self._constants: dict[int, dict[int, Any]] = {}
+        self._constants: dict[int, dict[Term, Any]] = {}
 
     def value(self, point: Point | None = None, bits: int = 64) -> Value:
         """An fmpq or a finite arb. Raises Undefined or Unsure."""
@@ -106,26 +106,25 @@ def enclose(formula: sympy.Basic | Formula, point: Point | None = None, bits: in
 
 
 class _Evaluation:
-    """One formula at one point. Results are remembered by the identity of terms, which the formula keeps alive."""
+    """One formula at one point. Results are remembered, since terms share their parts."""
 
-    def __init__(self, point: Point, bits: int, constants: dict[int, Any]) -> None:
+    def __init__(self, point: Point, bits: int, constants: dict[Term, Any]) -> None:
         self.point, self.bits, self.constants = point, bits, constants
-        self.seen: dict[int, Any] = {}
-        self.inner: dict[int, Any] = {}  # what depends on the indexes of the sums around it
+        self.seen: dict[Term, Any] = {}
+        self.inner: dict[Term, Any] = {}  # what depends on the indexes of the sums around it
         self.indexes: list[fmpq] = []
         self.summands = 0
         self.lookups = 0
 
     def of(self, term: Term) -> Any:
-        key = id(term)
-        if key in self.constants:
-            return self.constants[key]
+        if term in self.constants:
+            return self.constants[term]
         memory = self.inner if term.loose else self.seen
-        if key not in memory:
-            memory[key] = self.truth(term) if term.op in FORMULAS else self.number(term)
+        if term not in memory:
+            memory[term] = self.truth(term) if term.op in FORMULAS else self.number(term)
             if not (term.names or term.loose or self.lookups):
-                self.constants[key] = memory[key]
-        return memory[key]
+                self.constants[term] = memory[term]
+        return memory[term]
 
     def number(self, term: Term) -> Value:
         op = term.op

@@ -81,7 +81,7 @@ def read(formula: Basic | Term) -> Term:
     if kind in (sympy.Symbol, sympy.Dummy, Str) or hasattr(formula, "enclosure"):
         return Term("name", (), formula)
     if isinstance(formula, AppliedUndef):
-        return Term("apply", map(read, formula.args), formula.func)
+        return Term("apply", map(read, formula.args), _identity(formula.func))
     if formula.is_Relational and not {S.Infinity, S.NegativeInfinity}.isdisjoint(formula.args):
         return _against_infinity(formula)
     if kind in _FORMS:
@@ -89,6 +89,11 @@ def read(formula: Basic | Term) -> Term:
     if kind in _MEANINGS:
         return _MEANINGS[kind](*map(read, formula.args))
     raise NotProved(f"{kind.__name__} has no exact meaning in the kernel")
+
+
+def _identity(function: Any) -> str:
+    """What tells one undefined function from another. SymPy's own hash of one is slow."""
+    return f"{function.__name__} {sorted(function._kwargs.items())}"
 
 
 def _against_infinity(relation: Basic) -> Term:

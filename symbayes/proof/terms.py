@@ -10,9 +10,11 @@ is defined, and every formula is either true or false.
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
+from threading import RLock
 from types import MappingProxyType
 from typing import Any
+from weakref import WeakValueDictionary
 
 MAX_TERM_SIZE = 200_000
 
@@ -41,6 +43,10 @@ LEAVES = {"number": "", "name": "", "bound": "", "infinity": ""}
 SORTS = FUNCTIONS | BINDERS | RELATIONS | CONNECTIVES | LEAVES | {"add": "n*", "mul": "n*", "apply": "n*", "if": "fnn"}
 FORMULAS = frozenset({*RELATIONS, *CONNECTIVES, "forall", "continuous"})
 
+# Each term in use exists just once, so that terms are compared and hashed by identity, whatever their size.
+_TERMS: WeakValueDictionary[object, "Term"] = WeakValueDictionary()
+_TERMS_LOCK = RLock()
+
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
 class Term:
@@ -53,33 +59,29 @@ class Term:
     names: frozenset["Term"] = field(init=False)  # the names inside
     loose: int = field(init=False)  # how many binders it needs around it
     size: int = field(init=False)
-    _hash: int = field(init=False)
 
     def __new__(cls, op: str, args: Iterable["Term"] = (), value: Any = None) -> "Term":
-        self, args = object.__new__(cls), tuple(args)
+        args = tuple(args)
+        key = (op, args, value.as_integer_ratio() if type(value) is Fraction else value, type(value))
+        if (term := _TERMS.get(key)) is not None:
+            return term
         _check(op, args, value)
         names: frozenset[Term] = frozenset()
         size, loose = 1, value + 1 if op == "bound" else 0
         for index, arg in enumerate(args):
-            names = names | arg.names if names else arg.names
+            names = names if arg.names <= names else names | arg.names
             size += arg.size
             if arg.loose:
                 loose = max(loose, arg.loose - (index == 0 and op in BINDERS))
         if size > MAX_TERM_SIZE:
             raise NotProved("the formula is too large")
-        vars(self).update(op=op, args=args, value=value, loose=loose, size=size, _hash=hash((op, args, value)))
-        vars(self)["names"] = frozenset((self,)) if op == "name" else names
-        return self
+        term = object.__new__(Term)
+        names = frozenset((term,)) if op == "name" else names
+        term.__dict__.update(op=op, args=args, value=value, names=names, loose=loose, size=size)
+        with _TERMS_LOCK:
+            return _TERMS.setdefault(key, term)
 
-    def __hash__(self) -> int:
-        return self._hash
 
-    def __eq__(self, other: object) -> bool:
-        return self is other or (
-            type(other) is Term
-            and self._hash == other._hash
-            and (self.op, self.value, self.args) == (other.op, other.value, other.args)
-        )
 
     def __reduce__(self) -> tuple[object, ...]:
         return Term, (self.op, self.args, self.value)
@@ -165,6 +167,7 @@ def _check(op: str, args: tuple[Term, ...], value: Any) -> None:
         raise NotProved(f"{op} cannot hold {value!r}")
 
 
+@lru_cache(maxsize=256, typed=True)
 def number(value: int | Fraction) -> Term:
     return Term("number", (), Fraction(value) if type(value) is int else value)
 
@@ -238,7 +241,9 @@ def rebuilt(term: Term, args: Iterable[Term]) -> Term:
 
 def replace(term: Term, table: Mapping[Term, Term]) -> Term:
     """The term with every key of the table changed to its value, all at once. Neither may have loose variables."""
-    return table[term] if term in table else rebuilt(term, (replace(arg, table) for arg in term.args))
+    if term in table or not term.args:
+        return table.get(term, term)
+    return rebuilt(term, [replace(arg, table) for arg in term.args])
 
 
 def _under(term: Term, depth: int) -> Iterator[tuple[Term, int]]:
@@ -258,6 +263,7 @@ def bind(op: str, name: Term, body: Term, *rest: Term) -> Term:
     return Term(op, (close(body, 0), *rest))
 
 
+@lru_cache(maxsize=1024, typed=True)
 def body_at(binder: Term, point: Term) -> Term:
     """A binder's body, with its variable set to the point."""
 
