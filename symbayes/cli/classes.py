@@ -38,7 +38,7 @@ def progress_line(language: str) -> Iterator[Callable[[int, int], None]]:
 
     def show(done: int, total: int) -> None:
         nonlocal shown
-        if done // step != shown // step:
+        if done // step > shown // step:
             line = say("Done {done} of {total}", done=done, total=total).text(language)
             click.echo(f"\r{line:<40}" if live else line, nl=not live, err=True)
         shown = done

@@ -79,7 +79,10 @@ def draws(homework, problem, values, ask):
     return {keys.sound_draw(*assignment.exercises, assignment.questions, str(seed))[-1][1] for seed in range(12)}
 
 
-WIDE = "classes.a = { prior = 'P', model = 'Normal(mean=0, sd=1)' }\nclasses.b = { prior = '1-P', model = 'Normal(mean=0, sd=2)' }"
+WIDE = """
+classes.a = { prior = "P", model = "Normal(mean=0, sd=1)" }
+classes.b = { prior = "1 - P", model = "Normal(mean=0, sd=2)" }
+"""
 
 
 @pytest.mark.parametrize(
