@@ -12,12 +12,11 @@ from symbayes.numeric.kernel import COLUMN, SCALAR, Array, chosen_backend
 from symbayes.numeric.operations import Program
 from symbayes.numeric.passes import BLOCK_NUMBERS, Passes, marked, thread_count
 from symbayes.numeric.rules.observations import Batch, Reader, RowError, row_error
-from symbayes.numeric.rules.plans import Plan, Planner, Question, action_code, action_shares, may_randomise
+from symbayes.numeric.rules.exactly import Question, answer_at, may_randomise
+from symbayes.numeric.rules.plans import Plan, Planner
 from symbayes.numeric.rules.staged import compile_plan
-from symbayes.solver.numbers import value
 from symbayes.solver.solution import Solution
 from symbayes.solver.solve import solve
-from symbayes.solver.space import Unsolved
 
 REMEMBERED_POINTS = 4096
 REMEMBERED_RULES = 32
@@ -134,7 +133,7 @@ class Rule:
                     out[:, own] = np.reshape(self._at_point(question, key), (-1, 1))
             except RowError as error:
                 raise row_error(rows[own[error.row]], error.cause) from None
-            except (InputError, Unsolved) as error:
+            except InputError as error:
                 raise row_error(rows[own[0]], error.message) from None
         return out
 
@@ -147,16 +146,7 @@ class Rule:
         return Rule(solve(self.solution.problem, dict(zip(self.parameters, values, strict=True))), self._options[0], 1)
 
     def _at_point_anew(self, question: Question, point: Sequence[float]) -> list[float]:
-        decision = self.solution.at(self._reader.observation(list(point)))
-        if question in ("posterior", "risk"):
-            numbers = decision.posterior if question == "posterior" else decision.risk
-            if numbers is None:
-                raise InputError(say("Only a class of prior 0 can produce this observation, so it has no posterior."))
-            return [value(number) for number in numbers.values()]
-        if not decision.best:
-            raise InputError(next(iter(self.solution.missing), say("The solver found no rule for this problem.")))
-        shares = action_shares(self.solution, [self.actions.index(name) for name in decision.best])
-        return [value(share) for share in shares] if question == "probabilities" else [action_code(shares)]
+        return answer_at(self.solution, question, self._reader.observation(list(point)))
 
 
 class _Answers:

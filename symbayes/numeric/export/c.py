@@ -7,7 +7,8 @@ from symbayes.numeric import elementary
 from symbayes.numeric.export.names import c_string, comment
 from symbayes.numeric.export.units import DESCRIPTIONS, FormulaUnit, RuleUnit
 from symbayes.numeric.operations import Builder, Value, ancestors
-from symbayes.numeric.rules.plans import Plan, Question
+from symbayes.numeric.rules.exactly import Question
+from symbayes.numeric.rules.plans import Plan
 from symbayes.numeric.source import C, statements
 
 # For each operation that C lacks: its name there, its arguments, and how it is spelled out.

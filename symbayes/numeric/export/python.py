@@ -6,7 +6,8 @@ from inspect import cleandoc
 from symbayes.numeric.export.names import comment
 from symbayes.numeric.export.units import DESCRIPTIONS, FormulaUnit, RuleUnit
 from symbayes.numeric.operations import Value
-from symbayes.numeric.rules.plans import Plan, Question
+from symbayes.numeric.rules.exactly import Question
+from symbayes.numeric.rules.plans import Plan
 from symbayes.numeric.source import PYTHON, python_helpers, statements
 
 _REFUSE = '''

@@ -12,7 +12,8 @@ from symbayes.notation.reader import formula, parse_assumptions
 from symbayes.numeric.export.names import function_name, identifiers
 from symbayes.numeric.operations import Value
 from symbayes.numeric.rules.likelihoods import entries_of, outcomes_of
-from symbayes.numeric.rules.plans import Plan, Planner, Question, may_randomise
+from symbayes.numeric.rules.exactly import Question, may_randomise
+from symbayes.numeric.rules.plans import Plan, Planner
 from symbayes.numeric.signature import read_signature
 from symbayes.numeric.stable import stable
 from symbayes.problem.distribution import Distribution

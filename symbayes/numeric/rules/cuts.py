@@ -1,20 +1,21 @@
 """A rule on one number, from the solver's boundaries: a few comparisons, and no density."""
 
 import math
-from collections.abc import Callable, Sequence
+from dataclasses import replace
 from fractions import Fraction
+from typing import Any
 
 from sympy import Expr
 
+from symbayes.messages import InputError
 from symbayes.numeric.bounds import UNIT
 from symbayes.numeric.operations import Value
 from symbayes.numeric.polynomials import nearest, precise
-from symbayes.numeric.rules.workbench import Workbench
+from symbayes.numeric.rules.exactly import Question, action_outputs, answer_at
+from symbayes.numeric.rules.workbench import Stage, Workbench
 from symbayes.solver.solution import Solution
 from symbayes.solver.space import Span
 
-# The outputs for a set of tied actions.
-Outputs = Callable[[Sequence[int]], Sequence[Expr]]
 _SAME = Fraction(1, 10**50)
 
 
@@ -24,10 +25,10 @@ def has_cuts(solution: Solution) -> bool:
     return is_scalar and bool(spans) and not solution.cases and len(spans) == len(solution.cells)
 
 
-def by_cuts(bench: Workbench, solution: Solution, point: Value, outputs: Outputs) -> list[Value]:
+def by_cuts(bench: Workbench, solution: Solution, point: Value, question: Question) -> list[Value]:
     """The outputs of the cell that holds the point. A point that is in no cell is refused."""
     spans = [cell.where for cell in solution.cells if isinstance(cell.where, Span)]
-    results = [bench.accurate(number) for number in outputs(solution.cells[0].actions)]
+    results = [bench.accurate(number) for number in action_outputs(solution, question, solution.cells[0].actions)]
     outside = _before(bench, point, spans[0].low, closed=True)
     for left, span, before, cell in zip(spans, spans[1:], solution.cells, solution.cells[1:], strict=False):
         touches = left.high + int(left.whole) == span.low
@@ -36,7 +37,7 @@ def by_cuts(bench: Workbench, solution: Solution, point: Value, outputs: Outputs
         earlier = _before(bench, point, span.low, closed)
         if not touches:
             outside |= earlier & ~_before(bench, point, left.high, closed=False)
-        pairs = zip(results, outputs(cell.actions), strict=True)
+        pairs = zip(results, action_outputs(solution, question, cell.actions), strict=True)
         results = [earlier.where(result, bench.accurate(number)) for result, number in pairs]
     bench.require(~outside & _before(bench, point, spans[-1].high, closed=False))
     return results
@@ -52,6 +53,23 @@ def doubt_near_cuts(bench: Workbench, solution: Solution, point: Value, error: V
                 bench.doubt(abs(point - place) <= ((error or 0.0) + abs(place) * 2.0**16) * (2 * UNIT))
         elif (number := precise(end)) is not None and _side(number) == 0:
             bench.doubt(point.equals(nearest(number)))
+
+
+def with_ends_settled(stage: Stage, solution: Solution, question: Question) -> Stage:
+    """The stage with the solver's own answer written in at each end of a support, where a density may jump or vanish."""
+    models: list[Any] = [part for one in solution.problem.classes for _, part in one.model.components]
+    ends = {end for model in models for piece in model.pieces for end in (piece.low, piece.high) if end.is_Rational}
+    outputs, invalid = stage.outputs, stage.invalid
+    for end in sorted(ends):
+        here = invalid.builder.input(0).equals(float(end))
+        try:
+            answer = answer_at(solution, question, float(end))
+        except InputError:
+            invalid |= here
+        else:
+            outputs = tuple(here.where(number, output) for number, output in zip(answer, outputs, strict=True))
+            invalid &= ~here
+    return replace(stage, outputs=outputs, invalid=invalid)
 
 
 def _before(bench: Workbench, point: Value, end: Expr, closed: bool) -> Value:

@@ -79,6 +79,8 @@ class Reader:
             if array.ndim > 1 and array.shape[1:] != (1,):
                 raise InputError(say("X must have the shape {wanted}, not {shape}.", wanted="(n,)", shape=str(array.shape)))
             return array.reshape(-1), array.ndim == 0
+        if self.size > 1 and array.shape == (self.samples, self.size):
+            array = array.ravel()
         if array.ndim == 3 and self.samples is not None and array.shape[2] == self.size:
             array = array.reshape(len(array), array.shape[1] * self.size)
         width = self.size if self.samples is None else self.size * int(self.samples) if self.samples.is_number else None

@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Literal
 
 import sympy
 from sympy import Expr, S
@@ -12,6 +11,7 @@ from sympy import Expr, S
 from symbayes.messages import InputError, say
 from symbayes.numeric.operations import Value
 from symbayes.numeric.rules import answers, cuts, weighing
+from symbayes.numeric.rules.exactly import Question, action_shares
 from symbayes.numeric.rules.gaussians import Gaussian, gaussians_of, operation_count, scores_of_gaussians
 from symbayes.numeric.rules.likelihoods import entries_of, parts_of
 from symbayes.numeric.rules.weighing import Score
@@ -19,7 +19,6 @@ from symbayes.numeric.rules.workbench import Stage, Workbench
 from symbayes.solver.solution import Solution
 from symbayes.solver.space import Table
 
-Question = Literal["decide", "probabilities", "posterior", "risk"]
 MAX_WRITTEN_OUT = 1500  # matrix entries; with more, distances are computed in loops
 SUMMING_ERROR = 40.0  # of a sum over samples, in units of 2⁻⁵³ of the sum of sizes
 
@@ -32,22 +31,6 @@ class Plan:
     per_sample: Stage | None = None  # its outputs are reduced over the samples
     reductions: tuple[str, ...] = ()  # for each of those outputs: "sum", "max" or "min"
     gaussians: Sequence[Gaussian] = ()  # the squared distance from each is an entry
-
-
-def action_shares(solution: Solution, tied: Sequence[int]) -> list[Expr]:
-    """The probability of each action, where these are the best."""
-    if len(tied) > 1 and solution.on_threshold is not None:
-        return list(solution.on_threshold)
-    return [S(int(action == tied[0])) for action in range(len(solution.actions))]
-
-
-def action_code(shares: Sequence[Expr]) -> int:
-    """The index of the action that is certain, or else the number of actions, which calls for a draw."""
-    return shares.index(S.One) if S.One in shares else len(shares)
-
-
-def may_randomise(solution: Solution) -> bool:
-    return any(share not in (0, 1) for case in (solution, *solution.cases) for share in case.on_threshold or ())
 
 
 class Planner:
@@ -67,6 +50,12 @@ class Planner:
         return bench
 
     def plan(self, question: Question) -> Plan:
+        plan = self._cheapest(question)
+        if self.standalone and self.problem.kind == "continuous" and not (self.parameters or self.is_sampled):
+            return Plan(cuts.with_ends_settled(plan.last, self.solution, question))
+        return plan
+
+    def _cheapest(self, question: Question) -> Plan:
         if question in ("decide", "probabilities") and cuts.has_cuts(self.solution):
             # Where parameters are free, boundaries may coincide or cancel, and the costs are the safer guide.
             if not self.parameters or self.solution.costs is None:
@@ -84,18 +73,11 @@ class Planner:
         weigh = partial(weighing.gaps_of_parts, bench, parts_of(self.problem, bench))
         return Plan(bench.stage(self._answer(bench, question, weigh)))
 
-    def _cell_outputs(self, question: Question) -> cuts.Outputs:
-        def outputs(tied: Sequence[int]) -> Sequence[Expr]:
-            shares = action_shares(self.solution, tied)
-            return shares if question == "probabilities" else [S(action_code(shares))]
-
-        return outputs
-
     def _by_boundaries(self, question: Question) -> Plan:
         bench = self._bench()
         parts_of(self.problem, bench)  # for its test that some class can produce the observation
         cuts.doubt_near_cuts(bench, self.solution, bench.entries[0], None)
-        return Plan(bench.stage(cuts.by_cuts(bench, self.solution, bench.entries[0], self._cell_outputs(question))))
+        return Plan(bench.stage(cuts.by_cuts(bench, self.solution, bench.entries[0], question)))
 
     def _by_statistic(self, question: Question) -> Plan:
         statistic, each, last = self.solution.statistic, self._bench(), self._bench(2)
@@ -108,7 +90,7 @@ class Planner:
             point, spread = (entry / last.value(self.problem.samples) for entry in last.entries)
         last.require_finite([point])
         cuts.doubt_near_cuts(last, self.solution, point, spread)
-        outputs = cuts.by_cuts(last, self.solution, point, self._cell_outputs(question))
+        outputs = cuts.by_cuts(last, self.solution, point, question)
         reductions = ("sum", "sum") if statistic.reduction in ("sum", "mean") else (statistic.reduction, "max")
         return self._reducing(last.stage(outputs), each.stage([term, error]), reductions)
 

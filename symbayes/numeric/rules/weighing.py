@@ -51,7 +51,9 @@ def gaps_of_parts(bench: Workbench, parts: Sequence[Part], weights: Sequence[Exp
     for (i, one), (j, other) in combinations(enumerate(parts), 2):
         difference, both = bench.lowering.scaling.exponents.value(one.log - other.log), one.present & other.present
         error = bench.error(difference, both)
-        bench.doubt(~((error <= TOLERANCE) | (error * UNIT + NEGLIGIBLE < abs(difference))))
+        is_clear = (error <= TOLERANCE) | (error * UNIT + NEGLIGIBLE < abs(difference))
+        # A parameter may be small enough to make up for a square that overflowed.
+        bench.doubt(~(is_clear if bench.parameters else is_clear | abs(difference).equals(math.inf)))
         gaps[i] = gaps[i].apply("min", both.where(difference, 0.0))
         gaps[j] = gaps[j].apply("min", both.where(-difference, 0.0))
     return _checked(bench, [Gap(p.owner, p.present.where(gap, -math.inf)) for p, gap in zip(parts, gaps, strict=True)])
