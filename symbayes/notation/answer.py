@@ -74,6 +74,10 @@ def read_answer(text: str, scope: Scope, kind: Kind) -> Reading:
         label, trees = "", [body.tree(kind)]
     elif kind == "points":
         label, trees = "", _points(body, asides)
+    elif kind == "matrix" and (entries := _numbered_entries(body)):
+        label, trees = "", [over("list", *entries, text="[]")]
+    elif _lists_equations(body):
+        label, trees = "", [without_asides(body.tree("condition"), scope, asides)]
     else:
         label, values = _values(body)
         trees = [value.tree(kind) for value in values]
@@ -131,6 +135,21 @@ def _values(chain: Passage) -> tuple[str, list[Passage]]:
     values = [side for at, side in enumerate(sides) if len(sides) == 1 or not is_label(side, at, len(sides))]
     values = values or sides[-1:]
     return "" if values[0] is sides[0] else sides[0].text, values
+
+
+def _lists_equations(body: Passage) -> bool:
+    items = body.cut(",", ";")
+    return len(items) > 1 and all(item.has(*EQUALS) and item.tokens[0].kind != "number" for item in items)
+
+
+def _numbered_entries(body: Passage) -> list[Node]:
+    """The entries of a vector given as w₁ = 2, w₂ = -1, if it is."""
+    items = [item.cut(*EQUALS) for item in body.cut(",", ";")]
+    if not _lists_equations(body) or any(len(sides) != 2 or len(sides[0].tokens) != 1 for sides in items):
+        return []
+    names = [sides[0].tokens[0] for sides in items]
+    in_order = [name.name for name in names] == [f"{names[0].text}_{place}" for place in range(1, len(names) + 1)]
+    return [value.tree("value") for _, value in items] if in_order else []
 
 
 def _points(body: Passage, asides: Asides) -> list[Node]:

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from importlib import import_module
 from math import gcd, log2
 
 import sympy
@@ -101,6 +102,7 @@ def bounded() -> Iterator[None]:
     if sys.getprofile() is not None:  # an outer bound, or a profiler that could not be put back
         yield
         return
+    import_module("sympy.tensor.tensor")  # SymPy loads this for its first sum, and counting would slow that
     sys.setprofile(count)
     try:
         yield

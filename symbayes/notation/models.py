@@ -1,11 +1,13 @@
 """A class's model as it is typed: a distribution, or a weighted sum of them."""
 
+import re
 from dataclasses import replace
+from fractions import Fraction
 from typing import Any, NamedTuple
 
-from sympy import Expr, S
+from sympy import Expr, ImmutableMatrix, Rational, S
 
-from symbayes.messages import say
+from symbayes.messages import InputError, say
 from symbayes.notation.cursor import with_depths
 from symbayes.notation.functions import symbol
 from symbayes.notation.passage import Passage
@@ -13,7 +15,13 @@ from symbayes.notation.scope import OPEN
 from symbayes.notation.tokens import Token
 from symbayes.notation.vocabulary import GREEK
 
+MAX_CHARACTERS = 4_000_000  # most of which must be tables of plain numbers
 MAX_CALLS = 200
+LONG_TABLE = 1_000  # characters
+
+_NUMBER = r"[-+]?(?:\d{1,30}/[1-9]\d{0,30}|(?:\d{1,30}\.?\d{0,30}|\.\d{1,30})(?:[eE][-+]?\d{1,3})?)"
+_ROW = rf"\[\s*+{_NUMBER}(?:\s*+,\s*+{_NUMBER})*+\s*+\]"
+_TABLE = rf"(?<==)\s?(?:{_ROW}|\[\s*+{_ROW}(?:\s*+,\s*+{_ROW})*+\s*+\])(?=\s*[,)])"
 
 
 class ModelCall(NamedTuple):
@@ -29,6 +37,7 @@ def parse_model(text: str) -> tuple[ModelCall, ...]:
     >>> parse_model("0.3*Normal(0, sd=1) + (1 - 0.3) Poisson(2)")[0]
     ModelCall(weight=3/10, name='Normal', arguments=(0,), keywords=(('sd', 1),))
     """
+    text, tables = _without_long_tables(text)
     whole = Passage.of(text, OPEN)
     calls, tokens, at = dict[str, ModelCall](), list[Token](), 0
     while at < len(whole.tokens):
@@ -36,7 +45,7 @@ def parse_model(text: str) -> tuple[ModelCall, ...]:
         if (inside := _call_at(whole, at)) and len(calls) < MAX_CALLS:
             # The call stands as a name that nobody can type, so that its weight is that name's coefficient.
             token = token._replace(kind="name", text=f"#{len(calls)}", script="")
-            calls[token.text] = _call(replace(whole, tokens=whole.tokens[at : at + 1]).text, inside)
+            calls[token.text] = _call(replace(whole, tokens=whole.tokens[at : at + 1]).text, inside, tables)
             at += len(inside.tokens) + 2
         tokens.append(token)
         at += 1
@@ -50,6 +59,26 @@ def parse_model(text: str) -> tuple[ModelCall, ...]:
     ):
         raise whole.fault(say("A model is a distribution such as Normal(mean=0, sd=1), or a weighted sum of them."))
     return tuple(one._replace(weight=weight) for one, weight in zip(calls.values(), weights, strict=True))
+
+
+def _without_long_tables(text: str) -> tuple[str, dict[str, ImmutableMatrix]]:
+    """A large covariance matrix is too long for the grammar, so it is read by itself and a name is left in its place."""
+    if len(text) > MAX_CHARACTERS:
+        raise InputError(say("This formula is over the limit of {limit} characters.", limit=MAX_CHARACTERS))
+    tables: dict[str, ImmutableMatrix] = {}
+
+    def name(table: re.Match[str]) -> str:
+        if len(table[0]) < LONG_TABLE:
+            return table[0]
+        rows = [[Fraction(entry) for entry in row.split(",")] for row in re.findall(r"\[([^][]*)\]", table[0])]
+        if len({len(row) for row in rows}) > 1:
+            raise InputError(say("The rows of this matrix differ in length. Give each the same number of entries."))
+        shape = (len(rows), len(rows[0])) if table[0].count("[") > 1 else (len(rows[0]), 1)
+        entries = [Rational(entry.numerator, entry.denominator) for row in rows for entry in row]
+        tables[label := f"numbers_{len(tables) + 1}"] = ImmutableMatrix(*shape, entries)
+        return label
+
+    return re.sub(_TABLE, name, text) if len(text) > LONG_TABLE else text, tables
 
 
 def _call_at(whole: Passage, at: int) -> Passage | None:
@@ -66,7 +95,7 @@ def _call_at(whole: Passage, at: int) -> Passage | None:
     return inside if is_word or inside.has(",", "=") else None
 
 
-def _call(name: str, inside: Passage) -> ModelCall:
+def _call(name: str, inside: Passage, tables: dict[str, ImmutableMatrix]) -> ModelCall:
     arguments, keywords = [], dict[str, Any]()
     for argument in inside.cut(",") if inside.tokens else ():
         keyword, *values = argument.cut("=")
@@ -74,7 +103,7 @@ def _call(name: str, inside: Passage) -> ModelCall:
             word = keyword.tokens[0].name if len(keyword.tokens) == 1 else keyword.text
             if word in keywords:
                 raise keyword.fault(say("“{key}” is given twice. Keep one.", key=word))
-            keywords[word] = values[0].value(values[0].tree())
+            keywords[word] = tables[values[0].text] if values[0].text in tables else values[0].value(values[0].tree())
         elif keywords and argument.tokens:
             raise argument.fault(say("This value needs its keyword, as in sd=1. Write decimals as 0.5."))
         elif argument.tokens or not keywords:

@@ -54,14 +54,17 @@ _UNICODE: tuple[_Rewrite, ...] = (
     (r"[^\x00-\x7f]", _plain_character),
     ("。", "."),
     ("[㏑㏒]", lambda found: unicodedata.normalize("NFKD", found[0])),
-    ("([⁰¹²³⁴-⁹]+)[⁄/]([₀-₉]+)", lambda found: unicodedata.normalize("NFKD", rf"\frac{{{found[1]}}}{{{found[2]}}}")),
+    (
+        "([⁰¹²³⁴-⁹]{1,9})[⁄/]([₀-₉]+)",
+        lambda found: unicodedata.normalize("NFKD", rf"\frac{{{found[1]}}}{{{found[2]}}}"),
+    ),
     (f"[{''.join(_RAISED)}]+", lambda found: f"^{{{''.join(map(_RAISED.__getitem__, found[0]))}}}"),
     (f"[{''.join(_LOWERED)}]+", lambda found: f"_{{{''.join(map(_LOWERED.__getitem__, found[0]))}}}"),
     (r"((?<![\d.^/_])\d{1,9} ?)?([¼-¾⅐-⅞])", _vulgar_fraction),
 )
 _MARKUP: tuple[_Rewrite, ...] = (
     (r"\\(?:begin|end)\{(?:equation|align|aligned|gather|displaymath)\*?\}|(?:\\\\\s*)?&(?=\s*(?:=|\\approx))", " "),
-    (r"(?<![A-Za-z\\])([Rℝ]) ?\\(?=[\[{(](?!.*\\[\]})]))", r"\1∖"),
+    (r"(?<![A-Za-z\\])([Rℝ]) ?\\(?=[\[{(](?!.{0,200}\\[\]})]))", r"\1∖"),
     (r"\\Pr(?![A-Za-z])|\\mathbb\s*\{P\}", f"{GAP}P{GAP}"),
     (r"(?<=[\w})])~(?![=(])", " "),
     (r"\\\\(?:\[[\d.]+(?:pt|ex|em|mm)\])?", r"\\cr "),

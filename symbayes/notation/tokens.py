@@ -162,7 +162,12 @@ class _Scanner:
         """Whether an unknown letter stands by itself between two relations, as the U of x < 0 U x > 1 does."""
         free = not self.scope.open and self.text[self.position] not in self.scope.bases
         follows = self.space and any(token.kind in ("<", "<=", ">", ">=", "=") for token in self.tokens[-12:])
-        return bool(free and follows and self.tokens[-1].kind in ("number", "name", ")", "}") and self.match(_RELATION_AHEAD, end))
+        return bool(
+            free
+            and follows
+            and self.tokens[-1].kind in ("number", "name", ")", "}")
+            and self.match(_RELATION_AHEAD, end)
+        )
 
     def pieces(self, word: str) -> tuple[str, ...]:
         if self.scope.open or word in self.known or word in _RANGED or word.casefold() in KEYWORDS:

@@ -1,4 +1,5 @@
 import json
+import random
 from pathlib import Path
 
 import pytest
@@ -141,3 +142,19 @@ def test_the_report_never_replaces_the_working(tmp_path):
     (tmp_path / "w.tex").write_text("1 + 1 = 2")
     result = CliRunner().invoke(cli, ["verify", str(tmp_path / "w.tex"), "-o", str(tmp_path / "w.tex")])
     assert (result.exit_code, (tmp_path / "w.tex").read_text()) == (2, "1 + 1 = 2")
+
+
+ROWS = r"""x > 1 ¦ 2x > 2 ¦ x = 2 ¦ x^2 = 4 ¦ = 4/2 ¦ = x ¦ ≈ 0.67 ¦ <= 3 ¦ a = x + 1 ¦ a = 1, b = 2 ¦ x = ±2 ¦ x = 1, 2 ¦ [1, 2]
+    ¦ = [1, 2] ¦ w = [[1, 0], [0, 1]] ¦ (0, 1] ¦ = (0, oo) ¦ x in (0, 1) ¦ 2/3 ¦ 1/0 ¦ = oo ¦ True ¦ x > 1 and x < 2 ¦ --- ¦ Hence:
+    ¦ risk = 2 ¦ Bayes risk = 2 = 1 + 1 ¦ P(w1|x) = 0.5 ¦ x = ¦ => ¦ + 1 ¦ \begin{align} ¦ \end{pmatrix} ¦ &= 2 \\ ¦ ln(x) ¦ = sqrt(-1)
+    ¦ \sum_{j=1}^n P_j ¦ x != 1 ¦ 1 = 2 ¦ {1, 2} ¦ x > a = 1 ¦ 1, 2 ¦ , ¦ a < x < b ¦ R = (0, 1]"""
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_any_lines_get_a_verdict(seed):
+    rng, rows = random.Random(seed), [row.strip() for row in ROWS.split("¦")]
+    for _ in range(40):
+        text = "\n".join(rng.choices(rows, k=rng.randint(1, 4)))
+        working = sb.verify(text, language="zh")
+        assert json.loads(json.dumps(working.to_dict()))["first_error"] in (None, 1, 2, 3, 4), text
+        assert working.proved <= (working.verdict == "correct"), text

@@ -17,7 +17,10 @@ P, half = family("P"), S.Half
 
 # Each value, and the ways to type it.
 SPELLINGS = [
-    (symbol("lambda_12"), r"lambda_12 ¦ lambda12 ¦ λ₁₂ ¦ λ12 ¦ \lambda_{12} ¦ \lambda_{1,2} ¦ 𝜆_12 ¦ \lambda _{12} ¦ lambda_(12)"),
+    (
+        symbol("lambda_12"),
+        r"lambda_12 ¦ lambda12 ¦ λ₁₂ ¦ λ12 ¦ \lambda_{12} ¦ \lambda_{1,2} ¦ 𝜆_12 ¦ \lambda _{12} ¦ lambda_(12)",
+    ),
     (symbol("P_FA"), r"P_FA ¦ P_{FA} ¦ P_{\text{FA}} ¦ P_\mathrm{FA}"),
     (symbol("xbar"), r"xbar ¦ \bar{x} ¦ \bar x ¦ \overline{x} ¦ x̄"),
     (symbol("xstar"), r"x^* ¦ x^{*} ¦ x^\star"),
@@ -246,6 +249,13 @@ def test_models(text, known):
 def test_bad_models(text):
     with pytest.raises(InputError):
         parse_model(text)
+
+
+def test_a_model_may_have_a_large_covariance_matrix():
+    cov = np.random.default_rng(0).normal(size=(100, 100)) * 1e-4
+    ((_, _, _, keywords),) = parse_model(f"MultivariateNormal(mean={cov[0].tolist()}, cov={cov.tolist()})")
+    assert dict(keywords)["mean"].shape == (100, 1)
+    assert np.array_equal(np.array(dict(keywords)["cov"], dtype=float), cov)
 
 
 @pytest.mark.parametrize(
