@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 from symbayes.classroom.assignment import Question
 from symbayes.files.tables import Table, filled
@@ -197,6 +198,7 @@ def _label(text: str) -> tuple[str, ...]:
     return tuple(word for word in words if word not in _QUESTION_WORDS) or words
 
 
+@lru_cache(maxsize=4096)
 def _words(text: str) -> tuple[str, ...]:
     return tuple(
         re.findall(

@@ -49,7 +49,7 @@ def grade(assignment_file: Path, answers: Path, out: Path, options: Options, pro
 
         scripts = Marker(assignment, workers, options.language, progress).scripts(export, numbers, rulings)
         marks = Marks(assignment, tuple(scripts), (), options.language)
-        summaries = summarise(marks, export.headers, workers)
+        summaries = summarise(marks, export.headers)
         marks = replace(marks, notes=(*notes, *_repeats(assignment, export), *rulings.notes(), *doubts(summaries)))
         keys = _keys(marks, workers, options.show_key)
 

@@ -1,7 +1,5 @@
 """What a worker can be asked to do. Each job imports its mathematics only when it runs, which is in the worker."""
 
-from collections.abc import Sequence
-
 from markupsafe import Markup
 
 from symbayes.classroom.assignment import Assignment, Exercise, Question, Values
@@ -30,12 +28,6 @@ def preview(task: Task) -> Judgement:
     from symbayes.classroom import judging
 
     return judging.preview(task)
-
-
-def group(tasks: Sequence[Task]) -> list[list[int]]:
-    from symbayes.classroom import judging
-
-    return judging.group(tasks)
 
 
 def key(task: Task) -> Key:

@@ -1,13 +1,14 @@
 """One answer, judged in a worker and put into words."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 
 from sympy import Basic, Expr
 
-from symbayes.checker import check, groups, mark
+from symbayes.checker import check, mark
+from symbayes.checker.likeness import likeness
 from symbayes.checker.verdict import Verdict
 from symbayes.classroom import working
 from symbayes.classroom.assignment import Question
@@ -19,19 +20,17 @@ from symbayes.messages import InputError, say
 def judge(task: Task) -> Judgement:
     if task.question.goal:
         return working.judge(task.question, task.answer, assumptions_of(task.question, task.values), task.language)
-    return _in_words(_carried(task) if task.earlier else _verdict(task))
+    if task.earlier:
+        return _in_words(_carried(task))
+    verdict = _verdict(task)
+    if verdict.verdict != "incorrect" or task.question.varies:
+        return _in_words(verdict)
+    return replace(_in_words(verdict), likeness=likeness(verdict, assumptions_of(task.question, task.values)))
 
 
 def preview(task: Task) -> Judgement:
     """Only how the answer is read."""
     return Judgement("undecided") if task.question.goal else _in_words(_read(task))
-
-
-def group(tasks: Sequence[Task]) -> list[list[int]]:
-    """The indexes of answers to one question, with equivalent answers together."""
-    if len(tasks) < 2 or tasks[0].question.goal:
-        return [[index] for index in range(len(tasks))]
-    return groups.group([_read(task) for task in tasks], assumptions_of(tasks[0].question, tasks[0].values))
 
 
 @lru_cache(maxsize=4096)

@@ -1,16 +1,14 @@
 """How the class did on each question."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
-from symbayes.classroom import jobs
 from symbayes.classroom.assignment import Question
 from symbayes.classroom.marks import Mark, Marks
-from symbayes.classroom.tasks import Judgement, Task
-from symbayes.classroom.workers import Workers
-from symbayes.messages import InputError, Message, say
+from symbayes.classroom.tasks import Judgement
+from symbayes.messages import Message, say
 
 SHOWN_GROUPS = 6
 SHOWN_FORMS = 4
@@ -37,36 +35,9 @@ class QuestionSummary:
     other_wrong: int  # students whose wrong answer is in none of those groups
 
 
-def summarise(marks: Marks, headers: Sequence[str], workers: Workers) -> list[QuestionSummary]:
-    by_question = list(zip(*(script.marks for script in marks.scripts), strict=True))
-    wrong = [
-        [
-            mark
-            for mark in column
-            if mark.judgement and mark.judgement.verdict == "incorrect" and mark.status != "pending"
-        ]
-        for column in by_question
-    ]
-    counts = [Counter(mark.task for mark in column if not mark.task.question.varies) for column in wrong]
-    distinct = [[task for task, _ in counted.most_common()] for counted in counts]
-    grouped = workers.each(jobs.group, distinct, jobs.MAX_ANSWER_SECONDS)
-    summaries = []
-    for index, question in enumerate(marks.assignment.questions):
-        groups = _groups(wrong[index], counts[index], distinct[index], grouped[index])
-        points = [mark.points for mark in by_question[index] if mark.points is not None]
-        slips = Counter(slip for mark in wrong[index] if mark.judgement for slip in mark.judgement.slips)
-        summaries.append(
-            QuestionSummary(
-                question,
-                headers[index],
-                sum(points, Decimal(0)) / len(points) if points else None,
-                Counter(mark.status for mark in by_question[index]),
-                tuple(slips.most_common()),
-                groups,
-                len(wrong[index]) - sum(group.count for group in groups),
-            )
-        )
-    return summaries
+def summarise(marks: Marks, headers: Sequence[str]) -> list[QuestionSummary]:
+    by_question = zip(*(script.marks for script in marks.scripts), strict=True)
+    return [_summary(*each) for each in zip(marks.assignment.questions, headers, by_question, strict=True)]
 
 
 def doubts(summaries: Sequence[QuestionSummary]) -> list[Message]:
@@ -82,14 +53,31 @@ def doubts(summaries: Sequence[QuestionSummary]) -> list[Message]:
     ]
 
 
-def _groups(
-    wrong: Sequence[Mark], counts: Counter[Task], distinct: Sequence[Task], grouped: list[list[int]] | InputError
-) -> tuple[WrongAnswer, ...]:
-    """Where equivalence could not be worked out in time, only identical answers are grouped."""
-    judgements = {mark.task: mark.judgement for mark in wrong if mark.judgement}
-    indexes = [[index] for index in range(len(distinct))] if isinstance(grouped, InputError) else grouped
-    groups = []
-    for tasks in ([distinct[index] for index in sorted(group)] for group in indexes):
-        forms = tuple(task.answer for task in tasks[:SHOWN_FORMS])
-        groups.append(WrongAnswer(sum(counts[task] for task in tasks), judgements[tasks[0]], forms))
-    return tuple(sorted(groups, key=lambda group: (-group.count, group.forms))[:SHOWN_GROUPS])
+def _summary(question: Question, header: str, marks: Sequence[Mark]) -> QuestionSummary:
+    points = [mark.points for mark in marks if mark.points is not None]
+    wrong = [
+        (mark.task.answer, mark.judgement)
+        for mark in marks
+        if mark.judgement and mark.judgement.verdict == "incorrect" and mark.status != "pending"
+    ]
+    groups = () if question.varies else _groups(wrong)  # answers under different numbers are not comparable
+    return QuestionSummary(
+        question,
+        header,
+        sum(points, Decimal(0)) / len(points) if points else None,
+        Counter(mark.status for mark in marks),
+        tuple(Counter(slip for _, judgement in wrong for slip in judgement.slips).most_common()),
+        groups,
+        len(wrong) - sum(group.count for group in groups),
+    )
+
+
+def _groups(wrong: Sequence[tuple[str, Judgement]]) -> tuple[WrongAnswer, ...]:
+    alike: dict[Hashable, Counter[str]] = {}
+    for answer, judgement in wrong:
+        alike.setdefault(judgement.likeness or judgement.reading or answer, Counter())[answer] += 1
+    judgements, groups = dict(wrong), []
+    for answers in sorted(alike.values(), key=Counter.total, reverse=True)[:SHOWN_GROUPS]:
+        forms = tuple(answer for answer, _ in answers.most_common(SHOWN_FORMS))
+        groups.append(WrongAnswer(answers.total(), judgements[forms[0]], forms))
+    return tuple(groups)

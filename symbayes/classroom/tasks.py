@@ -1,6 +1,6 @@
 """What passes between a command and its workers. It is all text, so only the workers need to import SymPy."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 
 from markupsafe import Markup
@@ -30,6 +30,7 @@ class Judgement:
     counterexample: str = ""
     excerpt: str = ""
     slips: tuple[str, ...] = ()
+    likeness: Hashable = None  # the same for wrong answers that are equivalent
 
 
 @dataclass(frozen=True)

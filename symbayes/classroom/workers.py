@@ -3,6 +3,7 @@
 `concurrent.futures` can neither stop one job nor say which one broke the pool, and both are needed here.
 """
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -156,6 +157,7 @@ def _work(pipe: Connection, modules: Sequence[str]) -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     for module in modules:
         import_module(module)
+    gc.freeze()  # the collector would otherwise walk all of SymPy again and again
     with suppress(EOFError, OSError):
         pipe.send(None)
         while True:

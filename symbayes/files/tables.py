@@ -98,6 +98,8 @@ def _read_sheets(path: Path) -> dict[str, list[Row]]:
 
 
 def _best_sheet(sheets: dict[str, list[Row]], fit: Callable[[Sequence[str]], int]) -> str:
+    if len(sheets) == 1:
+        return next(iter(sheets))
     fits = {name: max(fit(row.cells) for row in rows[:HEADER_SEARCH_ROWS]) for name, rows in sheets.items()}
     best = tuple(name for name in sheets if fits[name] == max(fits.values()))
     if len(best) > 1:
