@@ -51,7 +51,10 @@ class Race:
         self.clock = time.process_time if options.threads == 1 else time.perf_counter
         self.is_table = arrays_for(workload, 1)[0].ndim == 2
         self.builders = {OURS: partial(workload.ours, options.threads), **workload.others}
-        forms = {"": workload.textbook, ", rewritten": None if options.quick or options.threads > 1 else workload.rewritten}
+        forms = {
+            "": workload.textbook,
+            ", rewritten": None if options.quick or options.threads > 1 else workload.rewritten,
+        }
         for suffix, working in forms.items():
             for name, peer in PEERS.items() if working else ():
                 self.builders[name + suffix] = partial(peer, working, self.is_table, options.threads)
@@ -133,7 +136,9 @@ def one_thread(options):
     show("10⁶ rows, one thread, the textbook formula (ns a row)", large, 1e3)
     show("The same, with the peers given a formula rewritten by hand (ns a row)", large, 1e3, rewritten=True)
     show("10³ rows (µs a call)", {name: race.seconds(1000) for name, race in tuned.items()}, 1e6)
-    show("One row of floats, against sympy.lambdify (µs a call)", {n: r.scalar_seconds() for n, r in tuned.items()}, 1e6)
+    show(
+        "One row of floats, against sympy.lambdify (µs a call)", {n: r.scalar_seconds() for n, r in tuned.items()}, 1e6
+    )
     starts = {n: {k: t for k, t in r.first_seconds.items() if k.startswith((OURS, "JAX"))} for n, r in tuned.items()}
     show("Compiling and the first call on 10⁶ rows, against JAX (ms)", starts, 1e3)
     if options.quick:

@@ -51,7 +51,11 @@ def with_jax(working, is_table, threads, **options):
     jax = load_jax()
 
     def select(conditions, choices, default):  # XLA fuses nested `where`s, and not `select`
-        return jax.numpy.where(conditions[0], choices[0], select(conditions[1:], choices[1:], default)) if conditions else default
+        return (
+            jax.numpy.where(conditions[0], choices[0], select(conditions[1:], choices[1:], default))
+            if conditions
+            else default
+        )
 
     traced = _by_columns(_python(working, [{"select": select, "erfc": jax.lax.erfc}, "jax"]), is_table)
     function = jax.jit(traced, compiler_options=options)

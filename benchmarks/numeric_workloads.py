@@ -47,7 +47,9 @@ def from_formula(arguments, formula, data, rewritten=None, others=None):
     """We and the peers get the same formula."""
     steps, (result,) = sympy.cse(formula)
     textbook = Working(arguments, steps, [result])
-    return Workload(data, lambda threads: sb.lambdify(arguments, formula, threads=threads), textbook, rewritten, others or {})
+    return Workload(
+        data, lambda threads: sb.lambdify(arguments, formula, threads=threads), textbook, rewritten, others or {}
+    )
 
 
 def from_problem(problem, question):
@@ -120,7 +122,9 @@ def _gaussian_classes(size, count):
     means, factors = generator.normal(0, 2 / size**0.5, (count, size)), generator.normal(size=(count, size, 3 * size))
     covs = factors @ factors.mT / (3 * size)
     means, covs = means.round(6), ((covs + covs.mT) / 2).round(6)
-    models = [MultivariateNormal(reader.formula(mean), reader.formula(cov)) for mean, cov in zip(means, covs, strict=True)]
+    models = [
+        MultivariateNormal(reader.formula(mean), reader.formula(cov)) for mean, cov in zip(means, covs, strict=True)
+    ]
     problem = sb.Problem({f"c{j}": {"prior": f"1/{count}", "model": model} for j, model in enumerate(models)})
     return means, covs, sb.solve(problem)
 
@@ -143,7 +147,9 @@ def gaussians(size, count, question):
         jax, whitening = load_jax(), np.linalg.inv(np.linalg.cholesky(covs))
         stacked, shifts = whitening.reshape(-1, size).T, (whitening @ means[..., None]).ravel()
         finish = partial(jax.numpy.argmax if question == "decide" else jax.nn.softmax, axis=1)
-        function = jax.jit(lambda X: finish(heights - ((X @ stacked - shifts) ** 2).reshape(-1, count, size).sum(2) / 2))
+        function = jax.jit(
+            lambda X: finish(heights - ((X @ stacked - shifts) ** 2).reshape(-1, count, size).sum(2) / 2)
+        )
         return lambda X: np.asarray(function(X))
 
     workload = Workload(

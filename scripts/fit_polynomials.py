@@ -1,4 +1,4 @@
-"""Fit the polynomials behind exp, log, erfcx and the normal quantile, and write symbayes/numeric/coefficients.py.
+"""Fit the polynomials behind exp, log, erfcx and the normal quantile, and write their coefficients to TARGET.
 
 Run it from the project's root: python scripts/fit_polynomials.py
 """
@@ -7,7 +7,7 @@ from pathlib import Path
 
 from mpmath import mp
 
-TARGET = Path("symbayes/numeric/coefficients.py")
+TARGET = Path("symbayes/numeric/backends/coefficients.py")
 NODES = 100
 ROUNDS = 8
 
@@ -89,7 +89,9 @@ def main():
         for name, meaning, (top, bottom, error) in fits():
             print(f"{name}: relative error {float(error):.1e}")
             text += f"\n# {meaning}; relative error {float(error):.1e}\n"
-            text += listing(f"{name}_TOP", top) + listing(f"{name}_BOTTOM", bottom) if bottom[1:] else listing(name, top)
+            text += (
+                listing(f"{name}_TOP", top) + listing(f"{name}_BOTTOM", bottom) if bottom[1:] else listing(name, top)
+            )
     TARGET.write_text(text, encoding="utf-8")
 
 

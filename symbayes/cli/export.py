@@ -23,7 +23,9 @@ SUFFIXES: dict[str, "Target"] = {".py": "python", ".c": "c", ".h": "c"}
     help="The language. By default the output's suffix decides, or else it is Python.",
 )
 @click.option("-o", "--output", type=click.Path(path_type=Path), help="Write to this file instead of printing.")
-@click.option("--name", metavar="NAME", help="The formula's function (f), or the prefix of a rule's C functions (rule).")
+@click.option(
+    "--name", metavar="NAME", help="The formula's function (f), or the prefix of a rule's C functions (rule)."
+)
 @click.option("--args", "arguments", metavar="'X, Y'", help="The order of a formula's arguments (alphabetical).")
 @set_option
 @assume_option

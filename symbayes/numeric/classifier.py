@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from symbayes.messages import InputError, say
+from symbayes.numeric.backends.kernel import COLUMN, SCALAR, Array, chosen_backend
 from symbayes.numeric.inputs import FLOAT, is_plain
-from symbayes.numeric.kernel import COLUMN, SCALAR, Array, chosen_backend
 from symbayes.numeric.operations import Program
 from symbayes.numeric.passes import BLOCK_NUMBERS, Passes, marked, thread_count
-from symbayes.numeric.rules.observations import Batch, Reader, RowError, row_error
 from symbayes.numeric.rules.exactly import Question, answer_at, may_randomise
+from symbayes.numeric.rules.observations import Batch, Reader, RowError, row_error
 from symbayes.numeric.rules.plans import Plan, Planner
 from symbayes.numeric.rules.staged import compile_plan
 from symbayes.solver.solution import Solution
@@ -64,7 +64,7 @@ class Rule:
         return f"<rule with the actions {', '.join(self.actions)}>"
 
     def decide(self, X: Any = None, /, *, rng: np.random.Generator | None = None, **parameters: Any) -> Any:
-        """The index of each row's action in `actions`. A tie goes to the first, unless the rule draws from `rng` there."""
+        """Each row's action, as an index in `actions`. A tie goes to the first, or to a draw from `rng`."""
         batch = self._reader.read(X, parameters)
         decisions = self._drawn(batch, rng) if self._may_draw else self._answer("decide", batch)[0]
         return decisions[0] if batch.is_single else decisions

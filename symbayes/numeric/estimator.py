@@ -11,7 +11,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from symbayes.messages import InputError, say
-from symbayes.numeric.kernel import Array
+from symbayes.numeric.backends.kernel import Array
 from symbayes.numeric.rules.observations import row_error
 
 TIE = 2.0**-50  # risks that differ by less than this share of their terms differ only by rounding
@@ -59,6 +59,14 @@ class MinimumRiskClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         tags.classifier_tags.multi_class = inner.classifier_tags is None or inner.classifier_tags.multi_class
         return tags
 
+    @property
+    def n_features_in_(self) -> int:
+        return int(self.estimator_.n_features_in_)
+
+    @property
+    def feature_names_in_(self) -> Array:
+        return np.asarray(self.estimator_.feature_names_in_)
+
     def fit(self, X: Any, y: Any, sample_weight: Any = None, **fit_params: Any) -> Self:
         y = column_or_1d(y, warn=True)
         check_classification_targets(y)
@@ -67,10 +75,6 @@ class MinimumRiskClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         weights = {} if sample_weight is None else {"sample_weight": sample_weight}
         self.estimator_ = clone(self._inner()).fit(X, y, **weights, **fit_params)
         self.classes_ = np.asarray(self.estimator_.classes_)
-        for name in ("n_features_in_", "feature_names_in_"):
-            vars(self).pop(name, None)
-            if hasattr(self.estimator_, name):
-                setattr(self, name, getattr(self.estimator_, name))
         self.loss_, self.actions_ = self._losses(), self._actions()
         self.prior_ratio_ = self._prior_ratio(y, sample_weight)
         return self
@@ -160,7 +164,9 @@ class MinimumRiskClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         if self.training_priors is not None:
             before = self._shares(self.training_priors, "training_priors")
         elif any(value is not None for key, value in self._inner().get_params().items() if _sets_priors(key)):
-            raise InputError(say("The estimator weighs the classes itself. Give the shares it assumes as training_priors."))
+            raise InputError(
+                say("The estimator weighs the classes itself. Give the shares it assumes as training_priors.")
+            )
         else:
             before = np.average(y[:, None] == self.classes_, axis=0, weights=sample_weight)
         after = self._shares(self.priors, "priors")

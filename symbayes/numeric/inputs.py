@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from symbayes.messages import InputError, say
-from symbayes.numeric.kernel import Array
+from symbayes.numeric.backends.kernel import Array
 
 FLOAT = np.dtype(np.float64)
 

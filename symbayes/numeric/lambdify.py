@@ -11,14 +11,14 @@ from numpy import ndarray
 
 from symbayes.messages import InputError, say
 from symbayes.notation.printer import to_text
-from symbayes.numeric.careful import CarefulAnalysis
+from symbayes.numeric.accuracy.careful import CarefulAnalysis
+from symbayes.numeric.accuracy.quick import QuickAnalysis
+from symbayes.numeric.backends.kernel import COLUMN, SCALAR, Array, is_native
 from symbayes.numeric.inputs import FLOAT, is_plain, real_array
-from symbayes.numeric.kernel import COLUMN, SCALAR, Array, is_native
 from symbayes.numeric.operations import Program
 from symbayes.numeric.passes import Passes, flagged, marked
-from symbayes.numeric.quick import QuickAnalysis
+from symbayes.numeric.rewriting.stable import stable
 from symbayes.numeric.signature import MatrixOf, Nesting, Signature, flattened, read_signature
-from symbayes.numeric.stable import stable
 
 _NUMBERS = frozenset({float, int, np.float64})
 _MODULES = ("numpy", "scipy", "math")
@@ -68,7 +68,7 @@ class _Formulas:
 
     @cached_property
     def _exact(self) -> Any:
-        from symbayes.numeric.exact import ExactFormulas
+        from symbayes.numeric.accuracy.exact import ExactFormulas
 
         return ExactFormulas(self.arguments, self.formulas)
 
@@ -93,16 +93,19 @@ class Function:
         return Function, (self.signature, *self._options)
 
     def __repr__(self) -> str:
-        names, formulas = (", ".join(map(to_text, part)) for part in (self.signature.arguments, self.signature.formulas))
+        names, formulas = (
+            ", ".join(map(to_text, part)) for part in (self.signature.arguments, self.signature.formulas)
+        )
         return f"<function of ({names}): {formulas}>"
 
     def _compile_single_row(self, *numbers: float) -> float:
         if self._is_single and is_native(self._passes.quick, self._passes.backend):
-            from symbayes.numeric.native import single_row
+            from symbayes.numeric.backends.native import single_row
 
             self._single_row = single_row(self._passes.quick)
-            return self._single_row(*numbers)
-        return nan
+        else:
+            self._single_row = lambda *_: nan
+        return self._single_row(*numbers)
 
     def __call__(self, /, *values: Any, **named: Any) -> Any:
         # Floats, and plain columns of one length, are the common cases, and each step here shows in their time.
@@ -114,7 +117,8 @@ class Function:
         else:
             result = self._single_row(*values)
             return result if result == result else self._on_anything(values)
-        shape, layout = getattr(value, "shape", ()), []
+        shape: Any = getattr(value, "shape", ())
+        layout = []
         for value in values:
             if type(value) is ndarray and value.dtype is FLOAT and value.shape == shape and value.flags.carray:
                 layout.append(COLUMN)
@@ -146,7 +150,7 @@ class Function:
             shapes = tuple(str(array.shape) for array in arrays)
             raise InputError(say("Arrays of the shapes {shapes} do not broadcast together.", shapes=shapes)) from None
         out = np.empty((self._count, prod(shape)), FLOAT)
-        operands = [float(array.item()) if array.size == 1 else array for array in arrays]
+        operands: list[Any] = [float(array.item()) if array.size == 1 else array for array in arrays]
         if all(type(x) is float or (x.shape == shape and is_plain(x)) for x in operands):
             layout = tuple(SCALAR if type(x) is float else COLUMN for x in operands)
             self._passes.run(out, [x if type(x) is float else x.ravel() for x in operands], layout)
@@ -179,5 +183,6 @@ def _labelling(values: tuple[Any, ...], shape: tuple[int, ...]) -> Any:
     if not all(column.index.equals(columns[0].index) for column in columns[1:]):
         raise InputError(say("These pandas columns have different indexes. Align them first."))
     if columns and columns[0].shape == shape:
-        return partial(type(columns[0]), index=columns[0].index, copy=False)
+        series: Any = type(columns[0])
+        return partial(series, index=columns[0].index, copy=False)
     return None

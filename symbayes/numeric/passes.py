@@ -11,7 +11,16 @@ from typing import Any, Protocol
 import numpy as np
 
 from symbayes.messages import InputError, say
-from symbayes.numeric.kernel import COLUMN, SCALAR, Array, Kernel, Layout, Operands, chosen_backend, compile_kernel
+from symbayes.numeric.backends.kernel import (
+    COLUMN,
+    SCALAR,
+    Array,
+    Kernel,
+    Layout,
+    Operands,
+    chosen_backend,
+    compile_kernel,
+)
 from symbayes.numeric.operations import Program, Value
 
 BLOCK_NUMBERS = 2**17
@@ -138,13 +147,14 @@ class Passes:
         """As `run`, for floats and for arrays of any real type and strides that broadcast to this shape."""
         layout = tuple(SCALAR if type(x) is float else COLUMN for x in operands)
         arrays = [np.broadcast_to(x, shape) for x in operands if type(x) is not float]
+        flags: Any = [["readonly", "contig", "aligned"]] * len(arrays)
         self.kernel(layout)
 
         def work(part: slice) -> None:
             blocks: Any = np.nditer(
                 arrays,
                 ["external_loop", "buffered", "ranged"],
-                [["readonly", "contig", "aligned"]] * len(arrays),
+                flags,
                 [np.float64] * len(arrays),
                 order="C",
                 casting="same_kind",

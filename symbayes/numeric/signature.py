@@ -10,7 +10,7 @@ import sympy
 from symbayes.messages import InputError, say
 from symbayes.notation.functions import symbol
 from symbayes.notation.reader import formula, parse
-from symbayes.numeric.vocabulary import written_out
+from symbayes.numeric.rewriting.vocabulary import written_out
 
 MAX_ARGUMENTS = 1000
 
@@ -68,7 +68,9 @@ def _group(argument: Any, found: list[Any]) -> Nesting:
         return [_group(part, found) for part in argument.flat()]
     name = parse(argument) if isinstance(argument, str) else argument
     if not getattr(name, "_diff_wrt", False):
-        raise InputError(say("“{name}” cannot be an argument. Give it a name that is not a constant.", name=str(argument)))
+        raise InputError(
+            say("“{name}” cannot be an argument. Give it a name that is not a constant.", name=str(argument))
+        )
     found.append(name)
     return None
 

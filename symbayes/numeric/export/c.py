@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Sequence
 
 from symbayes.messages import InputError, say
-from symbayes.numeric import elementary
+from symbayes.numeric.backends import elementary
+from symbayes.numeric.backends.source import C, statements
 from symbayes.numeric.export.names import c_string, comment
 from symbayes.numeric.export.units import DESCRIPTIONS, FormulaUnit, RuleUnit
 from symbayes.numeric.operations import Builder, Value, ancestors
 from symbayes.numeric.rules.exactly import Question
 from symbayes.numeric.rules.plans import Plan
-from symbayes.numeric.source import C, statements
 
 # For each operation that C lacks: its name there, its arguments, and how it is spelled out.
 _SPELLED_OUT = {
@@ -29,7 +29,9 @@ def _file(header: Sequence[str], values: Sequence[Value], parts: Sequence[str], 
         if operation in used:
             result: Value = build(*map(Builder().input, range(len(arguments))))  # type: ignore[operator]
             used |= {value.name for value in ancestors([result])}
-            helpers.append(_function(f"static double {name}", _doubles(arguments), _computing([result], arguments, ["return {}"])))
+            helpers.append(
+                _function(f"static double {name}", _doubles(arguments), _computing([result], arguments, ["return {}"]))
+            )
     extremes = [
         _function(f"static double {name}", _doubles("ab"), [f"return a {order} b || a != a ? a : b;"])
         for operation, (name, order) in _EXTREMES.items()
@@ -77,7 +79,8 @@ def rule_file(unit: RuleUnit) -> str:
         f"const char *const {unit.name}_{name.lower()}[] = {{{', '.join(map(c_string, names))}}};"
         for name, names in unit.lists.items()
     )
-    parts, values, needs = ["\n".join(lists)], [], []
+    parts, values = ["\n".join(lists)], []
+    needs: list[str] = []
     for question, plan in unit.plans.items():
         values += [*plan.last.outputs, plan.last.invalid]
         if plan.per_sample:
@@ -119,7 +122,9 @@ def _answer(unit: RuleUnit, question: Question, plan: Plan) -> str:
 
 def _reducing(unit: RuleUnit, question: Question, plan: Plan) -> list[str]:
     sample = f"x + sample * {len(unit.entries)}" if unit.is_vector else "x[sample]"
-    steps = (f"    sums[{k}] = {_STEPS[how].format(f'sums[{k}]', f'each[{k}]')};" for k, how in enumerate(plan.reductions))
+    steps = (
+        f"    sums[{k}] = {_STEPS[how].format(f'sums[{k}]', f'each[{k}]')};" for k, how in enumerate(plan.reductions)
+    )
     return [
         *([f"const double {unit.counted} = count;"] if unit.counted else []),
         f"double sums[] = {{{', '.join(_STARTS[how] for how in plan.reductions)}}}, each[{len(plan.reductions)}];",

@@ -12,8 +12,8 @@ _C_WORDS = """auto bool break case char const continue default do double else en
     while asm typeof linux unix main NAN INFINITY NULL signgam"""
 # What the generated code itself defines or calls.
 _OWN_WORDS = """np special X out invalid count sample sums each shape scale maximum minimum scaled_erfc central_quantile
-    tail_quantile lambert refuse fabs sqrt floor exp expm1 log log1p erf erfc sin cos tan asin acos atan atan2 asinh acosh
-    atanh pow tgamma lgamma CLASSES ACTIONS OUTCOMES"""
+    tail_quantile lambert refuse fabs sqrt floor exp expm1 log log1p erf erfc sin cos tan asin acos atan atan2
+    asinh acosh atanh pow tgamma lgamma CLASSES ACTIONS OUTCOMES"""
 _RESERVED = frozenset([*keyword.kwlist, *_C_WORDS.split(), *_OWN_WORDS.split()])
 _PATTERNS = re.compile(r"t\d+|s\d+|M_\w+|FP_\w+|HUGE\w*|MATH_\w+|\w+_of_sample")
 WIDTH = 110
@@ -46,7 +46,9 @@ def comment(lines: Iterable[str], marker: str) -> str:
     """No line break, backslash or trigraph in the text can end a comment, or join the next line to it."""
     written = []
     for line in lines:
-        plain = "".join(letter if letter.isprintable() else " " for letter in line).replace("\\", "∖").replace("??", "? ?")
+        plain = (
+            "".join(letter if letter.isprintable() else " " for letter in line).replace("\\", "∖").replace("??", "? ?")
+        )
         wrapped = textwrap.wrap(plain, WIDTH, subsequent_indent="  ") or [""]
         written += [f"{marker} {part}".rstrip() for part in wrapped]
     return "\n".join(written)

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 from inspect import cleandoc
 
+from symbayes.numeric.backends.source import PYTHON, python_helpers, statements
 from symbayes.numeric.export.names import comment
 from symbayes.numeric.export.units import DESCRIPTIONS, FormulaUnit, RuleUnit
 from symbayes.numeric.operations import Value
 from symbayes.numeric.rules.exactly import Question
 from symbayes.numeric.rules.plans import Plan
-from symbayes.numeric.source import PYTHON, python_helpers, statements
 
 _REFUSE = '''
     def refuse(invalid):
@@ -62,7 +62,10 @@ def rule_module(unit: RuleUnit) -> str:
             outputs = plan.per_sample.marked_outputs
             targets = [f"s{k}" for k in range(len(outputs))]
             names = [*unit.entries, *unit.parameters]
-            body = [*_computing(outputs, names, targets), f"return np.broadcast_arrays({', '.join(targets)}, {names[0]})[:-1]"]
+            body = [
+                *_computing(outputs, names, targets),
+                f"return np.broadcast_arrays({', '.join(targets)}, {names[0]})[:-1]",
+            ]
             parts.append(_function(f"{question}_of_sample({', '.join(names)})", body))
             values += outputs
     return _module(unit.header, values, [*parts, cleandoc(_REFUSE)])
@@ -77,7 +80,9 @@ def _answer(unit: RuleUnit, question: Question, plan: Plan) -> str:
         lines += [f"each = {question}_of_sample({', '.join(given)})", f"sums = [{', '.join(reduced)}]"]
     targets = [f"s{k}" for k in range(len(plan.last.outputs))]
     names = [*entries, *unit.parameters]
-    lines.append(f"shape = np.broadcast_shapes({', '.join(f'{name}.shape' for name in [*entries[:1], *unit.parameters])})")
+    lines.append(
+        f"shape = np.broadcast_shapes({', '.join(f'{name}.shape' for name in [*entries[:1], *unit.parameters])})"
+    )
     lines += _computing([*plan.last.outputs, plan.last.invalid], names, [*targets, "invalid"])
     lines.append("refuse(np.broadcast_to(invalid, shape))")
     if question == "decide":
@@ -101,7 +106,10 @@ def _reading(unit: RuleUnit) -> list[str]:
         lines = _as_floats(["X"])
     if unit.samples == 0:
         lines.append(f"count = X.shape[{-2 if unit.is_vector else -1}]")
-    ending = [*([] if unit.samples is None else [str(unit.samples or "count")]), *[str(len(unit.entries))] * unit.is_vector]
+    ending = [
+        *([] if unit.samples is None else [str(unit.samples or "count")]),
+        *[str(len(unit.entries))] * unit.is_vector,
+    ]
     if ending:
         wanted = ", ".join(ending)
         lines += [

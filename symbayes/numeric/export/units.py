@@ -11,11 +11,11 @@ from symbayes.notation.printer import to_text
 from symbayes.notation.reader import formula, parse_assumptions
 from symbayes.numeric.export.names import function_name, identifiers
 from symbayes.numeric.operations import Value
-from symbayes.numeric.rules.likelihoods import entries_of, outcomes_of
+from symbayes.numeric.rewriting.stable import stable
 from symbayes.numeric.rules.exactly import Question, may_randomise
+from symbayes.numeric.rules.likelihoods import entries_of, outcomes_of
 from symbayes.numeric.rules.plans import Plan, Planner
 from symbayes.numeric.signature import read_signature
-from symbayes.numeric.stable import stable
 from symbayes.problem.distribution import Distribution
 from symbayes.solver.solution import Solution
 
@@ -62,7 +62,12 @@ def formula_unit(text: Any, arguments: str | None, assume: Sequence[str], name: 
         "The formula is rewritten so that it neither overflows nor cancels in the tails. A difference of nearly equal "
         "terms that no identity removes can still lose digits."
     )
-    header = [f"{name}({', '.join(map(to_text, signature.arguments))}) = {to_text(whole)}", *_assumed(assumptions), "", caution]
+    header: list[Message | str] = [
+        f"{name}({', '.join(map(to_text, signature.arguments))}) = {to_text(whole)}",
+        *_assumed(assumptions),
+        "",
+        caution,
+    ]
     values = stable(signature.arguments, signature.formulas, careful=True)
     return FormulaUnit(_lines(header, language), name, names, values, signature.results is not None)
 
@@ -106,7 +111,9 @@ def _description(solution: Solution) -> list[Message | str]:
         held = solution.classes[problem.constraint.hold]
         lines.append(say("The error of {name} is held at {level}", name=held, level=problem.constraint.level))
     if solution.threshold is not None and solution.direction:
-        test = f"p(x|{solution.classes[0]})/p(x|{solution.classes[1]}) {solution.direction} {to_text(solution.threshold)}"
+        test = (
+            f"p(x|{solution.classes[0]})/p(x|{solution.classes[1]}) {solution.direction} {to_text(solution.threshold)}"
+        )
         lines.append(say("Rule: take {action} where {test}", action=solution.actions[0], test=test))
     if solution.boundaries:
         lines.append(say("Boundaries: {points}", points=solution.boundaries))

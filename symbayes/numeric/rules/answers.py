@@ -4,14 +4,14 @@ from collections.abc import Callable, Sequence
 
 from sympy import Expr, S
 
-from symbayes.numeric.bounds import UNIT
+from symbayes.numeric.accuracy.bounds import UNIT
 from symbayes.numeric.operations import Value, extreme, total
-from symbayes.numeric.polynomials import DIGITS
+from symbayes.numeric.rewriting.polynomials import DIGITS
 from symbayes.numeric.rules.weighing import TOLERANCE, Gap, runner_up, several
 from symbayes.numeric.rules.workbench import Workbench
 from symbayes.solver.space import Table
 
-# Costs closer than this share are a possible tie. A standalone program takes them for one, so its margin is only rounding.
+# Costs closer than this share may be tied. A standalone program takes them to be, so it allows only for rounding.
 MARGIN = 4 * TOLERANCE * UNIT
 STANDALONE_MARGIN = 2.0**-46
 SMALLEST = 2.0**-1000
@@ -92,7 +92,7 @@ def _size(number: Expr) -> Expr:
 
 
 def _one_action_a_class(costs: Table, weights: Sequence[Expr]) -> dict[int, int] | None:
-    """Each class's own action, if all others cost the same. The rule is then to take the largest weighted likelihood."""
+    """Each class's own action, if all others cost the same. Then the largest weighted likelihood decides."""
     serves = {}
     for j, column in enumerate(zip(*costs, strict=True)):
         if weights[j] != 0:

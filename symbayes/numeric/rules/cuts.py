@@ -8,9 +8,9 @@ from typing import Any
 from sympy import Expr
 
 from symbayes.messages import InputError
-from symbayes.numeric.bounds import UNIT
+from symbayes.numeric.accuracy.bounds import UNIT
 from symbayes.numeric.operations import Value
-from symbayes.numeric.polynomials import nearest, precise
+from symbayes.numeric.rewriting.polynomials import nearest, precise
 from symbayes.numeric.rules.exactly import Question, action_outputs, answer_at
 from symbayes.numeric.rules.workbench import Stage, Workbench
 from symbayes.solver.solution import Solution
@@ -56,7 +56,7 @@ def doubt_near_cuts(bench: Workbench, solution: Solution, point: Value, error: V
 
 
 def with_ends_settled(stage: Stage, solution: Solution, question: Question) -> Stage:
-    """The stage with the solver's own answer written in at each end of a support, where a density may jump or vanish."""
+    """The stage with the solver's own answer at each end of a support, where a density may jump or vanish."""
     models: list[Any] = [part for one in solution.problem.classes for _, part in one.model.components]
     ends = {end for model in models for piece in model.pieces for end in (piece.low, piece.high) if end.is_Rational}
     outputs, invalid = stage.outputs, stage.invalid
@@ -83,7 +83,7 @@ def _before(bench: Workbench, point: Value, end: Expr, closed: bool) -> Value:
 
 
 def _side(number: Fraction) -> int:
-    """On which side of a number its nearest float lies. A float stands for its shortest decimal, as 0.1 does for 1/10."""
+    """On which side of a number its nearest float lies. A float stands for its decimal, as 0.1 does for 1/10."""
     if math.isinf(rounded := nearest(number)):
         return 1 if rounded > 0 else -1
     gap = Fraction(repr(rounded)) - number

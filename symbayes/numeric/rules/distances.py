@@ -5,7 +5,7 @@ from ctypes import c_int64, c_void_p
 
 import numpy as np
 
-from symbayes.numeric.kernel import Array
+from symbayes.numeric.backends.kernel import Array
 from symbayes.numeric.rules.gaussians import Gaussian
 
 TILE = 64  # rows are padded to a multiple of this, so that each row meets the same arithmetic
@@ -115,7 +115,7 @@ def _numpy(gaussians: Sequence[Gaussian]) -> Callable[[Array, Array], None]:
 
 
 def _native(gaussians: Sequence[Gaussian]) -> Callable[[Array, Array], None]:
-    from symbayes.numeric.machine import compile_function
+    from symbayes.numeric.backends.machine import compile_function
 
     size = len(gaussians[0].mean)
     extra = -size % BAND
@@ -132,8 +132,8 @@ def _native(gaussians: Sequence[Gaussian]) -> Callable[[Array, Array], None]:
 
 
 def _assembly(size: int, padded: int, count: int) -> str:
-    from symbayes.numeric.assembly import Assembler
-    from symbayes.numeric.machine import ATTRIBUTES, lanes
+    from symbayes.numeric.backends.assembly import Assembler
+    from symbayes.numeric.backends.machine import ATTRIBUTES, lanes
 
     code = Assembler(32 if lanes() == 8 else 2 * lanes())
 

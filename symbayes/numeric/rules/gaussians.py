@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from flint import fmpq, fmpq_mat
 
-from symbayes.numeric.kernel import Array
+from symbayes.numeric.backends.kernel import Array
 from symbayes.numeric.operations import Value, total
 from symbayes.numeric.rules.weighing import Score
 from symbayes.problem.matrices import to_flint
@@ -41,7 +41,9 @@ def gaussians_of(problem: Problem) -> list[Gaussian] | None:
     parts: list[tuple[int, Any, Any]] = [
         (j, weight, model) for j, one in enumerate(problem.classes) for weight, model in one.model.components
     ]
-    if problem.kind != "vector" or any(w.free_symbols or m.mean.free_symbols or m.cov.free_symbols for _, w, m in parts):
+    if problem.kind != "vector" or any(
+        w.free_symbols or m.mean.free_symbols or m.cov.free_symbols for _, w, m in parts
+    ):
         return None
     whitened = {cov: _whitened(to_flint(cov)) for cov in dict.fromkeys(model.cov for _, _, model in parts)}
     found = []
@@ -119,7 +121,9 @@ def _is_compact(gaussians: Sequence[Gaussian]) -> bool:
     """Whether the classes are so close, and so round, that expanding their squares loses few digits."""
     spread = np.abs(_shifts(gaussians)).max(axis=0)
     widths = np.max([np.linalg.norm(np.linalg.inv(one.whitening), axis=1) for one in gaussians], axis=0)
-    return all(np.sum((np.abs(one.whitening) @ (spread + widths)) ** 2) < MAX_EXPANDED_SIZE * len(spread) for one in gaussians)
+    return all(
+        np.sum((np.abs(one.whitening) @ (spread + widths)) ** 2) < MAX_EXPANDED_SIZE * len(spread) for one in gaussians
+    )
 
 
 def _discriminants(gaussians: Sequence[Gaussian], point: Sequence[Value]) -> list[Score]:

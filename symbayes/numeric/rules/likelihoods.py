@@ -39,7 +39,11 @@ def parts_of(problem: Problem, bench: Workbench) -> list[Part]:
     bench.require_finite(bench.entries)
     if problem.kind in ("count", "outcome", "binary"):
         for entry in bench.entries:
-            whole = entry.equals(0.0) | entry.equals(1.0) if problem.kind == "binary" else entry.apply("floor").equals(entry)
+            whole = (
+                entry.equals(0.0) | entry.equals(1.0)
+                if problem.kind == "binary"
+                else entry.apply("floor").equals(entry)
+            )
             bench.require(whole)
     parts = []
     for owner, one in enumerate(problem.classes):
@@ -81,7 +85,10 @@ def _continuous(model: Any, _: Problem, bench: Workbench) -> Iterator[tuple[Expr
 
 
 def _count(model: Any, _: Problem, bench: Workbench) -> Iterator[tuple[Expr, Value]]:
-    yield S.Zero if model.low == model.high else _with_log_gamma(model.log_pmf(x)), _within(bench, model.low, model.high)
+    yield (
+        S.Zero if model.low == model.high else _with_log_gamma(model.log_pmf(x)),
+        _within(bench, model.low, model.high),
+    )
 
 
 def _with_log_gamma(formula: Expr) -> Expr:

@@ -9,8 +9,8 @@ import sympy
 
 from symbayes.messages import InputError, Message, say, suggestion
 from symbayes.notation.reader import formula, standard_name
+from symbayes.numeric.backends.kernel import Array
 from symbayes.numeric.inputs import real_array
-from symbayes.numeric.kernel import Array
 from symbayes.numeric.passes import rows_of
 from symbayes.numeric.rules.likelihoods import entries_of, outcomes_of
 from symbayes.problem.problem import Problem
@@ -46,7 +46,7 @@ class Reader:
         self.problem, self.parameters = problem, problem.parameters
         self.size = len(entries_of(problem))
         self.outcomes = outcomes_of(problem) if problem.kind == "outcome" else ()
-        self.samples = None if problem.samples == 1 else problem.samples
+        self.samples: Any = None if problem.samples == 1 else problem.samples
         self._is_scalar = self.samples is None and problem.kind not in ("vector", "binary")
 
     def read(self, X: Any, given: Mapping[str, Any]) -> Batch:
@@ -77,18 +77,21 @@ class Reader:
         array = self._coded(X) if self.outcomes else real_array(X, "X")
         if self._is_scalar:
             if array.ndim > 1 and array.shape[1:] != (1,):
-                raise InputError(say("X must have the shape {wanted}, not {shape}.", wanted="(n,)", shape=str(array.shape)))
+                raise _wrong_shape("(n,)", array.shape)
             return array.reshape(-1), array.ndim == 0
-        if self.size > 1 and array.shape == (self.samples, self.size):
-            array = array.ravel()
-        if array.ndim == 3 and self.samples is not None and array.shape[2] == self.size:
-            array = array.reshape(len(array), array.shape[1] * self.size)
-        width = self.size if self.samples is None else self.size * int(self.samples) if self.samples.is_number else None
-        if array.shape == (0,) and width:
-            array = array.reshape(0, width)
-        if array.ndim not in (1, 2) or array.shape[-1] != (width or array.shape[-1] // self.size * self.size or -1):
-            wanted = f"(n, {width or self.size * self.samples})"
-            raise InputError(say("X must have the shape {wanted}, not {shape}.", wanted=wanted, shape=str(np.shape(X))))
+        return self._rows(array)
+
+    def _rows(self, array: Array) -> tuple[Array, bool]:
+        """Vectors and repeated samples, with all the numbers of one observation in a row."""
+        count, shape = sympy.S.One if self.samples is None else self.samples, array.shape
+        is_stacked = shape[2:] == (self.size,) or (self.size > 1 and shape == (count, self.size))
+        if is_stacked and self.samples is not None:
+            array = array.reshape(*shape[:-2], shape[-2] * self.size)
+        if shape == (0,) and count.is_number:
+            array = array.reshape(0, self.size * int(count))
+        given, extra = divmod(array.shape[-1], self.size) if array.ndim in (1, 2) else (0, 0)
+        if not given or extra or (count.is_number and given != count):
+            raise _wrong_shape(f"(n, {self.size * count})", shape)
         return np.atleast_2d(array), array.ndim == 1
 
     def _coded(self, X: Any) -> Array:
@@ -119,12 +122,18 @@ class Reader:
         values = {name: sympy.Float(x) for name, x in zip(self.parameters, parameters, strict=True) if type(x) is float}
         count = table.shape[1] // self.size
         if not (self.samples.xreplace(values) - count).is_zero:
-            raise InputError(say("Each row holds {count} samples, so {name} must equal that.", count=count, name=self.samples))
+            raise InputError(
+                say("Each row holds {count} samples, so {name} must equal that.", count=count, name=self.samples)
+            )
 
     def observation(self, numbers: list[float]) -> Any:
         """One row as the solver reads it."""
         entries = [self.outcomes[int(code)] for code in numbers] if self.outcomes else numbers
         return None if not self.size else entries[0] if self._is_scalar else entries
+
+
+def _wrong_shape(wanted: str, shape: tuple[int, ...]) -> InputError:
+    return InputError(say("X must have the shape {wanted}, not {shape}.", wanted=wanted, shape=str(shape)))
 
 
 def _parameter(name: str, value: Any) -> Any:

@@ -56,10 +56,10 @@ class Planner:
         return plan
 
     def _cheapest(self, question: Question) -> Plan:
-        if question in ("decide", "probabilities") and cuts.has_cuts(self.solution):
-            # Where parameters are free, boundaries may coincide or cancel, and the costs are the safer guide.
-            if not self.parameters or self.solution.costs is None:
-                return self._by_statistic(question) if self.is_sampled else self._by_boundaries(question)
+        # Where parameters are free, boundaries may coincide or cancel, and the costs are the safer guide.
+        prefers_cuts = not self.parameters or self.solution.costs is None
+        if question in ("decide", "probabilities") and prefers_cuts and cuts.has_cuts(self.solution):
+            return self._by_statistic(question) if self.is_sampled else self._by_boundaries(question)
         if self.is_sampled:
             return self._over_samples(question)
         gaussians = self._gaussians
@@ -175,6 +175,8 @@ class Planner:
     def _unknown(self, bench: Workbench, count: int) -> list[Value]:
         """The solver has no formula for this, so every row goes to the exact pass."""
         if self.standalone:
-            raise InputError(say("The solver found no formula for this rule. Fix its parameters with --set NAME=VALUE."))
+            raise InputError(
+                say("The solver found no formula for this rule. Fix its parameters with --set NAME=VALUE.")
+            )
         bench.doubt(bench.builder.truth(True))
         return [bench.builder.constant(0.0)] * count

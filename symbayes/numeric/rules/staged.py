@@ -5,7 +5,7 @@ from functools import reduce
 
 import numpy as np
 
-from symbayes.numeric.kernel import COLUMN, SCALAR, Array, Kernel, Layout, Operands, compile_kernel
+from symbayes.numeric.backends.kernel import COLUMN, SCALAR, Array, Kernel, Layout, Operands, compile_kernel
 from symbayes.numeric.operations import Program
 from symbayes.numeric.passes import BLOCK_NUMBERS, marked, rows_of
 from symbayes.numeric.rules.distances import TILE, squared_distances
@@ -49,7 +49,9 @@ def _over_samples(stage: Stage, how: Sequence[str], layout: Layout, backend: str
     def reduced(operands: Operands) -> list[Array]:
         table, *parameters = operands
         each = np.empty((len(how), len(table) * samples))
-        repeated = [x if kind == SCALAR else np.repeat(x, samples) for x, kind in zip(parameters, layout[1:], strict=True)]
+        repeated = [
+            x if kind == SCALAR else np.repeat(x, samples) for x, kind in zip(parameters, layout[1:], strict=True)
+        ]
         kernel(each, [table.ravel() if size == 1 else table.reshape(-1, size), *repeated])
         with np.errstate(all="ignore"):
             return [_reduce(_REDUCTIONS[name], line.reshape(-1, samples)) for name, line in zip(how, each, strict=True)]

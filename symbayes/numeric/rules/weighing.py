@@ -7,11 +7,11 @@ from itertools import combinations
 
 from sympy import Add, Expr
 
-from symbayes.numeric.bounds import UNIT
+from symbayes.numeric.accuracy.bounds import UNIT
 from symbayes.numeric.operations import Value, extreme, total
+from symbayes.numeric.rewriting.vocabulary import standard
 from symbayes.numeric.rules.likelihoods import Part, logarithm
 from symbayes.numeric.rules.workbench import Workbench
-from symbayes.numeric.vocabulary import standard
 from symbayes.problem.distribution import x
 
 TOLERANCE = 2.0**22  # in units of 2⁻⁵³: a gap that matters is right to 5e-10

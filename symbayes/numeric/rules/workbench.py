@@ -7,10 +7,10 @@ from typing import Any
 
 import sympy
 
+from symbayes.numeric.accuracy.quick import QuickAnalysis
 from symbayes.numeric.operations import Value
-from symbayes.numeric.quick import QuickAnalysis
-from symbayes.numeric.stable import StableLowering
-from symbayes.numeric.vocabulary import standard
+from symbayes.numeric.rewriting.stable import StableLowering
+from symbayes.numeric.rewriting.vocabulary import standard
 
 EQUAL_ENOUGH = 1e-12  # priors such as 0.7 and 0.3 add up to 1 only as decimals
 

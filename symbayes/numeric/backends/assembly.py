@@ -3,7 +3,7 @@
 import struct
 from collections.abc import Iterable
 
-from symbayes.numeric.machine import c_function
+from symbayes.numeric.backends.machine import c_function
 from symbayes.numeric.operations import LIBRARY
 
 _BINARY = {
@@ -111,7 +111,9 @@ class Assembler:
     def _lane_by_lane(self, function: str, operands: list[str]) -> str:
         result = "poison"
         for lane in range(self.width):
-            numbers = ", ".join("double " + self.emit(f"extractelement {self.doubles} {x}, i32 {lane}") for x in operands)
+            numbers = ", ".join(
+                "double " + self.emit(f"extractelement {self.doubles} {x}, i32 {lane}") for x in operands
+            )
             number = self.emit(f"call double inttoptr (i64 {c_function(function)} to ptr)({numbers})")
             result = self.emit(f"insertelement {self.doubles} {result}, double {number}, i32 {lane}")
         return result

@@ -7,9 +7,9 @@ from fractions import Fraction
 import sympy
 from sympy import Add, Expr, Mul, S
 
-from symbayes.numeric import polynomials
-from symbayes.numeric.lowering import Lowering
 from symbayes.numeric.operations import Value, total
+from symbayes.numeric.rewriting import polynomials
+from symbayes.numeric.rewriting.lowering import Lowering
 
 MAX_CASE_SPLITS = 3
 # A quadratic whose constant term is below this loses few digits when it is expanded about zero.
@@ -72,7 +72,7 @@ class Exponents:
         if (found := _quadratic(exponent)) is None:
             return None
         lowering, c = self.lowering, found[1]
-        x, leading = lowering.value(found[0]), lowering.fraction(c[-1], exact=not exponent.has(*_IRRATIONAL))
+        x, leading = lowering.value(found[0]), lowering.fraction(c[-1])
         if len(c) == 1:
             return leading
         if roots := polynomials.real_roots(c):
@@ -83,29 +83,26 @@ class Exponents:
 
     def _paired(self, exponent: Expr) -> Value:
         """c·A² − c·B² as c·(A − B)·(A + B), where A − B often loses its variable."""
-        value, squares, rest, pairs = self.lowering.value, {}, [], []
+        value, pairs = self.lowering.value, []
+        rest: list[Expr] = []
         for term in _spread(exponent):
-            match = next(((c, base) for c, base in _as_square(term) if -c in squares), None)
-            if match:
-                other_term, other = squares[-match[0]]
-                if other_term in rest:
-                    rest.remove(other_term)
-                    scale, base = match
-                    pairs.append(value(scale) * value(base - other) * (value(base) + value(other)))
-                    continue
-            squares.update({c: (term, base) for c, base in _as_square(term)})
-            rest.append(term)
+            matches = (
+                (c, a, other, b) for c, a in _as_square(term) for other in rest for d, b in _as_square(other) if c == -d
+            )
+            if match := next(matches, None):
+                c, a, other, b = match
+                rest.remove(other)
+                pairs.append(value(c) * value(a - b) * (value(a) + value(b)))
+            else:
+                rest.append(term)
         return total([value(Add(*rest)), *pairs]) if pairs else value(exponent)
 
 
-_IRRATIONAL = (sympy.NumberSymbol, sympy.Function)
-
-
 def _quadratic(exponent: Expr) -> tuple[Expr, list[Fraction]] | None:
-    found = polynomials.variables(exponent)
-    if len(found) != 1 or (c := polynomials.coefficients(exponent, *found, 2)) is None:
+    found = list(polynomials.variables(exponent))
+    if len(found) != 1 or (c := polynomials.coefficients(exponent, found[0], 2)) is None:
         return None
-    return (found.pop(), c) if all(map(polynomials.in_range, c)) else None
+    return (found[0], c) if all(map(polynomials.in_range, c)) else None
 
 
 def _parts(exponent: Expr) -> Iterator[Expr]:

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import sympy
 from sympy import Add, Expr, Mul, S
 
-from symbayes.numeric.exponents import Exponents
-from symbayes.numeric.forms import Form, Term, Terms, has_both_signs
-from symbayes.numeric.lowering import Lowering, whole_power
 from symbayes.numeric.operations import Value, extreme, total
+from symbayes.numeric.rewriting.exponents import Exponents
+from symbayes.numeric.rewriting.forms import Form, Term, Terms, has_both_signs
+from symbayes.numeric.rewriting.lowering import Lowering, whole_power
 
 MAX_PAIRS = 64
 NEAR = 0.7  # exp(x) is nearer to 1 than to 0 above −0.7
@@ -125,7 +125,9 @@ class CarefulScaling(Scaling):
         gaps = self._gaps(terms)
         near = [gap > -NEAR for _, gap in gaps]
         whole = total(close.where(m, 0.0) for (m, _), close in zip(gaps, near, strict=True))
-        parts = (m * close.where(gap.apply("expm1"), gap.apply("exp")) for (m, gap), close in zip(gaps, near, strict=True))
+        parts = (
+            m * close.where(gap.apply("expm1"), gap.apply("exp")) for (m, gap), close in zip(gaps, near, strict=True)
+        )
         return whole, total(parts)
 
     def _sum(self, terms: Terms) -> Value:

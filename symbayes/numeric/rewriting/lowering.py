@@ -11,9 +11,9 @@ import sympy
 from sympy import Expr, S
 
 from symbayes.messages import InputError, say
-from symbayes.numeric import polynomials
 from symbayes.numeric.operations import LIBRARY, Builder, Value, extreme, horner, total
-from symbayes.numeric.vocabulary import ROOT_TWO
+from symbayes.numeric.rewriting import polynomials
+from symbayes.numeric.rewriting.vocabulary import ROOT_TWO
 
 MAX_HORNER_DEGREE = 30
 CENTRAL = 0.425  # the normal quantile changes form at this distance from 1/2
@@ -81,7 +81,7 @@ class Lowering:
         return x - high - self.fraction(low, exact=False) if low and polynomials.in_range(low) else x - high
 
     def varies(self, value: Value) -> bool:
-        """Whether it depends on the first argument. What does not is grouped, since it is often the same in all rows."""
+        """Whether it depends on the first argument. What does not is grouped, as it is often the same in all rows."""
         if value not in self._varying and value not in self._steady:
             (self._varying if any(map(self.varies, value.operands)) else self._steady).add(value)
         return value in self._varying

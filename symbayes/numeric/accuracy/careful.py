@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from symbayes.numeric.bounds import (
+from symbayes.numeric.accuracy.bounds import (
     FIRST_ORDER,
     TOLERANCE,
     UNDERFLOW,
@@ -15,7 +15,7 @@ from symbayes.numeric.bounds import (
     plus,
     times,
 )
-from symbayes.numeric.elementary import SCALE_RANGE
+from symbayes.numeric.backends.elementary import SCALE_RANGE
 from symbayes.numeric.operations import Value
 
 

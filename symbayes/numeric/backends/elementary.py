@@ -7,7 +7,7 @@ split a number into k and m, where it equals m·2ᵏ and √½ ≤ m < √2.
 import math
 from collections.abc import Callable, Sequence
 
-from symbayes.numeric import coefficients as fitted
+from symbayes.numeric.backends import coefficients as fitted
 from symbayes.numeric.operations import Value, horner
 
 # Adding this rounds to a whole number, and leaves that number in the lowest bits.

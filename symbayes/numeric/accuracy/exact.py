@@ -11,8 +11,8 @@ import sympy
 from flint import arb
 
 from symbayes.messages import say
-from symbayes.numeric.kernel import Array
-from symbayes.numeric.polynomials import nearest
+from symbayes.numeric.backends.kernel import Array
+from symbayes.numeric.rewriting.polynomials import nearest
 from symbayes.proof.balls import Formula, Undefined, Unsure, precision
 
 PRECISIONS = (160, 640, 2560, 10_240)

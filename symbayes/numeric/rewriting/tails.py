@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 from sympy import Expr, S, factor_terms
 
-from symbayes.numeric.forms import Form, Term, sum_of
-from symbayes.numeric.lowering import Lowering
 from symbayes.numeric.operations import Value, horner, total
-from symbayes.numeric.scaling import Scaling
-from symbayes.numeric.vocabulary import ROOT_TWO
+from symbayes.numeric.rewriting.forms import Form, Term, sum_of
+from symbayes.numeric.rewriting.lowering import Lowering
+from symbayes.numeric.rewriting.scaling import Scaling
+from symbayes.numeric.rewriting.vocabulary import ROOT_TWO
 
 CENTRE = 0.5  # within this, in units of √2, a tail is best known by its distance from 1/2
 MAX_TAILS_BY_CASES = 3
@@ -33,7 +33,8 @@ def sum_of_tails(scaling: Scaling, offset: Expr, tails: Sequence[tuple[Expr, Exp
         points = [(lowering.value(c), lowering.value(z / ROOT_TWO)) for c, z in tails]
         parts = (c * (x < 0.0).where(-0.5, 0.5) * abs(x).apply("erfc") for c, x in points)
         return Form(lowering.named(_large_parts(lowering, offset, tails) + total(parts)))
-    narrow, terms = lowering.builder.truth(False), []
+    narrow = lowering.builder.truth(False)
+    terms: list[Term] = []
     if len(tails) == 2 and tails[0][0] + tails[1][0] == 0:
         narrow, terms = _short_interval(scaling, tails[0][0], tails[0][1], tails[1][1])
     for c, z in tails:

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 
-from symbayes.numeric.bounds import FIRST_ORDER, TOLERANCE, Analysis, Bound, is_power_of_two, plus
-from symbayes.numeric.elementary import ERFC_RANGE, EXP_RANGE
+from symbayes.numeric.accuracy.bounds import FIRST_ORDER, TOLERANCE, Analysis, Bound, is_power_of_two, plus
+from symbayes.numeric.backends.elementary import ERFC_RANGE, EXP_RANGE
 from symbayes.numeric.operations import Builder, Value, ancestors, extreme
 
 SMALL = 2.0**-1000

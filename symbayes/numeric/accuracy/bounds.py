@@ -127,7 +127,7 @@ class Analysis:
         bound = Bound(a.fixed + b.fixed + 1, plus(a.relative, b.relative), absolute and absolute / abs(y))
         return bound.doubting(*self.unclear(y))
 
-    def rule_lt(self, _: Value, x: Value, y: Value) -> Bound:
+    def rule_lt(self, value: Value, x: Value, y: Value) -> Bound:
         # A written constant stands for its nearest float, so that x ≤ 0.1 holds at x = 0.1.
         if all(self.bounds[side].exact or side.name == "constant" for side in (x, y)):
             return Bound()

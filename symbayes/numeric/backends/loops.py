@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from symbayes.numeric.assembly import Assembler, literal
-from symbayes.numeric.kernel import COLUMN, SCALAR, Layout
-from symbayes.numeric.machine import ATTRIBUTES
+from symbayes.numeric.backends.assembly import Assembler, literal
+from symbayes.numeric.backends.kernel import COLUMN, SCALAR, Layout
+from symbayes.numeric.backends.machine import ATTRIBUTES
 from symbayes.numeric.operations import Program, Value, ancestors
 
 MAX_SHUFFLED_COLUMNS = 16  # a wider table is read number by number
@@ -29,7 +29,7 @@ class Body(Assembler):
 
     def _one(self, value: Value, vector: int) -> str:
         if value.name == "input":
-            return self._load(*self.sources[value.data], vector)
+            return self._load(value, vector)
         if value.name == "constant":
             return f"splat (double {literal(value.data[0])})"
         if value.name == "truth":
@@ -48,7 +48,8 @@ class Body(Assembler):
                 return self.intrinsic("fmuladd", a, b, c)
         return None
 
-    def _load(self, operand: int, column: int, vector: int) -> str:
+    def _load(self, value: Value, vector: int) -> str:
+        operand, column = self.sources[value.data]
         if self.layout[operand] == SCALAR:
             return self.splat(f"%x{operand}")
         columns = 1 if self.layout[operand] == COLUMN else self.layout[operand]

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from symbayes.numeric.elementary import WITHOUT_POLYNOMIALS
-from symbayes.numeric.kernel import COLUMN, SCALAR, Array, Layout, Operands
+from symbayes.numeric.backends.elementary import WITHOUT_POLYNOMIALS
+from symbayes.numeric.backends.kernel import COLUMN, SCALAR, Array, Layout, Operands
+from symbayes.numeric.backends.source import PYTHON, python_helpers, statements
 from symbayes.numeric.operations import Program
-from symbayes.numeric.source import PYTHON, python_helpers, statements
 
 MAX_BLOCK = 16_384
 TEMPORARY_NUMBERS = 500_000

@@ -72,10 +72,11 @@ def coefficients(formula: Expr, variable: Expr, degree: int) -> list[Fraction] |
 
 def _sum(first: list[Fraction], second: list[Fraction]) -> list[Fraction]:
     # Irrational coefficients that are equal agree only to the digits kept.
-    result = [Fraction(0) if abs(a + b) < abs(a) * _NOISE else a + b for a, b in zip_longest(first, second, fillvalue=0)]
+    pairs = zip_longest(first, second, fillvalue=Fraction(0))
+    result = [Fraction(0) if abs(a + b) < abs(a) * _NOISE else a + b for a, b in pairs]
     while len(result) > 1 and not result[-1]:
         result.pop()
-    return [Fraction(c) for c in result]
+    return result
 
 
 def _product(first: list[Fraction], second: list[Fraction]) -> list[Fraction]:

@@ -1,20 +1,22 @@
 """The LLVM back end: vector code for this CPU, called through ctypes."""
 
+from collections.abc import Callable
 from ctypes import c_double, c_int, c_int64
 from typing import Any
 
 import numpy as np
 
-from symbayes.numeric import elementary, loops
-from symbayes.numeric.kernel import SCALAR, Array, Layout, Operands
-from symbayes.numeric.machine import compile_function, lanes
+from symbayes.numeric.backends import elementary, loops
+from symbayes.numeric.backends.kernel import SCALAR, Array, Layout, Operands
+from symbayes.numeric.backends.machine import compile_function, lanes
 from symbayes.numeric.operations import LIBRARY, Program
 
 MOST_VECTORS = 4
 MOST_INSTRUCTIONS = 1400
 
 _Memory = c_double * 0
-_memory_of = _Memory.from_buffer  # five times as fast as array.ctypes, but only for arrays that are whole and writable
+# Five times as fast as array.ctypes, but only for arrays that are whole and writable.
+_memory_of: Any = _Memory.from_buffer
 
 
 def _memory(operand: Any) -> Any:
@@ -22,12 +24,16 @@ def _memory(operand: Any) -> Any:
 
 
 def _spelled_out(program: Program) -> Program:
-    return program.rebuilt(elementary.COMPOSITE).rebuilt(elementary.IN_RANGE if program.guarded else elementary.EVERYWHERE)
+    return program.rebuilt(elementary.COMPOSITE).rebuilt(
+        elementary.IN_RANGE if program.guarded else elementary.EVERYWHERE
+    )
 
 
-def single_row(program: Program) -> Any:
+def single_row(program: Program) -> Callable[..., float]:
     """A function of floats that gives the first output, in the very bits that a kernel gives for that row."""
-    return compile_function(loops.one_row(_spelled_out(program)), c_double, [c_double] * program.arity, hold_gil=True)
+    text = loops.one_row(_spelled_out(program))
+    function: Callable[..., float] = compile_function(text, c_double, [c_double] * program.arity, hold_gil=True)
+    return function
 
 
 def _vectors_in_flight(program: Program, layout: Layout) -> int:

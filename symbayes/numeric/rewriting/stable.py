@@ -8,12 +8,12 @@ import sympy
 from sympy import Add, Expr, Mul, S
 
 from symbayes.notation.functions import Q
-from symbayes.numeric import forms, polynomials, tails
-from symbayes.numeric.forms import Form, Term, has_both_signs, sum_of
-from symbayes.numeric.lowering import Lowering, is_nan, sign
 from symbayes.numeric.operations import Value, ancestors
-from symbayes.numeric.scaling import CarefulScaling, QuickScaling
-from symbayes.numeric.vocabulary import ROOT_TWO, complemented, multiples, standard
+from symbayes.numeric.rewriting import forms, polynomials, tails
+from symbayes.numeric.rewriting.forms import Form, Term, has_both_signs, sum_of
+from symbayes.numeric.rewriting.lowering import Lowering, is_nan, sign
+from symbayes.numeric.rewriting.scaling import CarefulScaling, QuickScaling
+from symbayes.numeric.rewriting.vocabulary import ROOT_TWO, complemented, multiples, standard
 
 MAX_WHOLE_POWER = 64
 LARGE_FACTORIAL = 100.0
@@ -94,7 +94,9 @@ class StableLowering(Lowering):
     def _gamma(self, formula: Expr) -> Form:
         x = self.value(formula.args[0])
         large = x > LARGE_FACTORIAL
-        return Form(self.named(large.where(1.0, self.value(formula))), self.named(large.where(x.apply("loggamma"), 0.0)))
+        return Form(
+            self.named(large.where(1.0, self.value(formula))), self.named(large.where(x.apply("loggamma"), 0.0))
+        )
 
     def _power(self, base: Expr, power: Expr) -> Form:
         """bᵖ = sign(b)ᵖ·exp(p·ln|b|), which keeps whole powers of negative numbers, and powers of zero."""

@@ -83,7 +83,11 @@ def standard(formula: Any) -> Any:
 
 def _with_arguments(formula: Any, change: Callable[[Any], Any]) -> Any:
     arguments = [change(argument) for argument in formula.args]
-    return formula if all(new is old for new, old in zip(arguments, formula.args, strict=True)) else formula.func(*arguments)
+    return (
+        formula
+        if all(new is old for new, old in zip(arguments, formula.args, strict=True))
+        else formula.func(*arguments)
+    )
 
 
 def multiples(term: Expr, *functions: Any) -> Iterator[tuple[Expr, Expr]]:

@@ -1,0 +1,1 @@
+"""Which rows can be trusted, and exact values for those that cannot."""

@@ -1,0 +1,1 @@
+"""What runs a list of operations: LLVM, NumPy, or source code."""

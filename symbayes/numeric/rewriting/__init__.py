@@ -1,0 +1,1 @@
+"""Formulas as operations that neither overflow nor cancel."""
