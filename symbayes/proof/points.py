@@ -21,9 +21,7 @@ def candidate_point(conditions: Iterable[Basic | Term], seconds: float = 0.2) ->
     >>> candidate_point([sympy.Max(x, -1000) > x])[x] < -1000
     True
     """
-    import z3
-
-    with suppress(NotProved, RecursionError, z3.Z3Exception):
+    with suppress(NotProved, RecursionError):
         formulas = [read(condition) for condition in conditions]
         script = smt.Script([*formulas, *(lemma.conclusion for lemma in lemmas_for(formulas))])
         inside = parts(*formulas)
@@ -31,11 +29,16 @@ def candidate_point(conditions: Iterable[Basic | Term], seconds: float = 0.2) ->
         for claim in inside:
             if claim.op == "integer" and not claim.args[0].domain:
                 script.lines.append(f"(assert (= {script.text(claim)} (is_int {script.text(claim.args[0])})))")
-        solver = z3.SimpleSolver(ctx=smt.context())
-        solver.set(timeout=max(1, int(seconds * 1000)))
-        solver.from_string(str(script))
-        if solver.check() == z3.sat:
-            model = solver.model()
-            values = {name: model.eval(z3.Real(text, smt.context()), True) for name, text in names.items()}
-            return {name: (v.approx(20) if z3.is_algebraic_value(v) else v).as_fraction() for name, v in values.items()}
+        return _model(script, names, seconds)
     return None
+
+
+def _model(script: smt.Script, names: dict[Any, str], seconds: float) -> dict[Any, Fraction] | None:
+    import z3
+
+    with smt.engine() as engine, engine.asked(engine.incremental, engine.parsed(script), seconds) as answer:
+        if answer != "sat":
+            return None
+        model = engine.incremental.model()
+        values = {name: model.eval(z3.Real(text, engine.context), True) for name, text in names.items()}
+        return {name: (v.approx(20) if z3.is_algebraic_value(v) else v).as_fraction() for name, v in values.items()}

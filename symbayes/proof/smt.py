@@ -5,13 +5,15 @@ known. So `unsat` proves a claim, while `sat` shows nothing at all.
 """
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from fractions import Fraction
 from typing import Any
 
 from symbayes.proof.terms import BINDERS, FORMULAS, RELATIONS, NotProved, Term
 
 MAX_DEGREE = 64  # a higher power is an unknown
+QUICK_SECONDS = 0.02
 
 _CONNECTIVES = {"and": "and true", "or": "or false", "not": "not", "implies": "=>", "iff": "="}
 _RELATIONS = {"<": "<", "<=": "<=", "=": "=", "!=": "distinct"}
@@ -102,36 +104,57 @@ def _numeral(value: Fraction) -> str:
     return f"(- {size})" if value < 0 else size
 
 
-def unsatisfiable(script: Script, seconds: float) -> bool:
-    """z3's incremental core is quick on most claims, and its complete procedure does better on the rest."""
-    quick = min(seconds, 0.02)
-    answer = run(f"{script}\n(check-sat)", quick)
-    if answer == "unknown":
-        answer = run(f"{script}\n(check-sat-using qfnra-nlsat)", (seconds - quick) / 2)
-    if answer == "unknown":
-        answer = run(f"{script}\n(check-sat)", (seconds - quick) / 2)
-    return answer == "unsat"
+class _Engine:
+    """One thread's z3. Its solvers are kept, since making one takes longer than most questions do."""
+
+    def __init__(self) -> None:
+        import z3
+
+        self.z3, self.context = z3, z3.Context()
+        self.parser = z3.ParserContext(self.context)
+        self.incremental = z3.SimpleSolver(ctx=self.context)
+        self.incremental.set(ctrl_c=False)  # or z3 would install a signal handler, and swallow Ctrl-C
+
+    def parsed(self, script: Script) -> Any:
+        assertions = self.parser.from_string(f"(push)\n{script}")
+        self.parser.from_string("(pop)")
+        return assertions
+
+    def complete(self) -> Any:
+        solver = self.z3.Tactic("qfnra-nlsat", self.context).solver()
+        solver.set(ctrl_c=False)
+        return solver
+
+    @contextmanager
+    def asked(self, solver: Any, assertions: Any, seconds: float) -> Iterator[str]:
+        """Gives sat, unsat or unknown. The assertions are forgotten afterwards."""
+        z3, context = self.z3, self.context.ref()
+        solver.set("timeout", max(1, min(int(seconds * 1000), 2**31)))
+        solver.push()
+        for index in range(len(assertions)):
+            z3.Z3_solver_assert(context, solver.solver, z3.Z3_ast_vector_get(context, assertions.vector, index))
+        yield str(solver.check())
+        solver.pop()
 
 
-def context() -> Any:
-    import z3
-
-    if not hasattr(_thread, "context"):
-        _thread.context = z3.Context()
-    return _thread.context
-
-
-def run(commands: str, seconds: float) -> str:
-    """What z3 prints for some commands, after which it forgets them."""
-    import z3
-
-    if seconds <= 0:
-        raise NotProved("out of time")
-    script = f"(set-option :timeout {max(1, int(seconds * 1000))})(push)\n{commands}\n(pop)"
+@contextmanager
+def engine() -> Iterator[_Engine]:
+    """This thread's z3. After an error or an interruption it may still hold assertions, so it is not put back."""
+    own = vars(_thread).pop("engine", None) or _Engine()
     try:
-        return str(z3.Z3_eval_smtlib2_string(context().ref(), script)).strip()
-    except BaseException as error:
-        vars(_thread).pop("context", None)  # it may still hold the assertions
-        if isinstance(error, z3.Z3Exception):
-            raise NotProved("z3 gave up") from error
-        raise
+        yield own
+    except own.z3.Z3Exception as error:
+        raise NotProved("z3 gave up") from error
+    _thread.engine = own
+
+
+def unsatisfiable(script: Script, seconds: float) -> bool:
+    """z3's incremental core is quick on most claims, and its complete procedure does better on most of the rest."""
+    quick = min(seconds, QUICK_SECONDS)
+    with engine() as z3:
+        assertions = z3.parsed(script)
+        for complete, allowed in ((False, quick), (True, (seconds - quick) / 2), (False, (seconds - quick) / 2)):
+            with z3.asked(z3.complete() if complete else z3.incremental, assertions, allowed) as answer:
+                if answer != "unknown":
+                    break
+    return answer == "unsat"
