@@ -36,6 +36,8 @@ def command(file: Path, assume: tuple[str, ...], output: Path | None, as_json: b
         working = verify(read_text(file), assume, language)
     except InputError as error:
         raise error.at(file) if error.line else error from None
+    if not working.findings:
+        raise InputError(say("This file has no working in it. Write one formula on each line.")).at(file)
     if output is not None:
         from symbayes.render.report import report
 

@@ -12,6 +12,7 @@ from sympy import Add, Basic, Expr, Mul, Pow, Rational, S
 
 from symbayes.notation.decimals import Rounded, as_decimal
 from symbayes.notation.functions import Special
+from symbayes.notation.textbook import Prior
 from symbayes.notation.vocabulary import GREEK
 
 OBSERVATION = "x"
@@ -232,4 +233,4 @@ def _factor_rank(factor: Expr) -> tuple[object, ...]:
     if base.is_Add:
         names = _names(base)
         return (4 if OBSERVATION in names else 2, _is_transcendental(base), names)
-    return (5, isinstance(base, sympy.exp), _names(base))
+    return (5, isinstance(base, sympy.exp), isinstance(base, Prior), _names(base))

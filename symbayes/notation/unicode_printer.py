@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 import sympy
 from sympy import Basic, Expr, S
+from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import BooleanFunction
 
 from symbayes.messages import say
@@ -14,6 +15,7 @@ from symbayes.notation import order
 from symbayes.notation.decimals import as_decimal, is_rounded, rounded_text
 from symbayes.notation.spelling import subscript, unicode_name
 from symbayes.notation.text_printer import Binding, TextPrinter, bound, within
+from symbayes.notation.textbook import Det
 from symbayes.notation.vocabulary import SUPERSCRIPTS
 
 
@@ -129,6 +131,11 @@ class UnicodePrinter(TextPrinter):
     def _print_Abs(self, size: Expr) -> str:
         return f"|{self._print(size.args[0])}|"
 
+    def _print_log(self, logarithm: Expr) -> str:
+        argument = self._print(logarithm.args[0])
+        in_bars = isinstance(logarithm.args[0], sympy.Abs | Det)
+        return bound(f"ln{argument}", Binding.POWER) if in_bars else f"ln({argument})"
+
     def _print_floor(self, whole: Expr) -> str:
         return f"⌊{self._print(whole.args[0])}⌋"
 
@@ -187,18 +194,32 @@ class UnicodePrinter(TextPrinter):
     def _print_ForAll(self, statement: Basic) -> str:
         claim, *ranges = statement.args
         over = (
-            "{} = {},…,{}".format(*map(self._print, each)) if isinstance(each, sympy.Tuple) else f"∀{self._print(each)}"
-            for each in ranges
+            self._index_range(*each) if isinstance(each, sympy.Tuple) else f"∀{self._print(each)}" for each in ranges
         )
         return bound(", ".join((self._print(claim), *over)), Binding.INFERENCE)
 
+    def _index_range(self, index: Expr, low: Expr, high: Expr) -> str:
+        return f"{self._print(index)} = {self._print(low)}{', ' if high - low == 1 else ',…,'}{self._print(high)}"
+
     def _print_Continuous(self, statement: Basic) -> str:
-        function, variable = map(self._print, statement.args)
-        return bound(f"{function} ∈ C⁰({variable})", Binding.RELATION)
+        function, point = statement.args
+        message = say("{function} is continuous at {point}", function=function, point=point)
+        return bound(message.text(self.language, self._print), Binding.RELATION)
 
     def _print_Derivative(self, derivative: Expr) -> str:
-        slopes = " ".join(f"d/d{self._print(variable)}" for variable in derivative.variables)
-        return bound(f"{slopes} [{self._print(derivative.expr)}]", Binding.PRODUCT)
+        sign = (
+            "∂"
+            if any(
+                len(part.free_symbols) > 1
+                for part in derivative.expr.atoms(AppliedUndef)
+                if part.name not in self.quantities
+            )
+            else "d"
+        )
+        text: str = self._print(derivative.expr)
+        for variable in derivative.variables:
+            text = bound(f"{sign}{within(text, Binding.ATOM)}/{sign}{self._print(variable)}", Binding.PRODUCT)
+        return text
 
     def _print_Piecewise(self, cases: sympy.Piecewise) -> str:
         lines = (
@@ -222,7 +243,7 @@ class UnicodePrinter(TextPrinter):
         return self.joined("⇒", statement.args, Binding.INFERENCE)
 
     def _print_Equivalent(self, statement: BooleanFunction) -> str:
-        return self.joined("⇔", statement.args, Binding.INFERENCE)
+        return bound(self.joined("⇔", statement.args, Binding.LOGIC), Binding.INFERENCE)
 
     def _print_Contains(self, statement: BooleanFunction) -> str:
         return self.joined("∈", statement.args, Binding.RELATION)
@@ -233,6 +254,12 @@ class UnicodePrinter(TextPrinter):
 
     def _print_FiniteSet(self, points: sympy.FiniteSet) -> str:
         return f"{{{self.listed(points.args)}}}"
+
+    def _print_Naturals(self, _: sympy.Set) -> str:
+        return "{1, 2, …}"
+
+    def _print_Naturals0(self, _: sympy.Set) -> str:
+        return "{0, 1, …}"
 
     def _print_Range(self, counts: sympy.Range) -> str:
         if counts.size.is_finite and counts.size <= 4:
@@ -252,8 +279,8 @@ class UnicodePrinter(TextPrinter):
 
 def _may_adjoin(before: str, after: str) -> bool:
     """Whether two factors side by side are plainly a product."""
-    if re.match(r"[\d|]|\(-|[A-Za-z_]{2}[A-Za-z]*(⁻¹)?\(|[a-z]{2}|e", after) or re.search(
-        r"(_\w+|\^\w+|√\w+|[!*]|[a-z]{2})$", before
+    if re.match(r"[\d|]|ln|\(-|[A-Za-z_]{2}[A-Za-z]*(⁻¹)?\(|[a-z]{2}|e", after) or re.search(
+        r"(_\w+|\^\w+|√\w+|[!*]|ln\|.*|[a-z]{2})$", before
     ):
         return False
     if re.fullmatch(r"[\d.]+", before):

@@ -40,7 +40,7 @@ def _meanings(form: Form, above: Form, given: Sequence[Basic]) -> dict[Rounded, 
     for each in given:
         if isinstance(each, sympy.Eq) and (value := each.rhs.xreplace(known)).is_number:
             known[each.lhs] = value
-    formulas = (above.typed, above.value, above.value.expand(), *known.values())
+    formulas = (above.typed, above.value, *_expanded(above.value), *known.values())
     numbers = [(number, number.evalf()) for formula in formulas for number in _numbers(formula, known)]
     meanings = {}
     for decimal in new:
@@ -48,6 +48,12 @@ def _meanings(form: Form, above: Form, given: Sequence[Basic]) -> dict[Rounded, 
         if (number := next(near, decimal.value)) != decimal.value:
             meanings[decimal] = number
     return meanings
+
+
+def _expanded(formula: Basic) -> list[Expr]:
+    return (
+        [formula.expand()] if isinstance(formula, Expr) else [each for part in formula.args for each in _expanded(part)]
+    )
 
 
 def _numbers(formula: Basic, known: dict[Basic, Basic]) -> Iterator[Expr]:
