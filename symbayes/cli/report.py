@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from symbayes.render.contents import Subject
 
 WHOLE_THEORY = "theory"
-WORKING = (".txt", ".tex", ".md")
 
 
 @click.command("report")
@@ -47,7 +46,7 @@ WORKING = (".txt", ".tex", ".md")
 def command(sources: Sequence[str], output: Path | None, values: Mapping[str, str], **choices: Any) -> None:
     """Write a derivation report.
 
-    It is of a problem file, a theorem, the whole theory, or a file of written working. Several make one document.
+    It is of a problem file, a theorem by name, or the whole theory. Several make one document.
     """
     from symbayes.render.report import check_target, report
 
@@ -73,10 +72,6 @@ def _subjects(sources: Sequence[str], values: Mapping[str, str]) -> "list[Subjec
 
 def _read(source: str) -> "list[Problem | Subject]":
     path = Path(source)
-    if path.suffix.lower() in WORKING:
-        from symbayes.checker.verify import verify_file
-
-        return [verify_file(path)]
     if path.suffix or len(path.parts) > 1:
         from symbayes.problem.reader import load
 

@@ -19,7 +19,7 @@ from symbayes.notation.latex_arithmetic import ArithmeticPrinter
 from symbayes.notation.latex_layout import INDENT, SHORT_SIDE, Joint, rows, width
 from symbayes.notation.latex_names import text_latex
 from symbayes.notation.text_printer import Binding, bound
-from symbayes.notation.textbook import ForAll, Region
+from symbayes.notation.textbook import Region
 
 Notation = Literal["classes", "hypotheses"]
 NOTATIONS: tuple[Notation, ...] = get_args(Notation)
@@ -160,10 +160,10 @@ class TextbookPrinter(ArithmeticPrinter):
     def _print_Contains(self, statement: Basic) -> str:
         return self.related(statement.args, [r"\in"])
 
-    def clauses(self, clauses: Iterable[Basic], link: str, least: Binding = Binding.RELATION) -> str:
+    def clauses(self, clauses: Iterable[Basic], link: str) -> str:
         gap = r"\;" if self.small else r"\quad"
         between = rf" {gap} {link} {gap} " if self.room is None else rf"{Joint.CLAUSE}{link} {gap} "
-        return bound(between.join(self.within(clause, least) for clause in clauses), Binding.LOGIC)
+        return bound(between.join(self.within(clause, Binding.RELATION) for clause in clauses), Binding.LOGIC)
 
     def _print_And(self, both: Basic) -> str:
         if chain := order.chain(both):
@@ -177,15 +177,11 @@ class TextbookPrinter(ArithmeticPrinter):
     def _print_Not(self, denial: Basic) -> str:
         return rf"\neg {self.fenced(self._print(denial.args[0]))}"
 
-    def _implication(self, statement: Basic, arrow: str) -> str:
-        nested = any(isinstance(side, sympy.Implies | sympy.Equivalent | ForAll) for side in statement.args)
-        return self.clauses(statement.args, arrow, Binding.RELATION if nested else Binding.LOGIC)
-
     def _print_Implies(self, statement: Basic) -> str:
-        return self._implication(statement, r"\Longrightarrow")
+        return self.clauses(statement.args, r"\Longrightarrow")
 
     def _print_Equivalent(self, statement: Basic) -> str:
-        return self._implication(statement, r"\Longleftrightarrow")
+        return self.clauses(statement.args, r"\Longleftrightarrow")
 
     def _print_ForAll(self, statement: Basic) -> str:
         claim, *ranges = statement.args
@@ -253,6 +249,12 @@ class TextbookPrinter(ArithmeticPrinter):
 
     def _print_Complement(self, rest: Basic) -> str:
         return self._combined(rest, r"\setminus")
+
+    def _print_Naturals(self, _: Basic) -> str:
+        return r"\{1, 2, \dots\}"
+
+    def _print_Naturals0(self, _: Basic) -> str:
+        return r"\{0, 1, 2, \dots\}"
 
     def _print_EmptySet(self, _: Basic) -> str:
         return r"\varnothing"

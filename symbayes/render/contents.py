@@ -1,16 +1,12 @@
 """What goes into a report, and in what order."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from symbayes.messages import InputError, say, suggestion
 from symbayes.proof.derivation import Derivation
 from symbayes.render import steps
-from symbayes.render.document import Block, Display, Document, Entries, Heading, Items, Paragraph, Text
-from symbayes.render.figures import figures
-from symbayes.render.statement import statement
-from symbayes.solver.explain.derive import meaning, results, rule
-from symbayes.solver.questions.ask import answers
+from symbayes.render.document import Block, Document, Heading, Text
 from symbayes.solver.solution import Solution
 
 DETAILS = ("brief", "full")
@@ -40,15 +36,17 @@ def document(subjects: Sequence[Subject], depth: Depth, title: Text = ()) -> Doc
     solved = any(isinstance(subject, Solution) for subject in subjects)
     several = len(subjects) > 1
     blocks: list[Block] = []
+    derivations: list[Derivation] = []
     for index, subject in enumerate(subjects):
         if several:
             fresh_page = index > 0 and solved and depth.steps
             blocks.append(Heading(title_of(subject), level=1, numbered=True, fresh_page=fresh_page))
-        blocks += blocks_of(subject, depth)
-    derivations = [derivation for subject in subjects for derivation in _derivations(subject)]
+        own_blocks, own_derivations = section(subject, depth)
+        blocks += own_blocks
+        derivations += own_derivations
     if any(derivation.steps for derivation in derivations):
         blocks.append(Heading(say("Appendix: what was checked"), level=1 if several else 2))
-        blocks += steps.appendix(derivations, solved and depth.figures)
+        blocks += steps.appendix(derivations, solved, drawn=any(block.kind == "figure" for block in blocks))
     general = say("Worked problems in Bayes decision theory") if solved else say("Bayes decision theory")
     return Document(title or (general if several else title_of(subjects[0])), tuple(blocks))
 
@@ -59,54 +57,10 @@ def title_of(subject: Subject) -> Text:
     return subject.problem.title or say("A decision problem")
 
 
-def blocks_of(subject: Subject, depth: Depth) -> Iterator[Block]:
+def section(subject: Subject, depth: Depth) -> tuple[list[Block], list[Derivation]]:
+    """One subject's blocks, and the derivations that they rest on."""
     if isinstance(subject, Derivation):
-        yield from steps.theorem(subject, depth.steps)
-        return
-    yield Heading(say("The problem"))
-    yield from statement(subject.problem)
-    if subject.cases:
-        yield from _cases(subject, depth)
-    else:
-        if depth.steps and subject.derivation.steps:
-            yield Heading(say("Solution"))
-            yield from steps.numbered(subject.derivation.steps)
-        yield Heading(say("Result"))
-        yield from _result(subject)
-    if depth.figures:
-        yield from figures(subject)
-    for answer in answers(subject):
-        yield Heading(answer.title)
-        if depth.steps:
-            yield from steps.numbered(answer.derivation.steps)
-        yield Paragraph(tuple(answer.lines))
+        return list(steps.theorem(subject, depth.steps)), [subject]
+    from symbayes.render.solutions import worked_solution
 
-
-def _cases(solution: Solution, depth: Depth) -> Iterator[Block]:
-    yield Paragraph(
-        say("The form of the rule depends on the parameters, so there are {count} cases.", count=len(solution.cases))
-    )
-    for number, case in enumerate(solution.cases, 1):
-        yield Heading(say("Case {number}", number=number))
-        yield Display(say("Suppose that"), case.when)
-        if depth.steps:
-            yield from steps.numbered(case.derivation.steps)
-        yield from _result(case)
-
-
-def _result(solution: Solution) -> Iterator[Block]:
-    words, formula = rule(solution)
-    yield Paragraph(words) if formula is None else Display(words, formula, boxed=True)
-    if rows := tuple(results(solution)):
-        yield Entries(rows)
-    if sentences := (*meaning(solution), *solution.notes):
-        yield Paragraph(sentences)
-    if solution.missing:
-        yield Paragraph((), lead=say("What could not be worked out."))
-        yield Items(solution.missing)
-
-
-def _derivations(subject: Subject) -> list[Derivation]:
-    if isinstance(subject, Derivation):
-        return [subject]
-    return [each.derivation for each in (*(subject.cases or (subject,)), *answers(subject))]
+    return worked_solution(subject, depth.steps, depth.figures)

@@ -9,6 +9,7 @@ from math_core import LatexError, LatexToMathML
 from symbayes.messages import InputError, say
 from symbayes.notation.latex import Style
 from symbayes.problem.problem import Problem
+from symbayes.render.contents import Depth, section
 from symbayes.render.document import Block, Document, Text
 from symbayes.render.statement import statement
 from symbayes.render.templating import fill, stylesheet, typesetter
@@ -41,9 +42,8 @@ def problem_sheet(problem: Problem, language: str = "en") -> Markup:
 
 def solution_html(solution: Solution, language: str = "en", figures: bool = True, detail: str = "full") -> Markup:
     """The problem and its worked solution, with no title."""
-    from symbayes.render.contents import Depth, blocks_of
-
-    return _blocks(tuple(blocks_of(solution, Depth(detail, figures))), language)
+    blocks, _ = section(solution, Depth(detail, figures))
+    return _blocks(tuple(blocks), language)
 
 
 def _blocks(blocks: tuple[Block, ...], language: str) -> Markup:

@@ -49,7 +49,7 @@ def _document(subject: Any, depth: "Depth") -> "Document":
     from symbayes.checker.verdict import Verdict
     from symbayes.messages import say
     from symbayes.problem.problem import Problem
-    from symbayes.render.contents import blocks_of, title_of
+    from symbayes.render.contents import section, title_of
     from symbayes.render.document import Display, Document, Paragraph
     from symbayes.render.report import subjects
     from symbayes.render.statement import statement
@@ -60,4 +60,5 @@ def _document(subject: Any, depth: "Depth") -> "Document":
     if isinstance(subject, Problem):
         return Document(subject.title, tuple(statement(subject)))
     [shown] = subjects(subject)
-    return Document(title_of(shown), tuple(blocks_of(shown, depth)))
+    blocks, _ = section(shown, depth)
+    return Document(title_of(shown), tuple(blocks))

@@ -12,7 +12,6 @@ from symbayes.render.compiler import NoEngine, compile_tex
 from symbayes.render.contents import Depth, Subject, document
 from symbayes.render.document import Document, Figure
 from symbayes.render.templating import fill, svg
-from symbayes.solver.solve import solve
 
 SUFFIXES = (".html", ".pdf", ".tex", ".md")
 
@@ -70,17 +69,16 @@ def check_target(target: Path, fragment: bool, template: str | PathLike[str] | N
 
 def subjects(given: Reportable | Iterable[Reportable]) -> list[Subject]:
     listed = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-    found = [
-        solve(each)
-        if isinstance(each, Problem)
-        else getattr(each, "derivation", each)
-        if not isinstance(each, Subject)
-        else each
-        for each in listed
-    ]
+    found = [_solved(each) if isinstance(each, Problem) else each for each in listed]
     if not found or not all(isinstance(each, Subject) for each in found):
         raise InputError(say("A report is of solutions or derivations. Make them with solve, prove or verify."))
     return found
+
+
+def _solved(problem: Problem) -> Subject:
+    from symbayes.solver.solve import solve
+
+    return solve(problem)
 
 
 def _write_markdown(made: Document, target: Path, style: Style, fragment: bool, template: Path | None) -> None:

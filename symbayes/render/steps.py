@@ -56,8 +56,8 @@ def numbered(steps: Sequence[Step]) -> Iterator[NumberedStep]:
         yield NumberedStep(number, step.reason, step.statement, status, MARKS[status][0])
 
 
-def appendix(derivations: Sequence[Derivation], solved: bool) -> Iterator[Block]:
-    """`solved` tells that the report also has results and figures, which are no steps."""
+def appendix(derivations: Sequence[Derivation], solved: bool, drawn: bool) -> Iterator[Block]:
+    """`solved` and `drawn` tell whether the report has a solved problem, and a figure."""
     counts = Counter(step.status for derivation in derivations for step in derivation.steps)
     yield Paragraph(say("Each step was put to a machine check, with these outcomes."))
     yield Entries(tuple((_tally(status, counts[status]), MARKS[status][1]) for status in MARKS if counts[status]))
@@ -66,7 +66,11 @@ def appendix(derivations: Sequence[Derivation], solved: bool) -> Iterator[Block]
         "It trusts the kernel of symbayes, the Z3 solver and the Arb library. "
         "The formulas are checked, and the sentences between them are commentary."
     )
-    yield Paragraph((trusted, say("Figures are drawn in floating point, and prove nothing.")) if solved else trusted)
+    assumed = say(
+        "For a problem, the assumptions are its data and the definitions of the quantities that the steps name."
+    )
+    figures = say("Figures are drawn in floating point, and prove nothing.")
+    yield Paragraph((trusted, *[assumed] * solved, *[figures] * drawn))
 
 
 def _assumptions(derivation: Derivation) -> Iterator[Text]:

@@ -1,0 +1,60 @@
+"""A solved problem as a textbook works it: the problem, the steps, the result, the figures and further questions."""
+
+from collections.abc import Iterator
+
+from symbayes.messages import say
+from symbayes.proof.derivation import Derivation
+from symbayes.render.document import Block, Display, Entries, Heading, Items, Paragraph
+from symbayes.render.figures import figures
+from symbayes.render.statement import statement
+from symbayes.render.steps import numbered
+from symbayes.solver.explain.meaning import meaning
+from symbayes.solver.explain.results import results
+from symbayes.solver.explain.rule import rule
+from symbayes.solver.solution import Solution
+
+
+def worked_solution(solution: Solution, with_steps: bool, with_figures: bool) -> tuple[list[Block], list[Derivation]]:
+    """The blocks, and the derivations that they rest on."""
+    blocks = [Heading(say("The problem")), *statement(solution.problem)]
+    if solution.cases:
+        blocks += _cases(solution, with_steps)
+    else:
+        if with_steps and solution.derivation.steps:
+            blocks += (Heading(say("Solution")), *numbered(solution.derivation.steps))
+        blocks += (Heading(say("Result")), *_result(solution))
+    if with_figures:
+        blocks += figures(solution)
+    derivations = [case.derivation for case in solution.cases or (solution,)]
+    if solution.problem.questions:
+        from symbayes.solver.questions.ask import answers
+
+        for answer in answers(solution):
+            blocks += (Heading(answer.title), *numbered(answer.derivation.steps if with_steps else ()))
+            blocks.append(Paragraph(answer.lines))
+            derivations.append(answer.derivation)
+    return blocks, derivations
+
+
+def _cases(solution: Solution, with_steps: bool) -> Iterator[Block]:
+    yield Paragraph(
+        say("The form of the rule depends on the parameters, so there are {count} cases.", count=len(solution.cases))
+    )
+    for number, case in enumerate(solution.cases, 1):
+        yield Heading(say("Case {number}", number=number))
+        yield Display(say("Suppose that"), case.when)
+        if with_steps:
+            yield from numbered(case.derivation.steps)
+        yield from _result(case)
+
+
+def _result(solution: Solution) -> Iterator[Block]:
+    words, formula = rule(solution)
+    yield Paragraph(words) if formula is None else Display(words, formula, boxed=True)
+    if rows := tuple(results(solution)):
+        yield Entries(rows)
+    if sentences := (*meaning(solution), *solution.notes):
+        yield Paragraph(sentences)
+    if solution.missing:
+        yield Paragraph((), lead=say("What could not be worked out."))
+        yield Items(solution.missing)
