@@ -2,21 +2,23 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
 
-from sympy import Basic, Expr, Float, Integral, Lambda, Sum
+from sympy import Basic, Expr, Float, Integral, Lambda, Sum, preorder_traversal
 from sympy.core.function import AppliedUndef
 
 from symbayes.messages import Message
 from symbayes.notation.decimals import Rounded
-from symbayes.notation.textbook import Chain, ForAll
+from symbayes.notation.textbook import Chain, ForAll, Likelihood
+from symbayes.proof import kernel
 from symbayes.proof.balls import Formula, Undefined, Unsure, enclose
 from symbayes.proof.derivation import Derivation, Evidence, Step
-from symbayes.proof.prover import Prover
+from symbayes.proof.prover import establish
+from symbayes.proof.reading import read
 from symbayes.solver.numbers import is_exact
-from symbayes.solver.working import equal, worked
+from symbayes.solver.working import SHOWN_DIGITS, equal, worked
 
 TRIAL_BITS = 256
 
@@ -36,42 +38,101 @@ class Claim:
     trials: tuple[Mapping[Expr, Expr], ...] = ()  # points that check a statement which the solver found by enclosures
 
 
-def computed(reason: Message, name: Expr, *links: Expr, **more: Any) -> Claim:
+def computed(reason: Message, name: Expr, *links: Expr, digits: int = SHOWN_DIGITS, **more: Any) -> Claim:
     """The claim name = definition = … = value ≈ decimal, whose last link is the solver's value."""
     definition = equal(name, links[0]) if is_exact(links[0]) else None
-    return Claim(worked(name, *links), reason, definition=definition, result=(name, links[-1]), **more)
+    return Claim(worked(name, *links, digits=digits), reason, definition=definition, result=(name, links[-1]), **more)
 
 
 def checked(
     title: Message, assumptions: tuple[Basic, ...], claims: Iterable[Claim], given: Iterable[Basic] = ()
 ) -> Derivation:
     """Check each claim. `given` holds equations, such as P(ω₁) = 0.9, that say what the names stand for."""
-    claims = tuple(claims)
-    equations = tuple(dict.fromkeys((*given, *(claim.definition for claim in claims if claim.definition is not None))))
-    meanings = dict(_sides(equation) for equation in equations)
-    if len(meanings) < len(equations):  # two definitions could contradict each other, and so prove anything
-        raise ValueError("A name is defined twice.")
-    meanings |= dict(claim.result for claim in claims if claim.result)
-    particular = Prover((*assumptions, *equations))
-    general = Prover((*assumptions, *(one for one in equations if not isinstance(one, ForAll))))
-    steps = (_step(claim, general if claim.general else particular, meanings) for claim in claims)
-    return Derivation(title, (*assumptions, *equations), tuple(steps))
+    ledger = _Ledger(assumptions)
+    for equation in given:
+        ledger.define(equation)
+    steps = tuple(ledger.step(claim) for claim in claims)
+    used = dict.fromkeys((*assumptions, *(assumption for step in steps for assumption in step.given)))
+    return Derivation(title, tuple(used), steps)
 
 
-def _sides(equation: Basic) -> tuple[Expr, Expr]:
-    name, meaning = (equation.args[0] if isinstance(equation, ForAll) else equation).args
-    return name, meaning
+@dataclass(frozen=True)
+class _Fact:
+    """An equation for a name: an assumption, or with a `theorem` the result of an earlier step."""
+
+    equation: Basic
+    given: tuple[Basic, ...]
+    theorem: kernel.Theorem | None = None
 
 
-def _step(claim: Claim, prover: Prover, meanings: Mapping[Expr, Expr]) -> Step:
-    value = claim.result[1] if claim.result else claim.statement
-    if value.has(Float) or claim.statement.has(Float):
-        return Step(claim.statement, claim.reason, evidence="estimated", cites=claim.cites)
-    if is_exact(value) and not claim.beyond_kernel:
-        step = prover.step(claim.statement, claim.reason, cites=claim.cites, antiderivatives=claim.antiderivatives)
-        if step.proved:
+@dataclass
+class _Ledger:
+    """What is known of each name. A claim is given only the facts that it needs, which keeps its proof quick."""
+
+    assumptions: tuple[Basic, ...]
+    facts: dict[Basic, _Fact] = field(default_factory=dict)
+    meanings: dict[Expr, Expr] = field(default_factory=dict)
+
+    def define(self, equation: Basic) -> None:
+        name, meaning = (equation.args[0] if isinstance(equation, ForAll) else equation).args
+        if name in self.facts:  # two definitions could contradict each other, and so prove anything
+            raise ValueError(f"{name} is defined twice.")
+        self.facts[name], self.meanings[name] = _Fact(equation, (equation,)), meaning
+
+    def step(self, claim: Claim) -> Step:
+        if claim.definition is not None:
+            self.define(claim.definition)
+        if claim.result is not None:
+            self.meanings[claim.result[0]] = claim.result[1]
+        value = claim.result[1] if claim.result else claim.statement
+        if value.has(Float) or claim.statement.has(Float):
+            return Step(claim.statement, claim.reason, evidence="estimated", cites=claim.cites)
+        if is_exact(value) and not claim.beyond_kernel and (step := self._proved(claim)):
+            if claim.result is not None:
+                self._keep(step)
             return step
-    return Step(claim.statement, claim.reason, evidence=_by_enclosures(claim, meanings), cites=claim.cites)
+        return Step(claim.statement, claim.reason, evidence=_by_enclosures(claim, self.meanings), cites=claim.cites)
+
+    def _proved(self, claim: Claim) -> Step | None:
+        # The link that defines a name needs no proof, and the links after it do not need the name.
+        sides = claim.statement.args
+        defining = isinstance(claim.statement, Chain) and sides[2:] and equal(*sides[:2]) == claim.definition
+        goal = Chain(*sides[1:]) if defining else claim.statement
+        facts = self._needed(goal, claim.general)
+        known = (*self.assumptions, *(fact.equation for fact in facts))
+        if (theorem := establish(goal, known, antiderivatives=claim.antiderivatives)) is None:
+            return None
+        if defining:
+            facts.append(self.facts[sides[0]])
+            theorem = kernel.cut(kernel.conjoin(*map(kernel.assume, read(claim.statement).args)), theorem)
+        theorem = kernel.cut(theorem, *(fact.theorem for fact in facts if fact.theorem))
+        given = dict.fromkeys((*self.assumptions, *(one for fact in facts for one in fact.given)))
+        return Step(claim.statement, claim.reason, theorem, tuple(given), cites=claim.cites)
+
+    def _needed(self, goal: Basic, general: bool) -> list[_Fact]:
+        """The facts about each name in the claim, and about the names in those. A density serves at every point."""
+        found: dict[Basic, _Fact] = {}
+        formulas = [goal]
+        while formulas:
+            for node in preorder_traversal(formulas.pop()):
+                for name in (node, *self._densities_like(node)):
+                    fact = self.facts.get(name)
+                    if fact and name not in found and not (general and isinstance(fact.equation, ForAll)):
+                        found[name] = fact
+                        formulas.append(fact.equation)
+        return [fact for name, fact in self.facts.items() if name in found]
+
+    def _densities_like(self, node: Basic) -> list[Basic]:
+        if node.func is not Likelihood or node in self.facts:
+            return []
+        return [name for name in self.facts if name.func is Likelihood and name.args[1] == node.args[1]]
+
+    def _keep(self, step: Step) -> None:
+        """From name = … = value, later claims need only name = value."""
+        name, *sides = (side for side in step.statement.args if not isinstance(side, Rounded))
+        if step.theorem is not None and sides[1:]:
+            links = (kernel.cut(kernel.assume(read(equal(*pair))), step.theorem) for pair in pairwise((name, *sides)))
+            self.facts[name] = _Fact(equal(name, sides[-1]), step.given, kernel.chain(read(name), *links))
 
 
 def _by_enclosures(claim: Claim, meanings: Mapping[Expr, Expr]) -> Evidence:

@@ -9,22 +9,26 @@ from sympy import Add, Basic, Eq, Expr, Float, Mul, Pow, S
 from symbayes.notation.decimals import Rounded, as_decimal
 from symbayes.notation.printer import to_unicode
 from symbayes.notation.textbook import Chain
+from symbayes.proof.verbatim import verbatim
 from symbayes.solver.numbers import decimal, is_exact
 
 SHOWN_DIGITS = 5
-LONGEST_EXACT_NUMBER = 120  # characters; a longer closed form is left to the JSON, and its decimal is shown
+# In characters. A longer closed form is left to the JSON, and its decimal is shown.
+LONGEST_NUMBER = 120
+LONGEST_NUMBER_IN_WORKING = 45
 
 
 def equal(left: Basic, right: Basic) -> Basic:
-    return Eq(left, right, evaluate=False)
+    return verbatim(Eq, left, right)
 
 
 def product(*factors: Expr) -> Expr:
-    return Mul(*factors, evaluate=False)
+    return verbatim(Mul, *factors) if factors[1:] else factors[0]
 
 
 def plus(terms: Iterable[Expr]) -> Expr:
-    return Add(*terms, evaluate=False)
+    listed = list(terms) or [S.Zero]
+    return verbatim(Add, *listed) if listed[1:] else listed[0]
 
 
 def minus(left: Expr, right: Expr) -> Expr:
@@ -32,7 +36,7 @@ def minus(left: Expr, right: Expr) -> Expr:
 
 
 def over(above: Expr, below: Expr) -> Expr:
-    return product(above, Pow(below, -1, evaluate=False))
+    return product(above, verbatim(Pow, below, S.NegativeOne))
 
 
 def weighted_sum(products: Iterable[Iterable[Expr]]) -> Expr:
@@ -41,29 +45,30 @@ def weighted_sum(products: Iterable[Iterable[Expr]]) -> Expr:
     return plus(product(*row) for row in rows if 0 not in row)
 
 
-def rounded(number: Expr) -> Expr:
+def rounded(number: Expr, digits: int = SHOWN_DIGITS) -> Expr:
     """The number's decimal, or the number itself where that is as short and exact."""
     if not number.is_number or number.is_infinite or number.is_Integer or (number.is_Rational and as_decimal(number)):
         return number
     size = decimal(number)
     if size and abs(mpmath.log10(abs(size))) > 1000:  # its digits would not be worth a fraction of that length
-        return Float(size, SHOWN_DIGITS)
-    digits = Decimal(mpmath.nstr(size, SHOWN_DIGITS, strip_zeros=False))
-    if number.is_Rational and digits.as_integer_ratio() == (number.p, number.q):
+        return Float(size, digits)
+    nearest = Decimal(mpmath.nstr(size, digits, strip_zeros=False))
+    if number.is_Rational and nearest.as_integer_ratio() == (number.p, number.q):
         return number
-    return Rounded.of(digits) if size else S.Zero
+    return Rounded.of(nearest) if size else S.Zero
 
 
-def brief(number: Expr) -> Expr:
+def brief(number: Expr, digits: int = SHOWN_DIGITS) -> Expr:
     """The number as it is best put into a sentence."""
-    return number if number.is_Rational and len(str(number)) <= 7 else rounded(number)
+    return number if number.is_Rational and len(str(number)) <= 7 else rounded(number, digits)
 
 
-def worked(name: Expr, *links: Expr) -> Basic:
+def worked(name: Expr, *links: Expr, digits: int = SHOWN_DIGITS) -> Basic:
     """name = … = value ≈ decimal, without a link that would read the same as the one before it."""
     *working, value = links
-    readable = is_exact(value) and (not value.is_number or len(to_unicode(value)) <= LONGEST_EXACT_NUMBER)
-    last = (value, rounded(value)) if readable or not value.is_number else (rounded(value),)
+    longest = LONGEST_NUMBER_IN_WORKING if working else LONGEST_NUMBER
+    readable = not value.is_number or (is_exact(value) and len(to_unicode(value)) <= longest)
+    last = (value, rounded(value, digits)) if readable else (rounded(value, digits),)
     sides = [name, *working, *last]
     texts = [to_unicode(side) for side in sides]
     kept = [side for at, side in enumerate(sides) if at < 2 or texts[at] != texts[at - 1]]

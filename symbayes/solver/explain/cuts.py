@@ -16,7 +16,12 @@ NEAR = Rational(1, 10**9)
 def cut_claims(names: Names) -> Iterator[Claim]:
     for crossing in names.solution.crossings:
         if crossing.point in names.cuts:
-            yield computed(_reason(names, crossing), names.cuts[crossing.point], crossing.point)
+            yield computed(
+                _reason(names, crossing),
+                names.cuts[crossing.point],
+                crossing.point,
+                digits=names.digits(crossing.point),
+            )
 
 
 def _reason(names: Names, crossing: Crossing) -> Message:

@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from sympy import Add, Expr, Integral, Lambda, Sum
+from sympy import Add, Expr, Integral, Lambda, Sum, Tuple
 from sympy.core.symbol import Str
 
 from symbayes.messages import Message
 from symbayes.notation.textbook import Likelihood
 from symbayes.problem.distribution import Continuous, Distribution, Piece, x
 from symbayes.problem.given import Outcomes
+from symbayes.proof.verbatim import verbatim
 from symbayes.solver.claims import Claim, computed
 from symbayes.solver.explain.names import density
 from symbayes.solver.facts import Facts
@@ -88,7 +89,7 @@ def _over(span: Span, integrand: Expr, variable: Expr, cuts: Mapping[Expr, Expr]
     if span.whole and span.low == span.high:
         return integrand.xreplace({variable: span.low})
     limits = (variable, cuts.get(span.low, span.low), cuts.get(span.high, span.high))
-    return (Sum if span.whole else Integral)(integrand, limits)
+    return verbatim(Sum if span.whole else Integral, integrand, Tuple(*limits))
 
 
 def _masses(model: Distribution, span: Span, facts: Facts, cuts: Mapping[Expr, Expr]) -> Iterator[Expr]:

@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
+import mpmath
 from sympy import Add, And, Basic, Eq, Expr, Ge, Gt, Le, Lt, Or, Piecewise, S, Symbol, count_ops
 from sympy.core.symbol import Str
 
@@ -12,12 +14,14 @@ from symbayes.notation.functions import symbol
 from symbayes.notation.textbook import Alpha, ForAll, Likelihood, Loss, Omega, Posterior, Prior
 from symbayes.problem.distribution import Continuous, Count, Distribution, x
 from symbayes.problem.given import GivenLikelihood, GivenPosterior, Outcomes
+from symbayes.proof.verbatim import verbatim
 from symbayes.solver.facts import Facts
-from symbayes.solver.numbers import is_exact
+from symbayes.solver.numbers import decimal, is_exact
 from symbayes.solver.solution import Solution
 from symbayes.solver.space import Span
-from symbayes.solver.working import equal
+from symbayes.solver.working import SHOWN_DIGITS, equal
 
+MOST_DIGITS = 15
 SHORT_FORMULA = 2  # operations; a longer boundary gets a name
 
 
@@ -78,6 +82,19 @@ class Names:
             if self._taken.isdisjoint(names):
                 break
         return dict(zip(points, names, strict=True))
+
+    def digits(self, point: Expr) -> int:
+        """Enough digits to tell a boundary from the others and from the models' own numbers, such as a mean of 10⁹."""
+        if not point.is_number or point.is_infinite or not (size := decimal(point)):
+            return SHOWN_DIGITS
+        gap = min((abs(size - other) for other in self._landmarks if other != size), default=abs(size))
+        return min(max(SHOWN_DIGITS, 3 + int(mpmath.log10(abs(size) / gap))), MOST_DIGITS)
+
+    @cached_property
+    def _landmarks(self) -> list[Any]:
+        given = (value for model in self.models for _, part in model.components for _, value in part.arguments)
+        numbers = (*(one for one in given if isinstance(one, Expr)), *(one.point for one in self.solution.crossings))
+        return [decimal(one) for one in numbers if one.is_number]
 
     def named(self, span: Span) -> Span:
         return Span(self.cuts.get(span.low, span.low), self.cuts.get(span.high, span.high), span.whole)
@@ -151,6 +168,4 @@ def in_order(connective: type, parts: list[Basic]) -> Basic:
     """A conjunction or disjunction that keeps its parts as they are: SymPy would sort them and compare their sides."""
     if len(parts) < 2:
         return parts[0] if parts else S(connective is And)
-    joined = Basic.__new__(connective, *parts)
-    joined._argset = frozenset(parts)
-    return joined
+    return verbatim(connective, *parts)

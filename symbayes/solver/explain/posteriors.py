@@ -1,13 +1,15 @@
 """The steps from Bayes' formula to the decision, for one observation or for each outcome."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from sympy import Add, And, Basic, Equivalent, Expr, Gt, Lt, Max, Min
+from sympy import Add, And, Basic, Expr, Gt, Lt, Max, Min
 
 from symbayes.messages import say
+from symbayes.notation.sets import Iff
 from symbayes.notation.textbook import ConditionalRisk, Evidence, Likelihood, Loss, Posterior, Prior
 from symbayes.problem.distribution import x
 from symbayes.problem.given import Outcomes
+from symbayes.proof.verbatim import verbatim
 from symbayes.solver.claims import Claim, computed
 from symbayes.solver.explain.names import Names, in_order
 from symbayes.solver.solution import Decision, Solution
@@ -65,7 +67,7 @@ def _comparison(names: Names, decision: Decision) -> Iterator[Claim]:
             first, second = (action.losses for action in solution.problem.actions)
             posteriors = list((decision.posterior or {}).values())
             sides = product(second[0] - first[0], posteriors[0]), product(first[1] - second[1], posteriors[1])
-            statement = Equivalent(Lt(*scores, evaluate=False), Gt(*sides, evaluate=False), evaluate=False)
+            statement = verbatim(Iff, Lt(*scores, evaluate=False), Gt(*sides, evaluate=False))
             yield Claim(statement, say("Compare the two risks, and collect the terms."), "two-class-rule")
         return
     first, *tied = best = [solution.actions.index(name) for name in decision.best]
@@ -106,12 +108,5 @@ def for_each_outcome(names: Names) -> Iterator[Claim]:
                     **fields,
                 )
             best = Add(*(product(*factors).doit() for factors in rows[cell.actions[0]]))
-            scores = extreme(Min if solution.problem.has_losses else Max, [weighted_sum(row) for row in rows])
+            scores = verbatim(Min if solution.problem.has_losses else Max, *map(weighted_sum, rows))
             yield Claim(worked(scores, weighted_sum(rows[cell.actions[0]]), best), reason, "conditional-risk")
-
-
-def extreme(which: type, scores: Sequence[Expr]) -> Expr:
-    """Min or Max of the scores in their given order, repeats included."""
-    made = Expr.__new__(which, *scores)
-    made._argset = frozenset(scores)
-    return made

@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sympy import Add, And, Basic, Equivalent, Expr, Ge, Gt, Implies, Le, Lt, Pow, S, exp, log
+from sympy import Add, And, Basic, Expr, Ge, Gt, Implies, Le, Lt, Pow, S, exp, log
 from sympy.core.symbol import Str
 
 from symbayes.messages import say
+from symbayes.notation.sets import Iff
 from symbayes.notation.textbook import (
     Chain,
     ConditionalRisk,
@@ -19,6 +20,7 @@ from symbayes.notation.textbook import (
     Prior,
 )
 from symbayes.problem.distribution import x
+from symbayes.proof.verbatim import verbatim
 from symbayes.solver.claims import Claim, computed
 from symbayes.solver.explain.cuts import trials
 from symbayes.solver.explain.masses import overlap
@@ -93,12 +95,12 @@ def threshold_claims(names: Names, threshold: Threshold) -> Iterator[Claim]:
     if solution.problem.kind == "likelihood":
         return
     exceeds = Gt(Likelihood(v, 1), product(threshold.name, Likelihood(v, 2)), evaluate=False)
-    statement = given(Gt(Evidence(v), 0, evaluate=False), Equivalent(better, exceeds, evaluate=False))
+    statement = given(Gt(Evidence(v), 0, evaluate=False), verbatim(Iff, better, exceeds))
     yield Claim(statement, rule, "likelihood-ratio", general=True)
 
 
 def given(condition: Basic, statement: Basic) -> Basic:
-    return statement if condition is S.true else Implies(condition, statement, evaluate=False)
+    return statement if condition is S.true else verbatim(Implies, condition, statement)
 
 
 def ratio_of(at: Expr) -> Expr:
@@ -156,7 +158,7 @@ def stretches(names: Names) -> list[Stretch]:
 
 def ratio_claims(names: Names) -> Iterator[Claim]:
     v = names.variable
-    for stretch in stretches(names):
+    for stretch in stretches(names) if not _mixed(names) else ():
         where = within(v, [stretch.span])
         if stretch.formula.is_infinite:
             only = int(stretch.formula is not S.Infinity)
@@ -174,6 +176,9 @@ def ratio_claims(names: Names) -> Iterator[Claim]:
 def region_claims(names: Names, every: Sequence[Threshold]) -> Iterator[Claim]:
     """Where the ratio exceeds each threshold."""
     for threshold in every:
+        if _mixed(names):
+            yield _of_mixtures(names, threshold)
+            continue
         for stretch in stretches(names):
             if stretch.formula.is_infinite:
                 continue
@@ -181,6 +186,33 @@ def region_claims(names: Names, every: Sequence[Threshold]) -> Iterator[Claim]:
                 yield _flat(names, stretch, threshold)
             else:
                 yield _solved(names, stretch, threshold)
+
+
+def _mixed(names: Names) -> bool:
+    return any(len(model.components) > 1 for model in names.models)
+
+
+def _of_mixtures(names: Names, threshold: Threshold) -> Claim:
+    """A mixture's ratio does not simplify, so the two densities are compared as they are."""
+    v, cells = names.variable, names.solution.cells
+    sides = (Likelihood(v, 1), product(threshold.name, Likelihood(v, 2)))
+    halves = (
+        given(within(v, spans), side(*sides, evaluate=False))
+        for higher, side in ((True, Ge), (False, Le))
+        if (spans := _favoured(names, threshold, higher, Span(cells[0].where.low, cells[-1].where.high)))
+    )
+    reason = say(
+        "Comparing the two densities shows where the ratio favours {action}, and where it does not.",
+        action=names.action(threshold.above),
+    )
+    return Claim(in_order(And, list(halves)), reason, beyond_kernel=True, trials=trials(names))
+
+
+def _favoured(names: Names, threshold: Threshold, higher: bool, span: Span) -> list[Span]:
+    """The parts of a span whose best action lies above the threshold, or those whose does not."""
+    cells = (cell for cell in names.solution.cells if (threshold.higher >= set(cell.actions)) is higher)
+    parts = (overlap(cell.where, span.low, span.high, names.facts) for cell in cells)
+    return [names.named(cell.where) for cell in joined(Cell(part, (0,), (S.Zero,)) for part in parts if part)]
 
 
 def _flat(names: Names, stretch: Stretch, threshold: Threshold) -> Claim:
@@ -196,15 +228,11 @@ def _flat(names: Names, stretch: Stretch, threshold: Threshold) -> Claim:
 
 
 def _solved(names: Names, stretch: Stretch, threshold: Threshold) -> Claim:
-    solution, v, span = names.solution, names.variable, stretch.span
+    v, span = names.variable, stretch.span
     sides = (stretch.formula, stretch.level(threshold))
 
-    def spans(higher: bool) -> list[Span]:
-        cells = (cell for cell in solution.cells if (threshold.higher >= set(cell.actions)) is higher)
-        parts = (overlap(cell.where, span.low, span.high, names.facts) for cell in cells)
-        return [names.named(cell.where) for cell in joined(Cell(part, (0,), (S.Zero,)) for part in parts if part)]
-
-    above, below, action = spans(True), spans(False), names.action(threshold.above)
+    above, below = (_favoured(names, threshold, higher, span) for higher in (True, False))
+    action = names.action(threshold.above)
     if not above or not below:
         statement = given(within(v, [span]), (Ge if above else Le)(*sides, evaluate=False))
         action = action if above else names.action(threshold.below)
@@ -220,7 +248,7 @@ def _solved(names: Names, stretch: Stretch, threshold: Threshold) -> Claim:
             Span(*(-S.Infinity if one.low == span.low else one.low, S.Infinity if one.high == span.high else one.high))
             for one in above
         ]
-        statement = given(within(v, [span]), Equivalent(Gt(*sides, evaluate=False), within(v, inner), evaluate=False))
+        statement = given(within(v, [span]), verbatim(Iff, Gt(*sides, evaluate=False), within(v, inner)))
         reason = say("Solving the inequality shows where the ratio favours {action}.", action=action)
     exact = is_exact(threshold.value) and all(is_exact(point) for point in names.cuts)
     return Claim(statement, reason, beyond_kernel=not exact, trials=trials(names))

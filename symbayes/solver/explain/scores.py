@@ -7,10 +7,10 @@ from sympy import Gt, Max, Min, exp, log
 from symbayes.messages import say
 from symbayes.notation.textbook import ConditionalRisk, Discriminant, Evidence, Likelihood, Prior
 from symbayes.problem.distribution import Continuous, x
+from symbayes.proof.verbatim import verbatim
 from symbayes.solver.claims import Claim, computed
 from symbayes.solver.explain.cuts import cut_claims, trials
 from symbayes.solver.explain.names import Names, density, within
-from symbayes.solver.explain.posteriors import extreme
 from symbayes.solver.explain.ratio import given
 from symbayes.solver.numbers import is_exact
 from symbayes.solver.regions import parts
@@ -29,7 +29,7 @@ def score_claims(names: Names) -> Iterator[Claim]:
     yield from cut_claims(names)
     simple = _logged(names) or not any(density(model).has(exp) or model.kind == "count" for model in names.models)
     provable = simple and all(is_exact(point) for point in names.cuts)
-    best = extreme(Min if solution.problem.has_losses else Max, scores)
+    best = verbatim(Min if solution.problem.has_losses else Max, *scores)
     for i, spans in enumerate((parts(solution) or {}).values()):
         if spans:
             statement = given(within(v, [names.named(span) for span in spans]), equal(scores[i], best))

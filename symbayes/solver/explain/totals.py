@@ -1,6 +1,6 @@
 """The steps from the regions to the errors and the risk."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from sympy import Expr, S
@@ -23,23 +23,24 @@ def needs_every_choice(solution: Solution) -> bool:
     return any(len({one.losses[j] for one in actions if one.decides != j}) > 1 for j in range(len(actions)))
 
 
-def region_masses(names: Names) -> Iterator[Claim]:
+def region_masses(names: Names, mass: Callable[..., Claim] | None = None) -> Iterator[Claim]:
     """The probability of a wrong decision under each class, or where the risk needs it, of each action."""
     solution = names.solution
     assert solution.confusion is not None
+    mass = mass or _mass
     actions, constraint = solution.problem.actions, solution.problem.constraint
     for j in sorted(range(len(solution.classes)), key=lambda j: constraint is not None and j != constraint.hold):
         wrong = [i for i, action in enumerate(actions) if action.decides not in (None, j)]
         if not needs_every_choice(solution):
             assert solution.class_error is not None
-            yield _mass(names, ClassError(j + 1), j, wrong, solution.class_error[solution.classes[j]], _why(names, j))
+            yield mass(names, ClassError(j + 1), j, wrong, solution.class_error[solution.classes[j]], _why(names, j))
             continue
         for i, action in enumerate(actions):
             if action.losses[j] != 0 or i in wrong:
                 reason = say(
                     "Under {omega}, the chance of taking {action} is", omega=names.omega(j), action=names.action(i)
                 )
-                yield _mass(names, Choice(i + 1, j + 1), j, [i], solution.confusion[i][j], reason)
+                yield mass(names, Choice(i + 1, j + 1), j, [i], solution.confusion[i][j], reason)
         if solution.class_error is not None:
             reason = say("The wrong decisions under {omega} make up its error probability.", omega=names.omega(j))
             terms = weighted_sum([Choice(i + 1, j + 1)] for i in wrong)
@@ -56,7 +57,7 @@ def _why(names: Names, j: int) -> Message:
 def _mass(names: Names, name: Expr, j: int, actions: Sequence[int], value: Expr, reason: Message) -> Claim:
     solution = names.solution
     parts: list[tuple[Expr, Any]] = []
-    shares = [(cell, _share(names, cell, actions)) for cell in solution.cells]
+    shares = [(cell, share_of(names, cell, actions)) for cell in solution.cells]
     for share in dict.fromkeys(share for _, share in shares if share != 0):
         cells = joined(Cell(cell.where, (0,), (S.Zero,)) for cell, own in shares if own == share)
         parts += [
@@ -66,7 +67,7 @@ def _mass(names: Names, name: Expr, j: int, actions: Sequence[int], value: Expr,
     return mass_claim(name, names.models[j], parts, value, reason, names.facts, **where)
 
 
-def _share(names: Names, cell: Cell, actions: Sequence[int]) -> Expr:
+def share_of(names: Names, cell: Cell, actions: Sequence[int]) -> Expr:
     """The chance that an observation in the cell gets one of these actions."""
     solution = names.solution
     if len(cell.actions) == 1 or solution.on_threshold is None or solution.randomize is None:

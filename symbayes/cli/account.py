@@ -1,0 +1,111 @@
+"""A solution, as `symbayes solve` prints it."""
+
+from collections.abc import Iterator, Sequence
+
+from sympy import Basic
+
+from symbayes.cli.layout import Terminal
+from symbayes.messages import Message, say
+from symbayes.notation.functions import symbol
+from symbayes.notation.textbook import Loss
+from symbayes.problem.density import TypedDensity
+from symbayes.problem.distribution import Distribution
+from symbayes.problem.given import GivenLikelihood, GivenPosterior, Outcomes
+from symbayes.problem.problem import Problem
+from symbayes.solver.explain.meaning import meaning
+from symbayes.solver.explain.names import Names
+from symbayes.solver.explain.results import at_observation, results
+from symbayes.solver.explain.rule import choice, rule
+from symbayes.solver.solution import Solution
+
+LONGEST_MODEL = 200  # characters
+CRITERIA = {
+    "min-risk": say("minimum risk"),
+    "min-error": say("minimum error"),
+    "neyman-pearson": say("Neyman–Pearson"),
+    "minimax": say("minimax"),
+}
+
+
+def print_account(terminal: Terminal, solution: Solution, observations: Sequence[str], steps: bool) -> None:
+    # A bad observation must be refused before anything is printed.
+    decisions = [(given, solution.at(given)) for given in observations]
+    _print_problem(terminal, solution)
+    for number, case in enumerate(solution.cases or (solution,), 1):
+        if solution.cases:
+            terminal.heading(say("Case {number}: {condition}", number=number, condition=case.when))
+        _print_case(terminal, case, steps)
+    for given, decision in decisions:
+        terminal.heading(say("At {observation}", observation=given))
+        terminal.table(at_observation(solution, decision))
+        terminal.paragraphs([choice(Names(solution), decision)])
+
+
+def _print_problem(terminal: Terminal, solution: Solution) -> None:
+    problem, names = solution.problem, Names(solution)
+    title = problem.title or say("A decision problem")
+    terminal.title(say("{title} ({criterion})", title=title, criterion=CRITERIA[problem.criterion]))
+    terminal.heading(say("Classes"))
+    terminal.table(
+        (names.omega(j), *_prior(one.prior), _shortened(terminal.text(_model(one.model))))
+        for j, one in enumerate(problem.classes)
+    )
+    terminal.paragraphs((*_setting(problem, names), *problem.notes))
+    if problem.has_losses:
+        terminal.heading(say("Losses {loss}", loss=Loss(symbol("i"), symbol("j"))))
+        header = (say("action taken ↓   true class →"), *map(names.omega, range(len(problem.classes))))
+        terminal.table([header, *((names.action(i), *one.losses) for i, one in enumerate(problem.actions))])
+
+
+def _prior(prior: Basic | None) -> tuple[Message, ...]:
+    return () if prior is None else (say("prior {value}", value=prior),)
+
+
+def _model(model: Distribution) -> Message:
+    if isinstance(model, GivenLikelihood):
+        return say("likelihood {value}", value=model.value)
+    if isinstance(model, GivenPosterior):
+        return say("posterior {value}", value=model.value)
+    if isinstance(model, Outcomes):
+        return say("{items}", items=tuple(say("{name}: {value}", name=n, value=p) for n, p in model.probabilities))
+    if isinstance(model, TypedDensity):
+        if model.support.free_symbols:
+            return say("density {formula} for {support}", formula=model.formula, support=model.support)
+        return say("density {formula}", formula=model.formula)
+    if model.components[0][1] is not model:
+        parts = tuple(say("{law} (weight {weight})", law=_model(part), weight=w) for w, part in model.components)
+        return say("a mixture of {parts}", parts=parts)
+    arguments = tuple(say("{name} = {value}", name=name, value=value) for name, value in model.arguments)
+    return say("{name}({arguments})", name=model.name, arguments=arguments)
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= LONGEST_MODEL else f"{text[:LONGEST_MODEL]}…"
+
+
+def _setting(problem: Problem, names: Names) -> Iterator[Message]:
+    if problem.samples not in (None, 1):
+        yield say("The decision rests on {count} independent observations from the same class.", count=problem.samples)
+    if (constraint := problem.constraint) is not None:
+        yield say(
+            "The error under {omega} is held to {level}.", omega=names.omega(constraint.hold), level=constraint.level
+        )
+    if problem.assumptions:
+        yield say("We assume {assumptions}.", assumptions=problem.assumptions)
+
+
+def _print_case(terminal: Terminal, solution: Solution, steps: bool) -> None:
+    if steps:
+        terminal.heading(say("Solution"))
+        terminal.steps(solution.derivation)
+    terminal.heading(say("Rule"))
+    terminal.paragraphs(part for part in rule(solution) if part is not None)
+    if rows := list(results(solution)):
+        terminal.heading(say("Results"))
+        terminal.table(rows)
+    if remarks := (*meaning(solution), *solution.notes):
+        terminal.heading(say("Remarks"))
+        terminal.paragraphs(remarks)
+    if solution.missing:
+        terminal.heading(say("What could not be worked out."))
+        terminal.paragraphs(solution.missing)

@@ -1,0 +1,81 @@
+"""Sentences, results, tables and steps, laid out for a terminal."""
+
+import shutil
+import textwrap
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import click
+
+from symbayes.messages import Message
+from symbayes.notation.printer import sentence, to_unicode
+from symbayes.proof.derivation import Derivation
+from symbayes.proof.marks import MARKS
+
+WIDEST = 100
+
+
+@dataclass(frozen=True)
+class Terminal:
+    language: str
+
+    def text(self, item: object) -> str:
+        """A message, a formula or a name as one line. A name's control characters would steer the terminal."""
+        if isinstance(item, Message):
+            item = sentence(item, self.language)
+        line = item if isinstance(item, str) else to_unicode(item, self.language)
+        return "".join(" " if unicodedata.category(character) == "Cc" else character for character in line)
+
+    def title(self, title: object) -> None:
+        click.secho(self.text(title), bold=True)
+
+    def heading(self, title: object) -> None:
+        click.echo()
+        self.title(title)
+
+    def paragraphs(self, sentences: Iterable[object], indent: str = "  ") -> None:
+        width = min(shutil.get_terminal_size().columns, WIDEST) if click.get_text_stream("stdout").isatty() else WIDEST
+        for one in sentences:
+            wrapper = textwrap.TextWrapper(width, indent, indent, break_long_words=False, break_on_hyphens=False)
+            click.echo(wrapper.fill(self.text(one)))
+
+    def table(self, rows: Iterable[Sequence[object]]) -> None:
+        cells = [[self.text(item) for item in row] for row in rows]
+        widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
+        for row in cells:
+            padded = (cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True))
+            click.echo(f"  {'   '.join(padded)}".rstrip())
+
+    def steps(self, derivation: Derivation) -> None:
+        for number, step in enumerate(derivation.steps, 1):
+            self.paragraphs([f"{number}. {self.text(step.reason)}"])
+            click.echo(f"       {self.text(step.statement)}   [{self.text(MARKS[step.status])}]")
+
+    def section(self, title: Message, sentences: Iterable[object], working: Derivation | None) -> None:
+        self.heading(title)
+        if working is not None:
+            self.steps(working)
+        self.paragraphs(sentences)
+
+
+def derivation_data(derivation: Derivation, language: str) -> dict[str, object]:
+    """The assumptions and the steps, as JSON data."""
+    text = Terminal(language).text
+    meanings = derivation.meanings or (None,) * len(derivation.assumptions)
+    return {
+        "assumptions": [
+            {"statement": text(assumption), "meaning": meaning and text(meaning)}
+            for assumption, meaning in zip(derivation.assumptions, meanings, strict=True)
+        ],
+        "steps": [
+            {"statement": text(step.statement), "reason": text(step.reason), "status": step.status}
+            for step in derivation.steps
+        ],
+        "proved": derivation.proved,
+    }
+
+
+def _width(text: str) -> int:
+    """Chinese characters take two columns, and accents none."""
+    return sum(0 if unicodedata.combining(one) else 1 + (unicodedata.east_asian_width(one) in "WF") for one in text)

@@ -1,0 +1,14 @@
+"""The word that stands beside a step, for each status."""
+
+from collections.abc import Mapping
+
+from symbayes.messages import Message, say
+from symbayes.proof.derivation import Status
+
+MARKS: Mapping[Status, Message] = {
+    "proved": say("proved"),
+    "enclosed": say("enclosed"),
+    "estimated": say("estimated"),
+    "unproved": say("not proved"),
+    "refuted": say("false"),
+}
