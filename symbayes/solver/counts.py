@@ -14,6 +14,7 @@ from symbayes.problem.distribution import Count, Distribution, x
 from symbayes.proof.balls import enclose
 from symbayes.solver.atoms import atom_test
 from symbayes.solver.facts import Facts
+from symbayes.solver.forms import put
 from symbayes.solver.line.envelope import Stretch
 from symbayes.solver.line.sectors import Sector, in_order
 from symbayes.solver.line.terms import Term, collected, terms_of
@@ -185,5 +186,6 @@ def _mass(model: Count, low: Expr, high: Expr) -> Expr:
 def _cumulative(model: Count, count: Expr) -> Expr:
     if count in (model.low - 1, model.high):
         return Integer(count == model.high)
-    below = model.below(count)
-    return below if below.free_symbols or is_modest(below) else 1 - model.above(count)
+    large = count.is_Integer and count > MAX_EXACT_COUNT
+    below, above = (put(tail(x), count) if large else tail(count) for tail in (model.below, model.above))
+    return below if below.free_symbols or is_modest(below) else 1 - above

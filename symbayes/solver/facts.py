@@ -2,17 +2,19 @@
 
 from collections.abc import Iterable
 from copy import copy
+from functools import cached_property
 from math import prod
+from typing import TYPE_CHECKING
 
 from sympy import Add, Basic, Eq, Expr, Gt, Lt, Mul, Rational, S, exp, expand_log, gamma, log, oo
 
 from symbayes.messages import Message, say
 from symbayes.notation.functions import Phi, Phi_inv, Q, Q_inv
-from symbayes.proof import prover
 from symbayes.solver import numbers
-from symbayes.solver.forms import tidy
+from symbayes.solver.forms import MAX_FACTORED_BITS, tidy
 
-MAX_FACTORED_BITS = 64
+if TYPE_CHECKING:
+    from symbayes.proof.prover import Prover
 
 
 class Fork(Exception):
@@ -42,6 +44,12 @@ class Facts:
         self.assumptions = (*assumptions, *(relation(formula, sign) for formula, sign in fixed.items()))
         self.doubts: list[Message] = []
         self._signs: dict[Expr, int | None] = {-formula: -sign for formula, sign in fixed.items()} | fixed
+
+    @cached_property
+    def _prover(self) -> "Prover":
+        from symbayes.proof.prover import Prover
+
+        return Prover(self.assumptions)
 
     def copy(self) -> "Facts":
         """The same knowledge, with a list of doubts of its own."""
@@ -93,7 +101,7 @@ class Facts:
             base = self._sign(formula.base)
             return abs(base) if isinstance(base, int) and formula.exp.is_even else base
         if formula not in self._signs:
-            self._signs[formula] = prover.sign(formula, self.assumptions)
+            self._signs[formula] = self._prover.sign(formula)
         found = self._signs[formula]
         return formula if found is None else found
 

@@ -3,15 +3,16 @@
 from collections.abc import Callable
 from functools import lru_cache
 
-from sympy import Add, Expr, Function, Mul, Pow, S, count_ops, exp, factor, factor_terms, log, perfect_power
+from sympy import Add, Expr, Function, Mul, Pow, S, count_ops, exp, factor, factor_terms, factorrat, log, perfect_power
 
 from symbayes.notation.functions import Inverse, Phi, Q, Q_inv, Special
 from symbayes.problem.distribution import x
-from symbayes.solver.numbers import Enclosed, Value
+from symbayes.solver.numbers import MAX_EXACT_BITS, Enclosed, Value
 
 # A higher power of a sum stays as it is: multiplied out, it is longer and cancels badly.
 MAX_EXPANDED_POWER = 12
-MAX_EXPONENT_HEIGHT = 2000
+MAX_EXPONENT_HEIGHT = 300
+MAX_FACTORED_BITS = 64
 
 Form = dict[Expr, Expr]  # each part and its coefficient; the part 1 holds the constant
 
@@ -103,7 +104,7 @@ def _log(value: Expr) -> Expr:
         return log(value)
     if value < 1:
         return -_log(1 / value)
-    if max(value.p, value.q).bit_length() < MAX_EXPONENT_HEIGHT and (found := perfect_power(value)):
+    if max(value.p, value.q).bit_length() < MAX_EXACT_BITS and (found := perfect_power(value)):
         return found[1] * log(found[0])
     return log(value)
 
@@ -123,22 +124,37 @@ def _put(formula: Expr, point: Expr) -> Expr:
 
 
 def is_unwieldy(exponent: Expr) -> bool:
-    """Whether SymPy, which works out every power of a fraction exactly, might take minutes over this one."""
+    """Whether SymPy, which works out every power of a fraction exactly, might labour over this one."""
     return bool(exponent.is_Rational) and max(abs(exponent.p), exponent.q) > MAX_EXPONENT_HEIGHT
 
 
 def power(base: Expr, exponent: Expr) -> Expr:
-    if base.is_number and base not in (0, 1) and not isinstance(base, exp) and is_unwieldy(exponent):
+    """base^exponent. Left to itself, SymPy writes 12^(99/100) with a number of 60 digits under one root."""
+    if not exponent.is_Rational or not base.is_number or base in (0, 1):
+        return base**exponent
+    if (exponent.q <= 3 and abs(exponent.p) <= MAX_EXPONENT_HEIGHT) or base.is_Add or isinstance(base, Function):
+        return base**exponent
+    if not base.is_Rational:
+        factors = [part.as_base_exp() for part in Mul.make_args(base)]
+        plain = all(one.is_positive for one, _ in factors) and (len(factors) > 1 or factors[0][0].is_Rational)
+        return Mul(*(power(one, own * exponent) for one, own in factors)) if plain else base**exponent
+    bits = max(abs(base.p), base.q).bit_length()
+    if bits * abs(exponent) > MAX_EXACT_BITS or (bits > MAX_FACTORED_BITS and not exponent.is_Integer):
         return Enclosed(Value(Pow(base, exponent, evaluate=False)))
-    return base**exponent
+    if exponent.is_Integer:
+        return base**exponent
+    return Mul(*(S(prime) ** (count * exponent) for prime, count in factorrat(base).items()))
 
 
 def exponential(exponent: Expr) -> Expr:
     """exp(exponent). SymPy turns c·ln r inside one into a power of r, even under a root."""
-    products = (one.as_coeff_Mul() for one in exponent.atoms(Mul)) if exponent.is_number else ()
-    if any(isinstance(rest, log) and is_unwieldy(coefficient) for coefficient, rest in products):
+    terms = [term.as_coeff_Mul() for term in Add.make_args(exponent)]
+    logs = [(weight, part) for weight, part in terms if isinstance(part, log) and part.is_number]
+    rest = exponent - Add(*(weight * part for weight, part in logs)) if logs else exponent
+    products = (one.as_coeff_Mul() for one in rest.atoms(Mul)) if rest.is_number else ()
+    if any(isinstance(part, log) and is_unwieldy(weight) for weight, part in products):
         return Enclosed(Value(exp(exponent, evaluate=False)))
-    return exp(exponent)
+    return Mul(exp(rest), *(power(part.args[0], weight) for weight, part in logs))
 
 
 def _is_rational_function(formula: Expr) -> bool:
@@ -192,7 +208,7 @@ def _inside_out(formula: Expr) -> Expr:
     if isinstance(formula, Function):
         return _applied(formula.func, *map(tidy, formula.args))
     if formula.is_Pow and not formula.exp.is_Integer:
-        return tidy(formula.base) ** tidy(formula.exp)
+        return power(tidy(formula.base), tidy(formula.exp))
     if formula.is_Pow and formula.exp < 0 and formula.base.is_Add:
         return _reciprocal(tidy(formula.base)) ** -formula.exp
     return formula.func(*map(_inside_out, formula.args))

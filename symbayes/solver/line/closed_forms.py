@@ -14,7 +14,7 @@ from symbayes.solver.facts import Facts
 from symbayes.solver.forms import Form, exponential, form_in_x, ln, power, scaled, tidy, total
 from symbayes.solver.line.charts import Chart
 from symbayes.solver.line.polynomials import MAX_DEGREE, composed, polynomial, polynomial_chart, powers_of
-from symbayes.solver.line.terms import Term, inner_point
+from symbayes.solver.line.terms import Term, as_one_term, inner_point
 from symbayes.solver.numbers import is_exact, value
 from symbayes.solver.space import Span
 
@@ -194,25 +194,9 @@ def _lambert(argument: Expr, branch: int) -> Expr:
 
 
 def _algebraic_chart(terms: list[Term], span: Span, facts: Facts) -> Chart | None:
-    """Terms that differ only by whole powers of positive bases add up to one fraction: chart its numerator."""
-    parts = list(dict.fromkeys(part for term in terms for part in term.shape))
-    powers = [[term.shape.get(part, S.Zero) for part in parts] for term in terms]
-    if not all(isinstance(part, log) for part in parts) or not all(one.is_Integer for row in powers for one in row):
+    if (whole := as_one_term(terms)) is None or (chart := formula_chart(whole.factor, span, facts)) is None:
         return None
-    lowest = [min(column) for column in zip(*powers, strict=True)]
-    if max((sum(row) - sum(lowest) for row in powers), default=0) > MAX_DEGREE:
-        return None
-    common = terms[0].scale.as_coeff_Mul()[1]  # such as 1/π, without which the coefficients may be rational
-    summands = (
-        Mul(
-            term.scale / common * exponential(term.shift) * term.factor,
-            *(part.args[0] ** (exponent - low) for part, exponent, low in zip(parts, row, lowest, strict=True)),
-        )
-        for term, row in zip(terms, powers, strict=True)
-    )
-    numerator = Add(*summands)
-    chart = formula_chart(numerator, span, facts)
-    return chart and replace(chart.times(facts.sign(common)), equation=Eq(numerator, 0, evaluate=False))
+    return replace(chart.times(facts.sign(whole.scale)), equation=Eq(whole.factor, 0, evaluate=False))
 
 
 def _exponential_chart(terms: list[Term], span: Span, facts: Facts) -> Chart | None:

@@ -10,7 +10,7 @@ from sympy import Add, Expr, Rational, S, exp, oo
 from symbayes.solver.facts import Facts
 from symbayes.solver.forms import tidy, total
 from symbayes.solver.line.growth import BOUNDED, End, Order, Series, plus, rises_from, size_at, times
-from symbayes.solver.line.terms import Term
+from symbayes.solver.line.terms import Term, as_one_term
 from symbayes.solver.numbers import ball, compiled, sign_of_ball
 
 MAX_SQUARINGS = 48  # t starts at 16 and is squared each time
@@ -83,6 +83,10 @@ def settled(terms: list[Term], point: Expr, inward: int, other_end: Any, facts: 
             slower = [(one, gap) for one, (lead, gap) in zip(expansions, leads, strict=True) if lead]
             place, sign = _outweighed(alike, slower, end, other_end)
             return place, turn * sign
+        rivals = [term for term, (lead, _) in zip(terms, leads, strict=True) if not lead]
+        if len(rivals) > 1 and (merged := as_one_term(rivals)) is not None:  # their leading parts cancel exactly
+            terms = [merged, *(term for term, (lead, _) in zip(terms, leads, strict=True) if lead)]
+            continue
         # Divided by its fastest term the sum tends to 0, so it has the sign of its derivative, taken inwards.
         terms, sign = _divided(terms, terms[expansions.index(fastest)], end)
         terms = [slope for term in terms if (slope := term.derivative).factor is not S.Zero]

@@ -8,9 +8,10 @@ from sympy import Add, Expr, Mul, S, binomial, exp, expand_power_base, factorial
 from sympy.functions.elementary.hyperbolic import HyperbolicFunction
 
 from symbayes.problem.distribution import x
+from symbayes.solver import forms
 from symbayes.solver.facts import Facts
 from symbayes.solver.forms import Form, exponential, form_in_x, ln, scaled, summed, tidy, total
-from symbayes.solver.line.polynomials import formula_of, polynomial, rational_factors
+from symbayes.solver.line.polynomials import MAX_DEGREE, formula_of, polynomial, rational_factors
 from symbayes.solver.space import Span
 
 MAX_DISTRIBUTED_POWER = 4
@@ -90,6 +91,26 @@ def _added(like: list[Term]) -> Term:
     )
 
 
+def as_one_term(terms: list[Term]) -> Term | None:
+    """Terms that differ only by whole powers of positive bases, over a common denominator. Others give None."""
+    first = terms[0]
+    terms = [term.over(first) for term in terms]
+    parts = list(dict.fromkeys(part for term in terms for part in term.shape))
+    powers = [[term.shape.get(part, S.Zero) for part in parts] for term in terms]
+    if not all(isinstance(part, log) for part in parts) or not all(one.is_Integer for row in powers for one in row):
+        return None
+    lowest = [min(column) for column in zip(*powers, strict=True)]
+    if max(sum(row) - sum(lowest) for row in powers) > MAX_DEGREE:
+        return None
+    common = first.scale.as_coeff_Mul()[1]  # such as 1/π, without which the coefficients may be rational
+    summands = (
+        term.scale / common * exponential(term.shift) * term.factor
+        * Mul(*(part.args[0] ** (own - low) for part, own, low in zip(parts, row, lowest, strict=True)))
+        for term, row in zip(terms, powers, strict=True)
+    )
+    return Term(common, first.shift, summed(first.shape, dict(zip(parts, lowest, strict=True))), Add(*summands))
+
+
 def terms_of(formula: Expr, span: Span, facts: Facts) -> list[Term]:
     """A formula that is smooth inside the span, as a sum of terms.
 
@@ -159,7 +180,7 @@ def _polynomial_power(base: Expr, power: Expr, span: Span, facts: Facts) -> Term
         else:
             constant *= sign**count
             term *= Term(shape={log(sign * part): count * power})
-    return term.times(constant**power)
+    return term.times(forms.power(constant, power))
 
 
 def _sign_throughout(part: Expr, span: Span, facts: Facts, may_vanish: bool) -> int | None:
