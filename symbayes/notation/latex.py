@@ -19,7 +19,7 @@ from symbayes.notation.latex_arithmetic import ArithmeticPrinter
 from symbayes.notation.latex_layout import INDENT, SHORT_SIDE, Joint, rows, width
 from symbayes.notation.latex_names import text_latex
 from symbayes.notation.text_printer import Binding, bound
-from symbayes.notation.textbook import Region
+from symbayes.notation.textbook import Chain, Region
 
 Notation = Literal["classes", "hypotheses"]
 NOTATIONS: tuple[Notation, ...] = get_args(Notation)
@@ -77,8 +77,8 @@ def to_latex(formula: object, style: Style | None = None, room: float | None = N
     tex = str(printer.doprint(formula))
     if room is None or width(tex) <= room:
         return tex
-    side = width(printer.doprint(formula.args[0])) if isinstance(formula, Basic) and formula.args else room
-    piece = room - 4 * INDENT - (side if side <= SHORT_SIDE * room else 0)
+    head = width(printer.doprint(formula.args[0])) if isinstance(formula, Relational | Chain) else room
+    piece = room - 3 * INDENT - (head if head <= SHORT_SIDE * room else 0)
     return rows(TextbookPrinter(printer.style, inline, piece).doprint(formula), room)
 
 

@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import sympy
 from sympy import Basic, Expr, S
+from sympy.core.function import AppliedUndef
 from sympy.printing.latex import LatexPrinter
 
 from symbayes.notation import order
@@ -84,6 +85,8 @@ class ArithmeticPrinter(LatexPrinter):  # type: ignore[misc]
             return f"{size}l{opening} {tex} {size}r{closing}"
         if is_tall(tex):
             return rf"\left{opening} {tex} \right{closing}"
+        if opening in "([" and "(" in tex and not self.small:
+            return rf"\bigl{opening} {tex} \bigr{closing}"
         return f"{opening} {tex} {closing}" if opening[-1].isalpha() else f"{opening}{tex}{closing}"
 
     def bracketed(self, tex: str, least: Binding) -> str:
@@ -304,7 +307,9 @@ class ArithmeticPrinter(LatexPrinter):  # type: ignore[misc]
         d = r"\partial " if len(slope.expr.free_symbols) > 1 else r"\mathrm{d}"
         *others, last = (d + self._print(variable) for variable in reversed(slope.variables))
         operators = "".join(rf"\frac{{{d}}}{{{variable}}} " for variable in others)
-        if slope.expr.is_Symbol or isinstance(slope.expr, sympy.core.function.AppliedUndef):
+        if self.small and not others:
+            return bound(f"{d}{self.within(slope.expr, Binding.ATOM)} / {last}", Binding.PRODUCT)
+        if slope.expr.is_Symbol or isinstance(slope.expr, AppliedUndef):
             return bound(rf"{operators}\frac{{{d}{self.unbroken._print(slope.expr)}}}{{{last}}}", Binding.POWER)
         tex = self._print(slope.expr)
         tex = tex if _is_operator(tex) or binding(tex) is Binding.ATOM else self.fenced(tex, "[", "]")
@@ -336,4 +341,8 @@ def _times(before: str, after: str) -> str:
     if before.startswith(r"\ln ") or (after.startswith(r"\frac") and before[-1].isdigit()):
         return r"\cdot"
     words = r"\mathrm" in (before[:7], after[:7])
-    return r"\," if words or before.startswith(r"\sqrt") or re.match(r"\\?[A-Za-z]+(\^\{-1\})?[({]", after) else ""
+    return (
+        r"\,"
+        if words or before.startswith(r"\sqrt") or re.match(r"(?!\\left|\\big)\\?[A-Za-z]+(\^\{-1\})?[({]", after)
+        else ""
+    )

@@ -35,7 +35,8 @@ def document(subjects: Sequence[Subject], depth: Depth, title: Text = ()) -> Doc
     """One report, with a numbered section for each subject where there are several."""
     solved = any(isinstance(subject, Solution) for subject in subjects)
     several = len(subjects) > 1
-    blocks: list[Block] = []
+    lectures = several and all(isinstance(subject, Derivation) and subject.name for subject in subjects)
+    blocks: list[Block] = [steps.introduction()] if lectures else []
     derivations: list[Derivation] = []
     for index, subject in enumerate(subjects):
         if several:

@@ -14,7 +14,7 @@ Text = str | Message | Basic | tuple["Text", ...]
 
 @dataclass(frozen=True)
 class Heading:
-    """Level 1 opens one of several problems or theorems, and level 2 a part of it."""
+    """Level 1 opens one of several problems or theorems, level 2 a part of it, and level 3 a short list."""
 
     kind: ClassVar[str] = "heading"
     title: Text
@@ -27,7 +27,6 @@ class Heading:
 class Paragraph:
     kind: ClassVar[str] = "paragraph"
     text: Text
-    lead: Text = ()  # words in bold that open the paragraph
 
 
 @dataclass(frozen=True)
@@ -50,6 +49,7 @@ class NumberedStep:
     statement: Basic
     status: str
     mark: Message
+    boxed: bool = False
 
 
 @dataclass(frozen=True)
@@ -64,6 +64,7 @@ class Entries:
 
     kind: ClassVar[str] = "entries"
     rows: tuple[tuple[Text, Text], ...]
+    share: float = 0.32  # of the line, for the labels
 
 
 @dataclass(frozen=True)

@@ -56,5 +56,5 @@ def _result(solution: Solution) -> Iterator[Block]:
     if sentences := (*meaning(solution), *solution.notes):
         yield Paragraph(sentences)
     if solution.missing:
-        yield Paragraph((), lead=say("What could not be worked out."))
+        yield Heading(say("What could not be worked out"), level=3)
         yield Items(solution.missing)

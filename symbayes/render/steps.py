@@ -2,10 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from symbayes.messages import Message, say
+from symbayes.notation.functions import symbol
+from symbayes.notation.textbook import Alpha, Likelihood, Loss, Omega, Prior
 from symbayes.proof.derivation import Derivation, Step
-from symbayes.render.document import Block, Display, Entries, Items, NumberedStep, Paragraph, Text
+from symbayes.render.document import Block, Display, Entries, Heading, Items, NumberedStep, Paragraph
+
+x, i, j = map(symbol, "xij")
 
 # For each status: the mark beside a step, and what it means.
 MARKS = {
@@ -37,17 +42,37 @@ def theorem(derivation: Derivation, with_steps: bool) -> Iterator[Block]:
     if derivation.summary:
         yield Paragraph(derivation.summary)
     if derivation.assumptions:
-        yield Paragraph((), lead=say("Assumptions."))
-        yield Items(tuple(_assumptions(derivation)))
-    if with_steps:
-        yield Paragraph((), lead=say("Derivation."))
-        yield from numbered(derivation.steps)
+        yield Heading(say("Assumptions"), level=3)
+        meanings = (meaning or () for meaning in derivation.meanings)
+        rows = tuple(zip(meanings, derivation.assumptions, strict=False))
+        yield Entries(rows, share=0.42) if rows else Items(derivation.assumptions)
+    if with_steps and derivation.steps:
+        yield Heading(say("Derivation"), level=3)
+        *earlier, last = numbered(derivation.steps)
+        yield from (*earlier, replace(last, boxed=derivation.proved))
     if derivation.conclusion is None:
         return
     if not derivation.proved:
         yield Paragraph(say("Not every step is proved, so the conclusion is not established."))
     if not with_steps:
         yield Display(say("The conclusion is"), derivation.conclusion, boxed=derivation.proved)
+
+
+def introduction() -> Paragraph:
+    """The notation that the general theorems share."""
+    return Paragraph(
+        say(
+            "An observation {x} comes from class {omega} with the prior probability {prior}, and then has the density "
+            "{likelihood}. Taking action {alpha} when the true class is {omega} costs {loss}. Each section lists all "
+            "that it assumes, so it can be read on its own, and its conclusion is framed.",
+            x=x,
+            omega=Omega(j),
+            prior=Prior(j),
+            likelihood=Likelihood(x, j),
+            alpha=Alpha(i),
+            loss=Loss(i, j),
+        )
+    )
 
 
 def numbered(steps: Sequence[Step]) -> Iterator[NumberedStep]:
@@ -71,12 +96,6 @@ def appendix(derivations: Sequence[Derivation], solved: bool, drawn: bool) -> It
     )
     figures = say("Figures are drawn in floating point, and prove nothing.")
     yield Paragraph((trusted, *[assumed] * solved, *[figures] * drawn))
-
-
-def _assumptions(derivation: Derivation) -> Iterator[Text]:
-    for index, assumption in enumerate(derivation.assumptions):
-        meaning = derivation.meanings[index] if derivation.meanings else None
-        yield assumption if meaning is None else (meaning, assumption)
 
 
 def _tally(status: str, count: int) -> Message:
