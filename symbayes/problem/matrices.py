@@ -3,7 +3,7 @@
 from typing import Any
 
 from flint import fmpq, fmpq_mat
-from sympy import Expr, ImmutableMatrix, Rational, S, factor, prod
+from sympy import Add, Expr, ImmutableMatrix, Rational, S, factor, prod
 
 APPROXIMATE_DIGITS = 60
 
@@ -20,6 +20,21 @@ def to_flint(matrix: ImmutableMatrix) -> Any:
 
 def from_flint(matrix: Any) -> ImmutableMatrix:
     return ImmutableMatrix(matrix.nrows(), matrix.ncols(), [_rational(entry) for entry in matrix.entries()])
+
+
+def dot(one: ImmutableMatrix, other: ImmutableMatrix) -> Expr:
+    return Add(*(a * b for a, b in zip(one.flat(), other.flat(), strict=True)))
+
+
+def times(one: ImmutableMatrix, other: ImmutableMatrix) -> ImmutableMatrix:
+    return from_flint(to_flint(one) * to_flint(other)) if is_rational(one, other) else one * other
+
+
+def multiple(one: ImmutableMatrix, other: ImmutableMatrix) -> Expr | None:
+    """The number c with one = c·other, if there is one. The other is not zero."""
+    pairs = list(zip(one.flat(), other.flat(), strict=True))
+    ratio = next(factor(a / b) for a, b in pairs if factor(b) != 0)
+    return ratio if all(factor(a - ratio * b) == 0 for a, b in pairs) else None
 
 
 def determinant(matrix: ImmutableMatrix) -> Expr:

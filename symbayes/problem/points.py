@@ -43,7 +43,7 @@ def tabled(data: object, name: str, folder: Path) -> tuple[Any, Message]:
     if not isinstance(given.get("file"), str | Path):
         raise InputError(say('data names a file, as in data = "points.csv".'))
     path = folder / given["file"]
-    table = read_table(path)
+    table = read_table(path, fit=_width)
     headings, rows = table.header.cells, table.rows
     if _is_data(table.header, rows):
         headings, rows = tuple(map(str, range(1, len(headings) + 1))), (table.header, *rows)
@@ -57,6 +57,11 @@ def tabled(data: object, name: str, folder: Path) -> tuple[Any, Message]:
         raise error.at(path) from None
     used = tuple(headings[column] for column in columns)
     return points, say("columns {columns} of {file}", columns=used, file=path.name)
+
+
+def _width(cells: Sequence[str]) -> int:
+    """The header is the first of the widest rows. Its first cell may be empty, above a column of row numbers."""
+    return max((column for column, cell in enumerate(cells, 1) if cell), default=0)
 
 
 def _is_data(first: Row, rest: Sequence[Row]) -> bool:

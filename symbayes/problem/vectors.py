@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from sympy import Add, Eq, Expr, Gt, ImmutableMatrix, Mul, Symbol
+from sympy import Eq, Expr, Gt, ImmutableMatrix, Mul, Symbol
 
 from symbayes.messages import InputError, say
 from symbayes.notation.functions import symbol
 from symbayes.problem.distribution import Distribution
-from symbayes.problem.matrices import determinant, is_rational, must_be_positive, solved
+from symbayes.problem.matrices import determinant, dot, is_rational, must_be_positive, solved
 from symbayes.problem.requirements import Requirement, probability
 
 MAX_DIMENSION = 256
@@ -48,7 +48,7 @@ class MultivariateNormal(Distribution):
     def squared_distance(self, point: ImmutableMatrix) -> Expr:
         """The squared Mahalanobis distance from the mean, (x − μ)ᵀΣ⁻¹(x − μ)."""
         offset = point - self.mean
-        return Add(*(one * other for one, other in zip(offset, solved(self.cov, offset), strict=True)))
+        return dot(offset, solved(self.cov, offset))
 
     def requirements(self) -> tuple[Requirement, ...]:
         size, cov = self.dimension, self.cov

@@ -91,5 +91,5 @@ def test_sampling_keeps_within_its_bound(dimension, spread):
     gaussians = pair(1, dimension, spread)
     weights, want = by_inversion(gaussians, True)
     table = by_sampling(gaussians, weights)
-    assert np.abs(table.probabilities - want).max() <= table.bound + 1e-15
+    assert np.abs(table.probabilities - want).max() <= table.bounds.max() + 1e-15
     assert table.probabilities == pytest.approx(want, rel=0.05, abs=0)

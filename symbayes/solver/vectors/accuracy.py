@@ -19,7 +19,7 @@ def estimated(partition: Partition, method: str, bound: float) -> Partition:
 
 
 def rounded_up(bound: float) -> Expr:
-    return Float(f"{1.05 * bound:.1e}", 2)
+    return Float(f"{1.05 * max(bound, 1e-300):.1e}")
 
 
 def accuracy_note(method: str, error: float) -> Message:

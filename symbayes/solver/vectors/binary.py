@@ -21,7 +21,7 @@ from symbayes.solver.space import Balance, Cell, Partition, Table, Unsolved, rat
 from symbayes.solver.table import TableSpace
 from symbayes.solver.vectors.accuracy import estimated, need_numbers
 from symbayes.solver.vectors.geometry import MEAN_OF_SAMPLES, Geometry
-from symbayes.solver.vectors.observations import read_vectors
+from symbayes.solver.vectors.observations import each_sample, read_vectors
 from symbayes.solver.vectors.ratio import balanced, errors_by
 from symbayes.solver.vectors.surfaces import Quadric
 
@@ -63,7 +63,7 @@ class BinarySpace:
         return patterns
 
     def likelihoods(self, observation: ImmutableMatrix, facts: Facts) -> tuple[Expr, ...]:
-        patterns = observation.T.tolist()
+        patterns = [tuple(column) for column in each_sample(observation, self.problem)]
         return tuple(
             Mul(*(Add(*(weight * part.pmf(pattern) for weight, part in parts)) for pattern in patterns))
             for parts in self.components
@@ -71,14 +71,14 @@ class BinarySpace:
 
     def split(self, costs: Table, facts: Facts) -> Partition:
         try:
-            partition = self._estimated(costs, facts) if self._table is None else self._table.split(costs, facts)
+            partition = self._estimated(costs, facts) if self.table is None else self.table.split(costs, facts)
         except Unsolved as unsolved:
             partition = Partition(missing=(unsolved.message,))
         return self._described(partition, costs, facts)
 
     def ratio_test(self, balance: Balance, facts: Facts) -> tuple[Expr, Partition]:
-        if self._table is not None:
-            threshold, partition = self._table.ratio_test(balance, facts)
+        if self.table is not None:
+            threshold, partition = self.table.ratio_test(balance, facts)
             return threshold, self._described(partition, ratio_costs(threshold), facts)
         if self._features.method != "convolution":
             raise Unsolved(say("These mixtures have too many patterns to list, so their threshold cannot be found."))
@@ -92,7 +92,7 @@ class BinarySpace:
         return int(samples)
 
     @cached_property
-    def _table(self) -> TableSpace | None:
+    def table(self) -> TableSpace | None:
         """Each list of how many features are 1 in each group, with its probability under each class."""
         trials = [self._samples * len(group) for group in self.groups]
         pooled = self._samples == 1 or all(len(parts) == 1 for parts in self.components)

@@ -15,8 +15,9 @@ from symbayes.problem.matrices import to_flint
 from symbayes.problem.vectors import MultivariateNormal
 from symbayes.solver.space import Table as Costs
 from symbayes.solver.space import Unsolved
-from symbayes.solver.vectors.gaussians import Floats, Gaussians, Table, standardised
+from symbayes.solver.vectors.gaussians import Floats, Gaussians, Table, lesser, standardised
 from symbayes.solver.vectors.quadratic_form import QuadraticForm
+from symbayes.solver.vectors.statistic import gaussians_of
 
 # Repeated samples that have no simpler summary are laid end to end, as one long vector.
 MAX_STACKED_DIMENSION = 128
@@ -34,8 +35,7 @@ class Estimator:
 
     @cached_property
     def parts(self) -> tuple[MultivariateNormal, ...]:
-        every = (part for model in self.models for _, part in model.components)
-        return tuple(dict.fromkeys(part for part in every if isinstance(part, MultivariateNormal)))
+        return gaussians_of(self.models)
 
     @cached_property
     def gaussians(self) -> Gaussians:
@@ -67,7 +67,11 @@ class Estimator:
             from symbayes.solver.vectors.sampling import by_sampling as integrate
         mixing = np.array([[owners.get(j, 0) for owners in shares] for j in range(len(self.models))], dtype=float)
         spread = np.eye(len(costs))[[weights.index(row) for row in distinct]]
-        return Table(*(mixing @ part @ spread for part in integrate(gaussians, regrets(distinct))))
+        found = integrate(gaussians, regrets(distinct))
+        probabilities = mixing @ found.probabilities @ spread
+        rest = lesser(probabilities)
+        whole = np.where(rest, probabilities, 1 - np.sum(probabilities * rest, axis=1, keepdims=True))
+        return Table(whole, mixing @ found.bounds)
 
     @cached_property
     def _observed(self) -> tuple[Gaussians, list[dict[int, Expr]]]:

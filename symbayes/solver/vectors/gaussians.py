@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -14,16 +15,15 @@ Floats = NDArray[np.float64]
 
 
 class Table(NamedTuple):
-    """P(action | distribution) with a row for each distribution, and the estimated error of each entry."""
+    """P(action | distribution) with a row for each distribution, and for each row the estimated error of its results."""
 
     probabilities: Floats
-    errors: Floats
+    bounds: Floats
 
-    @property
-    def bound(self) -> float:
-        """A bound on the error of any sum within a row. The row adds up to 1, so its largest entry follows the rest."""
-        rest = np.arange(self.errors.shape[1]) != self.probabilities.argmax(axis=1)[:, None]
-        return float(np.sum(self.errors * rest, axis=1).max())
+
+def lesser(probabilities: Floats) -> NDArray[np.bool_]:
+    """All but the largest entry of each row. The row adds up to 1, so that one follows from these."""
+    return np.arange(probabilities.shape[1]) != probabilities.argmax(axis=1)[:, None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,13 +39,27 @@ class Gaussians:
         """The laws of rows·x."""
         return Gaussians(self.means @ rows.T, rows @ self.covariances @ rows.T)
 
+    @cached_property
+    def shares_covariance(self) -> bool:
+        return bool(np.allclose(self.covariances, self.covariances[0], rtol=0, atol=1e-14))
+
+    @cached_property
+    def roots(self) -> Floats:
+        return np.linalg.cholesky(self.covariances)
+
+    @cached_property
+    def _whiteners(self) -> Floats:
+        return np.linalg.inv(self.roots)
+
     def log_densities(self, points: Floats) -> Floats:
-        """A row for each point and a column for each Gaussian, without their common factor."""
-        roots = np.linalg.cholesky(self.covariances)
+        """A row for each point and a column for each Gaussian, without what the whole row has in common."""
+        if self.shares_covariance:
+            weights = np.linalg.solve(self.covariances[0], self.means.T)
+            return points @ weights - np.sum(self.means.T * weights, axis=0) / 2
         columns = []
-        for mean, root, whitener in zip(self.means, roots, np.linalg.inv(roots), strict=True):
+        for mean, whitener in zip(self.means, self._whiteners, strict=True):
             z = (points - mean) @ whitener.T
-            columns.append(-np.einsum("ni,ni->n", z, z) / 2 - np.log(root.diagonal()).sum())
+            columns.append(np.log(whitener.diagonal()).sum() - np.einsum("ni,ni->n", z, z) / 2)
         return np.stack(columns, axis=1)
 
     def log_overlap(self, s: float) -> float:

@@ -41,7 +41,7 @@ class Geometry:
         names = [action.name for action in self.problem.actions]
         boundary: dict[str, Any] = {}
         for one, other in self.neighbours(costs, facts):
-            if (margin := self.margin(costs, one, other, facts)) is not None:
+            if (margin := self.margin(costs, one, other, facts)) is not None and margin.variable_part != 0:
                 boundary.setdefault(names[one], {})[names[other]] = _described(margin, facts)
         if boundary and len(costs) == 2:
             boundary = boundary[names[0]][names[1]]

@@ -5,17 +5,17 @@ from collections.abc import Sequence
 from sympy import Expr, Float, ImmutableMatrix, S
 
 from symbayes.problem.distribution import Distribution
+from symbayes.problem.matrices import dot
 from symbayes.problem.vectors import MultivariateNormal, coordinates
 from symbayes.solver.forms import linear_form
 from symbayes.solver.vectors.accuracy import need_numbers
-from symbayes.solver.vectors.statistic import dot
 from symbayes.solver.vectors.surfaces import Quadric
 
 
 def read_quadric(formula: Expr, dimension: int) -> Quadric | None:
     """The formula's coefficients, if it is at most quadratic in the coordinates."""
     x = coordinates(dimension)
-    form = linear_form(formula, lambda part: not part.has(*x), power=2)
+    form = linear_form(formula, lambda part: not part.has(*x), 2)
     constant, w = form.pop(S.One, S.Zero), ImmutableMatrix([form.pop(one, S.Zero) for one in x])
     if not form:
         return Quadric(None, w, constant)

@@ -9,22 +9,24 @@ from functools import cached_property
 from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
-from sympy import Add, Basic, Expr, Float, ImmutableMatrix, Mul, S, exp, factor, pi
+from sympy import Add, Basic, Expr, Float, ImmutableMatrix, Mul, S, exp, oo, pi
 
 from symbayes.messages import Message, say
 from symbayes.problem.distribution import Distribution
 from symbayes.problem.problem import Problem
 from symbayes.problem.vectors import MultivariateNormal, coordinates
 from symbayes.solver.facts import Facts
+from symbayes.solver.forms import tidy
 from symbayes.solver.line.space import Line
 from symbayes.solver.odds import bands, dominates
-from symbayes.solver.space import Balance, Cell, Partition, Span, Table, Unsolved, ratio_costs
+from symbayes.solver.space import Balance, Cell, Partition, Table, Unsolved, ratio_costs
 from symbayes.solver.vectors import surfaces
 from symbayes.solver.vectors.accuracy import estimated, need_numbers
 from symbayes.solver.vectors.geometry import MAX_PAIRED_ACTIONS, MAX_QUADRATIC_DIMENSION, MEAN_OF_SAMPLES, Geometry
-from symbayes.solver.vectors.observations import read_vectors
+from symbayes.solver.vectors.observations import each_sample, read_vectors
 from symbayes.solver.vectors.ratio import balanced, band_condition, between, errors_by, log_of
-from symbayes.solver.vectors.statistic import Reduction, reduction, root
+from symbayes.solver.vectors.roots import root
+from symbayes.solver.vectors.statistic import Reduction, reduction
 
 if TYPE_CHECKING:
     from symbayes.solver.vectors.estimates import Estimator
@@ -36,6 +38,7 @@ THRESHOLD_TOLERANCE = {"inversion": 1e-13, "quadrature": 1e-9, "sampling": 1e-4}
 @dataclass(frozen=True)
 class GaussianSpace:
     problem: Problem
+    assumptions: tuple[Basic, ...]
 
     @cached_property
     def models(self) -> tuple[Distribution, ...]:
@@ -43,7 +46,7 @@ class GaussianSpace:
 
     @cached_property
     def reduction(self) -> Reduction | None:
-        return reduction(self.models, self._samples)
+        return reduction(self.models, self._samples, self._facts)
 
     @cached_property
     def geometry(self) -> Geometry:
@@ -53,12 +56,14 @@ class GaussianSpace:
         return read_vectors(observation, self.problem)
 
     def likelihoods(self, observation: ImmutableMatrix, facts: Facts) -> tuple[Expr, ...]:
-        points = [observation[:, k] for k in range(observation.cols)]
-        return tuple(Mul(*(density(model, point) for point in points)) for model in self.models)
+        points = each_sample(observation, self.problem)
+        return tuple(Mul(*(self._density(model, point) for point in points)) for model in self.models)
 
     def split(self, costs: Table, facts: Facts) -> Partition:
         if self.reduction is not None:
-            return self._described(self._lifted(Line(self.reduction.laws).split(costs, facts)), costs, facts)
+            return self._described(
+                self._lifted(Line(self.reduction.laws).split(costs, facts), self.reduction), costs, facts
+            )
         cells = self._cells(costs, facts)
         try:
             partition = self._weighed(cells, costs, facts)
@@ -69,7 +74,7 @@ class GaussianSpace:
     def ratio_test(self, balance: Balance, facts: Facts) -> tuple[Expr, Partition]:
         if self.reduction is not None:
             threshold, partition = Line(self.reduction.laws).ratio_test(balance, facts)
-            return threshold, self._described(self._lifted(partition), ratio_costs(threshold), facts)
+            return threshold, self._described(self._lifted(partition, self.reduction), ratio_costs(threshold), facts)
         estimator = self._estimator
 
         def errors(cut: float) -> tuple[float, float]:
@@ -84,8 +89,12 @@ class GaussianSpace:
         """The Mahalanobis distance between two classes' means, if they share a covariance matrix."""
         first, second = self.models[one], self.models[other]
         if isinstance(first, MultivariateNormal) and isinstance(second, MultivariateNormal) and first.cov == second.cov:
-            return root(factor(first.squared_distance(second.mean)))
+            return root(first.squared_distance(second.mean), self._facts)
         return None
+
+    @cached_property
+    def _facts(self) -> Facts:
+        return Facts(self.assumptions)
 
     @property
     def _samples(self) -> Expr:
@@ -101,14 +110,14 @@ class GaussianSpace:
         need_numbers(bare.parameters)
         return Estimator(self.models, int(self._samples))
 
-    def _lifted(self, partition: Partition) -> Partition:
+    def _lifted(self, partition: Partition, statistic: Reduction) -> Partition:
         """A partition of the statistic's range, as one of the vectors."""
-        assert self.reduction is not None
-        formula, floor = self.reduction.formula, S.Zero if self.reduction.shape == "radial" else S.NegativeInfinity
+        floor = S.Zero if statistic.shape == "radial" else -oo
 
         def lifted(span: Any) -> Basic:
-            assert isinstance(span, Span)
-            return between(S.NegativeInfinity if span.low == floor else span.low, formula, span.high)
+            ends = (-oo if span.low == floor else span.low, span.high)
+            low, high = (end if end in (oo, -oo) else tidy(statistic.origin + statistic.unit * end) for end in ends)
+            return between(low, statistic.formula, high)
 
         cells = tuple(replace(cell, where=lifted(cell.where)) for cell in partition.cells)
         return Partition(cells, notes=partition.notes, missing=partition.missing)
@@ -137,7 +146,7 @@ class GaussianSpace:
             bound = estimator.laws[0].relative_error * max(sum(sorted(row)[:-1]) for row in zip(*masses, strict=True))
         else:
             table = estimator.table(tuple(costs[cell.actions[0]] for cell in cells))
-            masses, bound = table.probabilities.T.tolist(), table.bound
+            masses, bound = table.probabilities.T.tolist(), float(table.bounds.max())
         weighed = (replace(cell, mass=tuple(map(Float, mass))) for cell, mass in zip(cells, masses, strict=True))
         return estimated(Partition(tuple(weighed)), estimator.method, bound)
 
@@ -166,7 +175,7 @@ class GaussianSpace:
         size = self.models[0].dimension
         if self._samples != 1 or sum(len(model.components) for model in self.models) * size**2 > MAX_WRITTEN_TERMS:
             return ()
-        return tuple(density(model, ImmutableMatrix(coordinates(size))) for model in self.models)
+        return tuple(self._density(model, ImmutableMatrix(coordinates(size))) for model in self.models)
 
     def _log_density(self, index: int) -> surfaces.Quadric | None:
         model = self.models[index]
@@ -180,8 +189,10 @@ class GaussianSpace:
         short = first.cov == second.cov or first.dimension <= MAX_QUADRATIC_DIMENSION
         return surfaces.log_ratio(first, second) if short else None
 
-
-def density(model: Distribution, point: ImmutableMatrix) -> Expr:
-    parts = ((weight, part) for weight, part in model.components if isinstance(part, MultivariateNormal))
-    terms = (weight * exp(-part.squared_distance(point) / 2) / root(part.determinant) for weight, part in parts)
-    return Add(*terms) / (2 * pi) ** (S.Half * model.dimension)
+    def _density(self, model: Distribution, point: ImmutableMatrix) -> Expr:
+        parts = ((weight, part) for weight, part in model.components if isinstance(part, MultivariateNormal))
+        terms = (
+            weight * exp(tidy(-part.squared_distance(point) / 2)) / root(part.determinant, self._facts)
+            for weight, part in parts
+        )
+        return Add(*terms) / (2 * pi) ** (S.Half * model.dimension)

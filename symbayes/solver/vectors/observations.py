@@ -11,7 +11,7 @@ from symbayes.problem.problem import Problem
 
 
 def read_vectors(observation: object, problem: Problem) -> ImmutableMatrix:
-    """One vector as a column, or the repeated samples as a column each. They may be listed in rows, or end to end."""
+    """One vector as a column, or the repeated samples as a row each. They may be listed in rows, or end to end."""
     size, samples = problem.classes[0].model.dimension, problem.samples
     if samples is not None and not samples.is_Integer:
         raise InputError(say("Give {name} a value, to say how many samples are observed.", name=samples))
@@ -21,7 +21,13 @@ def read_vectors(observation: object, problem: Problem) -> ImmutableMatrix:
         if count == 1:
             raise InputError(say("An observation here is a list of {size} numbers in brackets.", size=size))
         raise InputError(say("An observation here is {count} lists, each of {size} numbers.", count=count, size=size))
-    return ImmutableMatrix(count, size, [entry for row in rows for entry in row]).T
+    entries = [entry for row in rows for entry in row]
+    return ImmutableMatrix(entries) if count == 1 else ImmutableMatrix(count, size, entries)
+
+
+def each_sample(observation: ImmutableMatrix, problem: Problem) -> list[ImmutableMatrix]:
+    """The columns of an observation that has been read."""
+    return [observation] if problem.samples in (None, 1) else [ImmutableMatrix(row) for row in observation.tolist()]
 
 
 def _rows(observation: object) -> list[list[Expr]]:

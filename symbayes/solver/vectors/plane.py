@@ -10,7 +10,7 @@ from itertools import combinations
 import numpy as np
 from scipy.special import ndtr
 
-from symbayes.solver.vectors.gaussians import Floats, Gaussians, Table
+from symbayes.solver.vectors.gaussians import Floats, Gaussians, Table, lesser
 from symbayes.solver.vectors.lines import Parabolas, split
 
 # How far to integrate, in standard deviations: what nearly every problem needs, and where a normal tail underflows.
@@ -57,12 +57,13 @@ def _integrated(gaussians: Gaussians, weights: Floats, reach: float, tolerance: 
         error += gaps[~rough].sum(axis=0)
         middle = (low[rough] + high[rough]) / 2
         low, high = np.concatenate([low[rough], middle]), np.concatenate([middle, high[rough]])
-    return Table(total, error + tolerance * total + math.exp(-(reach**2) / 2))
+    bounds = np.sum((error + tolerance * total) * lesser(total), axis=1)
+    return Table(total, bounds + math.exp(-(reach**2) / 2))
 
 
 def _errors(probabilities: Floats) -> Floats:
     """Each row less its largest entry."""
-    return np.sort(probabilities, axis=1)[:, :-1].sum(axis=1, keepdims=True)
+    return np.sum(probabilities * lesser(probabilities), axis=1, keepdims=True)
 
 
 def _scales(probabilities: Floats, weights: Floats) -> Floats:

@@ -7,11 +7,11 @@ each Gaussian, and from the one that lies halfway to its nearest rival, and are 
 import numpy as np
 from scipy.special import ndtri
 
-from symbayes.solver.vectors.gaussians import Floats, Gaussians, Table
+from symbayes.solver.vectors.gaussians import Floats, Gaussians, Table, lesser
 
 ROUNDS = 16
 STANDARD_ERRORS = 4.1  # Student's t for 99.9% confidence from that many rounds
-MOST_POINTS, FEWEST_POINTS = 2**14, 2**6  # for one Gaussian in one round
+MOST_POINTS, FEWEST_POINTS = 2**14, 2**8  # for one Gaussian in one round
 OPERATIONS = 2e10  # the work to aim for
 
 
@@ -21,21 +21,25 @@ def by_sampling(gaussians: Gaussians, weights: Floats) -> Table:
 
     sources = _with_bridges(gaussians)
     count, dimension = len(sources.means), gaussians.dimension
-    affordable = OPERATIONS / (ROUNDS * count**2 * (dimension**2 / 4 + 20 * dimension + 500))
+    per_density = 40 + dimension / 4 if sources.shares_covariance else 150 + dimension * (dimension / 4 + 20)
+    affordable = OPERATIONS / (ROUNDS * count * (count * per_density + 2000))
     exponent = int(np.log2(np.clip(affordable, FEWEST_POINTS, MOST_POINTS)))
-    roots, regrets = np.linalg.cholesky(sources.covariances), weights - weights.min(axis=0)
-    estimates = []
+    regrets, estimates = weights - weights.min(axis=0), []
     for seed in range(ROUNDS):
         z = ndtri(qmc.Sobol(dimension, bits=52, seed=seed).random_base2(exponent))
-        points = np.concatenate(sources.means[:, None] + z @ roots.transpose(0, 2, 1))
-        logs = sources.log_densities(points)
-        own = logs[:, : len(gaussians.means)]
-        best = (np.exp(own - own.max(axis=1, keepdims=True)) @ regrets.T).argmin(axis=1)
-        shares = np.exp(logs - logs.max(axis=1, keepdims=True))
-        importance = shares[:, : own.shape[1]] / (shares.sum(axis=1, keepdims=True) * len(z))
-        table = importance.T @ np.eye(len(weights))[best]
+        table = np.zeros(weights.T.shape)
+        for mean, root in zip(sources.means, sources.roots, strict=True):
+            logs = sources.log_densities(mean + z @ root.T)
+            own, top = logs[:, : len(table)], logs.max(axis=1, keepdims=True)
+            best = (np.exp(own - own.max(axis=1, keepdims=True)) @ regrets.T).argmin(axis=1)
+            importance = np.exp(own - top) / np.exp(logs - top).sum(axis=1, keepdims=True)
+            table += importance.T @ np.eye(len(weights))[best]
         estimates.append(table / table.sum(axis=1, keepdims=True))
-    return Table(np.mean(estimates, axis=0), STANDARD_ERRORS * np.std(estimates, axis=0, ddof=1) / np.sqrt(ROUNDS))
+    rounds = np.array(estimates)
+    mean = rounds.mean(axis=0)
+    results = np.concatenate([rounds, np.sum(rounds * lesser(mean), axis=2, keepdims=True)], axis=2)
+    spreads = results.std(axis=0, ddof=1).max(axis=1)
+    return Table(mean, STANDARD_ERRORS * spreads / np.sqrt(ROUNDS))
 
 
 def _with_bridges(gaussians: Gaussians) -> Gaussians:

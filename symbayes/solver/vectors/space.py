@@ -8,4 +8,4 @@ from symbayes.solver.vectors.normal import GaussianSpace
 
 
 def vector_space(problem: Problem, facts: Facts) -> Space:
-    return BinarySpace(problem) if problem.kind == "binary" else GaussianSpace(problem)
+    return BinarySpace(problem) if problem.kind == "binary" else GaussianSpace(problem, facts.assumptions)

@@ -2,42 +2,53 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Literal
 
-from flint import arb, fmpq
-from sympy import Add, Expr, ImmutableMatrix, S, factor, sqrt
+from sympy import Expr, ImmutableMatrix, S, factor, sqrt
 
 from symbayes.problem.continuous import Gamma, Normal
 from symbayes.problem.distribution import Distribution
-from symbayes.problem.matrices import from_flint, is_rational, solved, to_flint
+from symbayes.problem.matrices import dot, multiple, solved, times
 from symbayes.problem.mixture import Mixture
 from symbayes.problem.vectors import MultivariateNormal, coordinates
-from symbayes.solver.numbers import Enclosed
-
-MAX_ROOT_DIGITS = 120
+from symbayes.solver.facts import Facts
+from symbayes.solver.vectors.roots import root
 
 
 @dataclass(frozen=True)
 class Reduction:
-    """A sufficient statistic y in the coordinates, and its law under each class.
+    """A sufficient statistic, (formula − origin)/unit, and its law under each class.
 
-    With repeated samples, y is the mean over them of a linear formula, or the sum of a radial one.
+    A linear one is standard normal under the first class, and with repeated samples is their mean.
+    A radial one is the squared Mahalanobis distance from the common mean, and with repeated samples is their sum.
     """
 
     shape: Literal["linear", "radial"]
     formula: Expr
     laws: tuple[Distribution, ...]
+    origin: Expr = S.Zero
+    unit: Expr = S.One
+
+    @property
+    def unscaled_laws(self) -> tuple[Distribution, ...]:
+        """The law of the formula itself."""
+        parts = (part for law in self.laws for _, part in law.components)
+        moved = {
+            one: Normal(factor(self.origin + self.unit * one.mean), self.unit * one.sd)
+            if isinstance(one, Normal)
+            else one
+            for one in parts
+        }
+        return _by_class(self.laws, moved)
 
 
-def reduction(models: Sequence[Distribution], samples: Expr) -> Reduction | None:
-    parts = list(dict.fromkeys(part for model in models for _, part in model.components))
-    gaussians = [part for part in parts if isinstance(part, MultivariateNormal)]
+def reduction(models: Sequence[Distribution], samples: Expr, facts: Facts) -> Reduction | None:
+    gaussians = gaussians_of(models)
     if samples != 1 and any(isinstance(model, Mixture) for model in models):
         return None
-    point = ImmutableMatrix(coordinates(gaussians[0].dimension))
     if (direction := _direction(gaussians, samples)) is not None:
-        return Reduction("linear", dot(direction, point), projections(models, direction, samples))
-    first = gaussians[0]
+        return projection(models, direction, samples, facts)
+    first, point = gaussians[0], ImmutableMatrix(coordinates(gaussians[0].dimension))
     ratios = {one: multiple(one.cov, first.cov) if one.mean == first.mean else None for one in gaussians}
     if None in ratios.values():
         return None
@@ -46,24 +57,27 @@ def reduction(models: Sequence[Distribution], samples: Expr) -> Reduction | None
     return Reduction("radial", first.squared_distance(point), _by_class(models, laws))
 
 
-@dataclass(frozen=True)
-class _Root:
-    numerator: int
-    denominator: int
+def projection(models: Sequence[Distribution], direction: ImmutableMatrix, samples: Expr, facts: Facts) -> Reduction:
+    """directionᵀx as a statistic, whether or not it is sufficient."""
+    gaussians = gaussians_of(models)
+    variances = {cov: dot(direction, times(cov, direction)) for cov in {one.cov for one in gaussians}}
+    origin, variance = factor(dot(direction, gaussians[0].mean)), variances[gaussians[0].cov]
+    unit = root(variance, facts)
+    laws: dict[Distribution, Distribution] = {
+        one: Normal(
+            factor((dot(direction, one.mean) - origin) / variance) * unit,
+            root(variances[one.cov] / variance, facts) / sqrt(samples),
+        )
+        for one in gaussians
+    }
+    formula = dot(direction, ImmutableMatrix(coordinates(len(direction))))
+    return Reduction("linear", formula, _by_class(models, laws), origin, unit)
 
-    def ball(self) -> Any:
-        return arb(fmpq(self.numerator, self.denominator)).sqrt()
 
-
-def root(value: Expr) -> Expr:
-    """The square root. SymPy tries to factor a fraction in each product with its root, so a long one is enclosed."""
-    if value.is_Rational and max(value.p, value.q) > 10**MAX_ROOT_DIGITS:
-        return Enclosed(_Root(value.p, value.q))
-    return sqrt(value)
-
-
-def dot(one: ImmutableMatrix, other: ImmutableMatrix) -> Expr:
-    return Add(*(a * b for a, b in zip(one.flat(), other.flat(), strict=True)))
+def gaussians_of(models: Sequence[Distribution]) -> tuple[MultivariateNormal, ...]:
+    """The distinct components of all the classes."""
+    parts = (part for model in models for _, part in model.components)
+    return tuple(dict.fromkeys(part for part in parts if isinstance(part, MultivariateNormal)))
 
 
 def _direction(gaussians: Sequence[MultivariateNormal], samples: Expr) -> ImmutableMatrix | None:
@@ -73,7 +87,7 @@ def _direction(gaussians: Sequence[MultivariateNormal], samples: Expr) -> Immuta
     """
     first, along = gaussians[0], None
     for other in gaussians[1:]:
-        differences = [first.mean - other.mean]
+        differences = [other.mean - first.mean]
         if other.cov != first.cov:
             if samples != 1:
                 return None
@@ -88,28 +102,7 @@ def _direction(gaussians: Sequence[MultivariateNormal], samples: Expr) -> Immuta
     return solved(first.cov, along)
 
 
-def multiple(one: ImmutableMatrix, other: ImmutableMatrix) -> Expr | None:
-    """The number c with one = c·other, if there is one."""
-    pairs = list(zip(one.flat(), other.flat(), strict=True))
-    ratio = next(factor(a / b) for a, b in pairs if factor(b) != 0)
-    return ratio if all(factor(a - ratio * b) == 0 for a, b in pairs) else None
-
-
-def projections(models: Sequence[Distribution], direction: ImmutableMatrix, samples: Expr) -> tuple[Distribution, ...]:
-    """The law under each class of directionᵀx, averaged over the samples."""
-    parts = (part for model in models for _, part in model.components if isinstance(part, MultivariateNormal))
-    return _by_class(models, {part: _projected(part, direction, samples) for part in parts})
-
-
-def _projected(model: MultivariateNormal, direction: ImmutableMatrix, samples: Expr) -> Distribution:
-    if is_rational(model.cov, direction):
-        spread = from_flint(to_flint(model.cov) * to_flint(direction))
-    else:
-        spread = model.cov * direction
-    return Normal(factor(dot(direction, model.mean)), sqrt(factor(dot(direction, spread)) / samples), alternative="var")
-
-
-def _by_class(models: Sequence[Distribution], laws: dict[MultivariateNormal, Distribution]) -> tuple[Distribution, ...]:
+def _by_class(models: Sequence[Distribution], laws: dict[Distribution, Distribution]) -> tuple[Distribution, ...]:
     return tuple(
         replace(model, parts=tuple((weight, laws[part]) for weight, part in model.parts))
         if isinstance(model, Mixture)

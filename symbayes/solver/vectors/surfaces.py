@@ -4,14 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import combinations
 
-from sympy import Add, Expr, ImmutableMatrix, Matrix, log, pi
+from sympy import Add, Expr, Float, ImmutableMatrix, Matrix, log, pi
 
 from symbayes.messages import Message, say
-from symbayes.problem.matrices import solved
+from symbayes.problem.matrices import dot, solved
 from symbayes.problem.vectors import MultivariateNormal, coordinates
 from symbayes.solver.facts import Facts
 from symbayes.solver.forms import ln, tidy
-from symbayes.solver.vectors.statistic import dot
 
 SHAPES: Mapping[str, Message] = {
     "hyperplane": say("a hyperplane"),
@@ -53,7 +52,8 @@ class Quadric:
         return self.variable_part + self.w0
 
     def plus(self, constant: Expr) -> "Quadric":
-        return Quadric(self.W, self.w, tidy(self.w0 + constant))
+        w0 = tidy(self.w0 + constant)
+        return Quadric(self.W, self.w, w0.evalf() if w0.has(Float) else w0)
 
 
 def log_density(model: MultivariateNormal) -> Quadric:

@@ -1,0 +1,54 @@
+"""`symbayes ask`: further questions about a problem."""
+
+from pathlib import Path
+
+import click
+
+from symbayes.cli.options import echo_json, json_option, language_option, set_option
+
+
+@click.command()
+@click.argument("file", type=click.Path(path_type=Path))
+@click.argument("questions", nargs=-1, metavar="[QUESTION[=TEXT]]...")
+@click.option("--steps", is_flag=True, help="Show the working, with each step checked.")
+@set_option
+@language_option
+@json_option
+def command(
+    file: Path, questions: tuple[str, ...], steps: bool, values: dict[str, str], language: str, as_json: bool
+) -> None:
+    """Answer further questions about a problem: those given here, or else those in its [ask] table.
+
+    \b
+    "rule=scrap if x > 1"     the risk and errors of a given rule, and its excess
+    cutoffs                   the posterior at which each action becomes the best
+    roc, "roc=noise: 0.05"    the ROC curve and its area, or one point of it
+    prior, prior=0.3          the risk as a function of the first class's prior
+    bounds                    the Bhattacharyya and Chernoff bounds
+    "find=n: error <= 0.01"   the value of a free parameter that reaches a target
+    dominated                 the actions that are never the best
+    "distance=[1, 2]"         the Mahalanobis distance from a point to each mean
+    """
+    from symbayes.cli.layout import Terminal, derivation_data
+    from symbayes.messages import InputError, say
+    from symbayes.problem.reader import load
+    from symbayes.solver.questions.ask import QUESTIONS, ask
+    from symbayes.solver.solve import solve
+
+    problem = load(file)
+    in_file = dict(problem.questions)
+    typed = (question.partition("=") for question in questions)
+    asked = [(name, text if equals else in_file.get(name)) for name, equals, text in typed] or list(in_file.items())
+    if not asked:
+        raise InputError(say("Name a question, or add an [ask] table to the file. There are {names}.", names=QUESTIONS))
+    try:
+        solution = solve(problem, values)
+        answers = [ask(solution, name, text) for name, text in asked]
+    except InputError as error:
+        raise error.at(file) from None
+    if as_json:
+        working = [{"derivation": derivation_data(one.derivation, language)} if steps else {} for one in answers]
+        echo_json({one.name: one.to_dict(language) | more for one, more in zip(answers, working, strict=True)})
+        return
+    for answer in answers:
+        Terminal(language).section(answer.title, answer.lines, answer.derivation if steps else None)

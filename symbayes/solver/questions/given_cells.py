@@ -1,0 +1,171 @@
+"""The cells of a given rule and their probabilities, in each kind of observation space."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+from sympy import And, Basic, Expr, ImmutableMatrix, Not, Or, S, Set, ceiling, floor
+from sympy.core.relational import Relational
+from sympy.logic.boolalg import Boolean
+
+from symbayes.messages import InputError, Message, say
+from symbayes.notation.reader import parse_region
+from symbayes.problem.distribution import Distribution, x
+from symbayes.problem.matrices import multiple
+from symbayes.problem.stretches import smooth_stretches
+from symbayes.problem.vectors import coordinates
+from symbayes.proof.balls import Formula
+from symbayes.solver.facts import Facts
+from symbayes.solver.questions.needs import index_of
+from symbayes.solver.solution import Solution
+from symbayes.solver.space import Cell, Span
+from symbayes.solver.spaces import scalar_space
+from symbayes.solver.table import TableSpace
+from symbayes.solver.vectors.accuracy import accuracy_note
+from symbayes.solver.vectors.geometry import MEAN_OF_SAMPLES
+from symbayes.solver.vectors.given import quadratic_masses, read_quadric
+from symbayes.solver.vectors.statistic import Reduction, projection
+
+MAX_PATTERN_DIMENSION = 12
+
+Clauses = Sequence[tuple[int, Any]]  # each an action and where it is taken; the first that holds applies
+
+
+@dataclass(frozen=True)
+class Given:
+    """The clauses as they were read, and the cells that they make. `statistic` is what a rule on vectors compares."""
+
+    clauses: Clauses
+    cells: tuple[Cell, ...]
+    notes: tuple[Message, ...] = ()
+    statistic: Reduction | None = None
+
+
+def given_cells(solution: Solution, typed: Clauses, default: int, facts: Facts) -> Given:
+    problem, space = solution.problem, solution.space
+    models = tuple(one.model for one in problem.classes)
+    if isinstance(space, TableSpace):
+        listed = [(action, _outcomes(text, space)) for action, text in typed]
+        taken = (next((action for action, names in listed if one in names), default) for one in space.outcomes)
+        return Given(listed, tuple(space.cell([index], (action,)) for index, action in enumerate(taken)))
+    variables = coordinates(models[0].dimension) if problem.kind in ("vector", "binary") else (x,)
+    clauses = [(action, _condition(text, variables)) for action, text in typed]
+    if problem.kind == "binary":
+        return Given(clauses, _of_patterns(solution, clauses, default, facts))
+    if problem.kind == "vector":
+        return _of_vectors(models, problem.samples or S.One, clauses, default, facts)
+    if problem.samples in (None, 1):
+        return Given(clauses, _of_numbers(models, clauses, default, facts))
+    if solution.statistic is None:
+        raise InputError(say("These samples have no statistic of known law for a rule to use."))
+    note = say("Here x stands for the statistic {formula}.", formula=solution.statistic.formula)
+    return Given(clauses, _of_numbers(solution.statistic.laws, clauses, default, facts), (note,))
+
+
+def _outcomes(text: str, space: TableSpace) -> tuple[str, ...]:
+    names = [str(outcome) for outcome in space.outcomes]
+    listed = re.sub(r"^x\s*(?:in\b|∈|==?)", "", text).strip(" {}[]")
+    typed = [text] if text in names else re.split(r"\s*[,，、]\s*|\s+or\s+", listed)
+    return tuple(names[index_of(name, names)] for name in typed)
+
+
+def _condition(text: str, variables: Sequence[Expr]) -> Basic:
+    condition = parse_region(text)
+    if isinstance(condition, Set) and len(variables) == 1:
+        condition = condition.as_relational(variables[0])
+    strangers = {name for name in condition.free_symbols if re.fullmatch(r"x(_\d+)?", name.name)} - set(variables)
+    if strangers or not isinstance(condition, Boolean) or not condition.has(*variables):
+        raise InputError(say("“{text}” must be a condition on {names}.", text=text, names=tuple(variables)))
+    return condition
+
+
+def _action_at(point: dict[Expr, Any], clauses: Sequence[tuple[int, Formula]], default: int) -> int:
+    for action, condition in clauses:
+        if (holds := condition.holds(point, 256)) is None:
+            raise InputError(say("The rule cannot be settled at {point}.", point=tuple(point.values())))
+        if holds:
+            return action
+    return default
+
+
+def _compiled(clauses: Clauses, variables: Sequence[Expr]) -> list[tuple[int, Formula]]:
+    if free := sorted({name for _, where in clauses for name in where.free_symbols} - set(variables), key=str):
+        raise InputError(say("A rule on whole numbers needs a number in place of {name}.", name=free[0]))
+    return [(action, Formula(where)) for action, where in clauses]
+
+
+def _of_patterns(solution: Solution, clauses: Clauses, default: int, facts: Facts) -> tuple[Cell, ...]:
+    variables = coordinates(solution.problem.classes[0].model.dimension)
+    if len(variables) > MAX_PATTERN_DIMENSION or solution.problem.samples not in (None, 1):
+        raise InputError(say("It is answered for one sample of up to {limit} features.", limit=MAX_PATTERN_DIMENSION))
+    compiled = _compiled(clauses, variables)
+    return tuple(
+        Cell(
+            (pattern,),
+            (_action_at(dict(zip(variables, pattern, strict=True)), compiled, default),),
+            solution.space.likelihoods(ImmutableMatrix(pattern), facts),
+        )
+        for pattern in product((0, 1), repeat=len(variables))
+    )
+
+
+def _of_numbers(models: Sequence[Distribution], clauses: Clauses, default: int, facts: Facts) -> tuple[Cell, ...]:
+    space: Any = scalar_space(models)
+    spans = list(_spans(clauses, default, facts))
+    if models[0].kind == "count":
+        spans = sorted(_whole_spans(spans, _compiled(clauses, (x,)), default), key=lambda part: part[1].low)
+    classes = range(len(models))
+    return tuple(Cell(span, (action,), tuple(space.mass(span, j, facts) for j in classes)) for action, span in spans)
+
+
+def _spans(clauses: Clauses, default: int, facts: Facts) -> Iterator[tuple[int, Span]]:
+    earlier: list[Basic] = []
+    for action, condition in (*clauses, (default, S.true)):
+        try:
+            stretches = smooth_stretches(S.One, And(condition, Not(Or(*earlier))), facts.assumptions)
+        except InputError:
+            message = say(
+                "Cannot find where {condition} holds. Write it as ranges of x, and state the order of any letters in assume.",
+                condition=condition,
+            )
+            raise InputError(message) from None
+        yield from ((action, Span(one.low, one.high)) for one in stretches)
+        earlier.append(condition)
+
+
+def _whole_spans(
+    spans: Sequence[tuple[int, Span]], clauses: Sequence[tuple[int, Formula]], default: int
+) -> Iterator[tuple[int, Span]]:
+    """The whole numbers inside each span, and each whole end point by itself, since < and ≤ differ there."""
+    for action, span in spans:
+        if (low := floor(span.low) + 1) <= (high := ceiling(span.high) - 1):
+            yield action, Span(low, high, whole=True)
+    edges = {root for _, span in spans for root in (span.low, span.high) if root.is_Integer}
+    yield from ((_action_at({x: edge}, clauses, default), Span(edge, edge, whole=True)) for edge in sorted(edges))
+
+
+def _of_vectors(models: Sequence[Distribution], samples: Expr, clauses: Clauses, default: int, facts: Facts) -> Given:
+    """Conditions on one linear function go by its normal law, and one quadratic condition by its form's law."""
+    relations = sorted({one for _, where in clauses for one in where.atoms(Relational)}, key=str)
+    read = {one: read_quadric(one.lhs - one.rhs, models[0].dimension) for one in relations}
+    linear = {one: form for one, form in read.items() if form is not None and form.W is None and any(form.w)}
+    if len(linear) == len(read) > 0 and (samples == 1 or all(len(model.components) == 1 for model in models)):
+        direction = linear[relations[0]].w
+        multiples = {one: multiple(form.w, direction) for one, form in linear.items()}
+        if None not in multiples.values():
+            along = projection(models, direction, samples, facts)
+            scalar = {one: one.func(multiples[one] * x + form.w0, 0) for one, form in linear.items()}
+            on_line = [(action, where.xreplace(scalar)) for action, where in clauses]
+            cells = _of_numbers(along.unscaled_laws, on_line, default, facts)
+            return Given(clauses, cells, (MEAN_OF_SAMPLES,) if samples != 1 else (), along)
+    (action, where), *others = clauses
+    if others or samples != 1 or (form := read.get(where)) is None or form.W is None or where.rel_op in ("==", "!="):
+        raise InputError(
+            say("For vectors, the rule must compare one linear function with numbers, or be one quadratic inequality.")
+        )
+    above, below, bound = quadratic_masses(models, form)
+    inside, outside = (above, below) if ">" in where.rel_op else (below, above)
+    cells = (Cell(where, (action,), tuple(inside)), Cell(where.negated, (default,), tuple(outside)))
+    return Given(clauses, cells, (accuracy_note("inversion", bound),))

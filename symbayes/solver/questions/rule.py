@@ -1,0 +1,111 @@
+"""The risk and errors of a rule that is given, and how far it is from the best."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from sympy import Expr, S
+
+from symbayes.messages import InputError, Message, say
+from symbayes.problem.problem import Problem
+from symbayes.solver.claims import Claim, computed
+from symbayes.solver.explain.names import Names
+from symbayes.solver.explain.totals import region_masses, totals
+from symbayes.solver.facts import Facts
+from symbayes.solver.numbers import is_exact
+from symbayes.solver.performance import confusion, performance, total
+from symbayes.solver.questions.answer import Answer, stated
+from symbayes.solver.questions.given_cells import Given, given_cells
+from symbayes.solver.questions.needs import index_of, whole_models
+from symbayes.solver.solution import Solution
+from symbayes.solver.vectors.steps import error_claims
+from symbayes.solver.working import brief, minus
+
+MAX_CLAUSES = 100
+_DEFAULT = re.compile(r"(?:else|otherwise|否则)\s*:?\s*(.+)", re.IGNORECASE)
+_CLAUSE = re.compile(r"(.+?)(?:\s+(?:if|when|where)\s+|\s*[:：]\s*)(.+)", re.IGNORECASE)
+
+
+def answer(solution: Solution, text: str | None) -> Answer:
+    whole_models(solution.problem)
+    facts = Facts(solution.assumptions)
+    clauses, default = _read(text, solution.actions)
+    given = given_cells(solution, clauses, default, facts)
+    own = _as_solution(solution, given)
+    results = {name: getattr(own, name) for name in ("risk", "error", "class_error", "action_probability")}
+    if solution.problem.criterion == "minimax":
+        results["risk"] = _worst_risk(own, facts)
+    if solution.problem.criterion != "neyman-pearson" and solution.risk is not None:
+        results["excess"] = total([(S.One, results["risk"]), (S.NegativeOne, solution.risk)])
+    results = {name: value for name, value in results.items() if value is not None}
+    names = solution.actions
+    lines = (
+        *(
+            say("Take {action} where {condition}.", action=names[action], condition=where)
+            for action, where in given.clauses
+        ),
+        say("Otherwise take {action}.", action=names[default]),
+        *given.notes,
+        *_lines(results, solution.problem),
+    )
+    claims, equations = tuple(_claims(Names(own), given, solution, results)), tuple(Names(own).given())
+    return Answer(say("A given rule"), results, lines, claims, solution.assumptions, given=equations)
+
+
+def _as_solution(best: Solution, given: Given) -> Solution:
+    """The given rule in the place of the best one, so that its working is written in the same way."""
+    problem = best.problem.changed(criterion="min-risk", constraint=None)
+    priors = None if best.problem.criterion == "minimax" else best.priors
+    table = confusion(given.cells, len(problem.actions))
+    assert table is not None
+    results = performance(problem, priors, table)
+    return Solution(
+        problem, best.space, statistic=best.statistic, priors=priors, cells=given.cells, confusion=table, **results
+    )
+
+
+def _lines(results: Mapping[str, Any], problem: Problem) -> Iterator[Message]:
+    for name, value in results.get("class_error", {}).items():
+        yield say("The error under {name} is {value}.", name=name, value=stated(value))
+    if "error" in results:
+        yield say("The probability of error is {value}.", value=stated(results["error"]))
+    if problem.criterion == "minimax":
+        yield say("The risk under the worse class is {value}.", value=stated(results["risk"]))
+    elif "risk" in results and problem.has_losses:
+        yield say("The risk is {value}.", value=stated(results["risk"]))
+    if "excess" in results:
+        yield say("Its excess over the best rule's is {value}.", value=stated(results["excess"]))
+
+
+def _claims(names: Names, given: Given, best: Solution, results: Mapping[str, Any]) -> Iterator[Claim]:
+    vectors = best.problem.kind in ("vector", "binary")
+    yield from error_claims(names, given.statistic) if vectors else region_masses(names)
+    yield from totals(names)
+    if "excess" in results:
+        own = results["risk"] if names.solution.risk is None else names.risk if best.problem.has_losses else names.error
+        links = (minus(own, best.risk),) if is_exact(best.risk) else ()
+        reason = say("Subtract the best rule's, {value}.", value=brief(best.risk))
+        yield computed(reason, names.free("delta", "D"), *links, results["excess"])
+
+
+def _read(text: str | None, actions: tuple[str, ...]) -> tuple[list[tuple[int, str]], int]:
+    """Each clause's action and condition, and the action that is taken where none holds."""
+    parts = [part.strip() for part in re.split(r"[;；\n]|,?\s(?=else\b|otherwise\b)", text or "") if part.strip()]
+    default = None
+    if parts and (last := _DEFAULT.fullmatch(parts[-1])):
+        default, parts = index_of(last[1], actions), parts[:-1]
+    matches = [_CLAUSE.fullmatch(part) for part in parts]
+    clauses = [(index_of(match[1], actions), match[2]) for match in matches if match]
+    if matches == [None] and len(actions) == 2:
+        clauses = [(int(default != 1), parts[0])]
+    unnamed = [index for index in range(len(actions)) if index not in dict(clauses)]
+    if not 1 <= len(clauses) == len(parts) <= MAX_CLAUSES or (default is None and len(unnamed) != 1):
+        example = f"{actions[-1]} if x > 1; else {actions[0]}"
+        raise InputError(say("Write the rule as clauses that end with else, such as “{example}”.", example=example))
+    return clauses, unnamed[0] if default is None else default
+
+
+def _worst_risk(solution: Solution, facts: Facts) -> Expr:
+    rows = list(zip(solution.problem.actions, solution.confusion or (), strict=True))
+    one, other = (total((action.losses[j], row[j]) for action, row in rows) for j in (0, 1))
+    return one if facts.compare(one, other) > 0 else other

@@ -1,0 +1,72 @@
+"""The working and the results that are particular to vectors, for derivations, reports and the terminal."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from sympy import Basic, Gt
+
+from symbayes.messages import Message, say
+from symbayes.notation.functions import symbol
+from symbayes.notation.textbook import Discriminant
+from symbayes.problem.distribution import x
+from symbayes.solver.claims import Claim
+from symbayes.solver.explain.names import Names
+from symbayes.solver.solution import Solution
+from symbayes.solver.vectors import steps
+from symbayes.solver.vectors.normal import GaussianSpace
+from symbayes.solver.vectors.surfaces import SHAPES
+from symbayes.solver.working import equal, worked
+
+MAX_SHOWN_DIMENSION = 8  # past it, formulas are left to the JSON
+
+
+def claims(solution: Solution) -> Iterator[Claim]:
+    """The steps from the densities to the regions, and from those to each class's error."""
+    names = Names(solution)
+    yield from steps.boundary_claims(names)
+    if solution.confusion is not None:
+        yield from steps.error_claims(
+            names, solution.space.reduction if isinstance(solution.space, GaussianSpace) else None
+        )
+
+
+def rule(solution: Solution) -> tuple[Message, Basic | None]:
+    """The rule in a sentence, with its condition where one short formula settles it."""
+    regions = solution.regions or {}
+    if len(regions) == 2 and "boundary" in solution.extras and _dimension(solution) <= MAX_SHOWN_DIMENSION:
+        first, second = solution.actions
+        boundary = solution.extras["boundary"]["equation"]
+        return say("Take {first} where this holds, and otherwise {second}:", first=first, second=second), Gt(
+            *boundary.args, evaluate=False
+        )
+    return say("At each observation, take the action of least conditional risk."), None
+
+
+def rows(solution: Solution) -> Iterator[tuple[Message, Basic]]:
+    """The discriminants, boundaries and distances, each with its label."""
+    extras, short = solution.extras, _dimension(solution) <= MAX_SHOWN_DIMENSION
+    if short and len(solution.classes) <= MAX_SHOWN_DIMENSION:
+        for name, formula in extras.get("discriminant", {}).items():
+            yield (
+                say("Discriminant of {name}", name=name),
+                equal(Discriminant(solution.classes.index(name) + 1, x), formula),
+            )
+    for (one, other), boundary in _pairs(extras.get("boundary"), solution.actions) if short else ():
+        shape = SHAPES.get(boundary.get("kind"), say("a quadric"))
+        yield say("Boundary of {one} and {other}: {shape}", one=one, other=other, shape=shape), boundary["equation"]
+        if "W" not in boundary and len(solution.actions) == 2:
+            yield say("Weights"), equal(symbol("w"), boundary["w"])
+            yield say("Bias"), worked(symbol("w_0"), boundary["w0"])
+    for (one, other), distance in _pairs(extras.get("mahalanobis"), solution.classes):
+        yield say("Mahalanobis distance from {one} to {other}", one=one, other=other), worked(symbol("Delta"), distance)
+
+
+def _pairs(results: Any, names: Sequence[str]) -> Iterator[tuple[tuple[str, str], Any]]:
+    if results is not None and len(names) == 2:
+        yield (names[0], names[1]), results
+    elif results is not None:
+        yield from (((one, other), found) for one, row in results.items() for other, found in row.items())
+
+
+def _dimension(solution: Solution) -> int:
+    return solution.problem.classes[0].model.dimension
