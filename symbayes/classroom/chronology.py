@@ -60,7 +60,7 @@ def _instant(stamp: str, day_first: bool) -> float:
     text = re.sub(r"[日号]|星期.|周.", " ", re.sub(r"\s*[年月]\s*", "/", stamp[:100]))
     text = text.replace("上午", " ").replace("下午", " ") + " AM" * ("上午" in text) + " PM" * ("下午" in text)
     has_offset = bool(re.search(r":\d\d(\.\d+)? ?(Z|[-+]\d\d:?\d\d)$", text))
-    moment = parse(
+    moment: datetime = parse(
         text,
         default=datetime(2000, 1, 1),
         dayfirst=day_first and bool(_DAY_AND_MONTH.match(text)),

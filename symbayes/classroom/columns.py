@@ -40,7 +40,7 @@ _REMARK = re.compile(
     r"|[^ ]+ [\[(]?(score|points|marks?|grade|feedback)[])]?"
 )
 _CANVAS_QUESTION = re.compile(r"\d+: ")
-_MOMENT = re.compile(r"\d+[-/.]\d+[-/.]\d+ \d+:\d+.*")
+_FORMS_START = re.compile(r"[1-9]\d{0,4}(\t(\d+[-/.]\d+[-/.]\d+,? [^\t]*\d:\d\d[^\t]*|\d{5}[.,]\d+)){2}")
 _SHOWN_HEADERS = 30
 
 Named = Mapping[str, str | int]  # the columns that the assignment names, by role
@@ -56,6 +56,7 @@ def fit(named: Named, questions: Sequence[Question], cells: Sequence[str]) -> in
 def student_columns(named: Named, table: Table, taken: Sequence[int] = ()) -> dict[str, int]:
     """The column for each role that the table has."""
     header = table.header.cells
+    others = {*taken, 0} if _counts_responses(table) and "id" not in named else set(taken)
     columns = {}
     for role in ROLES:
         if role in named and not _role_candidates(named, role, header):
@@ -66,7 +67,7 @@ def student_columns(named: Named, table: Table, taken: Sequence[int] = ()) -> di
             )
             raise InputError(message, line=table.header.line)
         for index in _role_candidates(named, role, header):
-            if index not in taken and _identifies(table, index, role):
+            if index not in others and _is_in_use(table, index):
                 columns[role] = index
                 break
     if not _is_canvas(header):
@@ -167,18 +168,14 @@ def _role_candidates(named: Named, role: str, header: Sequence[str]) -> list[int
     return [index for pattern in ROLES[role] for index, title in titles.items() if re.fullmatch(pattern, title)]
 
 
-def _identifies(table: Table, index: int, role: str) -> bool:
-    """False for an empty column, and for Microsoft Forms's ID, which counts responses and is followed by two times."""
-    first = table.rows[0].cells if table.rows else ()
-    if (
-        role == "id"
-        and index == 0
-        and table.header.cells[0].casefold() == "id"
-        and len(first) > 2
-        and all(map(_MOMENT.fullmatch, first[1:3]))
-    ):
-        return False
+def _is_in_use(table: Table, index: int) -> bool:
     return any(row.cells[index].casefold() not in ("", "anonymous") for row in table.rows)
+
+
+def _counts_responses(table: Table) -> bool:
+    """Microsoft Forms starts with a number that is not the student's, called ID, and two times."""
+    first = table.rows[0].cells[:3] if table.rows else ()
+    return table.header.cells[0].casefold() == "id" and bool(_FORMS_START.fullmatch("\t".join(first)))
 
 
 def _is_canvas(header: Sequence[str]) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
 
-from symbayes.classroom.marks import STATUSES, Mark, Marks, Script
+from symbayes.classroom.marks import STATUSES, Mark, Marks, Script, clipped
 from symbayes.files.sheets import Cell, plain
 from symbayes.messages import Message, say
 
@@ -46,7 +46,13 @@ def evidence(marks: Marks) -> Rows:
     for script in marks.scripts:
         for mark in script.marks:
             reading, slips = (mark.judgement.reading, mark.judgement.slips) if mark.judgement else ("", ())
-            answer = (script.student.id, mark.task.question.name, str(script.line), mark.task.answer, reading)
+            answer = (
+                script.student.id,
+                mark.task.question.name,
+                str(script.line),
+                clipped(mark.task.answer),
+                clipped(reading),
+            )
             points = "" if mark.points is None else mark.points
             rows.append([*answer, statuses[mark.status], points, " ".join(slips), mark.reason])
     return rows

@@ -12,9 +12,9 @@ MAX_PROBLEM_SECONDS = 120
 
 def prepare(job: tuple[Assignment, str]) -> Typeset:
     """Refuse an assignment with a key that cannot be derived, and typeset it in the given language."""
-    from symbayes.classroom import keys, typesetting
+    from symbayes.classroom import typesetting, validation
 
-    keys.validate(job[0])
+    validation.validate(job[0])
     return typesetting.typeset(*job)
 
 
@@ -38,9 +38,9 @@ def key(task: Task) -> Key:
 
 def draw(job: tuple[Exercise, tuple[Question, ...], str]) -> Values:
     """Numbers for a problem that suit the questions on it, fixed by the given seed."""
-    from symbayes.classroom import keys
+    from symbayes.classroom import draws
 
-    return keys.sound_draw(*job)
+    return draws.sound_draw(*job)
 
 
 def statement(variant: Variant) -> Markup:

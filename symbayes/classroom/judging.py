@@ -7,25 +7,26 @@ from functools import lru_cache
 
 from sympy import Basic, Expr
 
-from symbayes.checker import check, mark
+from symbayes.checker.check import check
+from symbayes.checker.check import preview as preview_check
 from symbayes.checker.likeness import likeness
+from symbayes.checker.mark import mark, preview_mark
 from symbayes.checker.verdict import Verdict
 from symbayes.classroom import working
 from symbayes.classroom.assignment import Question
-from symbayes.classroom.keys import assumptions_of, carried_key, expected_of, solution_of
+from symbayes.classroom.keys import asked, assumptions_of, carried_key, expected_of
 from symbayes.classroom.tasks import Judgement, Task
 from symbayes.messages import InputError, say
 
 
 def judge(task: Task) -> Judgement:
-    if task.question.goal:
-        return working.judge(task.question, task.answer, assumptions_of(task.question, task.values), task.language)
-    if task.earlier:
-        return _in_words(_carried(task))
-    verdict = _verdict(task)
-    if verdict.verdict != "incorrect" or task.question.varies:
-        return _in_words(verdict)
-    return replace(_in_words(verdict), likeness=likeness(verdict, assumptions_of(task.question, task.values)))
+    question, assume = task.question, assumptions_of(task.question, task.values)
+    if question.goal:
+        return working.judge(question, task.answer, assume, task.language)
+    earlier = {one.question: found for one in task.earlier if (found := _read(one).answer) is not None}
+    verdict = _by_formula(task, earlier) if earlier and question.formula else _verdict(task, earlier)
+    is_grouped = verdict.verdict == "incorrect" and not task.earlier and not question.varies
+    return replace(_in_words(verdict), likeness=likeness(verdict, assume)) if is_grouped else _in_words(verdict)
 
 
 def preview(task: Task) -> Judgement:
@@ -33,43 +34,32 @@ def preview(task: Task) -> Judgement:
     return Judgement("undecided") if task.question.goal else _in_words(_read(task))
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1024)
 def _read(task: Task) -> Verdict:
-    question = task.question
-    if question.ask and question.exercise:
-        solution = solution_of(question.exercise, task.values)
-        return mark.preview_mark(solution, question.ask, task.answer, question.at, task.language)
-    assume = assumptions_of(question, task.values)
-    return check.preview(task.answer, expected_of(question, task.values), assume, task.language)
+    question, values = task.question, task.values
+    if result := asked(question, values):
+        solution, ask, at = result
+        return preview_mark(solution, ask, task.answer, at, task.language)
+    return preview_check(task.answer, expected_of(question, values), assumptions_of(question, values), task.language)
 
 
-def _verdict(task: Task) -> Verdict:
-    question, answer = task.question, task.answer
-    if question.ask and question.exercise:
-        solution = solution_of(question.exercise, task.values)
-        return mark.mark(solution, question.ask, answer, question.at, question.tolerance, task.language)
-    assume = assumptions_of(question, task.values)
-    return check.check(answer, expected_of(question, task.values), assume, question.tolerance, task.language)
-
-
-def _carried(task: Task) -> Verdict:
-    """The verdict against the key that follows from the student's own earlier answers."""
-    question, answer = task.question, task.answer
-    earlier = {one.question: found for one in task.earlier if (found := _read(one).answer) is not None}
-    if question.formula:
-        return _by_formula(task, earlier)
-    assert question.ask and question.exercise
-    given = {other.ask or "": found for other, found in earlier.items()}
-    solution = solution_of(question.exercise, task.values)
-    return mark.mark(solution, question.ask, answer, question.at, question.tolerance, task.language, given=given)
+def _verdict(task: Task, earlier: Mapping[Question, Basic]) -> Verdict:
+    """The verdict against the key, or against the key that follows from these earlier answers."""
+    question, values = task.question, task.values
+    if result := asked(question, values):
+        solution, ask, at = result
+        given = {other.ask or "": answer for other, answer in earlier.items()}
+        return mark(solution, ask, task.answer, at, question.tolerance, task.language, given)
+    assume = assumptions_of(question, values)
+    return check(task.answer, expected_of(question, values), assume, question.tolerance, task.language)
 
 
 def _by_formula(task: Task, earlier: Mapping[Question, Basic]) -> Verdict:
     question, assume = task.question, assumptions_of(task.question, task.values)
     with suppress(InputError):  # such as the logarithm of a negative answer
         key = carried_key(question, task.values, earlier)
-        return check.check(task.answer, key, assume, question.tolerance, task.language)
-    return _verdict(replace(task, earlier=()))
+        return check(task.answer, key, assume, question.tolerance, task.language)
+    return _verdict(task, {})
 
 
 def _in_words(verdict: Verdict) -> Judgement:

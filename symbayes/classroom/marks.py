@@ -10,6 +10,8 @@ from symbayes.classroom.students import Student
 from symbayes.classroom.tasks import Judgement, Task
 from symbayes.messages import Message, say
 
+SHOWN_CHARACTERS = 2000
+
 Status = Literal["correct", "followed", "partial", "incorrect", "blank", "pending", "ruled"]
 STATUSES: dict[Status, Message] = {
     "correct": say("Correct"),
@@ -99,6 +101,11 @@ class Marks:
                 for script in self.scripts
             ],
         }
+
+
+def clipped(text: str) -> str:
+    """Short enough for a page or a spreadsheet's cell."""
+    return text if len(text) <= SHOWN_CHARACTERS else text[:SHOWN_CHARACTERS] + "…"
 
 
 def _mark_dict(mark: Mark) -> dict[str, Any]:

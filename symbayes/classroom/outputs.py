@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import sys
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -23,7 +24,8 @@ def file_name(identifier: str) -> str:
     >>> file_name("00123"), file_name("../a b")
     ('00123', 'a_b-2c2c791a')
     """
-    safe = re.sub(r"[^\w@.-]+", "_", identifier)[:48].strip("._-")
+    letters = re.UNICODE if sys.getfilesystemencoding() == "utf-8" else re.ASCII
+    safe = re.sub(r"[^\w@.-]+", "_", identifier, flags=letters)[:48].strip("._-")
     if safe == identifier and not _DEVICE.fullmatch(safe):
         return safe
     return f"{safe.replace('.', '_') or '_'}-{fingerprint(identifier.encode())}"

@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from symbayes.classroom.assignment import Assignment
 from symbayes.classroom.gradebook import provisional
-from symbayes.classroom.marks import STATUSES, Marks, Script
+from symbayes.classroom.marks import STATUSES, Marks, Script, clipped
 from symbayes.classroom.outputs import file_name
 from symbayes.classroom.summary import QuestionSummary
 from symbayes.classroom.tasks import Judgement, Key, Task, Typeset
@@ -19,7 +19,6 @@ from symbayes.files.sheets import plain
 from symbayes.messages import Message, say
 
 STATIC = Path(__file__).parent / "static"
-SHOWN_CHARACTERS = 2000  # of one answer
 ATTEMPT_RULES = {
     "last": say("The last attempt counts."),
     "first": say("The first attempt counts."),
@@ -150,7 +149,7 @@ def _environment(language: str) -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.filters |= {"file_name": file_name, "clipped": _clipped}
+    environment.filters |= {"file_name": file_name, "clipped": clipped}
     environment.globals |= {
         "language": language,
         "words": {name: message.text(language) for name, message in WORDS.items()},
@@ -158,7 +157,3 @@ def _environment(language: str) -> Environment:
         "classroom_style": read_text(STATIC / "classroom.css"),
     }
     return environment
-
-
-def _clipped(text: str) -> str:
-    return text if len(text) <= SHOWN_CHARACTERS else text[:SHOWN_CHARACTERS] + "…"

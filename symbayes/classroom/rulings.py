@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from symbayes.classroom.assignment import Assignment, Question
-from symbayes.classroom.marks import Mark, Marks
+from symbayes.classroom.marks import Mark, Marks, clipped
 from symbayes.classroom.outputs import fingerprint
 from symbayes.classroom.reader import credit
 from symbayes.classroom.students import Directory, Student, folded
@@ -151,7 +151,7 @@ def _entry(student: Student, mark: Mark) -> dict[str, str]:
         "student": student.id,
         "name": student.name,
         "question": question.name,
-        "answer": answer,
+        "answer": clipped(answer),
         "cause": mark.reason,
         "out of": plain(question.points),
         "ref": f"{_place_ref(student, question)}-{_answer_ref(answer)}",

@@ -49,7 +49,7 @@ class Directory:
 
 
 def _loosely(identifier: str) -> str:
-    return folded(identifier).lstrip("0")  # a spreadsheet drops leading zeros
+    return folded(identifier).lstrip("0") or identifier[:1]  # a spreadsheet drops leading zeros
 
 
 def folded(identifier: str) -> str:
@@ -67,14 +67,8 @@ def rows_by_student(
     for row in _student_rows(table, columns, notes):
         student = _student(row, columns, notes)
         first, rows = found.setdefault(student.key, (student, []))
-        if rows and not _same_person(first, student, names_are_ids):
-            message = say(
-                "This row and line {line} may be different students, both given as “{id}”. "
-                "Give each their own ID, or if they are one student, the same ID and name.",
-                line=rows[0].line,
-                id=student.id,
-            )
-            raise InputError(message, line=row.line)
+        if rows and (doubt := _doubt(first, student, rows[0].line, names_are_ids)):
+            raise InputError(doubt, line=row.line)
         rows.append(row)
     if not found:
         raise InputError(say("There are no students below this header."), line=table.header.line)
@@ -83,17 +77,14 @@ def rows_by_student(
 
 
 def _student_rows(table: Table, columns: Mapping[str, int], notes: list[Message]) -> list[Row]:
+    identity = [index for role, index in columns.items() if role not in ("time", "attempt")]
     kept: list[Row] = []
     for row in table.rows:
-        details = {
-            row.cells[index].casefold() for role, index in columns.items() if role not in ("time", "attempt")
-        } - {""}
         label = next(filter(None, row.cells))
-        if label.casefold() == "points possible":  # in a Canvas gradebook, only settings come before this row
-            kept = [earlier for earlier in kept if any(earlier.cells[index] for index in columns.values())]
-        elif row.cells == table.header.cells or (
-            _SUMMARY.fullmatch(label.casefold()) and details <= {label.casefold()}
-        ):
+        is_summary = _SUMMARY.fullmatch(label.casefold()) and all(row.cells[index] in ("", label) for index in identity)
+        if is_summary and label.casefold() == "points possible":  # in a Canvas gradebook, settings come before it
+            kept = [earlier for earlier in kept if any(earlier.cells[index] for index in identity)]
+        elif is_summary or row.cells == table.header.cells:
             notes.append(
                 say("Line {line} (“{label}”) is not a student, and was passed over.", line=row.line, label=label)
             )
@@ -123,13 +114,31 @@ def _student(row: Row, columns: Mapping[str, int], notes: list[Message]) -> Stud
     return Student(identifier, name, email, number, canvas_id, cells.get("login", ""), cells.get("section", ""))
 
 
-def _same_person(first: Student, second: Student, names_are_ids: bool) -> bool:
-    if first.id == first.name and not first.number and not first.email:
-        return names_are_ids
+def _doubt(first: Student, second: Student, line: int, names_are_ids: bool) -> Message | None:
+    """Why two rows with one identifier may not be one student's attempts."""
+    if first.id == first.name and not first.number and not names_are_ids:
+        return say(
+            "This row and line {line} may be different students, both named “{name}”. Add a column of IDs, "
+            'or if no two students share a name, say so in the assignment: [columns] id = "the names\' header".',
+            line=line,
+            name=first.name,
+        )
+    if _same_person(first, second):
+        return None
+    return say(
+        "This row and line {line} may be different students, both given as “{id}”. "
+        "Give each their own ID, or if they are one student, the same ID and name.",
+        line=line,
+        id=second.id,
+    )
+
+
+def _same_person(first: Student, second: Student) -> bool:
     if first.email and folded(first.email) == folded(second.email):
         return True
     if first.name and second.name:
-        return sorted(re.findall(r"\w", folded(first.name))) == sorted(re.findall(r"\w", folded(second.name)))
+        ours, theirs = (re.findall(r"\w+", folded(one.name)) for one in (first, second))
+        return sorted(ours) == sorted(theirs) or "".join(ours) == "".join(theirs)
     return not (first.email and second.email)
 
 

@@ -8,11 +8,12 @@ from sympy import Basic, Expr
 from symbayes.checker.slips import SLIPS
 from symbayes.classroom import working
 from symbayes.classroom.assignment import Assignment, Question, Values
-from symbayes.classroom.keys import key_of, solution_of
+from symbayes.classroom.keys import key_of, lone, outside_problem, solution_of
 from symbayes.classroom.tasks import Key, Typeset, Variant, WorkedOut
 from symbayes.files.toml import under
 from symbayes.messages import Message, say
-from symbayes.notation.reader import parse_assumptions
+from symbayes.notation.functions import symbol
+from symbayes.notation.reader import parse_assumptions, standard_name
 from symbayes.render.html import html, mathml, problem_sheet, solution_html, stylesheet
 from symbayes.solver.numbers import is_exact, value
 
@@ -32,7 +33,7 @@ def typeset(assignment: Assignment, language: str) -> Typeset:
 
 
 def key(question: Question, values: Values, language: str) -> Key:
-    found = key_of(question, values)
+    found = lone(key_of(question, values))
     if found is None:
         return Key(html(say("There is one for each case of the solution."), language))
     if not isinstance(found, Basic):
@@ -46,7 +47,12 @@ def statement(variant: Variant) -> Markup:
         return Markup()
     problem = solution_of(variant.exercise, variant.values).problem
     heading = Markup("<h2>{}</h2>").format(problem.title) if problem.title else Markup()
-    return heading + problem_sheet(problem, variant.language)
+    others = tuple(
+        say("{name} = {value}", name=symbol(standard_name(name)), value=number)
+        for name, number in outside_problem(variant.exercise, variant.values)
+    )
+    closing = Markup("<p>{}</p>").format(html(say("Take {values}.", values=others), variant.language)) if others else ""
+    return heading + problem_sheet(problem, variant.language) + closing
 
 
 def work_out(variant: Variant) -> WorkedOut:

@@ -116,6 +116,18 @@ def test_nothing_is_dropped_in_silence(tmp_path, text, students, note):
     assert note in str(read.notes[0])
 
 
+@pytest.mark.parametrize(
+    ("rows", "read"),
+    [
+        ("7;1,091;x\n8;0,82;09.11.2027", "1.091"),
+        ("7;1,091;x<0,82\n8;0.82;x", "1.091"),
+        ("7;1,091;x\n8;0,82;0.5", "1,091"),
+    ],
+)
+def test_other_decimals_settle_an_ambiguous_comma(tmp_path, rows, read):
+    assert answers(export(tmp_path, f"id;1a;2\n{rows}"))["7"][0] == read
+
+
 def test_a_student_may_be_named_like_a_summary_row(tmp_path):
     assert list(answers(export(tmp_path, "Surname,Email,1a,2\nSum,s@example.edu,x,y\n"))) == ["s@example.edu"]
 

@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from symbayes.classroom import keys
+from symbayes.classroom.draws import sound_draw
 from symbayes.classroom.grade import Options, grade
 from symbayes.classroom.reader import read_assignment
 from symbayes.classroom.variants import Options as HandOutOptions
@@ -76,7 +76,7 @@ def draws(homework, problem, values, ask):
     text = f'seed = 1\nproblems.{problem}.values = {values}\nquestions.a = {{ problem = "{problem}", {ask} }}'
     (homework / "a.toml").write_text(text)
     assignment = read_assignment(homework / "a.toml")
-    return {keys.sound_draw(*assignment.exercises, assignment.questions, str(seed))[-1][1] for seed in range(12)}
+    return {sound_draw(*assignment.exercises, assignment.questions, str(seed))[-1][1] for seed in range(12)}
 
 
 WIDE = """
@@ -90,6 +90,7 @@ classes.b = { prior = "1 - P", model = "Normal(mean=0, sd=2)" }
     [
         ("cells", "{ P = 0.9, p_2 = 0.3, miss = [5, 6, 7] }", 'ask = "threshold"', {"5", "7"}),
         ("parts", "{ P = 0.5, miss = 1, d = [-1, 2, 4] }", 'ask = "decision", at = 1', {"4"}),
+        ("parts", "{ P = 0.5, miss = 1, d = 2, x_0 = [0, 1] }", 'ask = "decision", at = "x_0"', {"0"}),
         ("wide", "{ P = [0.2, 0.6, 1.2] }", 'ask = "error"', {"0.6"}),
     ],
 )
