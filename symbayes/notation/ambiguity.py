@@ -14,8 +14,8 @@ if TYPE_CHECKING:
 def check_side_by_side(parser: "Parser", factors: list[Node], start: Token) -> None:
     """Check the last factor, which began at `start` with no sign before it."""
     before, after = factors[-2:]
-    if before.kind == "integer" and start.kind == "\\frac" and numerals.is_proper_fraction(after):
-        whole, part = parser.quote(before), parser.quote(after)
+    if before.unsigned.kind == "integer" and start.kind == "\\frac" and numerals.is_proper_fraction(after):
+        whole, part = parser.quote(before.unsigned), parser.quote(after)
         raise parser.ambiguous(f"{whole} + {part}", f"{whole}*{part}", after)
     if "\n" in start.space or _is_stray_number(parser, before, after, start):
         raise parser.fault(
@@ -30,7 +30,7 @@ def _is_stray_number(parser: "Parser", before: Node, after: Node, start: Token) 
     """The 2 of (a + b)2 may be a lost exponent, and the decimal of Q(1) (0.16) a remark."""
     if start.kind == "number":
         follows_fraction = parser.source.plain[before.start] == "\\" and before.kind == "list"
-        return before.is_number or not (after.kind == "power" or after.calls("factorial") or follows_fraction)
+        return before.unsigned.is_number or not (after.kind == "power" or after.calls("factorial") or follows_fraction)
     remark = after.kind == "list" and after.inner.kind == "decimal" and parser.next.kind == "stop"
     return remark and ("%" in parser.quote(after) or (bool(start.space) and before.inner.kind != "decimal"))
 
@@ -40,8 +40,7 @@ def _ends_a_quotient(factors: list[Node]) -> bool:
     above, below, after = factors[-3], factors[-2].parts[0], factors[-1]
     if after.kind == "call":
         return after.text not in ("factorial", "Abs") and not below.calls("ln")
-    numerator = above.parts[0] if above.kind == "negative" else above
-    return after.kind == "list" and numerator.is_number and below.is_number
+    return after.kind == "list" and above.unsigned.is_number and below.is_number
 
 
 def check_exponent(parser: "Parser", base: Node, exponent: Node) -> None:

@@ -4,6 +4,8 @@ from symbayes.messages import InputError
 from symbayes.notation.passage import Passage
 from symbayes.notation.tree import Node
 
+_UNKNOWNS = frozenset("xyz")
+_QUANTITIES = ("Prior", "Likelihood", "Posterior", "ConditionalRisk")
 _WORDS = ("name", "prose", "function")
 
 
@@ -18,7 +20,9 @@ def is_label(side: Passage, place: int, count: int) -> bool:
     unknown = _has_only_unknown_names(side, tree)
     if place == count - 1:
         return unknown and tree.kind == "name"
-    # Nothing can be checked about names that the question does not use. But 2x = 1 is an equation.
+    # Nothing can be checked about names that the question does not use. But x² = 4 and a + b = 1 are equations.
+    if place == 0 and tree.free_names() <= _UNKNOWNS and not any(part.calls(*_QUANTITIES) for part in tree.walk()):
+        return False
     return unknown and (count > 2 or _is_ratio(tree))
 
 
@@ -47,7 +51,7 @@ def is_title(side: Passage) -> bool:
 
 
 def _has_only_unknown_names(side: Passage, tree: Node) -> bool:
-    quantities = [part for part in tree.walk() if part.calls("Prior", "Likelihood", "Posterior", "ConditionalRisk")]
+    quantities = [part for part in tree.walk() if part.calls(*_QUANTITIES)]
     names = tree.free_names() - {name for quantity in quantities for name in quantity.free_names()}
     known = side.scope.names | dict(side.scope.families).keys()
     return bool(names or quantities) and not names & known
@@ -57,6 +61,6 @@ def _is_ratio(tree: Node) -> bool:
     """Whether this is written like σ², ln η or P₂/P₁, with no sum and no coefficient."""
     if tree.kind == "power":
         return _is_ratio(tree.parts[0])
-    if tree.calls("Prior", "Likelihood", "Posterior", "ConditionalRisk"):
+    if tree.calls(*_QUANTITIES):
         return True
     return tree.kind not in ("sum", "negative", "integer", "decimal") and all(map(_is_ratio, tree.parts))

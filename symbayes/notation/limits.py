@@ -13,7 +13,7 @@ from symbayes.messages import InputError, say
 
 MAX_BITS = 400_000  # of all the exact numbers that one formula's powers and factorials make
 MAX_ROOT_BITS = 3_000  # SymPy looks for the factors of whatever it takes a root of
-MAX_ARGUMENT = 10**18  # of an exponent, or of a function that grows or oscillates
+MAX_ARGUMENT = 10**100  # of an exponent, or of a function that grows or oscillates
 MAX_TERMS = 100_000  # of a sum or product between two numbers
 MAX_CALLS = 1_500_000  # about a second of Python
 

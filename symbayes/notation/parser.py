@@ -213,6 +213,11 @@ class Parser(Cursor):
 
     def atom(self) -> Node:
         token = self.next
+        if token.kind == "EmptySet" and token.text.isalpha() and self.kind in ("value", "matrix"):
+            self.tokens[self.position] = token._replace(
+                kind="prose"
+            )  # “none” is an answer only where points are asked for
+            raise self.unexpected()
         if token.kind in CONSTANTS or token.kind in SETS:
             return self.since(self.take(), "constant", text=token.kind)
         if token.kind not in _ATOMS:

@@ -43,10 +43,10 @@ class Scope:
         return cls(frozenset(names - {name for name, _ in families}), tuple(families))
 
     def find(self, name: str) -> str | None:
-        """The name in scope that this spells, whatever its underscores: x_bar for xbar, P_H_0 for P_H0."""
+        """The name in scope that this spells, whatever its underscores: P_D for PD, P_H_0 for P_H0."""
         if name in self.names:
             return name
-        return self._spellings.get(_letters(name)) if len(_letters(name)) > 2 else None
+        return self._spellings.get(_letters(name))
 
     @cached_property
     def _spellings(self) -> dict[str, str]:

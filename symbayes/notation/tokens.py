@@ -7,6 +7,7 @@ from typing import NamedTuple
 from symbayes.messages import say
 from symbayes.notation.scope import Scope, splits
 from symbayes.notation.source import GAP, Source
+from symbayes.notation.tree import RELATIONS
 from symbayes.notation.vocabulary import (
     ACCENTS,
     BARE_FUNCTIONS,
@@ -19,11 +20,13 @@ from symbayes.notation.vocabulary import (
 )
 
 MAX_TOKENS = 10_000
+PROSE_LETTERS = 3  # the shortest run of unknown letters that is a word
 
 _BLANK = rf"[\s{GAP}]*"
 _SPACE = re.compile(_BLANK)
 _NUMBER = re.compile(r"[0-9]*\.[0-9]+ [eE][-−][0-9]+|(?:[0-9]+(?:\.(?!\.)[0-9]*)?|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?")
 _LETTERS = re.compile("[A-Za-z]+")
+_FOREIGN_WORD = re.compile(r"[^\W\d_A-Za-z①-⓿]+")
 _COMMAND = re.compile(r"\\(?:(begin|end)\s*\{([A-Za-z*]+)\}|mathbb\s*\{?([RZ])\}?|not\s*(?:=|\\in\b)|([A-Za-z]+)|.)")
 _CALLED = re.compile(rf"[A-Za-z]\w*(?:\.[A-Z]?[a-z]+)?(?={_BLANK}[(\[{{^])", re.ASCII)
 _OPENING = re.compile(rf"{_BLANK}(?:(?:\^|\*\*){_BLANK}(?:\{{[^{{}}]*\}}|\([^()]*\)|[-−]?\d+){_BLANK})?[(\[{{]")
@@ -42,7 +45,8 @@ _LONGEST_SIGN = max(len(spelling) for spelling in SIGNS if not spelling.startswi
 _ACCENT_NAMES = {accent: name for name, accent in ACCENTS.items()} | {"\u0305": "bar"}
 _RANGED = {"Sigma": "∑", "sum": "∑", "Pi": "∏", "prod": "∏"}
 _NEVER_NAMES = ("abs", "max", "min", "Qinv", "Phiinv", "erfinv")
-_WORD_PARTS = frozenset({*GREEK, *BARE_FUNCTIONS, *LETTER_FUNCTIONS, *_NEVER_NAMES, "e", "and", "or"})
+_WHOLE_WORDS = frozenset({*BARE_FUNCTIONS, *LETTER_FUNCTIONS, *_NEVER_NAMES, "pi", "e", "and", "or"})
+_WORD_PARTS = _WHOLE_WORDS | {*GREEK, *RESPELLED}
 
 
 class Token(NamedTuple):
@@ -59,9 +63,8 @@ class Token(NamedTuple):
     def name(self) -> str:
         if not self.script:
             return self.text
-        return (
-            f"{self.text}_{self.script}" if self.script.replace("_", "").isalnum() else f"{self.text}_{{{self.script}}}"
-        )
+        is_plain = self.script.replace("_", "").isalnum()
+        return f"{self.text}_{self.script}" if is_plain else f"{self.text}_{{{self.script}}}"
 
 
 def tokenize(source: Source, scope: Scope) -> list[Token]:
@@ -103,7 +106,9 @@ class _Scanner:
         if self.text.startswith(".T", self.position):
             self.emit("'", ".T", self.position + 2)
         elif number := self.match(_NUMBER):
-            self.emit("number", number[0].replace("−", "-").replace(" ", ""), number.end())
+            whole = number[0].partition("E")[0]
+            digits = whole if "E" in self.scope.names and whole.isdigit() else number[0]  # 2E-1, with E an energy
+            self.emit("number", digits.replace("−", "-").replace(" ", ""), self.position + len(digits))
         elif word := self.match(_LETTERS):
             self.word(word[0])
         elif command := self.match(_COMMAND):
@@ -117,14 +122,9 @@ class _Scanner:
         for end in range(self.position + _LONGEST_SIGN, self.position, -1):
             if (spelling := self.text[self.position : end]) in SIGNS:
                 return self.emit(SIGNS[spelling], spelling, self.position + len(spelling))
-        end = self.position
-        while end < len(self.text) and self.text[end].isalpha() and not self.text[end].isascii():
-            end += 1
-        return self.emit(
-            "prose" if end > self.position else "unknown",
-            self.text[self.position : end] or spelling,
-            max(end, self.position + 1),
-        )
+        if word := self.match(_FOREIGN_WORD):
+            return self.emit("prose", word[0], word.end())
+        return self.emit("unknown", self.text[self.position], self.position + 1)
 
     def command(self, found: re.Match[str]) -> None:
         edge, environment, numbers, word = found.groups()
@@ -160,26 +160,25 @@ class _Scanner:
 
     def between_relations(self, end: int) -> bool:
         """Whether an unknown letter stands by itself between two relations, as the U of x < 0 U x > 1 does."""
-        free = not self.scope.open and self.text[self.position] not in self.scope.bases
-        follows = self.space and any(token.kind in ("<", "<=", ">", ">=", "=") for token in self.tokens[-12:])
-        return bool(
-            free
-            and follows
-            and self.tokens[-1].kind in ("number", "name", ")", "}")
-            and self.match(_RELATION_AHEAD, end)
-        )
+        if self.scope.open or self.text[self.position] in self.scope.bases or not self.match(_RELATION_AHEAD, end):
+            return False
+        follows = any(token.kind in RELATIONS for token in self.tokens)
+        return follows and bool(self.space) and self.tokens[-1].kind in ("number", "name", ")", "}")
 
     def pieces(self, word: str) -> tuple[str, ...]:
-        if self.scope.open or word in self.known or word in _RANGED or word.casefold() in KEYWORDS:
+        """The names and functions that a run of letters is made of. Prose is made of none."""
+        is_reserved = word in _RANGED or word.casefold() in KEYWORDS or word.lower() in BARE_FUNCTIONS
+        if self.scope.open or word in self.known or is_reserved or word in _WHOLE_WORDS:
             return (word,)
-        if word in _WORD_PARTS - GREEK.keys() or word == "pi" or word.lower() in BARE_FUNCTIONS:
+        ways = splits(word, self.scope.names)
+        if not ways and self.scope.find(word):  # PD for P_D
             return (word,)
-        ways = splits(word, self.known) or splits(word, self.known | _WORD_PARTS | RESPELLED.keys())
+        ways = ways or splits(word, self.known) or splits(word, self.known | _WORD_PARTS)
         if len(ways) > 1:
             first, second = ("*".join(way) for way in ways)
             message = say("This could mean {first} or {second}. Write the one you mean.", first=first, second=second)
             raise self.source.fault(message, self.position)
-        return ways[0] if ways else (word,) if self.scope.find(word) else tuple(word) if len(word) < 3 else ()
+        return ways[0] if ways else tuple(word) if len(word) < PROSE_LETTERS else ()
 
     def piece(self, word: str, end: int, last: bool = True) -> None:
         """One name, function or keyword. Only the last of a run of letters can have a subscript."""
@@ -214,7 +213,9 @@ class _Scanner:
         if not is_numerator and (digits := self.match(_DIGITS, start)):
             return digits[0], digits.end()
         if not (found := self.match(_SUBSCRIPT, start)):
-            return "", start
+            letters = self.match(_LETTERS, start)  # λr for λ_r
+            is_script = letters and base not in self.scope.names and f"{base}_{letters[0]}" in self.scope.names
+            return (letters[0], letters.end()) if letters and is_script else ("", start)
         if not found[4]:
             return _plain_script(found[1] or found[2] or found[3]), found.end()
         script = self.unbraced(base, found[4])

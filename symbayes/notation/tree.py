@@ -44,6 +44,10 @@ class Node:
         return self.parts[0].inner if self.kind == "list" and len(self.parts) == 1 else self
 
     @property
+    def unsigned(self) -> "Node":
+        return self.parts[0] if self.kind == "negative" else self
+
+    @property
     def is_condition(self) -> bool:
         return self.inner.calls(*RELATIONS.values(), "And", "Or", "Not", "Contains") or self.text in ("True", "False")
 
