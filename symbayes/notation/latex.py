@@ -16,7 +16,7 @@ from symbayes.messages import InputError, Message, say, suggestion
 from symbayes.notation import order
 from symbayes.notation.decimals import Rounded, is_rounded
 from symbayes.notation.latex_arithmetic import ArithmeticPrinter
-from symbayes.notation.latex_layout import INDENT, SHORT_SIDE, Joint, rows, width
+from symbayes.notation.latex_layout import INDENT, SHORT_SIDE, Joint, rows, unary, width
 from symbayes.notation.latex_names import text_latex
 from symbayes.notation.text_printer import Binding, bound
 from symbayes.notation.textbook import Chain, Region
@@ -162,8 +162,8 @@ class TextbookPrinter(ArithmeticPrinter):
 
     def clauses(self, clauses: Iterable[Basic], link: str) -> str:
         gap = r"\;" if self.small else r"\quad"
-        between = rf" {gap} {link} {gap} " if self.room is None else rf"{Joint.CLAUSE}{link} {gap} "
-        return bound(between.join(self.within(clause, Binding.RELATION) for clause in clauses), Binding.LOGIC)
+        shown = (unary(self.within(clause, Binding.RELATION)) for clause in clauses)
+        return bound(f"{self.joint(Joint.CLAUSE)}{gap} {link} {gap} ".join(shown), Binding.LOGIC)
 
     def _print_And(self, both: Basic) -> str:
         if chain := order.chain(both):

@@ -193,14 +193,16 @@ class ArithmeticPrinter(LatexPrinter):  # type: ignore[misc]
             bottom = self.bracketed(bottom, Binding.POWER)
             return bound(f"{top}{self.joint(Joint.TERM)}/ {bottom}", Binding.PRODUCT)
         # A long factor stands beside the fraction, where it has room and may break.
-        beside = [factor for factor in above if self.room is not None or self._stands_beside(factor)]
+        beside = [factor for factor in above if self.room is not None or self._stands_beside(factor, below)]
         upon = [factor for factor in above if factor not in beside] or [S.One]
         tex = rf"\frac{{{self.script.product(upon)}}}{{{self.script.product(below)}}}"
         return self._juxtaposed([bound(tex, Binding.POWER), *map(self._print, beside)])
 
-    def _stands_beside(self, factor: Expr) -> bool:
+    def _stands_beside(self, factor: Expr, below: Sequence[Expr]) -> bool:
         if isinstance(factor, sympy.Piecewise | sympy.MatrixBase):
             return True
+        if isinstance(factor, sympy.exp) and factor.free_symbols:
+            return all(divisor.is_number or divisor.is_Symbol for divisor in below) or "left" in self._print(factor)
         return bool(factor.is_Function) and r"\left" in self._print(factor)
 
     def product(self, factors: Sequence[Expr]) -> str:

@@ -48,6 +48,11 @@ def is_tall(tex: str) -> bool:
     return bool(re.search(r"\\(frac|sum|prod|int|begin|binom|left|bigg)", tex))
 
 
+def unary(tex: str) -> str:
+    """With a leading minus set close, wherever the formula is put."""
+    return "{-}" + tex[1:] if tex.startswith("-") else tex
+
+
 def rows(tex: str, room: float) -> str:
     """The formula, broken at its joints into aligned rows of at most `room` ems where it can be."""
     head, *rest = re.split(f"(?=[{''.join(Joint)}])", tex)
@@ -55,17 +60,19 @@ def rows(tex: str, room: float) -> str:
         return tex
     aligned = rest[0][0] == Joint.RELATION and width(head) <= SHORT_SIDE * room
     aligned = aligned and Joint.CLAUSE not in tex
-    lines = _fill(rest.pop(0)[1:], rest, room - width(head), "") if aligned else _fill(head, rest, room, r"\quad ")
+    lines = (
+        _fill(rest.pop(0)[1:], rest, room - width(head), "") if aligned else _fill(unary(head), rest, room, r"\quad ")
+    )
     body = r" \\ ".join(f"& {line}" for line in lines)
     return rf"\begin{{aligned}} {head if aligned else ''} {body} \end{{aligned}}"
 
 
 def _fill(first: str, pieces: list[str], room: float, indent: str) -> list[str]:
-    """Terms and factors fill a row. Each clause starts one, and so does each relation with much before it."""
+    """Pieces fill a row, but a relation with much before it starts the next."""
     lines, used = [first], width(first)
     for piece in pieces:
         joint, tex = Joint(piece[0]), piece[1:]
-        opens = joint is Joint.CLAUSE or (joint is Joint.RELATION and (not indent or used > SHORT_SIDE * room))
+        opens = joint is Joint.RELATION and (not indent or used > SHORT_SIDE * room)
         if not opens and used + width(tex) <= room:
             lines[-1] += tex
             used += width(tex)

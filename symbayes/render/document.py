@@ -27,6 +27,7 @@ class Heading:
 class Paragraph:
     kind: ClassVar[str] = "paragraph"
     text: Text
+    boxed: bool = False
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ class Entries:
 
     kind: ClassVar[str] = "entries"
     rows: tuple[tuple[Text, Text], ...]
-    share: float = 0.32  # of the line, for the labels
+    share: float = 0.38  # of the line, for the labels
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from sympy import Add
 
 from symbayes.messages import say
-from symbayes.notation.functions import symbol
 from symbayes.notation.textbook import ClassError, Prior
 from symbayes.render.chart import Axis, Chart
 from symbayes.render.document import Figure
 from symbayes.render.line_figures import LineFigures
 from symbayes.render.statement import class_names
+from symbayes.solver.explain.names import Names
 from symbayes.solver.numbers import value
 from symbayes.solver.solution import Solution
 
@@ -72,7 +72,9 @@ def _risk_against_prior(solution: Solution) -> Iterator[Figure]:
     point = value(solution.priors[0]), value(solution.risk)
     heights = [risk for _, risk in (point, *points)]
     low = min(0, *heights)
-    chart = Chart(Axis(0, 1, Prior(1)), Axis(low, low + 1.25 * (max(heights) - low or 1), symbol("R")), (260, 130))
+    chart = Chart(
+        Axis(0, 1, Prior(1)), Axis(low, low + 1.25 * (max(heights) - low or 1), Names(solution).risk), (260, 130)
+    )
     chart.line([[(point[0], low), point]])
     chart.curve([sorted([point, *points])], 0)
     chart.dot(point)

@@ -8,14 +8,13 @@ from itertools import groupby, pairwise
 from sympy import Basic, Mul
 
 from symbayes.messages import Message, say
-from symbayes.notation.functions import symbol
-from symbayes.notation.textbook import Alpha, ClassError, ConditionalRisk, Likelihood, Posterior, Prior, Region
-from symbayes.problem.distribution import x
+from symbayes.notation.textbook import ClassError, ConditionalRisk, Likelihood, Posterior, Prior, Region
 from symbayes.render.chart import TINTS, Axis, Chart
 from symbayes.render.document import Figure
 from symbayes.render.drawing import Point
 from symbayes.render.sampling import Law, evenly, log_sum
-from symbayes.render.statement import action_names, class_names, i, j, together
+from symbayes.render.statement import class_names, i, j, together
+from symbayes.solver.explain.names import Names
 from symbayes.solver.numbers import value
 from symbayes.solver.solution import Solution
 from symbayes.solver.space import Span
@@ -31,11 +30,11 @@ FINEST = 1e-11  # a range narrower than this share of its distance from 0 is bey
 class LineFigures:
     def __init__(self, solution: Solution) -> None:
         self.solution, self.problem = solution, solution.problem
-        models = solution.statistic.laws if solution.statistic else [each.model for each in self.problem.classes]
+        models = Names(solution).models
         self.laws = [Law(model) for model in models]
         self.parts = [part for law in self.laws for _, part in law.parts]
         self.whole = models[0].kind == "count"
-        self.variable = symbol("T") if solution.statistic else x
+        self.variable = Names(solution).variable
         self.weights = [value(prior) for prior in solution.priors] if solution.priors else [1.0] * len(models)
         pad = 0.5 * self.whole
         self.cells = [
@@ -196,13 +195,12 @@ class LineFigures:
 
 
 def region_key(solution: Solution) -> Message:
-    regions = [
-        say("{action} in {region}", action=name, region=Region(index))
-        for index, name in enumerate(action_names(solution.problem), 1)
-    ]
-    if len(regions) > MOST_NAMED:
-        return say("The rule takes {regions}.", regions=say("{action} in {region}", action=Alpha(i), region=Region(i)))
-    return say("The rule takes {regions}.", regions=together(regions))
+    names = Names(solution)
+    choices = [(names.action(index), Region(index + 1)) for index in range(len(solution.actions))]
+    if len(choices) > MOST_NAMED:
+        return say("Each region has the number of its decision.")
+    regions = [say("{action} in {region}", action=action, region=region) for action, region in choices]
+    return say("The decision is {regions}.", regions=together(regions))
 
 
 def _means(rows: list[list[float]], logs: list[float]) -> list[float]:

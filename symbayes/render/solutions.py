@@ -50,7 +50,7 @@ def _cases(solution: Solution, with_steps: bool) -> Iterator[Block]:
 
 def _result(solution: Solution) -> Iterator[Block]:
     words, formula = rule(solution)
-    yield Paragraph(words) if formula is None else Display(words, formula, boxed=True)
+    yield Paragraph(words, boxed=True) if formula is None else Display(words, formula, boxed=True)
     if rows := tuple(results(solution)):
         yield Entries(rows)
     if sentences := (*meaning(solution), *solution.notes):

@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from sympy import Add, And, Basic, Eq, Expr, Le, Mul, Piecewise, S
+from sympy import Add, And, Basic, Eq, Expr, Le, Mul, Piecewise, Pow, S, exp, pi
 from sympy.core.symbol import Str
 
 from symbayes.messages import Message, say
 from symbayes.notation.functions import symbol
 from symbayes.notation.textbook import Alpha, ClassError, ForAll, Likelihood, Loss, Omega, Posterior, Prior
+from symbayes.problem.continuous import Normal
 from symbayes.problem.density import TypedDensity
 from symbayes.problem.distribution import Continuous, Count, Distribution, x
 from symbayes.problem.parts import Class
@@ -150,6 +151,11 @@ def _density(name: Expr, model: Distribution) -> Basic:
 def _formula(model: Distribution) -> Expr:
     if isinstance(model, Count):
         return model.pmf(x)
+    if isinstance(model, Normal):  # SymPy would merge the standard deviation into the root
+        scale = Mul(*[model.sd] * (model.sd != 1), Pow(2 * pi, S.Half, evaluate=False), evaluate=False)
+        square = Pow(x - model.mean, 2, evaluate=False)
+        exponent = Mul(-1, square, Pow(2 * model.sd**2, -1, evaluate=False), evaluate=False)
+        return Mul(exp(exponent, evaluate=False), Pow(scale, -1, evaluate=False), evaluate=False)
     if isinstance(model, TypedDensity):
         branches = [(model.formula, model.support)]
     elif isinstance(model, Continuous):

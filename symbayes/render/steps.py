@@ -1,39 +1,28 @@
 """A derivation as a textbook sets it out, and the appendix that says what was checked."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from symbayes.messages import Message, say
 from symbayes.notation.functions import symbol
 from symbayes.notation.textbook import Alpha, Likelihood, Loss, Omega, Prior
-from symbayes.proof.derivation import Derivation, Step
+from symbayes.proof.derivation import Derivation, Status, Step
+from symbayes.proof.marks import MARKS
 from symbayes.render.document import Block, Display, Entries, Heading, Items, NumberedStep, Paragraph
 
 x, i, j = map(symbol, "xij")
 
-# For each status: the mark beside a step, and what it means.
-MARKS = {
-    "proved": (
-        say("proved"),
-        say("The proof kernel derived this very statement from the stated assumptions."),
+MEANINGS: Mapping[Status, Message] = {
+    "proved": say("The proof kernel derived this very statement from the stated assumptions."),
+    "enclosed": say(
+        "Checked numerically, by interval arithmetic with rigorous error bounds. The digits shown are rounded."
     ),
-    "enclosed": (
-        say("enclosed"),
-        say("Checked numerically, by interval arithmetic with rigorous error bounds. The digits shown are rounded."),
+    "estimated": say(
+        "Found by a numerical method with an error estimate, or compared at test points. This is no proof."
     ),
-    "estimated": (
-        say("estimated"),
-        say("Found by a numerical method with an error estimate, or compared at test points. This is no proof."),
-    ),
-    "unproved": (
-        say("not proved"),
-        say("Stated without a machine proof. Check it before you rely on it."),
-    ),
-    "refuted": (
-        say("false"),
-        say("A counterexample shows that the statement does not hold."),
-    ),
+    "unproved": say("Stated without a machine proof. Check it before you rely on it."),
+    "refuted": say("A counterexample shows that the statement does not hold."),
 }
 
 
@@ -78,14 +67,15 @@ def introduction() -> Paragraph:
 def numbered(steps: Sequence[Step]) -> Iterator[NumberedStep]:
     for number, step in enumerate(steps, 1):
         status = step.status
-        yield NumberedStep(number, step.reason, step.statement, status, MARKS[status][0])
+        yield NumberedStep(number, step.reason, step.statement, status, MARKS[status])
 
 
 def appendix(derivations: Sequence[Derivation], solved: bool, drawn: bool) -> Iterator[Block]:
     """`solved` and `drawn` tell whether the report has a solved problem, and a figure."""
     counts = Counter(step.status for derivation in derivations for step in derivation.steps)
     yield Paragraph(say("Each step was put to a machine check, with these outcomes."))
-    yield Entries(tuple((_tally(status, counts[status]), MARKS[status][1]) for status in MARKS if counts[status]))
+    rows = tuple((_tally(status, counts[status]), MEANINGS[status]) for status in MARKS if counts[status])
+    yield Entries(rows, share=0.28)
     trusted = say(
         "A proof takes the stated assumptions as given, and every function as measurable. "
         "It trusts the kernel of symbayes, the Z3 solver and the Arb library. "
@@ -98,6 +88,6 @@ def appendix(derivations: Sequence[Derivation], solved: bool, drawn: bool) -> It
     yield Paragraph((trusted, *[assumed] * solved, *[figures] * drawn))
 
 
-def _tally(status: str, count: int) -> Message:
-    mark = MARKS[status][0]
+def _tally(status: Status, count: int) -> Message:
+    mark = MARKS[status]
     return say("{mark}: 1 step", mark=mark) if count == 1 else say("{mark}: {count} steps", mark=mark, count=count)

@@ -7,11 +7,12 @@ from typing import ClassVar
 
 from markupsafe import Markup, escape
 from math_core import LatexToMathML
-from sympy import Basic
+from sympy import And, Basic, Or
 
-from symbayes.messages import Message
+from symbayes.messages import Message, say
 from symbayes.notation.latex import Style, to_latex
 from symbayes.notation.latex_layout import width
+from symbayes.notation.order import chain
 from symbayes.notation.printer import to_unicode
 from symbayes.render.escape import escape_markdown, escape_tex, spell_for_tex
 
@@ -76,12 +77,18 @@ class Typesetter:
 
     def _parts(self, value: object) -> Iterator[object]:
         if isinstance(value, Message):
-            yield from (part for part in value.parts(self.style.language) if not _is_blank(part))
+            for part in value.parts(self.style.language):
+                yield from self._parts(part)
+        elif isinstance(value, Or) and not any(isinstance(each, And) and not chain(each) for each in value.args):
+            # One by one, so that a line may break between them.
+            for index, each in enumerate(value.args):
+                yield from (" ", *say("or").parts(self.style.language), " ") * (index > 0)
+                yield each
         elif isinstance(value, tuple):
             for index, sentence in enumerate(value):
                 yield from " " * (index > 0 and self.style.language != "zh")
                 yield from self._parts(sentence)
-        elif value is not None:
+        elif value is not None and value != "":
             yield value if isinstance(value, str | Basic) else str(value)
 
 
@@ -132,10 +139,6 @@ class Markdown(Typesetter):
 
     def apart(self, tex: str) -> str:
         return f" {self.displayed(tex)} "
-
-
-def _is_blank(part: object) -> bool:
-    return isinstance(part, str) and not part
 
 
 def _in_markdown(tex: str) -> str:
