@@ -62,7 +62,7 @@ def parse_model(text: str) -> tuple[ModelCall, ...]:
 
 
 def _without_long_tables(text: str) -> tuple[str, dict[str, ImmutableMatrix]]:
-    """A large covariance matrix is too long for the grammar, so it is read by itself and a name is left in its place."""
+    """A large covariance matrix is too long for the grammar, so it is read apart and a name is left in its place."""
     if len(text) > MAX_CHARACTERS:
         raise InputError(say("This formula is over the limit of {limit} characters.", limit=MAX_CHARACTERS))
     tables: dict[str, ImmutableMatrix] = {}

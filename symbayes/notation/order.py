@@ -12,7 +12,7 @@ from sympy import Add, Basic, Expr, Mul, Pow, Rational, S
 
 from symbayes.notation.decimals import Rounded, as_decimal
 from symbayes.notation.functions import Special
-from symbayes.notation.textbook import Prior
+from symbayes.notation.textbook import Loss, Prior
 from symbayes.notation.vocabulary import GREEK
 
 OBSERVATION = "x"
@@ -120,6 +120,9 @@ def _fraction_as_given(product: Expr) -> Fraction:
             below.append(factor.base)
         else:
             above.append(factor)
+    is_share = first.is_Rational and first.p == 1 and first.q > 1 and first.q % 5 != 0
+    if is_share and len(above) == 2 and not below and not is_arithmetic(product):
+        return Fraction(negative, (above[1],), (Rational(first.q),))  # (t - 3)/2
     return Fraction(negative, tuple(above), tuple(below))
 
 
@@ -233,4 +236,4 @@ def _factor_rank(factor: Expr) -> tuple[object, ...]:
     if base.is_Add:
         names = _names(base)
         return (4 if OBSERVATION in names else 2, _is_transcendental(base), names)
-    return (5, isinstance(base, sympy.exp), isinstance(base, Prior), _names(base))
+    return (5, isinstance(base, sympy.exp), isinstance(base, Prior), not isinstance(base, Loss), _names(base))

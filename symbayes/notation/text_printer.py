@@ -86,8 +86,8 @@ class TextPrinter(Printer):  # type: ignore[misc]
         text = self.factors(above) if above else "1"
         if below:
             is_sum = len(above) == 1 and above[0].is_Add  # it may be over a denominator of its own
-            text = f"{within(text, Binding.POWER if is_sum else Binding.PRODUCT)}/{within(self.factors(below), Binding.POWER)}"
-            text = bound(text, Binding.PRODUCT)
+            text = within(text, Binding.POWER if is_sum else Binding.PRODUCT)
+            text = bound(f"{text}/{within(self.factors(below), Binding.POWER)}", Binding.PRODUCT)
         return bound(f"-{within(text, Binding.RANGE)}", Binding.SUM) if negative else text
 
     def factors(self, factors: tuple[Expr, ...]) -> str:

@@ -284,7 +284,7 @@ def _may_adjoin(before: str, after: str) -> bool:
     ):
         return False
     if re.fullmatch(r"[\d.]+", before):
-        return True
+        return not re.fullmatch(r"\([\d./]+\)", after)
     if re.match(r"\w+(⁻¹)?\(", after):
         return before.endswith(")")
     if after.startswith("("):

@@ -144,10 +144,13 @@ def test_the_report_never_replaces_the_working(tmp_path):
     assert (result.exit_code, (tmp_path / "w.tex").read_text()) == (2, "1 + 1 = 2")
 
 
-ROWS = r"""x > 1 ¦ 2x > 2 ¦ x = 2 ¦ x^2 = 4 ¦ = 4/2 ¦ = x ¦ ≈ 0.67 ¦ <= 3 ¦ a = x + 1 ¦ a = 1, b = 2 ¦ x = ±2 ¦ x = 1, 2 ¦ [1, 2]
-    ¦ = [1, 2] ¦ w = [[1, 0], [0, 1]] ¦ (0, 1] ¦ = (0, oo) ¦ x in (0, 1) ¦ 2/3 ¦ 1/0 ¦ = oo ¦ True ¦ x > 1 and x < 2 ¦ --- ¦ Hence:
-    ¦ risk = 2 ¦ Bayes risk = 2 = 1 + 1 ¦ P(w1|x) = 0.5 ¦ x = ¦ => ¦ + 1 ¦ \begin{align} ¦ \end{pmatrix} ¦ &= 2 \\ ¦ ln(x) ¦ = sqrt(-1)
-    ¦ \sum_{j=1}^n P_j ¦ x != 1 ¦ 1 = 2 ¦ {1, 2} ¦ x > a = 1 ¦ 1, 2 ¦ , ¦ a < x < b ¦ R = (0, 1]"""
+ROWS = r"""
+    x > 1 ¦ 2x > 2 ¦ x = 2 ¦ x^2 = 4 ¦ = 4/2 ¦ = x ¦ ≈ 0.67 ¦ <= 3 ¦ a = x + 1 ¦ a = 1, b = 2 ¦ x = ±2 ¦
+    x = 1, 2 ¦ [1, 2] ¦ = [1, 2] ¦ w = [[1, 0], [0, 1]] ¦ (0, 1] ¦ = (0, oo) ¦ x in (0, 1) ¦ 2/3 ¦ 1/0 ¦
+    = oo ¦ True ¦ x > 1 and x < 2 ¦ --- ¦ Hence: ¦ risk = 2 ¦ Bayes risk = 2 = 1 + 1 ¦ P(w1|x) = 0.5 ¦
+    x = ¦ => ¦ + 1 ¦ \begin{align} ¦ \end{pmatrix} ¦ &= 2 \\ ¦ ln(x) ¦ = sqrt(-1) ¦ \sum_{j=1}^n P_j ¦
+    x != 1 ¦ 1 = 2 ¦ {1, 2} ¦ x > a = 1 ¦ 1, 2 ¦ , ¦ a < x < b ¦ R = (0, 1]
+"""
 
 
 @pytest.mark.parametrize("seed", range(2))

@@ -16,10 +16,12 @@ from symbayes.notation.scope import Scope
 NAMES = [symbol(name) for name in ("x", "p", "n", "f", "sigma", "mu_1", "lambda_12", "P_FA", "E", "gamma", "snr")]
 LEAVES = [*NAMES, *map(sympy.S, (1, 2, 3, -1, 12)), Rational(1, 2), Rational(-2, 3), Rational(9, 10), sympy.pi, sympy.E]
 FUNCTIONS = [sympy.exp, sympy.log, sympy.sqrt, sympy.Abs, sympy.erfc, sympy.sin, Phi, Q, Q_inv]
-PIECES = r"""x p y e pi Q ln sqrt exp max sigma mu_1 P_j lambda 1 2 0.5 10 1e3 50% + - * / ^ ** ! ( ) ( ) [ ] { } | , , ; =
-    ≈ < >= != and or not in U oo ± _ ' T ² ₁ √ ½ \frac \sqrt \left( \right) \{ \} \sum_{j=1}^n \prod \int_0^1 dx & \\ :
-    \begin{pmatrix} \end{pmatrix} \begin{cases} \end{cases} \boxed Sum Interval Matrix diag det Piecewise True 或 阈值 .
-    P( w1 |x) (1,2) [1,2] C Normal( sd= integer"""
+PIECES = r"""
+    x p y e pi Q ln sqrt exp max sigma mu_1 P_j lambda 1 2 0.5 10 1e3 50% + - * / ^ ** ! ( ) ( ) [ ] { } | , , ; = ≈
+    < >= != and or not in U oo ± _ ' T ² ₁ √ ½ \frac \sqrt \left( \right) \{ \} \sum_{j=1}^n \prod \int_0^1 dx & \\
+    : \begin{pmatrix} \end{pmatrix} \begin{cases} \end{cases} \boxed Sum Interval Matrix diag det Piecewise True 或
+    阈值 . P( w1 |x) (1,2) [1,2] C Normal( sd= integer
+"""
 
 
 def random_formula(rng, depth):

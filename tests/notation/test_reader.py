@@ -1,4 +1,4 @@
-import threading
+from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 from fractions import Fraction
 
@@ -165,11 +165,9 @@ HOSTILE = [
 
 @pytest.mark.parametrize("text", HOSTILE, ids=lambda text: text[:20])
 def test_hostile_text_is_refused_off_the_main_thread(text):
-    refusals = []
-    thread = threading.Thread(target=lambda: refusals.append(pytest.raises(InputError, parse, text)), daemon=True)
-    thread.start()
-    thread.join(60)
-    assert len(str(refusals[0].value)) < 400
+    with ThreadPoolExecutor(1) as pool, pytest.raises(InputError) as refusal:
+        pool.submit(parse, text).result()
+    assert len(str(refusal.value)) < 400
 
 
 @pytest.mark.parametrize(
