@@ -39,7 +39,9 @@ def test_commands_print_what_the_manual_shows(page, needs):
 
 
 def test_whole_problem_files_in_the_manual_solve(tmp_path):
-    files = [text for page in PAGES for text in blocks(page, "toml") if text.startswith("title") and "[classes." in text]
+    files = [
+        text for page in PAGES for text in blocks(page, "toml") if text.startswith("title") and "[classes." in text
+    ]
     assert files
     for text in files:
         (tmp_path / "problem.toml").write_text(text, "utf-8")

@@ -1,5 +1,6 @@
 """The `symbayes` command. Each subcommand is `command` in the module of its name."""
 
+import gc
 import io
 import sys
 from importlib import import_module
@@ -44,4 +45,9 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    symbayes(prog_name="symbayes")
+    # Importing SymPy makes many objects and no garbage, so frequent collections, and one at exit, only cost time.
+    gc.set_threshold(100_000)
+    try:
+        symbayes(prog_name="symbayes")
+    finally:
+        gc.freeze()

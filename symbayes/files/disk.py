@@ -1,6 +1,7 @@
 """Whole files in and out, with errors that name the file."""
 
 import os
+import re
 from pathlib import Path
 
 from symbayes.messages import InputError, say
@@ -30,7 +31,10 @@ def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
     import chardet
 
     data = read_bytes(path, limit)
-    found = chardet.detect(data, max_bytes=limit, include_encodings=ENCODINGS, no_match_encoding="utf-8")
+    # Much ASCII around a few Chinese names makes the detector say Windows-1252, so it sees only the other words.
+    words = (word for word in re.split(rb"[\x01-\x2f;=]+", data) if not word.isascii())
+    sample = data if b"\0" in data else b" ".join(words)
+    found = chardet.detect(sample, max_bytes=limit, include_encodings=ENCODINGS, no_match_encoding="utf-8")
     try:
         return data.decode(found["encoding"] or "utf-8")
     except UnicodeDecodeError:

@@ -14,6 +14,9 @@ from symbayes.messages import InputError, Message, say, suggestion
 
 Keys = tuple[str | int, ...]
 
+MAX_TOML_BYTES = 4_000_000  # 50 Gaussian classes in 64 dimensions take a third of this
+_ENTRY = re.compile(r"""\s*(\[[^,]*$|\[.*"\]|("[^"]*"|'[^']*'|[\w.\s-])+=)""")  # a line that starts a table or a key
+
 
 class EntryError(InputError):
     """A fault in nested data, with the keys that lead to it."""
@@ -41,7 +44,7 @@ def fault(cause: Message | InputError, *keys: str | int) -> EntryError:
 @contextmanager
 def reading(path: Path) -> Iterator[dict[str, Any]]:
     """Give the file's data, with exact decimals, and place any error raised inside at the line of its keys."""
-    lines = re.split(r"\r\n|\r|\n", read_text(path))
+    lines = re.split(r"\r\n|\r|\n", read_text(path, MAX_TOML_BYTES))
     try:
         yield _parse(lines)
     except EntryError as error:
@@ -91,14 +94,16 @@ def _line_of(lines: list[str], keys: Keys) -> int | None:
     """tomllib keeps no positions, so find the shortest beginning of the file that holds these keys."""
     keys = keys[: _depth(_parse(lines), keys)]
 
-    def holds(count: int) -> bool:
-        # A cut inside a value of several lines does not parse: go on to that value's end.
-        for end in range(count, min(count + 100, len(lines)) + 1):
+    starts = [*(at for at, line in enumerate(lines) if _ENTRY.match(line)), len(lines)]
+
+    def holds(entry: int) -> bool:
+        # What looked like the next entry may be a line of this one's value, and a cut there does not parse.
+        for end in starts[entry + 1 : entry + 10]:
             with suppress(InputError):
                 return _depth(_parse(lines[:end]), keys) == len(keys)
         return True
 
-    return bisect_left(range(len(lines)), True, key=holds) if keys else None
+    return starts[bisect_left(range(len(starts) - 1), True, key=holds)] + 1 if keys else None
 
 
 def _depth(data: Any, keys: Keys) -> int:

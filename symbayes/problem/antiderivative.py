@@ -32,7 +32,7 @@ def antiderivative(stretch: Stretch) -> Expr | None:
 
 def _of_term(stretch: Stretch) -> Expr | None:
     scale, term = stretch.formula.as_independent(x, as_Add=False)
-    for method in (_by_substitution, _of_power_and_exponential, _of_beta_kernel, _by_rules):
+    for method in (_by_substitution, _of_power_and_exponential, _of_power_and_log, _of_beta_kernel, _by_rules):
         if (found := x if term == 1 else method(replace(stretch, formula=term))) is not None:
             return scale * found
     return None
@@ -40,7 +40,10 @@ def _of_term(stretch: Stretch) -> Expr | None:
 
 def _by_substitution(stretch: Stretch) -> Expr | None:
     """∫ u′ e^u and ∫ u′ uᵏ."""
-    for factor in Mul.make_args(stretch.formula):
+    factors = Mul.make_args(stretch.formula)
+    # In exp(-x - exp(-x)), one term of the exponent is u and the other makes u′.
+    terms = (term for factor in factors if isinstance(factor, exp) for term in Add.make_args(factor.args[0]))
+    for factor in (*factors, *(exp(term) for term in terms if term.has(exp))):
         inner, power = (factor.args[0], None) if isinstance(factor, exp) else factor.as_base_exp()
         if not inner.has(x) or (power is not None and power.has(x)) or (slope := inner.diff(x)) == 0:
             continue
@@ -89,6 +92,15 @@ def _by_parts(k: int, exponent: Expr, stretch: Stretch) -> Expr | None:
     return current
 
 
+def _of_power_and_log(stretch: Stretch) -> Expr | None:
+    """∫ xᵏ (ln x)ⁿ, by parts n times."""
+    powers = stretch.formula.as_powers_dict()
+    k, n = S(powers.get(x, 0)) + 1, S(powers.get(log(x), 0))
+    if not set(powers) <= {x, log(x)} or k.has(x) or not (n.is_Integer and 0 < n <= MAX_DEGREE and stretch.sign(k)):
+        return None
+    return Add(*((-1) ** i * sympy.ff(n, i) * x**k * log(x) ** (n - i) / k ** (i + 1) for i in range(n + 1)))
+
+
 def _of_beta_kernel(stretch: Stretch) -> Expr | None:
     """∫ xᵃ⁻¹ (1 - x)ᵇ⁻¹."""
     powers = stretch.formula.as_powers_dict()
@@ -134,7 +146,7 @@ def value_at(primitive: Expr, stretch: Stretch, end: Expr) -> Expr:
     except NotImplementedError:
         limit = sympy.Limit(signed, x, end)
     if limit.has(sympy.Limit, sympy.sign) or (limit.has(oo, -oo) and limit.free_symbols):
-        for parameter in sorted(limit.free_symbols - {x}, key=str):
+        for parameter in sorted(signed.as_independent(x, as_Add=False)[1].free_symbols - {x}, key=str):
             decided(parameter.xreplace(back), stretch.assumptions)
     return S.NaN if limit.has(sympy.Limit, sympy.AccumBounds) else limit.xreplace(back)
 
@@ -144,7 +156,7 @@ def _has_power_of_zero(value: Expr) -> bool:
 
 
 def _with_signed_parameters(value: Expr, stretch: Stretch) -> tuple[Expr, dict[Expr, Expr]]:
-    """SymPy's rules see only a symbol's own sign, so each part without x whose sign is known becomes ± a positive one."""
+    """SymPy sees only a symbol's own sign, so each part without x whose sign is known becomes ± a positive symbol."""
     stand_ins: dict[Expr, Expr] = {}
 
     def signed(node: Expr) -> Expr:

@@ -2,9 +2,28 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from typing import Self
 
-from sympy import Add, And, Basic, Eq, Expr, Integral, Lt, MatrixBase, Mul, S, Set, Symbol, exp, factor_terms, log, oo
+from sympy import (
+    Add,
+    And,
+    Basic,
+    Eq,
+    Expr,
+    Float,
+    Integral,
+    Lt,
+    MatrixBase,
+    Mul,
+    S,
+    Set,
+    Symbol,
+    exp,
+    factor_terms,
+    log,
+    oo,
+)
 from sympy.logic.boolalg import Boolean
 
 from symbayes.files.toml import under
@@ -14,15 +33,16 @@ from symbayes.problem.antiderivative import antiderivative, value_at
 from symbayes.problem.distribution import Continuous, Piece, x
 from symbayes.problem.requirements import Requirement, holds
 from symbayes.problem.stretches import Stretch, real_roots, smooth_stretches
+from symbayes.proof.balls import Formula, Undefined, Unsure, enclose
 from symbayes.proof.prover import sign
 
 # Where the total has no closed form, quadrature must find it this close to 1.
-TOTAL_TOLERANCE = 1e-10
+TOTAL_TOLERANCE = 1e-9
 
 
 @dataclass(frozen=True)
 class TypedDensity(Continuous):
-    """`formula` where `support` holds, and 0 elsewhere. `constant` names the unknown that normalised it, with its value."""
+    """`formula` where `support` holds, else 0. `constant` is the unknown that normalised it, and its value."""
 
     formula: Expr
     support: Boolean
@@ -99,10 +119,30 @@ def _is_one(total: Expr, assumptions: tuple[Basic, ...]) -> bool:
     if total.has(Integral):
         if total.free_symbols:
             raise InputError(say("This density has no closed-form integral, so give its constants as numbers."))
-        return bool(abs(total.evalf() - 1) < TOTAL_TOLERANCE)
+        return bool(abs(_by_quadrature(total) - 1) < TOTAL_TOLERANCE)
     if total.is_number and not total.is_Rational:
         return bool(abs(total.evalf(60) - 1) < 1e-50)
     return holds(Eq(total, 1, evaluate=False), assumptions)
+
+
+def _by_quadrature(total: Expr) -> Expr:
+    """Only a check on the input. The solver encloses each probability that it reports."""
+    return total.xreplace({integral: Float(_area(integral)) for integral in total.atoms(Integral)}).evalf(12)
+
+
+def _area(integral: Expr) -> float:
+    from scipy.integrate import quad
+
+    density = Formula(integral.function)
+
+    def height(point: float) -> float:
+        try:
+            return float(enclose(density, {x: Fraction(point)}, bits=50))
+        except (Undefined, Unsure):
+            return 0.0  # at a pole, or where an exponent is past all bounds
+
+    low, high = (float(end) for end in integral.limits[0][1:])
+    return float(quad(height, low, high, epsabs=0, epsrel=TOTAL_TOLERANCE / 10, limit=400, full_output=True)[0])
 
 
 def _normalising_constant(total: Expr, density: TypedDensity, assumptions: tuple[Basic, ...]) -> tuple[Symbol, Expr]:
@@ -119,7 +159,7 @@ def _normalising_constant(total: Expr, density: TypedDensity, assumptions: tuple
     message = say(
         "This density integrates to {total}, not 1. Correct it or its support, "
         "or put one unknown constant in front, as in c*(…), to have that found.",
-        total=total.evalf(6) if total.has(Integral) else total,
+        total=_by_quadrature(total) if total.has(Integral) else total,
     )
     raise InputError(message)
 

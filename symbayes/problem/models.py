@@ -22,9 +22,12 @@ MAX_COMPONENTS = 200
 
 
 def model(text: object) -> Distribution:
-    """The distribution, or the mixture, that the text names."""
+    """The distribution, or the mixture, that the text names. A table {"name": "Normal", "mean": 0, …} does too."""
     if isinstance(text, Distribution):
         return text
+    if isinstance(text, Mapping) and "name" in text:
+        keywords = {keyword: formula(value) for keyword, value in text.items() if keyword != "name"}
+        return _named(str(text["name"]), (), keywords)
     if not isinstance(text, str):
         raise InputError(say('A model is text in quotes, such as "Normal(mean=0, sd=1)".'))
     calls = parse_model(text)

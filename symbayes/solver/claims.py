@@ -1,6 +1,6 @@
 """Statements that are written down at once, and put to the kernel only when the derivation is wanted."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -115,17 +115,12 @@ class _Ledger:
         formulas = [goal]
         while formulas:
             for node in preorder_traversal(formulas.pop()):
-                for name in (node, *self._densities_like(node)):
+                for name in (node, *_densities(node, self.facts)):
                     fact = self.facts.get(name)
                     if fact and name not in found and not (general and isinstance(fact.equation, ForAll)):
                         found[name] = fact
                         formulas.append(fact.equation)
         return [fact for name, fact in self.facts.items() if name in found]
-
-    def _densities_like(self, node: Basic) -> list[Basic]:
-        if node.func is not Likelihood or node in self.facts:
-            return []
-        return [name for name in self.facts if name.func is Likelihood and name.args[1] == node.args[1]]
 
     def _keep(self, step: Step) -> None:
         """From name = … = value, later claims need only name = value."""
@@ -164,9 +159,24 @@ def _links_agree(chain: Basic, meanings: Mapping[Expr, Expr]) -> Iterator[bool]:
 
 def _spelled_out(formula: Basic, meanings: Mapping[Expr, Expr]) -> Basic:
     """The formula with each of the textbook's quantities, and each named formula, replaced by what it stands for."""
-    while names := {name for name in formula.atoms(AppliedUndef) if name in meanings}:
-        formula = formula.xreplace({name: meanings[name] for name in names})
+    while found := {
+        name: meaning for name in formula.atoms(AppliedUndef) if (meaning := _meaning(name, meanings)) is not None
+    }:
+        formula = formula.xreplace(found)
     return formula
+
+
+def _meaning(name: Expr, meanings: Mapping[Expr, Expr]) -> Expr | None:
+    if name in meanings:
+        return meanings[name]
+    return next((meanings[one].xreplace({one.args[0]: name.args[0]}) for one in _densities(name, meanings)), None)
+
+
+def _densities(name: Basic, known: Collection[Basic]) -> list[Basic]:
+    """For p(t|ω₁), the p(x|ω₁) that is defined for every x."""
+    if name.func is not Likelihood or name in known:
+        return []
+    return [one for one in known if one.func is Likelihood and one.args[1] == name.args[1]]
 
 
 def _values(meanings: Mapping[Expr, Expr]) -> dict[Expr, Any]:

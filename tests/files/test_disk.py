@@ -3,17 +3,21 @@ import pytest
 from symbayes.files.disk import read_text, write_whole
 from symbayes.messages import InputError
 
+ROSTER = "".join(f"{number},Student {number},0.5\n" for number in range(300))
+
 
 @pytest.mark.parametrize(
     ("text", "encoding"),
     [
         *((text, "utf-8") for text in ("", "a = 1", 'a = "é"', 'a = "λ₁₂ ≤ σ²"', 'a = "正常"', "x" * 300_000 + "喆")),
         ('title = "细胞筛查"', "gbk"),
+        *((ROSTER + name, "gbk") for name in ("张伟", "王芳", "x＞ln2", "λ")),
+        *((ROSTER + name, "cp1252") for name in ("Zoë", "Müller", "José Núñez", "x² × ½", "“x”")),
         ('title = "Café crème"', "cp1252"),
         ('title = "正常"', "utf-16"),
         ('title = "正常"', "utf-8-sig"),
     ],
-    ids=lambda value: ascii(value[:20]),
+    ids=lambda value: ascii(value[-10:]),
 )
 def test_text_is_read_in_the_encoding_it_was_saved_in(tmp_path, text, encoding):
     (tmp_path / "file").write_bytes(text.encode(encoding))

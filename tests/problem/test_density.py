@@ -60,7 +60,9 @@ def test_tails_and_logs_agree_with_quadrature(density, support, pieces):
         below = before + quadrature(piece, max(piece.low, -60) if piece.density.has(sympy.exp) else piece.low, inside)
         assert float(piece.below.subs(x, inside)) == pytest.approx(below, rel=1e-6)
         assert float(piece.above.subs(x, inside)) == pytest.approx(1 - below, rel=1e-6)
-        assert float(sympy.exp(piece.log_density).subs(x, inside)) == pytest.approx(float(piece.density.subs(x, inside)))
+        assert float(sympy.exp(piece.log_density).subs(x, inside)) == pytest.approx(
+            float(piece.density.subs(x, inside))
+        )
         before += float(piece.mass(piece.low, piece.high))
     assert before == pytest.approx(1)
 

@@ -7,7 +7,7 @@ from sympy import Rational
 import symbayes as sb
 
 CLEAN = """\
-title = "Café test"
+title = "细胞筛查"
 assume = [
   "sigma > 0",
 ]

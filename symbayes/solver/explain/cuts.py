@@ -27,14 +27,12 @@ def cut_claims(names: Names) -> Iterator[Claim]:
 def _reason(names: Names, crossing: Crossing) -> Message:
     problem = names.solution.problem
     if problem.constraint is not None:
-        where = say("A boundary is placed so that the held error comes to the level.")
+        where = say("Place a boundary at this point. The held error, worked out below, confirms it.")
     elif problem.criterion == "minimax":
-        where = say("A boundary is placed so that both classes have the same risk.")
+        where = say("Place a boundary at this point. The two risks, worked out below, confirm it.")
     else:
         left, right = (names.action(index) for index in crossing.actions)
-        where = say(
-            "The best choice changes from {left} to {right} where the two are equally good.", left=left, right=right
-        )
+        where = say("Name the point where {left} and {right} are equally good.", left=left, right=right)
     if is_exact(crossing.point):
         return where
     return say(

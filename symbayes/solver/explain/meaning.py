@@ -79,7 +79,8 @@ def _price_of_the_level(names: Names) -> Iterator[Message]:
     error = list((solution.class_error or {}).values())[other : other + 1]
     if error and error[0].is_number and constraint.level.is_number:
         yield say(
-            "Holding the error under {held} to {level} leaves a power of {power}: the chance of deciding rightly under {other}.",
+            "Holding the error under {held} to {level} leaves a power of {power}: "
+            "the chance of deciding rightly under {other}.",
             held=names.omega(constraint.hold),
             level=brief(constraint.level),
             power=brief(1 - error[0]),
@@ -98,7 +99,8 @@ def _pull_of_the_losses(names: Names) -> Iterator[Message]:
     regrets = (second.losses[0] - first.losses[0], first.losses[1] - second.losses[1])
     if any(names.facts.sign(regret) <= 0 for regret in regrets):
         yield say(
-            "Here a wrong decision does not always cost more than a right one, so the rule need not follow the posterior."
+            "Here a wrong decision does not always cost more than a right one, "
+            "so the rule need not follow the posterior."
         )
     elif order := names.facts.compare(*regrets):
         yield say(
@@ -128,6 +130,10 @@ def _shape(names: Names) -> Iterator[Message]:
     taken = [cell.actions[0] for cell in solution.cells]
     if len(set(taken)) == 1 and solution.randomize is None:
         yield say("No observation is strong enough evidence to change the decision.")
-    elif len(taken) > 2 and taken[0] == taken[-1] and isinstance(where := solution.cells[0].where, Span):
-        if where.low is S.NegativeInfinity and solution.cells[-1].where.high is S.Infinity:
-            yield say("Both far tails go to {action}, so one cut-off would not do.", action=names.action(taken[0]))
+    elif taken[2:] and taken[0] == taken[-1] and _covers_the_line(solution):
+        yield say("Both far tails go to {action}, so one cut-off would not do.", action=names.action(taken[0]))
+
+
+def _covers_the_line(solution: Solution) -> bool:
+    first, last = solution.cells[0].where, solution.cells[-1].where
+    return isinstance(first, Span) and isinstance(last, Span) and (first.low, last.high) == (-S.Infinity, S.Infinity)

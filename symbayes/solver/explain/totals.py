@@ -16,7 +16,7 @@ from symbayes.solver.working import minus, weighted_sum
 
 
 def needs_every_choice(solution: Solution) -> bool:
-    """Whether the risk needs each P(α_i|ω_j), or only the error probabilities because all errors on a class cost alike."""
+    """Whether the risk needs each P(α_i|ω_j). Where all errors on a class cost alike, ε_j is enough."""
     actions = solution.problem.actions
     if sorted(-1 if one.decides is None else one.decides for one in actions) != list(range(len(solution.classes))):
         return True

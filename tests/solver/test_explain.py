@@ -1,0 +1,118 @@
+import json
+import pickle
+
+import pytest
+from click.testing import CliRunner
+from sympy import Rational, S
+
+import symbayes as sb
+from symbayes.cli.main import symbayes
+from symbayes.messages import say
+from symbayes.notation.printer import sentence, to_unicode
+from symbayes.notation.textbook import Prior
+from symbayes.solver.claims import Claim, checked, computed
+from symbayes.solver.explain.rule import rule
+from symbayes.solver.working import equal, over
+
+WHY = say("Weigh the errors by the priors.")
+REJECT = {"a": {"loss": [0, 1]}, "b": {"loss": [1, 0]}, "unsure": {"loss": 0.2}}
+
+
+def problem(*models, key="model", **more):
+    return sb.Problem(
+        {name: {"prior": S.One / len(models), key: m} for name, m in zip("abc", models, strict=False)}, **more
+    )
+
+
+def held(level):
+    return {"neyman_pearson": {"hold": "a", "level": level}}
+
+
+PROVED = {
+    "table": problem(0.2, 0.4, key="likelihood", actions=REJECT),
+    "pmf": problem({"u": 0.7, "v": 0.3}, {"v": 0.6, "w": 0.4}, key="pmf"),
+    "pmf of three": problem({"u": 0.7, "v": 0.3}, {"v": 0.6, "w": 0.4}, {"u": 0.5, "w": 0.5}, key="pmf"),
+    "randomised": problem({"u": 0.7, "v": 0.3}, {"u": 0.1, "v": 0.9}, key="pmf", **held(0.1)),
+    "shift": problem("Normal(0, sd=s)", "Normal(m, sd=s)", assume="m > 0"),
+    "spreads": problem("Normal(0, sd=1)", "Normal(3, sd=2)"),
+    "rejection": problem("Normal(-1, sd=1)", "Normal(1, sd=1)", actions=REJECT),
+    "three": problem("Normal(-2, sd=1)", "Normal(0, sd=1)", "Normal(3, sd=1)"),
+    "level": problem("Exponential(rate=2)", "Exponential(rate=1)", **held("alpha")),
+    "supports": problem("Uniform(0, 2)", "Uniform(1, 5)"),
+    "counts": problem("Binomial(6, 0.3)", "Binomial(6, 0.6)"),
+    "samples": problem("Normal(0, sd=1)", "Normal(1, sd=1)", samples="n"),
+    "minimax": problem("Normal(0, sd=1)", "Normal(2, sd=1)", criterion="minimax"),
+}
+
+
+@pytest.mark.parametrize("name", PROVED)
+def test_a_textbook_problem_is_proved_from_end_to_end(name):
+    derivation = sb.solve(PROVED[name]).derivation
+    assert [to_unicode(step.statement) for step in derivation.steps if not step.proved] == []
+    assert pickle.loads(pickle.dumps(derivation)).proved
+
+
+def test_a_number_without_closed_form_is_enclosed_and_never_proved():
+    solution = sb.solve(problem("0.3*Normal(-2, sd=1) + 0.7*Normal(3, sd=1)", "Normal(0, sd=1)"))
+    statuses = [step.status for step in solution.derivation.steps]
+    assert statuses == ["proved"] * 2 + ["enclosed"] * (len(statuses) - 2)
+
+
+def test_a_wrong_result_would_be_refuted():
+    name, given = sb.parse("r"), [equal(Prior(1), Rational(1, 4))]
+    for value, status in ((Rational(1, 8), "proved"), (Rational(1, 9), "refuted")):
+        (step,) = checked(WHY, (), [computed(WHY, name, over(Prior(1), S(2)), value)], given).steps
+        assert step.status == status
+
+
+def test_a_wrong_region_would_be_refuted():
+    claim = Claim(sb.parse("x^2 > 4"), WHY, beyond_kernel=True, trials=({sb.parse("x"): S.One},))
+    assert checked(WHY, (), [claim]).steps[0].status == "refuted"
+
+
+def test_a_name_cannot_be_defined_twice():
+    with pytest.raises(ValueError, match="defined twice"):
+        checked(WHY, (), [], [equal(Prior(1), S.One), equal(Prior(1), S.Zero)])
+
+
+def test_a_letter_that_the_problem_uses_is_not_taken():
+    solution = sb.solve(problem("Normal(0, sd=1)", "Normal(eta + t, sd=R)", assume=["R = 1", "eta > 0", "t > 0"]))
+    assert to_unicode(solution.derivation.steps[0].statement).startswith("θ = ")
+
+
+@pytest.mark.parametrize(
+    ("models", "words"),
+    [
+        (("Normal(0, sd=1)", "Normal(3, sd=1)"), "Decide ω₁ (a) if x < 1.5. Decide ω₂ (b) if x > 1.5."),
+        (("Poisson(1)", "Poisson(4)"), "Decide ω₁ (a) if 0 ≤ x ≤ 2. Decide ω₂ (b) if x ≥ 3."),
+        (("Normal(1e9, sd=1)", "Normal(1e9 + 1/3, sd=1)"), "Decide ω₁ (a) if x < 1000000000.17."),
+    ],
+)
+def test_the_rule_in_words(models, words):
+    assert sentence(rule(sb.solve(problem(*models)))[0]).startswith(words)
+
+
+@pytest.mark.usefixtures("scratch_checkout")
+class TestCommand:
+    def run(self, *arguments):
+        return CliRunner().invoke(symbayes, ["solve", *arguments], catch_exceptions=False)
+
+    def test_the_account_names_the_axes_and_the_surprise(self):
+        output = self.run("derivations/cell_screening.toml").output
+        for words in (
+            "action taken",
+            "true class",
+            "Take α₂ (abnormal).",
+            "9/11 ≈ 0.81818",
+            "most probable class is ω₁",
+        ):
+            assert words in output
+
+    def test_json_holds_the_steps(self):
+        data = json.loads(self.run("derivations/neyman_pearson.toml", "--json", "--steps", "--at", "2").output)
+        assert (data["derivation"]["proved"], data["at"][0]["decision"]) == (True, "signal")
+
+    @pytest.mark.parametrize("option", [("--at", "1,2"), ("--set", "k=1"), ("--set", "k")])
+    def test_bad_input_prints_no_account(self, option):
+        result = self.run("derivations/two_gaussians.toml", *option)
+        assert (result.exit_code, result.stdout) == (2, "")
