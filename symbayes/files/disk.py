@@ -33,7 +33,7 @@ def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
     data = read_bytes(path, limit)
     # Much ASCII around a few Chinese names makes the detector say Windows-1252, so it sees only the other words.
     words = (word for word in re.split(rb"[\x01-\x2f;=]+", data) if not word.isascii())
-    sample = data if b"\0" in data else b" ".join(words)
+    sample = data if b"\0" in data else b"".join(word + b" " for word in words)
     found = chardet.detect(sample, max_bytes=limit, include_encodings=ENCODINGS, no_match_encoding="utf-8")
     try:
         return data.decode(found["encoding"] or "utf-8")

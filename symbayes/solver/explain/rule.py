@@ -14,7 +14,7 @@ from symbayes.solver.solution import Decision, Solution
 from symbayes.solver.space import Span
 from symbayes.solver.working import brief, equal, over
 
-MAX_LISTED = 12  # spans or outcomes of one action in a sentence
+MAX_LISTED = 12  # actions, or spans or outcomes of one action, that are put into words
 
 
 def rule(solution: Solution) -> tuple[Message, Basic | None]:
@@ -26,7 +26,8 @@ def rule(solution: Solution) -> tuple[Message, Basic | None]:
         from symbayes.solver.vectors import explain
 
         return explain.rule(solution)
-    if not solution.cells or (solution.problem.samples not in (None, 1) and solution.statistic is None):
+    unreduced = solution.problem.samples not in (None, 1) and solution.statistic is None
+    if not solution.cells or unreduced or len(solution.actions) > MAX_LISTED:
         return _in_general(names)
     return together(list(_sentences(names))), _comparison(names)
 
