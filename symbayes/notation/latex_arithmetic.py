@@ -169,7 +169,7 @@ class ArithmeticPrinter(LatexPrinter):  # type: ignore[misc]
             return self.quotient(*shared)
         first, *rest = order.terms(total)
         show = self._print if order.is_arithmetic(total) else self._coefficient
-        tex = show(first)
+        tex = self.fenced(show(first)) if first.is_Add and any(term.is_Add for term in rest) else show(first)
         for term in rest:
             shown = show(term)
             signed = shown if order.is_negative(term) else f"+ {self.bracketed(shown, Binding.PRODUCT)}"
@@ -202,12 +202,12 @@ class ArithmeticPrinter(LatexPrinter):  # type: ignore[misc]
         if isinstance(factor, sympy.Piecewise | sympy.MatrixBase):
             return True
         if isinstance(factor, sympy.exp) and factor.free_symbols:
-            return all(divisor.is_number or divisor.is_Symbol for divisor in below) or "left" in self._print(factor)
+            return not any(divisor.has(sympy.Function) for divisor in below) or "left" in self._print(factor)
         return bool(factor.is_Function) and r"\left" in self._print(factor)
 
     def product(self, factors: Sequence[Expr]) -> str:
-        among_numbers = all(map(order.is_arithmetic, factors))
-        return self._juxtaposed([self._print(one) if among_numbers else self._coefficient(one) for one in factors])
+        first = self._print if all(map(order.is_arithmetic, factors)) else self._coefficient
+        return self._juxtaposed([first(factors[0]), *map(self._print, factors[1:])])
 
     def _coefficient(self, factor: Expr) -> str:
         """A half is 0.5 on its own, and a fraction beside a name or in an exponent."""

@@ -99,7 +99,8 @@ class Tex(Typesetter):
         return escape_tex(words, self.style.language)
 
     def inline(self, tex: str) -> str:
-        return f"${spell_for_tex(tex, self.style.language)}$"
+        held = tex.replace(r"\mid ", r"\mid\nobreak ")  # TeX would end a line inside p(x | ω)
+        return f"${spell_for_tex(held, self.style.language)}$"
 
     def displayed(self, tex: str) -> str:
         return rf"\symbayesfit{{$\displaystyle {spell_for_tex(tex, self.style.language)}$}}"
