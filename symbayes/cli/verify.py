@@ -74,6 +74,6 @@ def _show_line(line: int, findings: list["Finding"], language: str, is_first: bo
     click.echo(f"{line:>3} {mark}{read}".rstrip())
     # That a line is only given needs saying where it could be taken for checked.
     unsaid = ("remark",) if verdicts == {"given"} and not is_first else ("remark", "given")
-    notes = [each for each in findings if not each.proved and each.verdict not in unsaid]
+    notes = [each for each in findings if (each.provisos or not each.proved) and each.verdict not in unsaid]
     for note in dict.fromkeys(f"{sentence(each.message, language)}\n{each.excerpt}".rstrip() for each in notes):
         click.echo(indent(note, " " * 8))

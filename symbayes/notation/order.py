@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 import sympy
 from sympy import Add, Basic, Expr, Mul, Pow, Rational, S
+from sympy.core.function import AppliedUndef
 
 from symbayes.notation.decimals import Rounded, as_decimal
 from symbayes.notation.functions import Special
-from symbayes.notation.textbook import Loss, Prior
+from symbayes.notation.textbook import ClassError, Likelihood, Loss, Posterior, Prior
 from symbayes.notation.vocabulary import GREEK
 
 OBSERVATION = "x"
@@ -73,7 +74,11 @@ def decimal_fraction(product: Expr) -> Fraction:
     if below and below[0].is_Integer and not as_given(product):
         count = int(bool(above and above[0].is_Integer))
         size = Mul(*above[:count]) / below[0]
-        weighs = size.q % 10 == 0 and isinstance(above[-1] if above else None, Special)  # 0.1 Φ(a), as beside 0.9 Q(b)
+        # The weight of a probability is itself one, so it is 0.1 Φ(a) beside 0.9 Q(b).
+        last = above[-1] if above else None
+        weighs = isinstance(last, Likelihood | Posterior | ClassError) or (
+            size.q % 5 == 0 and isinstance(last, Special | AppliedUndef)
+        )
         if as_decimal(size, coefficient=not weighs):
             return Fraction(negative, (size, *above[count:]), below[1:])
     return Fraction(negative, above, below)

@@ -168,7 +168,8 @@ class _Scanner:
     def pieces(self, word: str) -> tuple[str, ...]:
         """The names and functions that a run of letters is made of. Prose is made of none."""
         is_reserved = word in _RANGED or word.casefold() in KEYWORDS or word.lower() in BARE_FUNCTIONS
-        if self.scope.open or word in self.known or is_reserved or word in _WHOLE_WORDS:
+        is_greek = word in GREEK and len(word) >= PROSE_LETTERS  # beta is not b·eta, but mu may be m·u
+        if self.scope.open or word in self.known or is_reserved or is_greek or word in _WHOLE_WORDS:
             return (word,)
         ways = splits(word, self.scope.names)
         if not ways and self.scope.find(word):  # PD for P_D

@@ -15,7 +15,7 @@ from symbayes.notation import order
 from symbayes.notation.decimals import as_decimal, is_rounded, rounded_text
 from symbayes.notation.spelling import subscript, unicode_name
 from symbayes.notation.text_printer import Binding, TextPrinter, bound, within
-from symbayes.notation.textbook import Det
+from symbayes.notation.textbook import ClassError, Det, Likelihood, Posterior
 from symbayes.notation.vocabulary import SUPERSCRIPTS
 
 
@@ -105,7 +105,9 @@ class UnicodePrinter(TextPrinter):
     def _print_Rational(self, number: sympy.Rational) -> str:
         around = self.enclosing[-2] if len(self.enclosing) > 1 else None
         in_formula = isinstance(around, sympy.Pow) or (
-            isinstance(around, sympy.Add | sympy.Mul) and not order.is_arithmetic(around)
+            isinstance(around, sympy.Add | sympy.Mul)
+            and not order.is_arithmetic(around)
+            and not around.has(Likelihood, Posterior, ClassError)
         )
         digits = as_decimal(number, coefficient=in_formula and number.q % 5 != 0)
         return self.number(digits) if digits else super()._print_Rational(number)

@@ -72,6 +72,7 @@ def test_right_working_passes(text):
         ("P = 1/2 + 1/3 ¦ = 2/5 ¦ R = 5P = 2", 2, []),
         ("2x = 4 ¦ x_0 = 3", 2, []),
         ("2x = 4 ¦ y = 2", 2, []),
+        ("assume L = p/q, q > 0 ¦ p = 2q ¦ L = 1/2 ¦ 2L = 1", 3, []),
         ("y = 2x + 1 ¦ x = y/2 - 1 ¦ 2x = y - 2", 2, []),
         ("x > ln 2 ≈ 0.639", 1, []),
         ("x > 3/2 ¦ 3/2", 2, []),
@@ -108,6 +109,11 @@ def test_a_counterexample_tells_the_two_lines_apart():
 def test_what_was_not_checked_is_never_passed(text, verdict, line):
     working = sb.verify(lines(text))
     assert (working.verdict, working.first_error, working.proved) == (verdict, line, False)
+
+
+def test_a_proof_states_the_provisos_that_it_needs():
+    (_, step) = sb.verify("(x^2 - 1)/(x + 1) \n = x - 1").findings
+    assert (step.proved, [to_text(each) for each in step.provisos]) == (True, ["x + 1 != 0"])
 
 
 def test_steps_are_proved_by_the_kernel():

@@ -35,6 +35,7 @@ def cases(table):
             (NAMES, "q*y + eta", "qy + eta"),
             ("P_D + lambda_r", "P_D*lambda_r", "PD λr ¦ PD*lambdar"),
             ("P_D + P*D", "P*D", "PD"),
+            ("b*eta", "beta", "beta"),
             ("E", "2*E - 1", "2E-1"),
             ("Q*(a + 1)", "Q*(a + 1)", "Q(a + 1)"),
             ("P_2/P_1", "P_2/P_1", r"P(\omega_2)/P(\omega_1) ¦ P(w2)/P(w1)"),

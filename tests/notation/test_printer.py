@@ -43,6 +43,8 @@ def test_formulas_are_written_as_the_textbook_writes_them(typed, text, unicode):
         (Add(Mul(Rational(1, 2), Rational(2, 5), evaluate=False), -3, evaluate=False), "0.5·0.4 - 3"),
         (Mul(6, Rational(2, 11), evaluate=False), "6·(2/11)"),
         (Mul(Rational(1, 2), parse("t - 3"), evaluate=False), "(t - 3)/2"),
+        (parse("p(x|w1)/2 + p(x|w2)/25"), "0.5p(x|ω₁) + 0.04p(x|ω₂)"),
+        (parse("Q(a)/5 + 4Q(b)/5"), "0.2Q(a) + 0.8Q(b)"),
         (Float(1.23456789e-12), "1.23457×10⁻¹²"),
         (Float(1000000.37), "1000000.37"),
         (Float(0.99999997), "0.99999997"),

@@ -43,7 +43,8 @@ class Claim:
 
 def claims_of(rows: Sequence[Row], scope: Scope, assumptions: Sequence[Basic]) -> list[Claim]:
     texts = [_passage(row, scope) for row in rows]
-    reader = _Reader(fixed={each.lhs for each in assumptions if isinstance(each, sympy.Eq) and each.rhs.is_number})
+    fixed = {each.lhs for each in assumptions if isinstance(each, sympy.Eq) and each.rhs.is_number}
+    reader = _Reader(frozenset(name for each in assumptions for name in _unknowns(each)), fixed)
     claims: list[Claim] = []
     for at, (row, text) in enumerate(zip(rows, texts, strict=True)):
         if row.role == "rule":
@@ -77,12 +78,12 @@ def _side(relation: Form, at: int) -> Form:
     return Form(relation.value.args[at], relation.typed.args[at], relation.rounded.args[at])
 
 
-def unknowns(formula: Basic) -> set[Basic]:
+def _unknowns(formula: Basic) -> set[Basic]:
     """Its names, counting P(ω₁|x) as one name and not as a use of x."""
     if isinstance(formula, sympy.Symbol | sympy.Indexed | AppliedUndef):
         return {formula}
     bound = getattr(formula, "bound_symbols", ())
-    return {name for part in formula.args for name in unknowns(part)}.difference(bound)
+    return {name for part in formula.args for name in _unknowns(part)}.difference(bound)
 
 
 def _continues(text: Passage) -> bool:
@@ -93,6 +94,7 @@ def _continues(text: Passage) -> bool:
 class _Reader:
     """What the rows so far leave for the next."""
 
+    assumed: frozenset[Basic]  # the names in the assumptions
     fixed: set[Basic]  # the names that stand for known numbers
     value: Form | None = None  # where the last chain ended
     relation: Form | None = None  # what the next relation must be equivalent to
@@ -117,7 +119,7 @@ class _Reader:
             yield self._expression(row, self._form(text), bool(below) and _continues(below[0]))
 
     def _claim(self, row: Row, kind: Kind, form: Form, above: Form | None = None) -> Claim:
-        self.seen |= unknowns(form.typed)
+        self.seen |= _unknowns(form.typed)
         definitions = tuple(related("Eq", Form.of(name), value).typed for name, value in self.definitions.items())
         return Claim(row, kind, form, above, definitions)
 
@@ -172,9 +174,9 @@ class _Reader:
 
     def _define(self, name: Basic, value: Form) -> None:
         self.defining = name
-        if kind_of(value.typed) == "value" and name not in unknowns(value.typed):
+        if kind_of(value.typed) == "value" and name not in _unknowns(value.typed):
             self.definitions[name] = value
-            self.fixed = self.fixed | {name} if unknowns(value.typed) <= self.fixed else self.fixed - {name}
+            self.fixed = self.fixed | {name} if _unknowns(value.typed) <= self.fixed else self.fixed - {name}
 
     def _equation(self, row: Row, text: Passage, below: list[Passage]) -> Iterator[Claim]:
         first, *sides = text.cut(*EQUALS)
@@ -194,10 +196,10 @@ class _Reader:
             return
         if not chained:
             self._take_back_definition(equation.typed)
-        names = unknowns(right.typed)
+        names = _unknowns(right.typed)
         restates = left.typed in self.definitions and bool(names) and names.isdisjoint(self.definitions)
         is_solved = not (chained or restates) and bool(below) and below[0].has(*RELATIONS)
-        has_new_name = not unknowns(left.typed) <= names | self.seen  # as in ln l(x) = …, which is no identity
+        has_new_name = not _unknowns(left.typed) <= names | self.seen  # as in ln l(x) = …, which is no identity
         yield from self._relation(row, equation, is_premise=is_solved or (has_new_name and bool(below or chained)))
 
     def _subject(self, side: Passage) -> Form:
@@ -210,18 +212,18 @@ class _Reader:
             raise
 
     def _defines(self, name: Basic, value: Basic, chained: bool, below: list[Passage]) -> bool:
-        if unknowns(name) != {name} or name in self.definitions or name in unknowns(value):
+        if _unknowns(name) != {name} or name in self.definitions or name in _unknowns(value):
             return False
         if self.relation is None:
-            return self.defining not in unknowns(value) or not any(
-                name in unknowns(each.typed) for each in self.definitions.values()
+            return self.defining not in _unknowns(value) or not any(
+                name in _unknowns(each.typed) for each in self.definitions.values()
             )
         solving = isinstance(self.relation.typed, sympy.Eq)
-        return name not in self.seen and (chained or not solving or _is_used(name, below))
+        return name not in self.seen | self.assumed and (chained or not solving or _is_used(name, below))
 
     def _take_back_definition(self, equation: Basic) -> None:
         """A lone `name = value` turns out to be an equation to solve, if the next equation rearranges it."""
-        if list(self.definitions) == [self.defining] and self.defining in unknowns(equation):
+        if list(self.definitions) == [self.defining] and self.defining in _unknowns(equation):
             self.relation = related("Eq", Form.of(self.defining), self.definitions.pop(self.defining))
             self.fixed.discard(self.defining)
 
@@ -240,7 +242,7 @@ class _Reader:
     def _relation(self, row: Row, form: Form, is_premise: bool) -> Iterator[Claim]:
         """With no relation above, it is either a premise or a claim that it always holds."""
         above, self.defining, self.lone = self.relation, None, False
-        closed = unknowns(form.typed) <= self.fixed and not isinstance(form.typed, sympy.Set)
+        closed = _unknowns(form.typed) <= self.fixed and not isinstance(form.typed, sympy.Set)
         if above is not None or (is_premise and not closed):
             self.relation = form
             yield self._claim(row, "start" if above is None else "equivalent", form, above)

@@ -27,6 +27,7 @@ class Finding:
     proved: bool = False
     counterexample: Mapping[str, str] | None = None
     missing: tuple[Basic, ...] = ()  # assumptions that would make the step right
+    provisos: tuple[Basic, ...] = ()  # what its proof needs, such as a denominator that is not 0
     excerpt: str = ""  # an unreadable line, with a caret under the fault
     sign: str = ""  # = before a link in a chain
 
@@ -45,6 +46,7 @@ class Finding:
             "proved": self.proved,
             "message": "\n".join(filter(None, (sentence(self.message, language), self.excerpt))),
             "counterexample": None if self.counterexample is None else dict(self.counterexample),
+            "provisos": [to_text(condition) for condition in self.provisos],
             "missing": [to_text(condition) for condition in self.missing],
         }
 

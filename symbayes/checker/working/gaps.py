@@ -24,7 +24,8 @@ def domain(formula: Basic) -> Conditions:
             conditions.append(sympy.Gt(part.args[0], 0, evaluate=False))
         elif part.is_Pow and part.exp.is_Rational and (part.exp < 0 or part.exp.q > 1):
             relation = sympy.Ne if part.exp.q == 1 else sympy.Gt if part.exp < 0 else sympy.Ge
-            conditions.append(relation(part.base, 0, evaluate=False))
+            bases = Mul.make_args(part.base) if relation is sympy.Ne else (part.base,)
+            conditions += (relation(base, 0, evaluate=False) for base in bases)
     return tuple(dict.fromkeys(each for each in conditions if each.free_symbols))
 
 

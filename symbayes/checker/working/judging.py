@@ -45,8 +45,8 @@ def judge(claim: Claim, assumptions: Conditions) -> tuple[Finding, Step | None]:
         line, text, "undecided", say("It could not be judged. A person must look at it."), form, sign=sign
     )
     if found.matches:
-        step = _right_step(claim, form, above, given, found)
-        finding = replace(finding, verdict="correct", message=step.reason, proved=step.proved)
+        step, provisos = _right_step(claim, form, above, given, found)
+        finding = replace(finding, verdict="correct", message=step.reason, proved=step.proved, provisos=provisos)
         return finding, replace(step, reason=_on_line(finding))
     if found.status == "differs":
         finding = _refutation(replace(finding, verdict="incorrect"), claim, above, given, found)
@@ -67,7 +67,7 @@ def _statement(claim: Claim, form: Basic, above: Basic) -> Basic:
     return Iff(as_condition(above, variable), as_condition(form, variable))
 
 
-def _right_step(claim: Claim, form: Form, above: Form, given: Conditions, found: Comparison) -> Step:
+def _right_step(claim: Claim, form: Form, above: Form, given: Conditions, found: Comparison) -> tuple[Step, Conditions]:
     holds = {
         "equal": say("It equals the value before it."),
         "equivalent": say("It is equivalent to the line above."),
@@ -76,17 +76,17 @@ def _right_step(claim: Claim, form: Form, above: Form, given: Conditions, found:
     if found.miss:
         reason = say("{holds} Its decimals are rounded.", holds=holds)
         if claim.kind != "equal":
-            return Step(_statement(claim, form.rounded, above.rounded), reason, evidence="estimated")
+            return Step(_statement(claim, form.rounded, above.rounded), reason, evidence="estimated"), ()
         chain = Chain(above.typed, form.rounded)
         theorem = establish(chain, given) if isinstance(form.rounded, Rounded) and not found.loose else None
-        return Step(chain, reason, theorem, given, evidence="estimated")
+        return Step(chain, reason, theorem, given, evidence="estimated"), ()
     statement = _statement(claim, form.typed, above.typed)
     for provisos in dict.fromkeys(((), _proviso(statement))) if found.status == "proved" else ():
         stated = Basic.__new__(sympy.Implies, all_of(provisos), statement) if provisos else statement
         if theorem := establish(stated, given):
             reason = say("{holds} This needs {conditions}.", holds=holds, conditions=provisos) if provisos else holds
-            return Step(stated, reason, theorem, given, evidence="estimated")
-    return Step(statement, say("{holds} This was tested, but not proved.", holds=holds), evidence="estimated")
+            return Step(stated, reason, theorem, given, evidence="estimated"), provisos
+    return Step(statement, say("{holds} This was tested, but not proved.", holds=holds), evidence="estimated"), ()
 
 
 def _proviso(statement: Basic) -> Conditions:

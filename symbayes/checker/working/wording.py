@@ -28,8 +28,15 @@ def scope_of(texts: Iterable[str], given: Scope) -> Scope:
     letters = {token.name for token in tokens if len(token.text) == 1 or token.text in GREEK} - CONSTANTS.keys()
     letters |= {letter for token in tokens if len(token.name) == 2 and token.name not in GREEK for letter in token.name}
     scope = Scope(given.names | letters - CONSTANTS.keys(), tuple(sorted(families.items())))
-    words = {token.name for token in tokens if Passage.of(token.text, scope).has("prose")}
-    return replace(scope, names=scope.names | words)
+    words = {word for word in {token.text for token in tokens} if _is_prose(word, scope)}
+    return replace(scope, names=scope.names | {token.name for token in tokens if token.text in words})
+
+
+def _is_prose(word: str, scope: Scope) -> bool:
+    try:
+        return Passage.of(word, scope).has("prose")
+    except InputError:  # it splits in two ways, which is reported when its row is read
+        return False
 
 
 def _names(row: Sequence[Token]) -> Iterable[Token]:
