@@ -13,6 +13,7 @@ UNIT = 2.0**-53
 TOLERANCE = 2.0**16  # a relative error of 7.3e-12
 FIRST_ORDER = 2.0**40
 UNDERFLOW = 2.0**-1021  # the spacing of the smallest numbers
+_PERIODIC = ("sin", "cos", "tan")
 
 
 @dataclass(frozen=True)
@@ -128,6 +129,8 @@ class Analysis:
         return bound.doubting(*self.unclear(y))
 
     def rule_lt(self, value: Value, x: Value, y: Value) -> Bound:
+        if x is y:  # the test for NaN, which may also have come of an overflow
+            return Bound() if self.bounds[x].exact else Bound().doubting(~value)
         # A written constant stands for its nearest float, so that x ≤ 0.1 holds at x = 0.1.
         if all(self.bounds[side].exact or side.name == "constant" for side in (x, y)):
             return Bound()
@@ -148,7 +151,9 @@ class Analysis:
 
         a, b = self.bounds[x], self.bounds[y]
         bound = self.choice(condition, x, y)
-        return replace(bound, doubts=chosen(a.doubts, b.doubts), singular=chosen(a.singular, b.singular))
+        is_sure = ~self.builder.any(self.bounds[condition].doubts)
+        singular = frozenset(one & is_sure for one in chosen(a.singular, b.singular))
+        return replace(bound, doubts=chosen(a.doubts, b.doubts), singular=singular)
 
     def choice(self, condition: Value, x: Value, y: Value) -> Bound:
         if self.bounds[x].exact and self.bounds[y].exact:
@@ -194,14 +199,16 @@ class Analysis:
 
     def rule_library(self, value: Value, *operands: Value) -> Bound:
         """Move each inexact operand by its error, and see how far the function moves."""
-        changes = []
+        changes, doubts = [], []
         for position, x in enumerate(operands):
             if error := self.slack(x):
-                moved = [*operands[:position], x + error * (2 * UNIT), *operands[position + 1 :]]
+                step = error.equals(0.0).where(0.0, (error + abs(x)) * (2 * UNIT))  # a smaller one could round away
+                moved = [*operands[:position], x + step, *operands[position + 1 :]]
                 changes.append(abs(self.builder.make(value.name, *moved) - value) * (1 / UNIT))
+                doubts.append(~(error <= FIRST_ORDER * (1.0 if value.name in _PERIODIC else abs(x) + 1.0)))
         function = LIBRARY[value.name]
         least = self.builder.constant(function.error if function.has_inexact_zeros else UNDERFLOW)
-        return Bound(function.error, absolute=plus(*changes, least))
+        return Bound(function.error, absolute=plus(*changes, least)).doubting(*doubts)
 
     def doubts(self, values: Sequence[Value]) -> frozenset[Value]:
         """The conditions under which the bounds of these values do not hold."""

@@ -33,8 +33,8 @@ class CarefulAnalysis(Analysis):
     def _settled(self, x: Value) -> Value:
         error, bound = self.error(x), self.bounds[x]
         accurate = (error * (1 / TOLERANCE) <= abs(x) + UNDERFLOW) & (error < math.inf)
-        singular = self.builder.any(bound.singular) & (x.equals(0.0) | ~(abs(x) < math.inf))
-        return ((accurate | self._overflows(x)) & ~self.builder.any(bound.doubts)) | singular
+        is_sure = (accurate | self._overflows(x)) & ~self.builder.any(bound.doubts)
+        return is_sure | self.builder.any(bound.singular)  # there the result is what IEEE arithmetic makes it
 
     def _overflows(self, x: Value) -> Value:
         """Whether x is infinite because the true value is too large for a float."""
@@ -52,11 +52,14 @@ class CarefulAnalysis(Analysis):
     def _is_exact(self, x: Value) -> Value:
         return self.builder.truth(True) if self.bounds[x].exact else self.error(x).equals(0.0)
 
+    def _is_zero(self, x: Value) -> Value:
+        return x.equals(0.0) & self._is_exact(x)
+
     def _highest(self, x: Value) -> Value:
         return x + self.error(x) * (2 * UNIT)
 
     def _underflow(self, value: Value, *factors: Value) -> Value:
-        zero = self.builder.any(factor.equals(0.0) for factor in factors if factor.number is None)
+        zero = self.builder.any(self._is_zero(factor) for factor in factors if factor.number is None)
         return ((abs(value) < UNDERFLOW) & ~zero).where(UNDERFLOW, 0.0)
 
     def unclear(self, x: Value) -> tuple[Value, ...]:
@@ -81,13 +84,12 @@ class CarefulAnalysis(Analysis):
         bound = self.quotient(value, x, y)
         exact = _is_short(value) & _is_short(y) & (value * y).equals(x)
         absolute = plus(bound.absolute, abs(value) * exact.where(0.0, 1.0), self._underflow(value, x))
-        pole = y.equals(0.0) & self._is_exact(y)
-        return self._singular(replace(bound, fixed=bound.fixed - 1, absolute=absolute), y, pole)
+        return self._singular(replace(bound, fixed=bound.fixed - 1, absolute=absolute), y, self._is_zero(y))
 
     def rule_lt(self, value: Value, x: Value, y: Value) -> Bound:
         # An error that is below the smallest float still leaves two equal sides in doubt.
         bound = super().rule_lt(value, x, y)
-        return bound.doubting(x.equals(y) & (self.error(x) + self.error(y) > 0.0)) if bound.doubts else bound
+        return bound.doubting(x.equals(y) & (self.error(x) + self.error(y) > 0.0)) if bound.doubts and x is not y else bound
 
     rule_le = rule_eq = rule_lt
 
@@ -100,7 +102,7 @@ class CarefulAnalysis(Analysis):
         inherited, error = self.bounds[mantissa], self.slack(x)
         absolute = plus(inherited.absolute and inherited.absolute.apply("scale", x), self._underflow(value, mantissa))
         bound = Bound(inherited.fixed + 8, plus(inherited.relative, error), absolute)
-        cut_short = (x > SCALE_RANGE) & (abs(value) < math.inf) & ~(mantissa.equals(0.0) & self._is_exact(mantissa))
+        cut_short = (x > SCALE_RANGE) & (abs(value) < math.inf) & ~self._is_zero(mantissa)
         return bound.doubting(cut_short, *self.beyond_first_order(error, self._highest(x) < -1500.0))
 
     def rule_erfc(self, value: Value, x: Value) -> Bound:
@@ -114,7 +116,7 @@ class CarefulAnalysis(Analysis):
         return Bound(16, relative).doubting(*self.beyond_first_order(relative, self.builder.truth(False)))
 
     def rule_log(self, value: Value, x: Value) -> Bound:
-        negative = (self._highest(x) < 0.0) | (x.equals(0.0) & self._is_exact(x))
+        negative = (self._highest(x) < 0.0) | self._is_zero(x)
         return self._singular(super().rule_log(value, x), x, negative)
 
     def rule_log1p(self, value: Value, x: Value) -> Bound:

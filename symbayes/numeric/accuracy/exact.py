@@ -32,7 +32,7 @@ class ExactFormulas:
         self._meant = {nearest(way * number): way * number for number in written for way in (1, -1)}
 
     def refine(self, points: Array, guesses: Array) -> Array:
-        """The values at each distinct finite point. A guess stays where a formula is undefined, as 1/0 is."""
+        """The values at each distinct finite point. Where a formula is undefined it is NaN, or infinite at a pole."""
         finite = np.flatnonzero(np.isfinite(points).all(axis=1))
         _, firsts, repeats = np.unique(points[finite], axis=0, return_index=True, return_inverse=True)
         for row in finite[firsts]:
@@ -50,7 +50,7 @@ class ExactFormulas:
                     if formula and (found := _rounded(formula.ball(point, bits))) is not None:
                         return found
             except Undefined:
-                return guess
+                return guess if math.isinf(guess) else math.nan
             except Unsure:
                 continue
         where = ", ".join(f"{name} = {float(number)!r}" for name, number in point.items())

@@ -64,9 +64,7 @@ class Lowering:
         rough = number.evalf(maxn=1000)
         if rough.is_Number or rough is S.ComplexInfinity:
             return self.builder.constant(float(rough) if rough.is_Number else math.nan, exact=not rough.is_Float)
-        if rough.has(S.ImaginaryUnit):
-            raise InputError(say("{number} is not a real number, so it cannot be compiled.", number=number))
-        return self.lower(number)
+        raise InputError(say("{number} is not a real number, so it cannot be compiled.", number=number))
 
     def fraction(self, number: Fraction, exact: bool = True) -> Value:
         rounded = polynomials.nearest(number)
@@ -254,4 +252,4 @@ def sign(x: Value) -> Value:
 
 
 def is_nan(x: Value) -> Value:
-    return ~x.equals(x)
+    return ~x.apply("eq", x, data=True)
