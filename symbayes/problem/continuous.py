@@ -8,7 +8,6 @@ from sympy import Add, Expr, Lt, S, atan, binomial, exp, expand, factorial, gamm
 from symbayes.messages import say
 from symbayes.notation.functions import (
     Phi,
-    Phi_inv,
     Q,
     Q_inv,
     beta_I,
@@ -203,13 +202,16 @@ class Beta(Continuous):
 
     def _pieces(self) -> tuple[Piece, ...]:
         a, b = self.a, self.b
-        scale = gamma(a + b) / (gamma(a) * gamma(b))
+        scale = a * b if S.One in (a, b) else gamma(a + b) / (gamma(a) * gamma(b))
         density = scale * x ** (a - 1) * (1 - x) ** (b - 1)
         log_density = log(scale) + (a - 1) * log(x) + (b - 1) * log(1 - x)
         below, above = beta_I(a, b, x), beta_I(b, a, 1 - x)
         if _small_whole(a, b):
             n = a + b - 1
             below = expand(Add(*(binomial(n, k) * x**k * (1 - x) ** (n - k) for k in range(a, n + 1))))
+            above = 1 - below
+        elif S.One in (a, b):
+            below = x**a if b == 1 else 1 - (1 - x) ** b
             above = 1 - below
         return (Piece(S.Zero, S.One, density, log_density, below, above),)
 

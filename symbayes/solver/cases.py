@@ -2,15 +2,19 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
+from math import inf
+from statistics import fmean
 
-from sympy import And, Basic, Expr, S
+from sympy import And, Basic, Eq, Expr, Or, S, ordered
 
 from symbayes.problem.distribution import map_formulas
 from symbayes.problem.problem import Problem
 from symbayes.proof.prover import contradictory
 from symbayes.solver.facts import Facts, relation
 from symbayes.solver.forms import tidy
+from symbayes.solver.numbers import value
 from symbayes.solver.solution import Solution
+from symbayes.solver.space import Span
 
 # What makes two cases the same rule.
 _RESULTS = ("threshold", "direction", "boundaries", "confusion", "randomize", "missing")
@@ -36,14 +40,14 @@ def branches(case: Case, formula: Expr) -> dict[int, Case]:
 
 def _where(case: Case, formula: Expr, sign: int) -> Case:
     """An equation that gives a parameter is put into the problem, so that what it makes equal cancels."""
-    if sign or not (value := _solved(formula)):
+    if sign or not (fixed := _solved(formula)):
         return replace(case, signs=(*case.signs, (formula, sign)))
     parts = {
         name: getattr(case.problem, name) for name in ("classes", "actions", "samples", "constraint", "assumptions")
     }
-    parts = {name: map_formulas(part, lambda one: one.xreplace(value)) for name, part in parts.items()}
+    parts = {name: map_formulas(part, lambda one: one.xreplace(fixed)) for name, part in parts.items()}
     parts["assumptions"] = tuple(one for one in parts["assumptions"] if one is not S.true)
-    signs = ((tidy(one.xreplace(value)), known) for one, known in case.signs)
+    signs = ((tidy(one.xreplace(fixed)), known) for one, known in case.signs)
     return Case(case.problem.changed(**parts), tuple((one, known) for one, known in signs if one.free_symbols))
 
 
@@ -59,9 +63,13 @@ def merged(formula: Expr, found: Mapping[int, list[Solution]]) -> list[Solution]
     """The solutions for each sign of a formula as one list. Signs that give the same rule share a case."""
     groups: list[tuple[list[int], Solution]] = []
     for sign, solutions in found.items():
-        value = {} if sign else _solved(formula)
+        fixed = {} if sign else _solved(formula)
         for solution in solutions:
-            same = (signs for signs, other in groups if sign not in signs and _same(other, solution, value))
+            same = (
+                signs
+                for signs, other in groups
+                if sign not in signs and other.when.xreplace(fixed) == solution.when and _same(other, solution, fixed)
+            )
             if (signs := next(same, None)) is None:
                 groups.append(([sign], solution))
             else:
@@ -69,16 +77,17 @@ def merged(formula: Expr, found: Mapping[int, list[Solution]]) -> list[Solution]
     return [replace(one, when=And(_condition(formula, signs, set(found)), one.when)) for signs, one in groups]
 
 
-def _same(one: Solution, other: Solution, value: Mapping[Expr, Expr]) -> bool:
+def _same(one: Solution, other: Solution, fixed: Mapping[Expr, Expr]) -> bool:
     """Whether a solution, with a parameter's value put in, is the other."""
 
     def neat(formula: Basic) -> Basic:
-        return tidy(formula.xreplace(value)) if isinstance(formula, Expr) else formula.xreplace(value)
+        return tidy(formula.xreplace(fixed)) if isinstance(formula, Expr) else formula.xreplace(fixed)
 
-    return all(
-        map_formulas(getattr(one, name), neat) == map_formulas(getattr(other, name), neat)
-        for name in ("when", *_RESULTS)
-    )
+    def results(solution: Solution) -> object:
+        taken = tuple(cell.actions[0] for cell in solution.cells if isinstance(cell.where, Span))
+        return map_formulas(tuple(getattr(solution, name) for name in _RESULTS), neat), tuple(dict.fromkeys(taken))
+
+    return results(one) == results(other)
 
 
 def _condition(formula: Expr, signs: list[int], possible: set[int]) -> Basic:
@@ -90,8 +99,50 @@ def _condition(formula: Expr, signs: list[int], possible: set[int]) -> Basic:
     return relation(formula, excluded).negated
 
 
+def _united(cases: list[Solution], assumptions: tuple[Basic, ...]) -> list[Solution]:
+    """The cases with those of one rule made one, each under the plainest condition that can be shown to be equivalent."""
+    groups: list[list[Solution]] = []
+    for case in cases:
+        if (group := next((group for group in groups if _same(group[0], case, {})), None)) is None:
+            groups.append([case])
+        else:
+            group.append(case)
+    united = []
+    for group in groups:
+        conditions = [_needed(one.when, assumptions) for one in group]
+        others = [one.when for other in groups if other is not group for one in other]
+        parts = [part for condition in conditions for part in And.make_args(condition)] if len(group) > 1 else []
+        single = (
+            part
+            for part in parts
+            if all(contradictory((*assumptions, one, part.negated)) for one in conditions)
+            and all(contradictory((*assumptions, one, part)) for one in others)
+        )
+        general = min(group, key=lambda one: one.when.has(Eq))  # the others may have a parameter's value put in
+        united.append(replace(general, when=next(single, Or(*conditions))))
+    return sorted(united, key=lambda one: _position(one.when))
+
+
+def _position(condition: Basic) -> float:
+    """Where on a parameter's axis a condition lies, so that cases can be listed from left to right."""
+    bounds = [one for one in And.make_args(condition) if one.is_Relational and one.lhs.is_Symbol and one.rhs.is_number]
+    nudge = {"<": -1e-9, "<=": -1e-9, ">": 1e-9, ">=": 1e-9}
+    return fmean(value(one.rhs) + nudge.get(one.rel_op, 0) for one in bounds) if bounds else inf
+
+
+def _needed(condition: Basic, assumptions: tuple[Basic, ...]) -> Basic:
+    """A conjunction without the parts that follow from the rest."""
+    parts = list(ordered(And.make_args(condition)))
+    for part in parts[::-1]:
+        rest = [one for one in parts if one is not part]
+        if rest and contradictory((*assumptions, *rest, part.negated)):
+            parts = rest
+    return And(*parts)
+
+
 def combined(partial: Solution, cases: list[Solution]) -> Solution:
     """The solution of the whole problem: its cases, and the results that all of them share."""
+    cases = cases if len(cases) == 1 else _united(cases, partial.problem.assumptions)
     if len(cases) == 1:
         return replace(cases[0], when=S.true)
     names = (item.name for item in fields(Solution) if item.name not in ("problem", "space", "when", "cases"))

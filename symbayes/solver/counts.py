@@ -21,8 +21,9 @@ from symbayes.solver.line.terms import Term, collected, terms_of
 from symbayes.solver.numbers import Enclosed, Value, compact, is_modest, rational
 from symbayes.solver.observations import number
 from symbayes.solver.space import Balance, Cell, Crossing, Partition, Span, Table, Unsolved, joined
-from symbayes.solver.table import best_actions
+from symbayes.solver.table import TableSpace, best_actions
 
+MAX_LISTED_COUNTS = 12
 MAX_EXACT_COUNT = 2000  # beyond it, one outcome's probability is enclosed instead of worked out as a fraction
 
 
@@ -59,9 +60,26 @@ class Counts:
             first, second = self.likelihoods(2 * low + 1 if high is oo else (low + high) // 2, facts)
             return compact(first / second)
 
-        if any(value.free_symbols for model in self.models for _, part in _parts(model) for _, value in part.arguments):
-            raise Unsolved(say("Which count is the cut-off depends on the free parameters. Give them values."))
+        if _has_parameters([sector for _, sector, _ in sectors], ((balance.first, balance.second, balance.target),)):
+            return self._listed_test([whole for whole, _, _ in sectors], balance, facts)
         return atom_test(lambda costs: self._split(sectors, costs, quiet), pivot, balance, facts)
+
+    def _listed_test(self, ranges: list[Span], balance: Balance, facts: Facts) -> tuple[Expr, Partition]:
+        """With free parameters each count may be the cut-off in some case, so there must be few of them."""
+        size = Add(*(one.high - one.low + 1 for one in ranges))
+        if not (size.is_Integer and size <= MAX_LISTED_COUNTS):
+            raise Unsolved(say("Which count is the cut-off depends on the free parameters. Give them values."))
+        counts = [S(count) for one in ranges for count in range(one.low, one.high + 1)]
+        table = TableSpace(tuple(counts), tuple(self.likelihoods(count, facts) for count in counts))
+        threshold, partition = table.ratio_test(balance, facts)
+        actions = {
+            count: cell.actions for cell in partition.cells if isinstance(cell.where, tuple) for count in cell.where
+        }
+        cells = (
+            Cell(Span(count, count, whole=True), actions[count], row)
+            for count, row in zip(counts, table.rows, strict=True)
+        )
+        return threshold, Partition(joined(cells))
 
     def mass(self, span: Span, index: int, facts: Facts) -> Expr:
         """The probability under one class of the whole numbers from span.low to span.high."""
@@ -101,7 +119,7 @@ class Counts:
         cells: list[Cell] = []
         crossings = []
         for whole, sector, present in sectors:
-            if _has_parameters(sector, costs):  # a cut-off must then lie inside the range for its floor to be a count
+            if _has_parameters([sector], costs):  # a cut-off must then lie inside the range for its floor to be a count
                 sector = replace(sector, span=Span(whole.low, whole.high))
             stretches = sector.best(costs, facts)
             for span, actions, crossing in self._whole_numbers(stretches, whole, costs, facts):
@@ -146,11 +164,9 @@ def _terms(model: Count, span: Span, facts: Facts) -> list[Term]:
     return [Term()] if model.low == model.high else terms_of(model.pmf(x), span, facts)
 
 
-def _has_parameters(sector: Sector, costs: Table) -> bool:
-    formulas = (
-        *(term.formula for terms in sector.densities for term in terms),
-        *(cost for row in costs for cost in row),
-    )
+def _has_parameters(sectors: list[Sector], costs: Table) -> bool:
+    terms = (term for sector in sectors for terms in sector.densities for term in terms)
+    formulas = (*(term.formula for term in terms), *(cost for row in costs for cost in row))
     return any(formula.free_symbols - {x} for formula in formulas)
 
 

@@ -7,14 +7,15 @@ leaves those before it.
 from collections.abc import Iterator
 from dataclasses import replace
 
-from sympy import Expr, S, count_ops, oo
+from sympy import Expr, S, oo
 
-from symbayes.messages import say
+from symbayes.messages import Message, say
 from symbayes.problem.problem import Problem
 from symbayes.solver.atoms import errors
 from symbayes.solver.facts import Facts
-from symbayes.solver.forms import tidy
+from symbayes.solver.forms import shortest, tidy
 from symbayes.solver.numbers import compact
+from symbayes.solver.odds import dominates
 from symbayes.solver.performance import confusion, performance, total
 from symbayes.solver.solution import Solution
 from symbayes.solver.space import Balance, Partition, Table, Unsolved, ratio_costs
@@ -48,7 +49,7 @@ def _minimum_risk(blank: Solution, facts: Facts) -> Iterator[Solution]:
     problem = blank.problem
     priors = _given_priors(problem)
     costs = _costs(problem, priors)
-    solution = replace(blank, priors=priors, costs=costs)
+    solution = replace(blank, priors=priors, costs=costs, notes=tuple(_dominated(problem, facts)))
     yield solution
     if priors is not None and len(priors) == len(costs) == 2:
         first, second = (regret * prior for regret, prior in zip(_regrets(problem), priors, strict=True))
@@ -58,6 +59,16 @@ def _minimum_risk(blank: Solution, facts: Facts) -> Iterator[Solution]:
             solution = replace(solution, threshold=oo, direction=">" if sign > 0 else "<")
         yield solution
     yield with_partition(solution, blank.space.split(costs, facts))
+
+
+def _dominated(problem: Problem, facts: Facts) -> Iterator[Message]:
+    for action in problem.actions if problem.has_losses else ():
+        if better := next((one for one in problem.actions if dominates(one.losses, action.losses, facts)), None):
+            yield say(
+                "{action} is dominated: {other} never loses more, and sometimes less.",
+                action=action.name,
+                other=better.name,
+            )
 
 
 def with_partition(solution: Solution, partition: Partition) -> Solution:
@@ -170,7 +181,7 @@ def _minimax(blank: Solution, facts: Facts) -> Iterator[Solution]:
     threshold, partition = blank.space.ratio_test(balance, facts)
     share, _ = _share(partition, balance, facts)
     odds = balance.first * threshold / balance.second
-    priors = (S.Zero, S.One) if threshold is oo else (_neat(1 / (1 + odds)), _neat(odds / (1 + odds)))
+    priors = (S.Zero, S.One) if threshold is oo else tuple(compact(shortest(part / (1 + odds))) for part in (1, odds))
     solution = _with_test(_least_favourable(blank, priors), threshold, partition, share, swapped)
     if solution.on_threshold is not None and share not in (0, 1):
         solution = replace(solution, randomize=solution.on_threshold[1])
@@ -181,10 +192,6 @@ def _minimax(blank: Solution, facts: Facts) -> Iterator[Solution]:
         )
         solution = replace(solution, risk=risk)
     yield solution
-
-
-def _neat(chance: Expr) -> Expr:
-    return compact(min(chance, tidy(chance), key=count_ops))
 
 
 def _least_favourable(blank: Solution, priors: tuple[Expr, ...]) -> Solution:

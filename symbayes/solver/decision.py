@@ -11,11 +11,20 @@ from symbayes.solver.facts import Facts, Fork
 from symbayes.solver.forms import tidy
 from symbayes.solver.numbers import compact
 from symbayes.solver.solution import Decision, Solution
-from symbayes.solver.space import Span
+from symbayes.solver.space import Span, Unsolved
 from symbayes.solver.table import best_actions
 
 
 def decide(solution: Solution, given: object) -> Decision:
+    try:
+        return _decided(solution, given)
+    except Unsolved:
+        raise InputError(
+            say("The observation {given} is too extreme for its densities to be compared.", given=str(given))
+        ) from None
+
+
+def _decided(solution: Solution, given: object) -> Decision:
     facts = Facts(solution.assumptions)
     decision = Decision(observation := solution.space.read(given))
     with suppress(Fork):  # what depends on the free parameters is left out

@@ -81,7 +81,7 @@ def _rule(solution: Solution) -> dict[str, Any]:
         }
     if (regions := parts(solution)) is None:
         return result
-    if solution.boundaries is None and isinstance(solution.cells[0].where, Span):
+    if solution.boundaries is None and solution.crossings:
         result["cutoffs"] = data([crossing.point for crossing in solution.crossings])
     result["regions"] = {name: _listed(wheres) for name, wheres in regions.items()}
     result["ties"] = [

@@ -11,7 +11,7 @@ from sympy import Add, Basic, Eq, Expr, Gt, Lt, Mul, Rational, S, exp, expand_lo
 from symbayes.messages import Message, say
 from symbayes.notation.functions import Phi, Phi_inv, Q, Q_inv
 from symbayes.solver import numbers
-from symbayes.solver.forms import MAX_FACTORED_BITS, tidy
+from symbayes.solver.forms import MAX_FACTORED_BITS, is_rational_function, linear_form, ln, shortest, tidy
 
 if TYPE_CHECKING:
     from symbayes.proof.prover import Prover
@@ -26,7 +26,13 @@ class Fork(Exception):
 
 
 def relation(formula: Expr, sign: int) -> Basic:
-    """That the formula has this sign, written with no minus on either side."""
+    """That the formula has this sign, solved for its one parameter or written with no minus on either side."""
+    if len(formula.free_symbols) == 1:
+        (name,) = formula.free_symbols
+        if (slope := formula.diff(name)).is_number and (direction := numbers.sign(slope)):
+            return (Eq, Gt, Lt)[sign * direction](
+                name, shortest(-formula.xreplace({name: S.Zero}) / slope), evaluate=False
+            )
     terms = Add.make_args(formula)
     left, right = (
         Add(*(side * term for term in terms if (term.as_coeff_Mul()[0] > 0) == (side > 0))) for side in (1, -1)
@@ -100,10 +106,25 @@ class Facts:
         if formula.is_Pow:
             base = self._sign(formula.base)
             return abs(base) if isinstance(base, int) and formula.exp.is_even else base
+        if (simpler := self._restated(formula)) is not None:
+            return self._sign(simpler)
         if formula not in self._signs:
             self._signs[formula] = self._prover.sign(formula)
         found = self._signs[formula]
         return formula if found is None else found
+
+    def _restated(self, formula: Expr) -> Expr | None:
+        """a·e^u - b has the sign of u + ln(a/b), which is how a boundary's formula puts the same question."""
+        constant, rest = formula.as_coeff_Add()
+        weight, part = rest.as_coeff_Mul()
+        if isinstance(part, log):  # with numbers for coefficients, it is plainer still to undo the logarithm
+            return weight * (part.args[0] - exp(-constant / weight))
+        form = linear_form(formula, is_rational_function) if any(one.free_symbols for one in formula.atoms(exp)) else {}
+        if len(form) != 2 or not all(part is S.One or isinstance(part, exp) for part in form):
+            return None
+        (one, a), (other, b) = form.items()
+        first, second = self.known(tidy(a)), self.known(tidy(b))
+        return first * (ln(one) - ln(other) + ln(tidy(-a / b))) if first and second == -first else None
 
     def _sign_of_number(self, number: Expr) -> int:
         if (found := numbers.sign(number)) is not None:

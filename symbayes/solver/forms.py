@@ -77,25 +77,24 @@ def tail_form(formula: Expr) -> tuple[Expr, Form]:
     def upper(z: Expr) -> Expr:
         return 1 - Q(tidy(-z)) if z.has(x) and z.as_independent(x, as_Add=True)[1].could_extract_minus_sign() else Q(z)
 
-    form = form_in_x(tidy(formula).replace(Phi, lambda z: 1 - Q(z)).replace(Q, upper))
+    form = form_in_x(tidy(formula).replace(Q, upper))
     return form.pop(S.One, S.Zero), form
 
 
 def ln(ratio: Expr) -> Expr:
-    """The logarithm of a positive product, with no exponential or square root left inside it."""
-    powers = [part.as_base_exp() for part in Mul.make_args(ratio)]
-    outside = Add(*(exponent for base, exponent in powers if base is S.Exp1))
-    inside = Mul(*(base**exponent for base, exponent in powers if base is not S.Exp1))
-    exponents = {exponent for base, exponent in powers if base is not S.Exp1}
-    if any(exponent.is_Rational and exponent.q == 2 and base.is_number for base, exponent in powers):
+    """The logarithm of a positive product, with no exponential, square root or symbolic power left inside it."""
+    outside, inside = S.Zero, S.One
+    for part in Mul.make_args(ratio):
+        base, exponent = part.as_base_exp()
+        if base is S.Exp1 or not exponent.is_number:
+            outside += exponent * _log(base)
+        else:
+            inside *= part
+    roots = (part for part in Mul.make_args(inside) if part.is_Pow and part.base.is_number)
+    if any(part.exp.is_Rational and part.exp.q == 2 for part in roots):
         return outside + _log(inside**2) / 2
-    if (
-        len(powers) > 1
-        and not all(exponent.is_number for exponent in exponents)
-        and all(b.is_positive for b, _ in powers)
-    ):
-        return Add(*(exponent * _log(base) for base, exponent in powers))
-    return outside + _log(inside)
+    base, exponent = inside.as_base_exp()
+    return outside + (exponent * _log(base) if inside.is_Pow and not exponent.is_Integer else _log(inside))
 
 
 def _log(value: Expr) -> Expr:
@@ -148,8 +147,9 @@ def power(base: Expr, exponent: Expr) -> Expr:
 
 def exponential(exponent: Expr) -> Expr:
     """exp(exponent). SymPy turns c·ln r inside one into a power of r, even under a root."""
-    terms = [term.as_coeff_Mul() for term in Add.make_args(exponent)]
-    logs = [(weight, part) for weight, part in terms if isinstance(part, log) and part.is_number]
+    terms = [term.as_independent(log, as_Add=False) for term in Add.make_args(exponent)]
+    logs = [(weight, part) for weight, part in terms if isinstance(part, log) and is_rational_function(weight)]
+    logs = [(weight, part) for weight, part in logs if not (weight * part).has(x)]
     rest = exponent - Add(*(weight * part for weight, part in logs)) if logs else exponent
     products = (one.as_coeff_Mul() for one in rest.atoms(Mul)) if rest.is_number else ()
     if any(isinstance(part, log) and is_unwieldy(weight) for weight, part in products):
@@ -157,12 +157,17 @@ def exponential(exponent: Expr) -> Expr:
     return Mul(exp(rest), *(power(part.args[0], weight) for weight, part in logs))
 
 
-def _is_rational_function(formula: Expr) -> bool:
+def is_rational_function(formula: Expr) -> bool:
     if formula.is_Add or formula.is_Mul:
-        return all(map(_is_rational_function, formula.args))
+        return all(map(is_rational_function, formula.args))
     if formula.is_Pow:
-        return bool(formula.exp.is_Integer) and _is_rational_function(formula.base)
+        return bool(formula.exp.is_Integer) and is_rational_function(formula.base)
     return bool(formula.is_Rational or formula.is_Symbol)
+
+
+def shortest(formula: Expr) -> Expr:
+    """The formula as it stands or tidied, whichever is shorter."""
+    return min(tidy(formula), formula, key=count_ops)
 
 
 @lru_cache(maxsize=4096)
@@ -174,16 +179,29 @@ def tidy(formula: Expr) -> Expr:
     """
     if formula.is_Atom:
         return formula
-    form = linear_form(_inside_out(formula), _is_rational_function, highest=2)
+    form = linear_form(_inside_out(formula), is_rational_function, highest=2)
     form = summed(*({_one_exponential(part): coefficient} for part, coefficient in form.items()))
     return total(_one_logarithm({part: _factored(coefficient) for part, coefficient in form.items()}))
 
 
 def _one_exponential(product: Expr) -> Expr:
-    powers = [part for part in Mul.make_args(product) if isinstance(part, exp) or part is S.Exp1]
-    if len(powers) < 2 or product.has(x):
+    """e^a·e^b as e^(a + b), and a^n/b^n as (a/b)^n."""
+    if not product.is_Mul or product.has(x):
         return product
-    return product / Mul(*powers) * exponential(tidy(Add(*(part.as_base_exp()[1] for part in powers))))
+    bases: dict[Expr, Expr] = {}
+    exponents, rest = [], []
+    for part in product.args:
+        base, exponent = part.as_base_exp()
+        if base is S.Exp1:
+            exponents.append(exponent)
+        elif exponent.is_number:
+            rest.append(part)
+        else:
+            sign = -1 if exponent.could_extract_minus_sign() else 1
+            bases[sign * exponent] = bases.get(sign * exponent, S.One) * base**sign
+    if len(rest) + len(bases) + bool(exponents) == len(product.args):
+        return product
+    return Mul(*rest, exponential(tidy(Add(*exponents))), *(tidy(base) ** exponent for exponent, base in bases.items()))
 
 
 def _one_logarithm(form: Form) -> Form:
@@ -195,15 +213,16 @@ def _one_logarithm(form: Form) -> Form:
             groups.setdefault(sign * coefficient, []).append((part, sign))
     for coefficient, members in groups.items():
         if len(members) > 1:
-            whole = _log(tidy(Mul(*(part.args[0] ** sign for part, sign in members))))
+            inside = [tidy(part.args[0] ** sign) for part, sign in members]
+            whole = len(inside) * _log(inside[0]) if len(set(inside)) == 1 else _log(tidy(Mul(*inside)))
             rest = {part: value for part, value in form.items() if part not in dict(members)}
-            return _one_logarithm(summed(rest, scaled(linear_form(whole, _is_rational_function), coefficient)))
+            return _one_logarithm(summed(rest, scaled(linear_form(whole, is_rational_function), coefficient)))
     return form
 
 
 def _inside_out(formula: Expr) -> Expr:
     """The formula with the argument of each function and root tidied."""
-    if formula.is_Atom or _is_rational_function(formula):
+    if formula.is_Atom or is_rational_function(formula):
         return formula
     if isinstance(formula, Function):
         return _applied(formula.func, *map(tidy, formula.args))
@@ -225,13 +244,15 @@ def _reciprocal(value: Expr) -> Expr:
 
 def _applied(function: type, *arguments: Expr) -> Expr:
     last = arguments[-1]
-    if function is Phi and (last.is_number or last.could_extract_minus_sign() or isinstance(last, Q_inv)):
+    if function is Phi:
         return _applied(Q, tidy(-last))
     if function is Q and isinstance(-last, Q_inv):
         return 1 - (-last).args[0]
     if issubclass(function, Special) and isinstance(last, Inverse) and last.of is function:
         return last.args[-1] if last.args[:-1] == arguments[:-1] else function(*arguments)
-    return exponential(last) if function is exp else _log(last) if function is log else function(*arguments)
+    if function is log and not last.has(x):
+        return ln(last)
+    return exponential(last) if function is exp else function(*arguments)
 
 
 def _factored(coefficient: Expr) -> Expr:
@@ -241,4 +262,14 @@ def _factored(coefficient: Expr) -> Expr:
     sums = [part for part in Mul.make_args(product) if part.as_base_exp()[0].is_Add]
     if len(sums) > 1:  # σ₁² - σ₀² reads better than (σ₁ - σ₀)(σ₁ + σ₀)
         product = min(product, factor_terms(product.cancel()), key=count_ops)
+    return without_minus(product, lambda base: base.as_coeff_Add()[0] < 0)
+
+
+def without_minus(product: Expr, may_turn: Callable[[Expr], bool]) -> Expr:
+    """-p/(p - 1) as p/(1 - p): the product with its minus sign moved into the first sum that may take it."""
+    if product.is_Mul and product.as_coeff_Mul()[0] < 0:
+        for part in product.args:
+            base, exponent = part.as_base_exp()
+            if base.is_Add and exponent.is_odd and may_turn(base):
+                return Mul(-1, (-base) ** exponent, *(other for other in product.args if other is not part))
     return product

@@ -74,7 +74,18 @@ class Value:
     point: Expr = S.Zero
 
     def ball(self) -> Any:
-        return enclose(self.formula, {x: self.point}, bits=ctx.prec)
+        return _enclosure(self.formula, {x: self.point}, ctx.prec)
+
+
+def _enclosure(formula: Expr, point: dict[Expr, Expr], bits: int) -> Any:
+    try:
+        return enclose(formula, point, bits)
+    except (Unsure, Undefined):
+        raise _beyond_reach(formula) from None
+
+
+def _beyond_reach(number: Expr) -> Unsolved:
+    return Unsolved(say("{number} is too large or too small to be evaluated.", number=number))
 
 
 def compact(number: Expr) -> Expr:
@@ -127,7 +138,7 @@ def sign(number: Expr) -> int | None:
             return found
     # Only a ball that has gone on shrinking around 0 shows that the number is as good as 0.
     if not enclosures[-1].rad() <= enclosures[0].rad() * arb(2) ** -AGREEING_BITS:
-        raise Unsolved(say("{number} is too large or too small to be evaluated.", number=number))
+        raise _beyond_reach(number)
     return None
 
 
@@ -152,11 +163,10 @@ def rational(point: Any) -> Expr:
 def decimal(number: Expr) -> Any:
     """The number as an mpmath float with a double's digits and any exponent. A zero in disguise gives 0."""
     if number.has(Float):
-        return mpmath.mpf(number.evalf(17)._mpf_)
-    try:
-        enclosure = enclose(number, bits=56)
-    except (Unsure, Undefined):
-        raise Unsolved(say("{number} is too large or too small to be evaluated.", number=number)) from None
+        return mpmath.mpf(Float(number.evalf(17))._mpf_)
+    enclosure = _enclosure(number, {}, 56)
+    if enclosure.rel_accuracy_bits() < 40 and not enclosure.rad() < arb(2) ** -AGREEING_BITS:
+        raise _beyond_reach(number)
     mantissa, exponent = (0, 0) if enclosure.contains(0) else enclosure.mid().man_exp()
     return mpmath.mp.make_mpf(mpmath.libmp.from_man_exp(int(mantissa), int(exponent), 53, "n"))
 

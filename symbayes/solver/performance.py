@@ -6,15 +6,18 @@ from typing import Any
 from sympy import Add, Expr, Float, S
 
 from symbayes.problem.problem import Problem
-from symbayes.solver.forms import tidy
+from symbayes.solver.forms import shortest
 from symbayes.solver.numbers import compact
 from symbayes.solver.space import Cell, Table
 
 
 def total(products: Iterable[tuple[Expr, Expr]]) -> Expr:
     """Σ weight × probability, with like terms collected."""
-    whole = Add(*(weight * chance for weight, chance in products if weight != 0))
-    return tidy(whole) if whole.free_symbols and not whole.has(Float) else compact(whole)
+    products = [(weight, chance) for weight, chance in products if weight != 0]
+    whole = Add(*(weight * chance for weight, chance in products))
+    if whole.is_Rational and any(chance.has(Float) for _, chance in products):
+        return Float(whole)  # an estimate that has underflowed is not an exact 0
+    return shortest(whole) if whole.free_symbols and not whole.has(Float) else compact(whole)
 
 
 def confusion(cells: Sequence[Cell], actions: int, on_tie: tuple[Expr, ...] | None = None) -> Table | None:

@@ -14,6 +14,7 @@ from symbayes.solver.facts import Fork
 from symbayes.solver.solution import Solution
 from symbayes.solver.space import Unsolved
 from symbayes.solver.spaces import space_of
+from symbayes.solver.wording import polished
 
 MAX_RUNS = 60  # of the solver, over all the cases of one problem
 
@@ -51,7 +52,8 @@ def _run(case: Case) -> tuple[Solution, Expr | None]:
         fork = error.formula
     except Unsolved as error:
         solution = replace(solution, missing=(*solution.missing, error.message))
-    return replace(solution, notes=(*solution.notes, *facts.doubts)), fork
+    solution = replace(solution, notes=(*solution.notes, *facts.doubts))
+    return polished(solution, facts) if case.problem.assumptions or case.signs else solution, fork
 
 
 def _solutions(case: Case, formula: Expr, runs: Iterator[int]) -> list[Solution]:

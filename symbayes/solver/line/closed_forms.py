@@ -7,7 +7,7 @@ S(x) = level is in turn a polynomial equation in x, ln x or a power of x, or is 
 from dataclasses import dataclass, replace
 from functools import reduce
 
-from sympy import Add, Eq, Expr, LambertW, Mul, S, acos, asin, cos, exp, log, oo, pi, sin
+from sympy import Eq, Expr, LambertW, Mul, S, acos, asin, cos, exp, log, oo, pi, sin
 
 from symbayes.problem.distribution import x
 from symbayes.solver.facts import Facts

@@ -8,7 +8,7 @@ from sympy import Add, Expr, Integral, S, oo
 
 from symbayes.problem.distribution import Continuous, Distribution, Piece, x
 from symbayes.solver.facts import Facts
-from symbayes.solver.forms import Form, put, tail_form, tidy
+from symbayes.solver.forms import Form, put, shortest, tail_form, tidy
 from symbayes.solver.line.charts import Chart
 from symbayes.solver.line.envelope import Stretch, envelope
 from symbayes.solver.line.signs import sign_chart
@@ -78,7 +78,7 @@ class Sector:
         """p(x|ω₁)/p(x|ω₂) at a point inside, with what the two share cancelled."""
         first, second = self.densities[:2]
         above, below = (Add(*(put(term.over(second[0]).formula, point) for term in terms)) for terms in (first, second))
-        return oo if below == 0 else above / below
+        return oo if below == 0 else shortest(above / below)
 
     def chart(self, weights: Iterable[Expr], span: Span, facts: Facts) -> Chart:
         """The sign chart of Σ_j weights[j] p(x|ω_j)."""

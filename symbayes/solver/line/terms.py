@@ -104,7 +104,10 @@ def as_one_term(terms: list[Term]) -> Term | None:
         return None
     common = first.scale.as_coeff_Mul()[1]  # such as 1/π, without which the coefficients may be rational
     summands = (
-        term.scale / common * exponential(term.shift) * term.factor
+        term.scale
+        / common
+        * exponential(term.shift)
+        * term.factor
         * Mul(*(part.args[0] ** (own - low) for part, own, low in zip(parts, row, lowest, strict=True)))
         for term, row in zip(terms, powers, strict=True)
     )

@@ -1,0 +1,73 @@
+"""The last touch to a result with free parameters: each factor turned so that it is positive, as a person writes it."""
+
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+from sympy import Add, Basic, Expr, Mul, S, expand
+
+from symbayes.notation.functions import Phi, Q
+from symbayes.problem.distribution import map_formulas, x
+from symbayes.solver.facts import Facts
+from symbayes.solver.forms import without_minus
+from symbayes.solver.solution import Solution
+
+_FORMULAS = (
+    "threshold",
+    "boundaries",
+    "risk",
+    "error",
+    "randomize",
+    "priors",
+    "on_threshold",
+    "cells",
+    "crossings",
+    "confusion",
+)
+_NAMED = ("class_error", "action_probability", "least_favourable_prior")
+
+
+def polished(solution: Solution, facts: Facts) -> Solution:
+    @cache
+    def turned(formula: Basic) -> Basic:
+        if formula.is_Atom or not formula.free_symbols or not isinstance(formula, Expr):
+            return formula
+        parts = [turned(part) for part in formula.args]
+        formula = formula if parts == list(formula.args) else formula.func(*parts)
+        if isinstance(formula, Q):
+            return _tail(formula.args[0], facts)
+        return _positive_factors(formula, facts) if formula.is_Mul else formula
+
+    changes: dict[str, Any] = {name: map_formulas(getattr(solution, name), turned) for name in _FORMULAS}
+    for name in _NAMED:
+        if (results := getattr(solution, name)) is not None:
+            changes[name] = {key: turned(value) for key, value in results.items()}
+    return replace(solution, **changes)
+
+
+def _tail(z: Expr, facts: Facts) -> Expr:
+    """Q of a positive number, where the sign is plain to see, and otherwise Φ if that saves minus signs."""
+    if not z.is_Add and facts.known(z) == -1:
+        return 1 - Q(-z)
+    return Phi(-z) if all(term.as_coeff_Mul()[0] < 0 for term in Add.make_args(z)) else Q(z)
+
+
+def _positive_factors(product: Expr, facts: Facts) -> Expr:
+    """-p/(p - 1) as p/(1 - p), and (σ₁ - σ₀)(σ₁ + σ₀) as σ₁² - σ₀²."""
+    sums: dict[Expr, Expr] = {}
+    rest = []
+    for part in product.args:
+        base, power = part.as_base_exp()
+        if not (base.is_Add and power.is_Integer and base.is_polynomial()) or base.has(x):
+            rest.append(part)
+            continue
+        sign = facts.known(base) or 1
+        sums[sign * base] = power
+        rest.append(S(sign) ** power)
+    for one in list(sums):
+        for other in list(sums):
+            if one != other and sums.get(one, 0) == sums[other] and len((both := expand(one * other)).args) == 2:
+                sums[both] = sums.pop(one)
+                del sums[other]
+    product = Mul(*rest, *(base**power for base, power in sums.items()))
+    return without_minus(product, lambda base: not base.has(x) and base.is_polynomial() and not facts.known(base))
