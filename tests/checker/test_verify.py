@@ -42,6 +42,7 @@ def lines(text):
         "assume 0 < p < 1 ¦ P_e = min(p, 1 - p) ¦ <= sqrt(p(1 - p)) ¦ <= 1/2",
         r"assume c integer, c > 1, \sum_{j=1}^c P_j = 1 ¦ \sum_{j=1}^c P_j(1 - P_j) ¦ = 1 - \sum_{j=1}^c P_j^2",
         "assume snr > 0 ¦ 10 log10(snr) > 20 ¦ snr > 100",
+        "Step 1: 2x - 1 > 0 ¦ Step 2: x > 1/2, since 2 is positive",
         "x > ln(9)/2 + a ¦ x > 1.099 + a",
         "2x > 4 ¦ x > 2 ¦ --- ¦ y + 1 < 0 ¦ y < -1",
         r"w = \begin{pmatrix} 2 & 0 \\ ¦ 0 & 2 \end{pmatrix}^{-1} (2, 4)^T ¦ = [1, 2]",

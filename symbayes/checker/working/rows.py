@@ -35,6 +35,7 @@ _CONNECTIVE = re.compile(
     rf"\s*{_TEXT}(?:(?:so|hence|thus|therefore|then)\b|i\.e\.|[一-鿿，]*(?:得到?|即|则|故|有|所以|因此|于是|从而))[\s,，:：}}]*",
     re.IGNORECASE,
 )
+_REASON = re.compile(r"(?<=[\w)\]}])(?:[,;]? (?:since|because)\b|，?因为).*")
 _NUMBERING = re.compile(r"\s*(?:[(（](\d{1,3})[)）]|(\d{1,3})(?:[.)]\s|、))\s*")
 _LINK = re.compile(r"[ \t&]*=(?!>)")
 _RULE = re.compile(r"\s*-{3,}\s*")
@@ -139,7 +140,7 @@ def _steps(row: Row) -> Iterator[Row]:
     elif word := _ASSUME.match(row.text):
         yield Row(row.line, row.text[word.end() :], "assumption")
     else:
-        for part in _ARROW.split(row.text.replace("$", "")):
+        for part in _ARROW.split(_REASON.sub("", row.text.replace("$", ""))):
             word = _CONNECTIVE.match(part)
             if text := re.sub(r"^(?:\s|\\q?quad|\\[,; ])+", "", part[word.end() if word else 0 :]).strip():
                 yield replace(row, text=text)

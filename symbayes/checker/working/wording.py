@@ -45,7 +45,8 @@ def _names(row: Sequence[Token]) -> Iterable[Token]:
     for at, (token, after) in enumerate(pairwise((*row, stop))):
         called = after.kind == "(" and not after.space and not _holds_sum(row[at + 2 :])
         before = row[at - 1] if at else stop
-        in_sentence = _is_word(token) and (_is_word(before) or _is_word(after) or len(row) == 1 or after.kind == ":")
+        heads = len(row) == 1 or after.kind in (":", "number")  # as in `Step 2`
+        in_sentence = _is_word(token) and (_is_word(before) or _is_word(after) or heads)
         if token.kind == "name" and not called and not in_sentence and not _is_adjective(row, at):
             yield token
 
