@@ -1,6 +1,6 @@
 """The record of which numbers each student was given. Marking reads it, so editing a range changes no key."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from symbayes.classroom.assignment import Assignment, Values
@@ -46,6 +46,24 @@ def read_record(assignment: Assignment) -> dict[Student, Numbers]:
     return handed
 
 
+def still_in_range(assignment: Assignment) -> dict[Student, Numbers]:
+    """The record, to add students to. If the ranges have changed under it, the teacher must say which is to hold."""
+    record = read_record(assignment)
+    for exercise in assignment.exercises:
+        for index, parameter in enumerate(exercise.parameters):
+            if gone := sorted(
+                {numbers[exercise.name][index][1] for numbers in record.values()}.difference(parameter.choices)
+            ):
+                message = say(
+                    "{name} = {value} was handed out, but is no longer in the assignment's range. "
+                    "Restore the range, or if no sheet has gone out yet, pass --redraw.",
+                    name=parameter.name,
+                    value=gone[0],
+                )
+                raise InputError(message).at(record_path(assignment))
+    return record
+
+
 def fixed_numbers(assignment: Assignment) -> dict[str, Values]:
     return {exercise.name: exercise.first_values for exercise in assignment.exercises if not exercise.varies}
 
@@ -61,21 +79,29 @@ def numbers_of(assignment: Assignment, students: Sequence[Student], notes: list[
             record=record_path(assignment).name,
         )
         raise InputError(message).at(assignment.path)
-    handed = read_record(assignment)
-    directory = Directory(handed)
-    matches = {student: _match(student, directory) for student in students}
-    if strangers := tuple(str(student) for student, match in matches.items() if match is None):
+    record = read_record(assignment)
+    found = recorded(students, record)
+    if strangers := tuple(str(student) for student in students if student not in found):
         notes.append(say("No variant was handed out to {students}, so those answers are pending.", students=strangers))
-    answered = set(matches.values())
-    if absent := tuple(str(student) for student in handed if student not in answered) if len(students) > 1 else ():
+    answered = set(_matches(students, record).values())
+    if len(students) > 1 and (absent := tuple(str(student) for student in record if student not in answered)):
         notes.append(say("There are no answers from {students}.", students=absent))
-    return numbers | {student: handed[match] for student, match in matches.items() if match}
+    return numbers | found
 
 
-def _match(student: Student, directory: Directory) -> Student | None:
-    """By ID, or else by email. If the two point to different students, one of them is mistyped."""
-    found = {directory.find(identifier) for identifier in (student.id, student.email) if identifier} - {None}
-    return found.pop() if len(found) == 1 else None
+def recorded(students: Sequence[Student], record: Mapping[Student, Numbers]) -> dict[Student, Numbers]:
+    """The numbers of those students who are in the record."""
+    return {student: record[match] for student, match in _matches(students, record).items()}
+
+
+def _matches(students: Sequence[Student], known: Iterable[Student]) -> dict[Student, Student]:
+    """By ID or by email. If the two point to different students, one of them is mistyped, and there is no match."""
+    directory, matches = Directory(known), {}
+    for student in students:
+        found = {match for name in (student.id, student.email) if name and (match := directory.find(name))}
+        if len(found) == 1:
+            matches[student] = found.pop()
+    return matches
 
 
 def _headers(assignment: Assignment) -> list[str]:

@@ -36,11 +36,10 @@ def key(task: Task) -> Key:
     return typesetting.key(task.question, task.values, task.language)
 
 
-def draw(job: tuple[Exercise, tuple[Question, ...], str]) -> Values:
-    """Numbers for a problem that suit the questions on it, fixed by the given seed."""
-    from symbayes.classroom import draws
+def require_sound(job: tuple[Exercise, tuple[Question, ...], Values]) -> None:
+    from symbayes.classroom import soundness
 
-    return draws.sound_draw(*job)
+    soundness.require_sound(*job)
 
 
 def statement(variant: Variant) -> Markup:

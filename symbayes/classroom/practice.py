@@ -10,6 +10,7 @@ from flask import abort
 
 from symbayes.classroom import jobs, pages, sheets
 from symbayes.classroom.assignment import Assignment
+from symbayes.classroom.draws import draw
 from symbayes.classroom.handouts import Numbers
 from symbayes.classroom.reader import placing_faults
 from symbayes.classroom.tasks import Judgement, Task
@@ -19,7 +20,7 @@ from symbayes.messages import LANGUAGES, InputError, say
 MAX_ANSWER_CHARACTERS = 4000
 MAX_CHECK_SECONDS = 10
 MAX_QUEUE_SECONDS = 5
-MAX_NUMBER_SETS = 50
+NUMBER_SETS = 20
 
 _VERDICTS = {
     "correct": ("correct", say("Correct")),
@@ -33,15 +34,15 @@ class Practice:
     """One assignment, checked by a few workers that the request threads take turns with."""
 
     def __init__(self, assignment: Assignment, checkers: list[Workers]) -> None:
-        self.assignment = assignment
+        # Under another seed, the numbers to practise on are not those of the first students on the class list.
+        self.assignment = assignment = replace(assignment, seed=f"practice {assignment.seed}")
         self._questions = {question.name: question for question in assignment.questions}
         with placing_faults(assignment):
             typeset = checkers[0].all(
                 jobs.prepare, [(assignment, language) for language in LANGUAGES], jobs.MAX_PROBLEM_SECONDS
             )
         self._typeset = dict(zip(LANGUAGES, typeset, strict=True))
-        self._sets = MAX_NUMBER_SETS if assignment.varies else 1
-        self._numbers: dict[int, Numbers] = {}
+        self._numbers = draw(assignment, NUMBER_SETS if assignment.varies else 1, (), checkers[0])
         self._pages: dict[tuple[str, int], bytes] = {}
         self._free: queue.LifoQueue[Workers] = queue.LifoQueue()  # the one used last has the solutions at hand
         for checker in reversed(checkers):
@@ -50,7 +51,7 @@ class Practice:
     def page(self, language: str, number_set: int) -> bytes:
         if (language, number_set) not in self._pages:
             variants = [
-                one for one in sheets.variants(self.assignment, self._draw(number_set), language) if one.exercise
+                one for one in sheets.variants(self.assignment, self._drawn(number_set), language) if one.exercise
             ]
             with self._checker() as checker:
                 statements = checker.all(jobs.statement, variants, jobs.MAX_PROBLEM_SECONDS)
@@ -60,10 +61,10 @@ class Practice:
                 self._typeset[language],
                 language,
                 parts=sheets.parts(
-                    self.assignment, dict(zip((one.exercise for one in variants), statements, strict=True)), {}
+                    self.assignment, dict(zip((one.exercise for one in variants), statements, strict=True))
                 ),
                 number_set=number_set,
-                next_set=number_set % self._sets + 1 if self._sets > 1 else None,
+                next_set=number_set % len(self._numbers) + 1 if self.assignment.varies else None,
                 longest=MAX_ANSWER_CHARACTERS,
             )
         return self._pages[language, number_set]
@@ -74,7 +75,7 @@ class Practice:
             abort(400)
         if len(answer) > MAX_ANSWER_CHARACTERS:
             abort(413)
-        question, numbers = self._questions[name], self._draw(asked.get("set", 1))
+        question, numbers = self._questions[name], self._drawn(asked.get("set", 1))
         task = Task(question, numbers[question.exercise.name] if question.exercise else (), answer.strip(), language)
         with self._checker() as checker:
             [found] = checker.each(jobs.judge if action == "check" else jobs.preview, [task], MAX_CHECK_SECONDS)
@@ -90,13 +91,10 @@ class Practice:
             "verdict": pages.reply(judgement, language, *_VERDICTS[judgement.verdict]),
         }
 
-    def _draw(self, number_set: object) -> Numbers:
-        if type(number_set) is not int or not 1 <= number_set <= self._sets:
+    def _drawn(self, number_set: object) -> Numbers:
+        if type(number_set) is not int or not 1 <= number_set <= len(self._numbers):
             abort(404)
-        if number_set not in self._numbers:
-            with self._checker() as checker:
-                [self._numbers[number_set]] = sheets.draw(self.assignment, [f"practice\n{number_set}"], checker)
-        return self._numbers[number_set]
+        return self._numbers[number_set - 1]
 
     @contextmanager
     def _checker(self) -> Iterator[Workers]:

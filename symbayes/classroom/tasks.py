@@ -62,5 +62,5 @@ class Key:
 @dataclass(frozen=True)
 class WorkedOut:
     statement: Markup
-    working: Markup
+    solution: Markup  # with the problem
     keys: Mapping[str, Key]  # by question

@@ -1,6 +1,8 @@
 """An assignment's wording, problems, keys and solutions, typeset in a worker."""
 
 import re
+from collections.abc import Callable
+from functools import partial
 
 from markupsafe import Markup
 from sympy import Basic, Expr
@@ -16,6 +18,7 @@ from symbayes.notation.functions import symbol
 from symbayes.notation.reader import parse_assumptions, standard_name
 from symbayes.render.html import html, mathml, problem_sheet, solution_html, stylesheet
 from symbayes.solver.numbers import is_exact, value
+from symbayes.solver.solution import Solution
 
 KEY_DIGITS = 4
 _LATEX = re.compile(r"\$(?=\S)([^$]+)(?<=\S)\$(?!\d)")  # not the text between two prices
@@ -43,24 +46,26 @@ def key(question: Question, values: Values, language: str) -> Key:
 
 
 def statement(variant: Variant) -> Markup:
-    if variant.exercise is None:
-        return Markup()
-    problem = solution_of(variant.exercise, variant.values).problem
-    heading = Markup("<h2>{}</h2>").format(problem.title) if problem.title else Markup()
-    others = tuple(
-        say("{name} = {value}", name=symbol(standard_name(name)), value=number)
-        for name, number in outside_problem(variant.exercise, variant.values)
-    )
-    closing = Markup("<p>{}</p>").format(html(say("Take {values}.", values=others), variant.language)) if others else ""
-    return heading + problem_sheet(problem, variant.language) + closing
+    return _framed(variant, lambda solution: problem_sheet(solution.problem, variant.language))
 
 
 def work_out(variant: Variant) -> WorkedOut:
     keys = {question.name: key(question, variant.values, variant.language) for question in variant.questions}
+    return WorkedOut(statement(variant), _framed(variant, partial(solution_html, language=variant.language)), keys)
+
+
+def _framed(variant: Variant, body: Callable[[Solution], Markup]) -> Markup:
+    """The problem's title, the body, and the values that only its questions use."""
     if variant.exercise is None:
-        return WorkedOut(Markup(), Markup(), keys)
+        return Markup()
     solution = solution_of(variant.exercise, variant.values)
-    return WorkedOut(statement(variant), solution_html(solution, variant.language), keys)
+    others = tuple(
+        say("{name} = {value}", name=symbol(standard_name(name)), value=given)
+        for name, given in outside_problem(variant.exercise, variant.values)
+    )
+    heading = Markup("<h2>{}</h2>").format(solution.problem.title or variant.exercise.path.stem)
+    closing = Markup("<p>{}</p>").format(html(say("Take {values}.", values=others), variant.language))
+    return heading + body(solution) + (closing if others else Markup())
 
 
 def _prompt(question: Question, language: str) -> Markup:

@@ -10,7 +10,7 @@ from symbayes.checker.check import check, preview
 from symbayes.checker.slips import SLIPS
 from symbayes.classroom import keys, working
 from symbayes.classroom.assignment import Assignment, Exercise, Question, Values
-from symbayes.classroom.draws import sound_draw
+from symbayes.classroom.soundness import first_sound
 from symbayes.files.toml import fault, under
 from symbayes.messages import InputError, say, suggestion
 from symbayes.notation.printer import to_text
@@ -26,7 +26,7 @@ def validate(assignment: Assignment) -> None:
         questions = assignment.questions_on(exercise)
         _check_parameters(exercise, questions)
         if exercise.varies:
-            numbers[exercise] = sound_draw(exercise, questions, assignment.seed)
+            numbers[exercise] = first_sound(exercise, questions, assignment.seed)
         else:
             numbers[exercise] = exercise.first_values
             with under("problems", exercise.name, "values"):

@@ -1,22 +1,24 @@
 """Give each student their own numbers, with a problem sheet and a worked solution."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from symbayes.classroom import jobs, moodle, pages, sheets
-from symbayes.classroom.assignment import Assignment
-from symbayes.classroom.handouts import Numbers, read_record, record_bytes, record_path
+from symbayes.classroom.assignment import Assignment, Exercise
+from symbayes.classroom.draws import draw
+from symbayes.classroom.handouts import record_bytes, record_path, recorded, still_in_range
 from symbayes.classroom.outputs import Folder, file_name
 from symbayes.classroom.reader import placing_faults, read_assignment
 from symbayes.classroom.students import Student
 from symbayes.classroom.submissions import read_roster
-from symbayes.classroom.tasks import Typeset
+from symbayes.classroom.tasks import Typeset, Variant, WorkedOut
 from symbayes.classroom.workers import Progress, Workers
-from symbayes.messages import InputError, Message, say
+from symbayes.messages import Message, say
 
 DEFAULT_COUNT = 10
-OWNERS_PER_WORKER = 8
+STUDENTS_PER_WORKER = 8
 
 
 @dataclass(frozen=True)
@@ -40,32 +42,30 @@ def hand_out(
         )
         folder = Folder(out, "variants", assignment.title, options.overwrite)
         folder.check()
-        recorded = roster is not None and assignment.varies
-        earlier = (
-            read_record(assignment) if recorded and record_path(assignment).is_file() and not options.redraw else {}
-        )
-        workers.hire(1 + assignment.varies * len(students) // OWNERS_PER_WORKER)
+        path = record_path(assignment) if roster and assignment.varies else None
+        record = still_in_range(assignment) if path and path.is_file() and not options.redraw else {}
+        workers.hire(1 + assignment.varies * len(students) // STUDENTS_PER_WORKER)
         with placing_faults(assignment):
             typeset = workers.call(jobs.prepare, (assignment, options.language), jobs.MAX_PROBLEM_SECONDS)
-        drawn = sheets.draw(assignment, [student.key for student in students], workers, progress)
-        handed = dict(zip(students, drawn, strict=True))
-        record = _with_earlier(assignment, handed, earlier)
-        files = _files(assignment, handed, typeset, options.language, workers, progress, notes)
-    folder.publish(files, {record_path(assignment): record_bytes(assignment, record)} if recorded else {})
-    different = len({tuple(numbers.items()) for numbers in drawn})
-    done = [
-        say(
-            "Wrote {count} sheets and their solutions to {folder}. Different sets of numbers: {different}.",
-            count=len(students),
-            folder=out,
-            different=different,
+
+        kept = recorded(students, record)
+        new = [student for student in students if student not in kept]
+        drawn = dict(zip(new, draw(assignment, len(new), list(record.values()), workers, progress), strict=True))
+        numbers = kept | drawn
+        papers = {one: sheets.variants(assignment, numbers[one], options.language) for one in students}
+        distinct = list(dict.fromkeys(variant for paper in papers.values() for variant in paper))
+        solved = dict(
+            zip(distinct, workers.all(jobs.work_out, distinct, jobs.MAX_PROBLEM_SECONDS, progress), strict=True)
         )
-    ]
-    if recorded:
-        done.append(
-            say("{record} says who has which numbers. Keep it: marking needs it.", record=record_path(assignment))
-        )
-    return done + notes
+
+    files = moodle.files(assignment, solved, typeset, notes)
+    for student, paper in papers.items():
+        owner = student if len(papers) > 1 or roster else ""
+        own = {variant.exercise: solved[variant] for variant in paper}
+        for kind, page in _pages(assignment, own, typeset, options.language, owner).items():
+            files[f"{kind}/{file_name(student.id)}.html"] = page
+    folder.publish(files, {path: record_bytes(assignment, record | drawn)} if path and drawn else {})
+    return [*_account(papers, out, path, len(kept)), *notes]
 
 
 def _numbered(assignment: Assignment, options: Options) -> list[Student]:
@@ -73,43 +73,27 @@ def _numbered(assignment: Assignment, options: Options) -> list[Student]:
     return [Student(f"{number:0{len(str(count))}}") for number in range(1, count + 1)]
 
 
-def _with_earlier(
-    assignment: Assignment, handed: Mapping[Student, Numbers], earlier: Mapping[Student, Numbers]
-) -> dict[Student, Numbers]:
-    """The record with these students added. Numbers that someone already has are never changed unasked."""
-    now = {student.key: numbers for student, numbers in handed.items()}
-    for student, numbers in earlier.items():
-        if now.get(student.key, numbers) != numbers:
-            message = say(
-                "{student} was given other numbers than the assignment gives now. "
-                "If no sheet has gone out yet, pass --redraw. Otherwise restore the seed and the ranges.",
-                student=str(student),
-            )
-            raise InputError(message).at(record_path(assignment))
-    return {student: numbers for student, numbers in earlier.items() if student.key not in now} | dict(handed)
-
-
-def _files(
-    assignment: Assignment,
-    handed: Mapping[Student, Numbers],
-    typeset: Typeset,
-    language: str,
-    workers: Workers,
-    progress: Progress | None,
-    notes: list[Message],
+def _pages(
+    assignment: Assignment, solved: Mapping[Exercise | None, WorkedOut], typeset: Typeset, language: str, owner: object
 ) -> dict[str, bytes]:
-    papers = {student: sheets.variants(assignment, numbers, language) for student, numbers in handed.items()}
-    distinct = list(dict.fromkeys(variant for paper in papers.values() for variant in paper))
-    solved = dict(zip(distinct, workers.all(jobs.work_out, distinct, jobs.MAX_PROBLEM_SECONDS, progress), strict=True))
-    files = {}
-    for student, paper in papers.items():
-        own = {variant.exercise: solved[variant] for variant in paper}
-        statements = {exercise: one.statement for exercise, one in own.items()}
-        workings = {exercise: one.working for exercise, one in own.items()}
-        keys = {name: key for one in own.values() for name, key in one.keys.items()}
-        owner = student if len(papers) > 1 or student.name else ""
-        for kind, shown, shown_keys in (("sheets", {}, {}), ("solutions", workings, keys)):
-            parts = sheets.parts(assignment, statements, shown)
-            page = pages.render("sheet.html", assignment, typeset, language, owner=owner, parts=parts, keys=shown_keys)
-            files[f"{kind}/{file_name(student.id)}.html"] = page
-    return files | moodle.files(assignment, solved, typeset, notes)
+    page = partial(pages.render, "sheet.html", assignment, typeset, language, owner=owner)
+    statements = {exercise: one.statement for exercise, one in solved.items()}
+    solutions = {exercise: one.solution for exercise, one in solved.items()}
+    keys = {name: key for one in solved.values() for name, key in one.keys.items()}
+    return {
+        "sheets": page(parts=sheets.parts(assignment, statements), keys={}),
+        "solutions": page(parts=sheets.parts(assignment, solutions), keys=keys),
+    }
+
+
+def _account(papers: Mapping[Student, list[Variant]], out: Path, record: Path | None, kept: int) -> Iterator[Message]:
+    yield say(
+        "Sheets and solutions are in {folder}: {count} of each. Different sets of numbers: {different}.",
+        folder=out,
+        count=len(papers),
+        different=len(set(map(tuple, papers.values()))),
+    )
+    if record:
+        yield say("{record} says who has which numbers. Keep it: marking needs it.", record=record)
+    if kept:
+        yield say("Students who keep the numbers that they were given: {count}. --redraw starts afresh.", count=kept)

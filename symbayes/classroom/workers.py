@@ -21,6 +21,7 @@ from typing import Any, Generic, Self, TypeVar
 from symbayes.messages import InputError, say
 
 MAX_START_SECONDS = 120
+MAX_FALSE_STARTS = 3
 BATCH = 32
 
 Task = TypeVar("Task")
@@ -49,6 +50,7 @@ class _Run(Generic[Task, Result]):
     waiting: deque[int]
     results: dict[int, Result | InputError] = field(default_factory=dict)
     retried: set[int] = field(default_factory=set)
+    false_starts: int = 0
 
 
 class Workers:
@@ -139,9 +141,10 @@ class Workers:
 
     def _lose(self, worker: _Worker, run: _Run[Any, Any], blame: JobLost | None) -> None:
         self._dismiss(worker)
-        if not worker.ready:
+        run.false_starts += not worker.ready
+        if run.false_starts >= MAX_FALSE_STARTS:
             raise InputError(say("A worker process could not start. Check the free memory, and try --jobs 1."))
-        if blame:
+        if blame and worker.batch:
             run.results[worker.batch.popleft()] = blame
         run.waiting.extendleft(reversed(worker.batch))
 

@@ -1,14 +1,19 @@
 import re
 from math import log
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
-from symbayes.classroom.draws import sound_draw
+from symbayes.classroom import jobs
+from symbayes.classroom.assignment import Exercise, Parameter
+from symbayes.classroom.draws import draw
 from symbayes.classroom.grade import Options, grade
 from symbayes.classroom.reader import read_assignment
+from symbayes.classroom.shuffle import shuffled
 from symbayes.classroom.variants import Options as HandOutOptions
 from symbayes.classroom.variants import hand_out
+from symbayes.classroom.workers import Workers
 from symbayes.files.tables import read_table
 from symbayes.messages import InputError
 
@@ -58,13 +63,19 @@ def test_numbers_that_were_handed_out_stay(homework):
     (homework / "roster.csv").write_text("id\n002\n")
     first = hand(homework)
     (homework / "roster.csv").write_text("id\n009\n002\n")
-    assert hand(homework)["002"] == first["002"]
+    assert hand(homework)["009"] != hand(homework)["002"] == first["002"]
     quiz = homework / "quiz.toml"
-    quiz.write_text(quiz.read_text().replace("2718", "1"))
+    quiz.write_text(quiz.read_text().replace("[2, 3, 5, 10]", "[7, 8]"))
     assert marks(homework, ["002,,{:.4f},{:.4f}".format(*textbook(*first["002"]))])[0] == [3]
     with pytest.raises(InputError, match="--redraw"):
         hand(homework)
-    assert hand(homework, redraw=True)["002"] != first["002"]
+    assert hand(homework, redraw=True)["002"][2] in (7, 8)
+
+
+def test_every_set_of_numbers_comes_once():
+    exercise = Exercise("p", Path(), (Parameter("a", tuple("12345")), Parameter("b", tuple("678"))))
+    first, second = (list(shuffled(exercise, seed)) for seed in "12")
+    assert (len(first), len(set(first)), set(first) == set(second), first == second) == (15, 15, True, False)
 
 
 def test_marking_needs_the_record(homework):
@@ -76,7 +87,9 @@ def draws(homework, problem, values, ask):
     text = f'seed = 1\nproblems.{problem}.values = {values}\nquestions.a = {{ problem = "{problem}", {ask} }}'
     (homework / "a.toml").write_text(text)
     assignment = read_assignment(homework / "a.toml")
-    return {sound_draw(*assignment.exercises, assignment.questions, str(seed))[-1][1] for seed in range(12)}
+    with Workers() as workers:
+        workers.call(jobs.prepare, (assignment, "en"), 60)
+        return sorted(numbers[problem][-1][1] for numbers in draw(assignment, 4, (), workers))
 
 
 WIDE = """
@@ -88,10 +101,10 @@ classes.b = { prior = "1 - P", model = "Normal(mean=0, sd=2)" }
 @pytest.mark.parametrize(
     ("problem", "values", "ask", "sound"),
     [
-        ("cells", "{ P = 0.9, p_2 = 0.3, miss = [5, 6, 7] }", 'ask = "threshold"', {"5", "7"}),
-        ("parts", "{ P = 0.5, miss = 1, d = [-1, 2, 4] }", 'ask = "decision", at = 1', {"4"}),
-        ("parts", "{ P = 0.5, miss = 1, d = 2, x_0 = [0, 1] }", 'ask = "decision", at = "x_0"', {"0"}),
-        ("wide", "{ P = [0.2, 0.6, 1.2] }", 'ask = "error"', {"0.6"}),
+        ("cells", "{ P = 0.9, p_2 = 0.3, miss = [5, 6, 7] }", 'ask = "threshold"', ["5", "5", "7", "7"]),
+        ("parts", "{ P = 0.5, miss = 1, d = [-1, 2, 4] }", 'ask = "decision", at = 1', ["4"] * 4),
+        ("parts", "{ P = 0.5, miss = 1, d = 2, x_0 = [0, 1] }", 'ask = "decision", at = "x_0"', ["0"] * 4),
+        ("wide", "{ P = [0.2, 0.6, 1.2] }", 'ask = "error"', ["0.6"] * 4),
     ],
 )
 def test_ties_and_draws_with_no_boundary_are_redrawn(homework, problem, values, ask, sound):
