@@ -13,6 +13,7 @@ from symbayes.checker.working.claims import Claim
 from symbayes.checker.working.findings import Finding
 from symbayes.checker.working.gaps import Conditions, domain, missing_assumptions
 from symbayes.checker.working.rounded import compare_rounded
+from symbayes.checker.working.rows import Row
 from symbayes.messages import Message, say
 from symbayes.notation.decimals import Rounded
 from symbayes.notation.passage import Form
@@ -21,7 +22,7 @@ from symbayes.notation.scope import kind_of
 from symbayes.notation.sets import Iff, all_of
 from symbayes.notation.textbook import Chain
 from symbayes.proof.derivation import Step
-from symbayes.proof.prover import establish
+from symbayes.proof.prover import contradictory, establish
 
 SECONDS_FOR_GAPS = 3.0
 
@@ -35,10 +36,11 @@ def judge(claim: Claim, assumptions: Conditions) -> tuple[Finding, Step | None]:
         return finding, Step(Str(text), _on_line(finding))
     if form is None:
         return Finding(line, text, "remark", say("It is a remark, and is not checked.")), None
-    if claim.kind in ("start", "definition"):
-        role = say("It is taken as given.") if claim.kind == "start" else say("It is taken as a definition.")
-        return Finding(line, text, "given", role, form), None
     given, above = (*assumptions, *claim.definitions), claim.above or ALWAYS
+    if claim.kind == "start":
+        return Finding(line, text, "given", say("It is taken as given."), form), None
+    if claim.kind == "definition":
+        return _definition(claim.row, form, given)
     found = compare_rounded(form, above, given)
     sign = "" if claim.kind != "equal" else "≈" if found.miss and found.matches else "="
     finding = Finding(
@@ -52,6 +54,16 @@ def judge(claim: Claim, assumptions: Conditions) -> tuple[Finding, Step | None]:
         finding = _refutation(replace(finding, verdict="incorrect"), claim, above, given, found)
     statement = _statement(claim, form.rounded, above.rounded)
     return finding, Step(statement, _on_line(finding), evidence="refuted" if found.status == "differs" else "unproved")
+
+
+def _definition(row: Row, form: Form, given: Conditions) -> tuple[Finding, Step | None]:
+    """A name may be given any value that what is already said of it allows."""
+    if any(each.has(form.typed.lhs) for each in given) and contradictory((*given, form.typed)):
+        finding = Finding(
+            row.line, row.text, "incorrect", say("It contradicts the assumptions or the lines above."), form
+        )
+        return finding, Step(form.rounded, _on_line(finding), evidence="refuted")
+    return Finding(row.line, row.text, "given", say("It is taken as a definition."), form), None
 
 
 def _on_line(finding: Finding) -> Message:
