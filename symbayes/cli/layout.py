@@ -1,6 +1,7 @@
 """Sentences, results, tables and steps, laid out for a terminal."""
 
 import shutil
+import sys
 import textwrap
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -35,7 +36,7 @@ class Terminal:
         self.title(title)
 
     def paragraphs(self, sentences: Iterable[object], indent: str = "  ") -> None:
-        width = min(shutil.get_terminal_size().columns, WIDEST) if click.get_text_stream("stdout").isatty() else WIDEST
+        width = min(shutil.get_terminal_size().columns, WIDEST) if sys.stdout.isatty() else WIDEST
         for one in sentences:
             wrapper = textwrap.TextWrapper(width, indent, indent, break_long_words=False, break_on_hyphens=False)
             click.echo(wrapper.fill(self.text(one)))

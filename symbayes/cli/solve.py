@@ -23,15 +23,13 @@ def command(
     from symbayes.cli.account import print_account
     from symbayes.cli.layout import Terminal, derivation_data
     from symbayes.problem.reader import load
+    from symbayes.solver.questions import ask
     from symbayes.solver.solve import solve
 
-    problem, answers = load(file), ()
+    problem = load(file)
     try:
         solution = solve(problem, values)
-        if problem.questions:
-            from symbayes.solver.questions import ask
-
-            answers = ask.answers(solution)
+        answers = ask.answers(solution)
     except InputError as error:
         raise error.at(file) from None
     if as_json:

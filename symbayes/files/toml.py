@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+import unicodedata
 from bisect import bisect_left
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -44,7 +45,8 @@ def fault(cause: Message | InputError, *keys: str | int) -> EntryError:
 @contextmanager
 def reading(path: Path) -> Iterator[dict[str, Any]]:
     """Give the file's data, with exact decimals, and place any error raised inside at the line of its keys."""
-    lines = re.split(r"\r\n|\r|\n", read_text(path, MAX_TOML_BYTES))
+    text = read_text(path, MAX_TOML_BYTES).replace("\N{NO-BREAK SPACE}", " ")  # as copied from a web page
+    lines = re.split(r"\r\n|\r|\n", text)
     try:
         yield _parse(lines)
     except EntryError as error:
@@ -70,7 +72,7 @@ def known_keys(table: object, known: Collection[str], name: str) -> dict[str, An
 
 def spelling(word: object) -> str:
     """One spelling for a keyword, whatever its letter case and whichever dash or space joins its words."""
-    return re.sub(r"[-–_\s]+", "_", str(word).strip().casefold())
+    return re.sub(r"[-–_\s]+", "_", unicodedata.normalize("NFKC", str(word)).strip().casefold())
 
 
 def _parse(lines: list[str]) -> dict[str, Any]:

@@ -15,4 +15,5 @@ def load(path: str | Path) -> Problem:
     ['pass', 'scrap']
     """
     with reading(Path(path)) as data:
-        return Problem(**{"classes": {}} | known_keys(data, KEYS, "problem"), folder=Path(path).parent)
+        entries = known_keys(data, KEYS, "problem")
+        return Problem(entries.pop("classes", {}), **entries, folder=Path(path).parent)

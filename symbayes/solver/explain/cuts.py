@@ -44,7 +44,7 @@ def trials(names: Names) -> tuple[Mapping[Expr, Expr], ...]:
     """A point just inside each end of each cell, and one in its middle. With free parameters there are none."""
     if names.solution.problem.parameters:
         return ()
-    return tuple({names.variable: point} for cell in names.solution.cells for point in _points(cell.where))
+    return tuple({names.variable: point} for span, _ in names.spans for point in _points(span))
 
 
 def _points(span: Span) -> list[Expr]:

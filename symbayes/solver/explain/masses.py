@@ -1,6 +1,6 @@
 """The probability of a region, written out as integrals or sums and then in closed form."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from sympy import Add, Expr, Integral, Lambda, Sum, Tuple
@@ -17,7 +17,7 @@ from symbayes.solver.facts import Facts
 from symbayes.solver.forms import put
 from symbayes.solver.line.sectors import sectors
 from symbayes.solver.numbers import is_exact
-from symbayes.solver.space import Span
+from symbayes.solver.space import Cell, Span, joined
 from symbayes.solver.working import weighted_sum
 
 MAX_PROVED_TERMS = 60  # of a sum over counts; a longer one is enclosed
@@ -85,6 +85,13 @@ def overlap(span: Span, low: Expr, high: Expr, facts: Facts) -> Span | None:
     return Span(low, high, span.whole) if facts.compare(low, high) < span.whole else None
 
 
+def merged(spans: Iterable[Span]) -> list[Span]:
+    """The spans, with those that touch made one."""
+    return [
+        cell.where for cell in joined(Cell(span, (0,), (S.Zero,)) for span in spans) if isinstance(cell.where, Span)
+    ]
+
+
 def _over(span: Span, integrand: Expr, variable: Expr, cuts: Mapping[Expr, Expr]) -> Expr:
     if span.whole and span.low == span.high:
         return integrand.xreplace({variable: span.low})
@@ -99,11 +106,11 @@ def _masses(model: Distribution, span: Span, facts: Facts, cuts: Mapping[Expr, E
             if (inside := overlap(span, piece.low, piece.high, facts)) is None:
                 continue
             low, high = (cuts.get(end, end) for end in (inside.low, inside.high))
+            whole = facts.compare(inside.low, piece.low) == 0
+            assert piece.before is not None
             if facts.compare(inside.high, piece.high) == 0:
-                whole = facts.compare(inside.low, piece.low) == 0
                 yield weight * ((1 - piece.before if whole else put(piece.above, low)) - piece.after)
             else:
-                whole = facts.compare(inside.low, piece.low) == 0
                 yield weight * (put(piece.below, high) - (piece.before if whole else put(piece.below, low)))
 
 

@@ -96,6 +96,18 @@ class Names:
         numbers = (*(one for one in given if isinstance(one, Expr)), *(one.point for one in self.solution.crossings))
         return [decimal(one) for one in numbers if one.is_number]
 
+    @property
+    def spans(self) -> list[tuple[Span, tuple[int, ...]]]:
+        """Each span of the variable, from left to right, with its best actions."""
+        return [(cell.where, cell.actions) for cell in self.solution.cells if isinstance(cell.where, Span)]
+
+    @property
+    def outcomes(self) -> list[tuple[str, tuple[int, ...]]]:
+        """Each named outcome, with its best actions."""
+        return [
+            (one, cell.actions) for cell in self.solution.cells if isinstance(cell.where, tuple) for one in cell.where
+        ]
+
     def named(self, span: Span) -> Span:
         return Span(self.cuts.get(span.low, span.low), self.cuts.get(span.high, span.high), span.whole)
 

@@ -64,9 +64,9 @@ def _comparison(names: Names, decision: Decision) -> Iterator[Claim]:
     scores = [ConditionalRisk(i + 1, x) if by_risk else Posterior(i + 1, x) for i in range(count)]
     if not decision.best:
         if by_risk and count == len(solution.classes) == 2:
-            first, second = (action.losses for action in solution.problem.actions)
+            one, other = (action.losses for action in solution.problem.actions)
             posteriors = list((decision.posterior or {}).values())
-            sides = product(second[0] - first[0], posteriors[0]), product(first[1] - second[1], posteriors[1])
+            sides = product(other[0] - one[0], posteriors[0]), product(one[1] - other[1], posteriors[1])
             statement = verbatim(Iff, Lt(*scores, evaluate=False), Gt(*sides, evaluate=False))
             yield Claim(statement, say("Compare the two risks, and collect the terms."), "two-class-rule")
         return
@@ -85,28 +85,27 @@ def for_each_outcome(names: Names) -> Iterator[Claim]:
     solution = names.solution
     models = [model for model in names.models if isinstance(model, Outcomes)]
     assert solution.priors is not None
-    for cell in solution.cells:
-        for outcome in cell.where:
-            joints = [(model.pmf(outcome), prior) for model, prior in zip(models, solution.priors, strict=True)]
-            fields = {"outcome": outcome, "actions": tuple(map(names.action, cell.actions))}
-            if solution.problem.has_losses:
-                rows = [
-                    [(loss, *joint) for loss, joint in zip(action.losses, joints, strict=True)]
-                    for action in solution.problem.actions
-                ]
-                reason = say(
-                    "For the outcome “{outcome}”, each action's conditional risk times {evidence} is listed. "
-                    "The least is that of {actions}.",
-                    evidence=Evidence(x),
-                    **fields,
-                )
-            else:
-                rows = [[joint] for joint in joints]
-                reason = say(
-                    "For the outcome “{outcome}”, each class's likelihood times its prior is listed. "
-                    "The largest is that of {actions}.",
-                    **fields,
-                )
-            best = Add(*(product(*factors).doit() for factors in rows[cell.actions[0]]))
-            scores = verbatim(Min if solution.problem.has_losses else Max, *map(weighted_sum, rows))
-            yield Claim(worked(scores, weighted_sum(rows[cell.actions[0]]), best), reason, "conditional-risk")
+    for outcome, best in names.outcomes:
+        joints = [(model.pmf(outcome), prior) for model, prior in zip(models, solution.priors, strict=True)]
+        fields = {"outcome": outcome, "actions": tuple(map(names.action, best))}
+        if solution.problem.has_losses:
+            rows = [
+                [(loss, *joint) for loss, joint in zip(action.losses, joints, strict=True)]
+                for action in solution.problem.actions
+            ]
+            reason = say(
+                "For the outcome “{outcome}”, each action's conditional risk times {evidence} is listed. "
+                "The least is that of {actions}.",
+                evidence=Evidence(x),
+                **fields,
+            )
+        else:
+            rows = [[joint] for joint in joints]
+            reason = say(
+                "For the outcome “{outcome}”, each class's likelihood times its prior is listed. "
+                "The largest is that of {actions}.",
+                **fields,
+            )
+        value = Add(*(product(*factors).doit() for factors in rows[best[0]]))
+        scores = verbatim(Min if solution.problem.has_losses else Max, *map(weighted_sum, rows))
+        yield Claim(worked(scores, weighted_sum(rows[best[0]]), value), reason, "conditional-risk")

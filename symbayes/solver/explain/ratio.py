@@ -23,12 +23,12 @@ from symbayes.problem.distribution import x
 from symbayes.proof.verbatim import verbatim
 from symbayes.solver.claims import Claim, computed
 from symbayes.solver.explain.cuts import trials
-from symbayes.solver.explain.masses import overlap
+from symbayes.solver.explain.masses import merged, overlap
 from symbayes.solver.explain.names import Names, in_order, within
 from symbayes.solver.forms import tidy
 from symbayes.solver.numbers import is_exact
 from symbayes.solver.odds import bands
-from symbayes.solver.space import Cell, Span, joined
+from symbayes.solver.space import Span
 from symbayes.solver.spaces import scalar_space
 from symbayes.solver.working import equal, minus, over, product, worked
 
@@ -121,15 +121,14 @@ def compared_at(names: Names, at: Expr, likelihoods: Sequence[Expr], every: Sequ
 
 def outcome_claims(names: Names, every: Sequence[Threshold]) -> Iterator[Claim]:
     models: tuple[Any, ...] = names.models
-    for cell in names.solution.cells:
-        for outcome in cell.where:
-            likelihoods, actions = [model.pmf(outcome) for model in models], tuple(map(names.action, cell.actions))
-            if len(actions) == 1:
-                reason = say("The outcome “{outcome}” leads to {action}.", outcome=outcome, action=actions[0])
-            else:
-                reason = say("The outcome “{outcome}” is a tie between {actions}.", outcome=outcome, actions=actions)
-            definition = equal(LikelihoodRatio(Str(outcome)), ratio_of(Str(outcome))) if likelihoods[1] != 0 else None
-            yield Claim(compared_at(names, Str(outcome), likelihoods, every), reason, definition=definition)
+    for outcome, best in names.outcomes:
+        likelihoods, actions = [model.pmf(outcome) for model in models], tuple(map(names.action, best))
+        if len(actions) == 1:
+            reason = say("The outcome “{outcome}” leads to {action}.", outcome=outcome, action=actions[0])
+        else:
+            reason = say("The outcome “{outcome}” is a tie between {actions}.", outcome=outcome, actions=actions)
+        definition = equal(LikelihoodRatio(Str(outcome)), ratio_of(Str(outcome))) if likelihoods[1] != 0 else None
+        yield Claim(compared_at(names, Str(outcome), likelihoods, every), reason, definition=definition)
 
 
 @dataclass(frozen=True)
@@ -194,12 +193,12 @@ def _mixed(names: Names) -> bool:
 
 def _of_mixtures(names: Names, threshold: Threshold) -> Claim:
     """A mixture's ratio does not simplify, so the two densities are compared as they are."""
-    v, cells = names.variable, names.solution.cells
+    v, whole = names.variable, Span(names.spans[0][0].low, names.spans[-1][0].high)
     sides = (Likelihood(v, 1), product(threshold.name, Likelihood(v, 2)))
     halves = (
         given(within(v, spans), side(*sides, evaluate=False))
         for higher, side in ((True, Ge), (False, Le))
-        if (spans := _favoured(names, threshold, higher, Span(cells[0].where.low, cells[-1].where.high)))
+        if (spans := _favoured(names, threshold, higher, whole))
     )
     reason = say(
         "Comparing the two densities shows where the ratio favours {action}, and where it does not.",
@@ -210,9 +209,9 @@ def _of_mixtures(names: Names, threshold: Threshold) -> Claim:
 
 def _favoured(names: Names, threshold: Threshold, higher: bool, span: Span) -> list[Span]:
     """The parts of a span whose best action lies above the threshold, or those whose does not."""
-    cells = (cell for cell in names.solution.cells if (threshold.higher >= set(cell.actions)) is higher)
-    parts = (overlap(cell.where, span.low, span.high, names.facts) for cell in cells)
-    return [names.named(cell.where) for cell in joined(Cell(part, (0,), (S.Zero,)) for part in parts if part)]
+    spans = (one for one, best in names.spans if (threshold.higher >= set(best)) is higher)
+    parts = (overlap(one, span.low, span.high, names.facts) for one in spans)
+    return [names.named(one) for one in merged(part for part in parts if part)]
 
 
 def _flat(names: Names, stretch: Stretch, threshold: Threshold) -> Claim:
