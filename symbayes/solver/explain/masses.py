@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from sympy import Add, Expr, Integral, Lambda, Sum, Tuple
+from sympy import Add, Expr, Integral, Lambda, S, Sum, Tuple
 from sympy.core.symbol import Str
 
 from symbayes.messages import Message
