@@ -171,7 +171,7 @@ def instantiate(theorem: Theorem, point: Term, /) -> _Sequent:
 @_rule
 def rewrite(term: Term, /, *equations: Theorem) -> _Sequent:
     """From a = b to t(a) = t(b), where t(a) is defined. With formulas, ↔ stands for =."""
-    changed = replace(term, {a: b for a, b in (_sides(each, "=", "iff") for each in equations)})
+    changed = replace(term, dict(_sides(each, "=", "iff") for each in equations))
     if term.op in FORMULAS:
         return _under(*equations), iff(term, changed)
     return [*_under(*equations), *term.domain], equal(term, changed)
@@ -193,9 +193,13 @@ def chain(start: Term, /, *links: Theorem) -> _Sequent:
 
 
 @_rule
-def arith(goal: Term, /, *facts: Theorem, seconds: float = 10.0) -> _Sequent:
-    """The goal follows from the facts by logic and real arithmetic, as z3 finds."""
-    script = smt.Script([*(each.conclusion for each in facts), negated(goal)])
+def arith(goal: Term, /, *given: Theorem | Term, seconds: float = 10.0) -> _Sequent:
+    """The goal follows from some theorems by logic and real arithmetic, as z3 finds.
+
+    A number among them is one that z3 is to take as an unknown, which can only make the goal harder to prove.
+    """
+    facts = [each for each in given if isinstance(each, Theorem)]
+    script = smt.Script([*(each.conclusion for each in facts), negated(goal)], unknowns=given)
     _require(smt.unsatisfiable(script, seconds), "z3 found no proof")
     return _under(*facts), goal
 

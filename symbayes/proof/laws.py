@@ -83,6 +83,10 @@ def _powers(terms: tuple[Term, ...]) -> Term:
     return mul(*(base**exponent for base, exponent in _pairs(terms)))
 
 
+def _positive(terms: tuple[Term, ...]) -> list[Term]:
+    return [less(0, base) for base, _ in _pairs(terms)]
+
+
 def _kind(binder: Term, *ops: str) -> tuple[Term, Term]:
     if binder.op not in ops:
         raise NotProved(f"the law is about {ops}")
@@ -126,6 +130,27 @@ def _product_by_logs(product: Term) -> Term:
     return implies(both(*span(product)), equal(product, exp(bind("sum", k, log(body_at(product, k)), low, high))))
 
 
+def _product_of_factors(product: Term) -> Term:
+    """Π fᵐgⁿ = (Πf)ᵐ(Πg)ⁿ for whole powers, and Πc is a power of c."""
+    (low, high), k = _kind(product, "product"), fresh()
+    body = body_at(product, k)
+    if body.op != "mul" or not all(factor.op == "pow" and factor.args[1].whole for factor in body.args):
+        raise NotProved("not a product of whole powers")
+    bases = [factor.args[0] for factor in body.args]
+    wholes = (bind("product", k, f, low, high) if k in f.names else f ** (high - low + 1) for f in bases)
+    split = mul(*(whole ** factor.args[1] for whole, factor in zip(wholes, body.args, strict=True)))
+    return implies(both(*span(product)), equal(product, split))
+
+
+def _swapped(outer: Term) -> Term:
+    (low, high), i, j = _kind(outer, "sum"), fresh(), fresh()
+    start, end = _kind(inner := body_at(outer, i), "sum")
+    if i in start.names | end.names:
+        raise NotProved("the inner range depends on the outer index")
+    swapped = bind("sum", j, bind("sum", i, body_at(inner, j), low, high), start, end)
+    return implies(both(*span(outer), *span(inner)), equal(outer, swapped))
+
+
 def _binomial_theorem(a: Term, b: Term, n: Term) -> Term:
     k = fresh()
     expansion = bind("sum", k, mul(binomial(n, k), a**k, b ** (n - k)), ZERO, n)
@@ -149,8 +174,18 @@ LAWS: Mapping[str, Callable[..., Term]] = {
         both(at_most(0, a), at_most(0, b), less(0, e)), _same_order(a, b, a**e, b**e)
     ),
     "positive factors": lambda a, b, rest, *f: implies(
-        both(equal(b - a, _powers(f) * rest), *(less(0, base) for base in f[::2])), _same_order(a, b, ZERO, rest)
+        both(equal(b - a, _powers(f) * rest), *_positive(f)), _same_order(a, b, ZERO, rest)
     ),
+    "positive product": lambda a, b, *f: implies(both(equal(b - a, _powers(f)), *_positive(f)), less(a, b)),
+    "negative product": lambda a, b, *f: implies(both(equal(b - a, -_powers(f)), *_positive(f)), less(b, a)),
+    "positive multiple": lambda a, b, c, x: implies(both(equal(b - a, c * x), less(a, b), less(0, c)), less(0, x)),
+    "positive sum": lambda x, first, *rest: implies(
+        both(equal(x, add(first, *rest)), less(0, first), *(at_most(0, each) for each in rest)), less(0, x)
+    ),
+    "positive power": lambda b, e: implies(less(0, b), less(0, b**e)),
+    "positive powers": lambda *f: implies(both(*_positive(f)), less(0, _powers(f))),
+    "powers not negative": lambda *f: implies(both(*(at_most(0, base) for base in f[::2])), at_most(0, _powers(f))),
+    "square": lambda x: at_most(0, x**2),
     # Cases
     "first piece": lambda test, yes, no: implies(test, equal(choose(test, yes, no), yes)),
     "second piece": lambda test, yes, no: implies(negated(test), equal(choose(test, yes, no), no)),
@@ -194,6 +229,8 @@ LAWS: Mapping[str, Callable[..., Term]] = {
     "reflect beta_I_inv": lambda a, b, p: equal(beta_I_inv(a, b, p), ONE - beta_I_inv(b, a, ONE - p)),
     "define gamma_Q": lambda a, x: equal(call("gamma_Q", a, x), ONE - gamma_P(a, x)),
     "define gamma_Q_inv": lambda a, p: equal(call("gamma_Q_inv", a, p), gamma_P_inv(a, ONE - p)),
+    "gamma_P of one": lambda x: equal(gamma_P(ONE, x), ONE - exp(-x)),
+    "gamma_P steps": lambda a, x: equal(gamma_P(a + 1, x), gamma_P(a, x) - x**a * exp(-x) / gamma(a + 1)),
     "Phi of Phi_inv": lambda p: equal(Phi(Phi_inv(p)), p),
     "Phi_inv of Phi": lambda z: equal(Phi_inv(Phi(z)), z),
     "gamma_P of gamma_P_inv": lambda a, p: equal(gamma_P(a, gamma_P_inv(a, p)), p),
@@ -214,6 +251,7 @@ LAWS: Mapping[str, Callable[..., Term]] = {
     "reflect cos": lambda x: equal(cos(x), cos(-x)),
     "reflect atan": lambda x: equal(atan(x), -atan(-x)),
     "reflect asin": lambda x: equal(asin(x), -asin(-x)),
+    "atan of inverse": lambda x: implies(less(0, x), equal(atan(x), PI / 2 - atan(x**-1))),
     "atan of one": lambda: equal(atan(ONE), PI / 4),
     "atan of tan": lambda x: implies(less(absolute(x), PI / 2), equal(atan(sin(x) / cos(x)), x)),
     "sin of asin": lambda x: equal(sin(asin(x)), x),
@@ -231,6 +269,8 @@ LAWS: Mapping[str, Callable[..., Term]] = {
     "reverse": _reflected,
     "telescope": _telescoped,
     "one term": _one_term,
+    "swap": _swapped,
+    "product of factors": _product_of_factors,
     "product by logs": _product_by_logs,
     "binomial theorem": _binomial_theorem,
 }

@@ -31,4 +31,5 @@ def _scripts(last: Theorem, seen: set[Theorem]) -> Iterator[str]:
         if theorem.rule in (kernel.arith, kernel.algebra):
             goal = theorem.conclusion
             domain = [each for side in goal.args for each in side.domain] if theorem.rule is kernel.algebra else []
-            yield str(smt.Script([*(each.conclusion for each in premises), *domain, negated(goal)]))
+            unknowns = theorem.arguments[1:] if theorem.rule is kernel.arith else ()
+            yield str(smt.Script([*(each.conclusion for each in premises), *domain, negated(goal)], unknowns))

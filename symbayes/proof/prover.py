@@ -50,7 +50,7 @@ class Prover:
         with suppress(*_GIVING_UP):
             if primitives := tuple((read(each.variables[0]), read(each.expr)) for each in antiderivatives):
                 context.shared.primitives = primitives
-                context.forget_failures()
+                context.start_afresh()
             goal = read(statement)
             return context.prove(goal) if goal.op in FORMULAS else None
         return None
@@ -88,7 +88,7 @@ class Prover:
         context = self._started()
         with suppress(*_GIVING_UP):
             term = read(number)
-            return context.sign(term) or (0 if context.holds(equal(term, 0)) else context.sign_by_factors(term))
+            return context.sign(term) or (0 if context.holds(equal(term, 0)) else context.sign_by_logarithms(term))
         return None
 
     def _started(self) -> Search:

@@ -200,7 +200,8 @@ def _chain(*links: Basic) -> Term:
 
 
 def _by_sign(x: Term, below: Term, at_zero: Term, above: Term) -> Term:
-    return choose(less(x, 0), below, choose(less(0, x), above, choose(equal(x, 0), at_zero, UNDEFINED)))
+    rest = choose(equal(x, 0), at_zero, UNDEFINED) if x.domain else at_zero
+    return choose(less(x, 0), below, choose(less(0, x), above, rest))
 
 
 def _sinh(x: Term) -> Term:
@@ -259,7 +260,7 @@ _MEANINGS: Mapping[Any, Callable[..., Term]] = {
     sympy.Max: lambda *args: reduce(partial(call, "max"), args),
     sympy.sign: lambda x: _by_sign(x, MINUS_ONE, ZERO, ONE),
     sympy.Heaviside: lambda x, at_zero=HALF: _by_sign(x, ZERO, at_zero, ONE),
-    sympy.KroneckerDelta: lambda i, j: choose(equal(i, j), 1, choose(unequal(i, j), 0, UNDEFINED)),
+    sympy.KroneckerDelta: lambda i, j: choose(equal(i, j), 1, _by_sign(i - j, ZERO, ZERO, ZERO) if (i - j).domain else 0),
     sympy.ceiling: lambda x: -call("floor", -x),
     sympy.Mod: lambda x, step: x - step * call("floor", x / step),
     sympy.tan: lambda x: sin(x) / cos(x),

@@ -5,7 +5,7 @@ known. So `unsat` proves a claim, while `sat` shows nothing at all.
 """
 
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
 from typing import Any
@@ -23,7 +23,8 @@ _thread = threading.local()  # a z3 context must not be shared between threads
 class Script:
     """Asserts some formulas. Only names made up here appear in the text, never a user's."""
 
-    def __init__(self, formulas: Iterable[Term]) -> None:
+    def __init__(self, formulas: Iterable[Term], unknowns: Collection[object] = ()) -> None:
+        self.unknowns = unknowns
         self.lines: list[str] = []
         self.texts: dict[Term, str] = {}
         for formula in formulas:
@@ -61,6 +62,8 @@ class Script:
         match term.op, term.args:
             case "number", _:
                 return _numeral(term.value)
+            case _ if term in self.unknowns:
+                pass
             case (("add" | "mul") as op, args):
                 if len(args) < 2:
                     return self.text(args[0]) if args else "0.0" if op == "add" else "1.0"

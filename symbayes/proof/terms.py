@@ -81,8 +81,6 @@ class Term:
         with _TERMS_LOCK:
             return _TERMS.setdefault(key, term)
 
-
-
     def __reduce__(self) -> tuple[object, ...]:
         return Term, (self.op, self.args, self.value)
 

@@ -33,18 +33,20 @@ class Shared:
 class Context(ABC):
     def __init__(self, shared: Shared) -> None:
         self.shared = shared
-        self.depth = 0
+        self.depth = 0  # of the binders around it
+        self.cases = 0  # of the suppositions around it
         self.outer: Context | None = None  # the context around the binder that this one is under
         self.given: set[Term] = set()  # the hypotheses that a finished theorem may have
         self.known: dict[Term, Theorem] = {}  # each formula, and a theorem of which it is a plain consequence
-        self.facts: list[Theorem] = []  # those for z3
+        self.facts: dict[Term, None] = {}  # those known formulas that z3 is told
         self.general: list[Theorem] = []  # those that start with ∀
         self.definitions: dict[Term, Theorem] = {}  # an atom, and the equation that replaces it
         self.used: set[tuple[Theorem, tuple[Term, ...]]] = set()  # each general fact, with points tried
         self.failed: set[tuple[Term, bool]] = set()
         self.busy: set[Term] = set()  # goals being worked on, which must not be started again
         self.normal: dict[Term, Theorem | None] = {}
-        self.normal_facts: dict[Theorem, list[Theorem]] = {}
+        self.normal_facts: dict[Term, Theorem] = {}
+        self.evident: set[Term] = set()  # factors whose sign has been looked for
         self.edition = shared.edition
 
     @abstractmethod
@@ -59,12 +61,24 @@ class Context(ABC):
     def learn(self, theorem: Theorem) -> None:
         """Take a finished theorem as a fact."""
 
+    @abstractmethod
+    def consult(self, term: Term) -> None:
+        """Learn what the general facts say about the functions in a term."""
+
+    @abstractmethod
+    def unfolded(self, term: Term) -> Term:
+        """The term with every definition put in."""
+
+    def is_outside(self, term: Term) -> bool:
+        """Whether a term is free of the innermost point. It is then dealt with outside, and remembered for longer."""
+        return self.outer is not None and self.shared.indexes[self.depth - 1] not in term.names
+
     def assuming(self, *formulas: Term) -> Self:
         """A context that knows these too."""
         inner = type(self)(self.shared)
         inner.depth, inner.given, inner.known = self.depth, self.given | {*formulas}, dict(self.known)
-        inner.facts, inner.general, inner.definitions = list(self.facts), list(self.general), dict(self.definitions)
-        inner.used = set(self.used)
+        inner.facts, inner.general, inner.definitions = dict(self.facts), list(self.general), dict(self.definitions)
+        inner.used, inner.cases = set(self.used), self.cases + 1
         for formula in formulas:
             inner.learn(kernel.assume(formula))
         return inner
@@ -75,7 +89,7 @@ class Context(ABC):
             self.shared.indexes.append(fresh())
         point = self.shared.indexes[self.depth]
         inner = self.assuming(*(inside(binder, point) if binder is not None and binder.op in BINDERS else ()))
-        inner.depth, inner.outer = self.depth + 1, self
+        inner.depth, inner.cases, inner.outer = self.depth + 1, self.cases, self
         return inner, point
 
     def seconds(self) -> float:
@@ -83,9 +97,9 @@ class Context(ABC):
             raise OutOfTime
         return left
 
-    def forget_failures(self) -> None:
+    def start_afresh(self) -> None:
         """With more to go on, a failed goal may be proved and a normal form may get simpler."""
-        self.failed, self.normal, self.normal_facts = set(), {}, {}
+        self.failed, self.evident, self.normal, self.normal_facts = set(), set(), {}, {}
 
     def refresh(self) -> None:
         if self.edition != self.shared.edition:
@@ -103,8 +117,7 @@ class Context(ABC):
         if (goal, hard) in self.failed or goal in self.busy:
             raise NotProved("tried already")
         self.seconds()
-        # What does not mention the point is asked outside the binder first, where the answer is kept for longer.
-        if self.outer and not hard and self.shared.indexes[self.depth - 1] not in goal.names and self.outer.holds(goal):
+        if self.outer and not hard and self.is_outside(goal) and self.outer.holds(goal):
             return self.remember(self.outer.prove(goal))
         self.busy.add(goal)
         try:

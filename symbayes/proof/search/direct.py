@@ -23,8 +23,8 @@ class Rewriting(Search):
 class Direct(Search):
     """Uses arithmetic alone, and passes from every point to a sum or an integral."""
 
-    def define(self, equation: Theorem) -> None:
-        """Nothing is unfolded."""
+    def define(self, equation: Theorem) -> bool:
+        return False
 
     def tactics(self, goal: Term, hard: bool) -> Iterator[Callable[[], Theorem]]:
         binders = [atom for atom in atoms(*goal.args) if atom.op in BINDERS] if goal.op in ("=", "<=") else []
@@ -42,5 +42,7 @@ class Direct(Search):
         return self._arithmetic(goal, self.settle(value))
 
     def _arithmetic(self, goal: Term, *extra: Theorem) -> Theorem:
-        lemmas = lemmas_for([goal, *(fact.conclusion for fact in self.facts)])
-        return kernel.arith(goal, *self.facts, *extra, *self.existing(goal), *lemmas, seconds=self.seconds())
+        lemmas = lemmas_for([goal, *self.facts])
+        return kernel.arith(
+            goal, *map(self.prove, self.facts), *extra, *self.existing(goal), *lemmas, seconds=self.seconds()
+        )

@@ -5,12 +5,14 @@ mirror image just one is kept.
 """
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from fractions import Fraction
 from math import lcm
 
 from flint import fmpq
 
 from symbayes.proof import kernel
+from symbayes.proof.algebra import atoms
 from symbayes.proof.balls import Formula
 from symbayes.proof.kernel import Theorem
 from symbayes.proof.search.context import Context, joined, result
@@ -45,8 +47,10 @@ from symbayes.proof.terms import (
     number,
 )
 
-MAX_UNIT = 12
+MAX_UNIT = 40
 MAX_MULTIPLE = 48
+MAX_WRITTEN_SHAPE = 12
+MAX_GAMMA_STEPS = 12
 
 law = kernel.law
 
@@ -57,12 +61,13 @@ def function_step(context: Context, atom: Term) -> Theorem | None:
         if context.holds(test):
             return law("first piece", *atom.args)
         return law("second piece", *atom.args) if context.holds(negated(test)) else None
+    if atom.op == "atan" and (angle := _angle_of_tangent(context, atom)) is not None:
+        return angle
     equations = [canonical(context, arg) for arg in atom.args]
     if any(equations):
         return with_arguments(atom, *equations)
-    if atom.op not in ("apply", "pi") and atom.args and all(arg.op == "number" for arg in atom.args):
-        if (exact := _exact(atom)) is not None:
-            return exact
+    if atom.op != "apply" and {arg.op for arg in atom.args} == {"number"} and (exact := _exact(atom)) is not None:
+        return exact
     return _STEPS[atom.op](context, atom) if atom.op in _STEPS else None
 
 
@@ -217,12 +222,29 @@ def _tail(context: Context, atom: Term) -> Theorem | None:
     return None
 
 
+def _gamma_tail(context: Context, atom: Term) -> Theorem | None:
+    shape, x = atom.args
+    if shape.whole is None or shape.whole > MAX_WRITTEN_SHAPE or x.op == "gamma_P_inv":
+        return _tail(context, atom)
+    return law("gamma_P of one", x) if shape == ONE else _by(atom, law("gamma_P steps", number(shape.whole - 1), x))
+
+
+def _angle_of_tangent(context: Context, atom: Term) -> Theorem | None:
+    for sine in (part for part in atoms(*atom.args) if part.op == "sin"):
+        with suppress(NotProved):
+            return context.settle(_by(atom, law("atan of tan", *sine.args)))
+    return None
+
+
 def _arctangent(context: Context, atom: Term) -> Theorem | None:
-    if atom.args[0] == ONE:
+    """Of x, -x and 1/x just one is kept."""
+    (x,) = atom.args
+    if x == ONE:
         return law("atan of one")
-    for sine in Quotient(context, atom.args[0]).atoms:
-        if sine.op == "sin" and context.holds(less(absolute(sine.args[0]), PI / 2)):
-            return _by(atom, law("atan of tan", *sine.args))
+    quotient = Quotient(context, x)
+    top, bottom = quotient.top, quotient.bottom
+    if not quotient.is_negative() and (top.monomial(0), top.leading_coefficient()) < (bottom.monomial(0), 1):
+        return law("atan of inverse", x) if context.holds(less(0, x)) else None
     return _tail(context, atom)
 
 
@@ -248,9 +270,9 @@ def _gamma(context: Context, atom: Term) -> Theorem | None:
     """Whole steps bring the argument's constant term into (0, 1]."""
     (x,) = atom.args
     constant = sum((c for c, monomial in Quotient(context, x).summands() if monomial == ONE), Fraction())
-    if 1 < constant <= MAX_UNIT and context.holds(*gamma(x - 1).domain):
+    if 1 < constant <= MAX_GAMMA_STEPS and context.holds(*gamma(x - 1).domain):
         return _by(atom, law("gamma steps", x - 1))
-    if -MAX_UNIT <= constant <= 0:
+    if -MAX_GAMMA_STEPS <= constant <= 0:
         return kernel.algebra(atom, gamma(x + 1) / x, law("gamma steps", x))
     return None
 
@@ -293,6 +315,7 @@ _STEPS: Mapping[str, Callable[[Context, Term], Theorem | None]] = {
     "sin": _angle,
     "cos": _angle,
     "atan": _arctangent,
+    "gamma_P": _gamma_tail,
     "gamma": _gamma,
     "binomial": _binomial,
     "floor": _floor,

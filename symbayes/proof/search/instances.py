@@ -19,7 +19,7 @@ Place = tuple[object, int]  # a function, and a position among its arguments
 
 def instances_for(context: Context, goal: Term) -> Iterator[Theorem]:
     """Instances that the context does not know yet. It must learn each before it asks for the next."""
-    terms = [goal] if _arguments(goal) or context.busy != {goal} else [fact.conclusion for fact in context.facts]
+    terms = [goal] if _arguments(goal) or context.busy != {goal} else list(context.facts)
     for _ in range(ROUNDS):
         arguments: dict[Place, dict[Term, None]] = defaultdict(dict)
         for term in terms:

@@ -1,12 +1,13 @@
 """Derivatives are worked out, and integrals are checked against antiderivatives that the caller offers."""
 
 from contextlib import suppress
+from itertools import product
 
 from symbayes.proof import kernel
 from symbayes.proof.kernel import Theorem
 from symbayes.proof.search.context import Context, joined, result
 from symbayes.proof.search.instances import instances_for
-from symbayes.proof.search.normal import Quotient, canonical, relations_in, simplified, value_of
+from symbayes.proof.search.normal import Quotient, relations_in, simplified, value_of
 from symbayes.proof.terms import (
     ZERO,
     NotProved,
@@ -15,7 +16,6 @@ from symbayes.proof.terms import (
     bind,
     body_at,
     both,
-    defined,
     equal,
     inside,
     parts,
@@ -37,31 +37,40 @@ def derived(context: Context, derivative: Term) -> Theorem:
 
 
 def step(context: Context, atom: Term) -> Theorem | None:
-    if atom.op == "derivative":
-        rule = derived(context, atom)
-        return rule if atom not in parts(result(rule)) and context.holds(*rule.hypotheses) else None
-    if limits := [each for end in atom.args[1:] if end.op != "infinity" and (each := canonical(context, end))]:
-        if (equation := _evaluated(context, result(kernel.rewrite(atom, *limits)))) is None:
-            return None
-        same = kernel.rewrite(defined(atom), *limits)
-        exists = kernel.cut(kernel.detach(joined(result(same), same)), equation)
-        return joined(atom, kernel.cut(kernel.rewrite(atom, *limits), exists), equation)
-    return _evaluated(context, atom)
+    if atom.op == "integral":
+        return _evaluated(context, atom) if context.shared.primitives else None
+    rule = derived(context, atom)
+    return rule if atom not in parts(result(rule)) and context.holds(*rule.hypotheses) else None
 
 
 def _evaluated(context: Context, integral: Term) -> Theorem | None:
     inner, x = context.within(integral)
+    body = body_at(integral, x)
+    inner.consult(body)
     primitives = [replace(primitive, {name: x}) for name, primitive in context.shared.primitives]
+    for kink in _kinks(context, x, inner.unfolded(body), *primitives):
+        if (beside := _beside(context, integral, kink)) is not None:
+            inner.learn(beside)
+        elif context.holds(*inside(integral, kink)):
+            rule = kernel.split(integral, kink)
+            either = rule.conclusion.args[0]
+            halves = context.prove(either.args[1], hard=False)
+            return context.settle(kernel.cut(kernel.detach(rule), kernel.arith(either, halves, *either.args[1].args)))
     for primitive in (*primitives, ZERO):
         with suppress(NotProved):
             return _by_primitive(context, inner, integral, x, _piece(inner, primitive))
-    for middle in _kinks(context, x, body_at(integral, x), *primitives):
-        if context.holds(*inside(integral, middle)):
-            rule = kernel.split(integral, middle)
-            with suppress(NotProved):
-                either = rule.conclusion.args[0]
-                halves = context.prove(either.args[1], hard=False)
-                return context.settle(kernel.cut(kernel.detach(rule), kernel.arith(either, halves)))
+    return None
+
+
+def _beside(context: Context, integral: Term, point: Term) -> Theorem | None:
+    """That the point is not strictly inside the range."""
+    _, low, high = integral.args
+    claims = [at_most(a, b) for a, b in ((point, low), (high, point)) if "infinity" not in (a.op, b.op)]
+    for hard, claim in product((False, True), claims):
+        if hard and context.holds(*inside(integral, point)):
+            break
+        with suppress(NotProved):
+            return context.prove(claim, hard)
     return None
 
 

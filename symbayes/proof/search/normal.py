@@ -23,7 +23,6 @@ from symbayes.proof.terms import (
     equal,
     mul,
     number,
-    parts,
 )
 
 MAX_FACTORED_TERMS = 400
@@ -62,6 +61,10 @@ def _normal(context: Context, atom: Term) -> Theorem | None:
     if atom in context.normal:
         return context.normal[atom]
     context.seconds()
+    if atom.op == "apply":
+        context.consult(atom)
+    if context.outer and context.is_outside(atom) and context.outer.holds(*atom.domain):
+        return _normal(context.outer, atom)
     context.normal[atom] = None  # so that a circle of definitions ends
     try:
         step = context.definitions.get(atom) or context.step(atom)
@@ -249,6 +252,7 @@ def flat(powers: Powers) -> list[Term]:
     return [each for base, power in powers for each in (base, number(power))]
 
 
+@lru_cache(maxsize=4096)
 def is_closed(term: Term) -> bool:
     """Whether it is a plain number or a claim about such."""
-    return not term.names and not any(part.op == "apply" or part.op in ("space", "forall") for part in parts(term))
+    return not term.names and term.op not in ("apply", "space", "forall") and all(map(is_closed, term.args))

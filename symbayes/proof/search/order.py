@@ -3,15 +3,94 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import combinations
 
 from symbayes.proof import kernel
 from symbayes.proof.algebra import Polynomial, atoms
 from symbayes.proof.kernel import Theorem
 from symbayes.proof.search.context import Context, joined, result
-from symbayes.proof.search.normal import Powers, Quotient, flat, identity, is_closed, product, simplified, value_of
-from symbayes.proof.terms import ZERO, NotProved, Term, exp, iff, log, mul, number
+from symbayes.proof.search.normal import (
+    Powers,
+    Quotient,
+    flat,
+    is_closed,
+    product,
+    relations_in,
+    simplified,
+    value_of,
+)
+from symbayes.proof.search.signs import with_difference
+from symbayes.proof.terms import ZERO, NotProved, Term, exp, iff, less, log, mul, number, replace
 
 MAX_LOGARITHMS = 3
+
+
+def all_reduced(context: Context, formula: Term) -> Theorem:
+    """formula ↔ the same with each comparison reduced."""
+    return kernel.rewrite(formula, *filter(None, (reduced(context, r) for r in dict.fromkeys(relations_in(formula)))))
+
+
+def by_roots(context: Context, goal: Term) -> Theorem:
+    """A reduced claim about where x lies, if its linear comparisons show the roots of its quadratic ones."""
+    sides = list(dict.fromkeys(relation.args[-1] for relation in relations_in(goal)))
+    for x in (atom for atom in atoms(*sides) if atom.op == "name"):
+        polynomials = {side: found for side in sides if (found := _coefficients(context, side, x))}
+        if {len(found) for found in polynomials.values()} != {2, 3}:
+            continue
+        zeros = {side: [Quotient(context, -c[0] / c[1]).term()] for side, c in polynomials.items() if len(c) == 2}
+        with suppress(NotProved):
+            links = [_as_product(context, side, c, x, zeros) for side, c in polynomials.items()]
+            roots = list(dict.fromkeys(root for found in zeros.values() for root in found))
+            orders = [less(a, b) if context.holds(less(a, b)) else less(b, a) for a, b in combinations(roots, 2)]
+            facts = [*links, *(context.prove(each, hard=False) for each in orders)]
+            return kernel.arith(goal, *facts, *polynomials, *roots, seconds=context.seconds() / 4)
+    raise NotProved("no roots are shown")
+
+
+def values_at_roots(context: Context, goal: Term) -> Iterator[Theorem]:
+    """Each function of x, at each point that a linear comparison names. A monotone one can then be compared with it."""
+    sides = [relation.args[-1] for relation in relations_in(goal)]
+    for x in (atom for atom in atoms(*sides) if atom.op == "name"):
+        curved = [atom for atom in atoms(*sides) if x in atom.names and atom.op in ("exp", "log", "Phi", "pow")]
+        for line in (_coefficients(context, side, x) for side in sides if curved):
+            for atom in curved if len(line) == 2 else ():
+                with suppress(NotProved):
+                    value = replace(atom, {x: Quotient(context, -line[0] / line[1]).term()})
+                    yield context.settle(simplified(context, value) or kernel.rewrite(value))
+
+
+def _as_product(context: Context, side: Term, coefficients: list[Term], x: Term, zeros: dict[Term, list[Term]]) -> Theorem:
+    """That a polynomial has the sign of ±Π(x - r) over its roots. Those of a quadratic are added to `zeros`."""
+    if (sign := context.sign(lead := coefficients[-1])) is None:
+        raise NotProved("the leading coefficient has no known sign")
+    if side not in zeros:
+        root = next(iter(zeros.values()))[0]
+        zeros[side] = [root, Quotient(context, -coefficients[1] / lead - root).term()]
+    rest = mul(sign, *(x - root for root in zeros[side]))
+    return context.settle(_compared(ZERO, side, rest, [(lead if sign > 0 else -lead, 1)], None))
+
+
+def _coefficients(context: Context, term: Term, x: Term) -> list[Term]:
+    """Those of 1, x, x² and so on, if the term is a polynomial in x."""
+    quotient = Quotient(context, term)
+    if x not in quotient.atoms or not quotient.bottom.is_one() or any(x in a.names for a in quotient.atoms if a != x):
+        return []
+    index, rest, found = quotient.atoms.index(x), quotient.top, []
+    while not rest.is_zero():
+        rest, constant = divmod(rest, quotient.field.ring.gen(index))
+        found.append(quotient.polynomial(constant))
+    return found
+
+
+def _equivalent(context: Context, relation: Term, rest: Term, links: list[Theorem]) -> Theorem:
+    """relation ↔ its comparison of 0 with `rest`, from links that each say that two pairs are in the same order."""
+    orders = [each.conclusion.args for each in links]
+    if relation.op == "<":
+        return joined(
+            relation, *(kernel.cut(kernel.assume(up), link) for link, (up, _) in zip(links, orders, strict=True))
+        )
+    sides = [side for up, _ in orders for comparison in up.args for side in comparison.args]
+    return kernel.arith(iff(relation, Term(relation.op, (ZERO, rest))), *links, *sides, seconds=context.seconds())
 
 
 def reduced(context: Context, relation: Term) -> Theorem | None:
@@ -28,14 +107,11 @@ def reduced(context: Context, relation: Term) -> Theorem | None:
         a, b = log(sides[0]), log(sides[1])
     else:
         return None
-    goal = iff(relation, Term(relation.op, (ZERO, rest)))
-    return kernel.arith(goal, *map(context.settle, links), seconds=context.seconds())
+    return _equivalent(context, relation, rest, [context.settle(link) for link in links])
 
 
 def _compared(a: Term, b: Term, rest: Term, positive: Powers, simpler: Theorem | None) -> Theorem:
-    rule = kernel.law("positive factors", a, b, rest, *flat(positive))
-    difference, factored = rule.hypotheses[0].args
-    return kernel.cut(rule, joined(difference, simpler, identity(value_of(difference, simpler), factored)))
+    return with_difference(kernel.law("positive factors", a, b, rest, *flat(positive)), simpler)
 
 
 def _without_positive_factors(context: Context, a: Term, b: Term) -> tuple[Term, Theorem]:

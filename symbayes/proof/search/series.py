@@ -38,6 +38,7 @@ from symbayes.proof.terms import (
     equal,
     inside,
     less,
+    mul,
     number,
     parts,
     replace,
@@ -134,12 +135,31 @@ def step(context: Context, series: Term) -> Theorem | None:
         return kernel.law("product by logs", series)
     equation = inner.steadily(lambda: canonical(inner, body))
     if series.op == "product":
-        return equation and kernel.congruence(series, k, inner.settle(equation))
+        return _by_factors(inner, series, k, equation) or _realigned(context, series, k)
     pairs = _separated(inner, value_of(body, equation), k)
     if pairs != [(ONE, body)]:
         written = joined(body, equation, identity(value_of(body, equation), _combined(pairs)))
         return linear(series, k, inner.settle(written), pairs)
-    return one_term(context, series) or _closed_form(inner, series, k) or _realigned(context, series, k)
+    return one_term(context, series) or _closed_form(inner, series, k) or _realigned(context, series, k) or _reordered(series)
+
+
+def _by_factors(inner: Context, series: Term, k: Term, equation: Theorem | None) -> Theorem | None:
+    body = body_at(series, k)
+    coefficient, factors = Quotient(inner, plain := value_of(body, equation)).factors()
+    if coefficient == 1 and factors == [(body, 1)] and k in body.names:
+        return None
+    powers = mul(*(f**n for f, n in ([] if coefficient == 1 and factors else [(number(coefficient), 1)]) + factors))
+    same = kernel.congruence(series, k, inner.settle(joined(body, equation, identity(plain, powers))))
+    return joined(series, same, kernel.law("product of factors", result(same)))
+
+
+def _reordered(series: Term) -> Theorem | None:
+    """In a double sum, the outer index is the one that is met first."""
+    inner = series.args[0]
+    if inner.op != "sum" or inner.args[1].loose or inner.args[2].loose:
+        return None
+    indexes = [part.value for part in parts(inner.args[0]) if part.op == "bound"]
+    return kernel.law("swap", series) if indexes[:1] == [0] and 1 in indexes else None
 
 
 def _separated(context: Context, body: Term, k: Term) -> Combination:
@@ -206,11 +226,11 @@ def _realigned(context: Context, series: Term, k: Term) -> Theorem | None:
     if first < 1 and 1 - first <= MAX_PEELED:
         return _split(context, series, low + number(-first), series)
     if 1 < first <= MAX_PEELED:
-        return _split(context, Term("sum", (body, low + number(1 - first), high)), low - 1, series)
+        return _split(context, Term(series.op, (body, low + number(1 - first), high)), low - 1, series)
     if 0 < last <= MAX_PEELED and high.op != "number":
         return _split(context, series, high - number(last), series)
     if 0 < -last <= MAX_PEELED and high.op != "number":
-        return _split(context, Term("sum", (body, low, high - number(last))), high, series)
+        return _split(context, Term(series.op, (body, low, high - number(last))), high, series)
     return None
 
 
@@ -227,10 +247,12 @@ def _split(context: Context, whole: Term, middle: Term, series: Term) -> Theorem
     if whole == series:
         return equation
     first, second = result(equation).args
+    if series.op == "product":
+        return None
     if first == series:
         return kernel.algebra(series, whole - second, equation)
-    tidy = kernel.rewrite(equation.conclusion, identity(second.args[1], series.args[1]))
-    return kernel.algebra(series, whole - first, kernel.cut(kernel.detach(tidy), equation))
+    tidy = kernel.rewrite(second, identity(second.args[1], series.args[1]), kernel.rewrite(second.args[2]))
+    return kernel.algebra(series, whole - first, kernel.cut(joined(whole, equation, kernel.rewrite(first + second, tidy)), equation))
 
 
 def _binomial_expansion(context: Context, series: Term) -> Theorem | None:

@@ -1,0 +1,106 @@
+"""Signs that can be read off, factor by factor, without z3. Most side conditions are of this kind."""
+
+from contextlib import suppress
+from fractions import Fraction
+
+from symbayes.proof import kernel
+from symbayes.proof.algebra import atoms
+from symbayes.proof.kernel import Theorem
+from symbayes.proof.search.context import Context, joined
+from symbayes.proof.search.normal import Powers, Quotient, flat, identity, is_closed, simplified, value_of
+from symbayes.proof.terms import NotProved, Term, less, number
+
+law = kernel.law
+
+
+def by_factors(context: Context, goal: Term) -> Theorem:
+    """a < b, a ≤ b or a ≠ b, if each factor of b - a has a known sign."""
+    if goal.op not in ("<", "<=", "!="):
+        raise NotProved("not a matter of signs")
+    a, b = goal.args
+    simpler = context.steadily(lambda: simplified(context, b - a))
+    coefficient, factors = Quotient(context, value_of(b - a, simpler)).factors()
+    irreducible = len(factors) == 1 and factors[0][1] == 1
+    signs = [evident_sign(context, f) or (None if irreducible else context.sign(f)) for f, _ in factors]
+    if not coefficient or None in signs:
+        raise NotProved("the sign of a factor is not known")
+    positive = [(f if sign == 1 else -f, power) for (f, power), sign in zip(factors, signs, strict=True)]
+    flips = sum(power for (_, power), sign in zip(factors, signs, strict=True) if sign == -1) + (coefficient < 0)
+    if flips % 2 and goal.op != "!=":
+        raise NotProved("it is the other way round")
+    rule = law(
+        "negative product" if flips % 2 else "positive product", a, b, *flat([(number(abs(coefficient)), 1), *positive])
+    )
+    return kernel.cut(kernel.assume(goal), with_difference(rule, simpler))
+
+
+def with_difference(rule: Theorem, simpler: Theorem | None = None) -> Theorem:
+    """A law whose first hypothesis is an equation, with that proved by algebra from its left side made simpler."""
+    difference, factored = rule.hypotheses[0].args
+    return kernel.cut(rule, joined(difference, simpler, identity(value_of(difference, simpler), factored)))
+
+
+def evident_sign(context: Context, factor: Term) -> int | None:
+    """The sign of a polynomial in normal form, if it is evident. That f or -f is positive is then known."""
+    for sign, term in ((1, factor), (-1, -factor)):
+        if less(0, term) in context.known:
+            return sign
+    if factor not in context.evident:
+        context.evident.add(factor)
+        with suppress(NotProved):
+            sign, theorem = _found(context, factor)
+            context.remember(context.settle(theorem))
+            return sign
+    return None
+
+
+def _found(context: Context, factor: Term) -> tuple[int, Theorem]:
+    if is_closed(factor):
+        with suppress(NotProved):
+            return 1, kernel.ball(less(0, factor))
+        return -1, kernel.ball(less(0, -factor))
+    if factor.op in ("exp", "Phi"):
+        return 1, law(f"range of {factor.op}", *factor.args)
+    if factor.op == "pow" and context.holds(less(0, factor.args[0])):
+        return 1, law("positive power", *factor.args)
+    if (found := _stated(context, factor)) is not None:
+        return found
+    if factor.op == "add":
+        return _sum_of_like_signs(context, factor)
+    raise NotProved("its sign is not evident")
+
+
+def _stated(context: Context, factor: Term) -> tuple[int, Theorem] | None:
+    """The sign, if the factor is a multiple of b - a for a fact a < b."""
+    wanted = set(atoms(factor))
+    for fact in list(context.facts):
+        if fact.op == "<" and set(atoms(*context.unfolded(fact).args)) == wanted:
+            a, b = fact.args
+            simpler = simplified(context, b - a)
+            scale = Quotient(context, factor / value_of(b - a, simpler)).term()
+            if scale.op == "number":
+                sign = 1 if scale.value > 0 else -1
+                rule = law("positive multiple", a, b, number(1 / abs(scale.value)), factor if sign > 0 else -factor)
+                return sign, with_difference(rule, simpler)
+    return None
+
+
+def _sum_of_like_signs(context: Context, factor: Term) -> tuple[int, Theorem]:
+    """Such as 1 + exp(x), or x² + σ²: every term is not negative, and one of them is positive."""
+    quotient = Quotient(context, factor)
+    strict, weak = [], []
+    for degrees, coefficient in quotient.top.terms():
+        powers: Powers = [(atom, int(degree)) for atom, degree in zip(quotient.atoms, degrees, strict=False) if degree]
+        unsigned = [(atom, power) for atom, power in powers if evident_sign(context, atom) != 1]
+        if coefficient < 0 or any(power % 2 for _, power in unsigned):
+            raise NotProved("the terms may differ in sign")
+        size = number(Fraction(int(coefficient.p), int(coefficient.q)))
+        squares = [(atom**2, power // 2) for atom, power in unsigned]
+        signed = [(size, 1), *(each for each in powers if each not in unsigned)]
+        rule = law("powers not negative" if squares else "positive powers", *flat(signed + squares))
+        rule = kernel.cut(rule, *(law("square", atom) for atom, _ in unsigned))
+        (weak if squares else strict).append(rule)
+    if not strict:
+        raise NotProved("every term may be 0")
+    rule = law("positive sum", factor, *(each.conclusion.args[1] for each in strict + weak))
+    return 1, kernel.cut(with_difference(rule), *strict, *weak)
