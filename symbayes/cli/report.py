@@ -11,7 +11,7 @@ from symbayes.messages import InputError, say
 
 if TYPE_CHECKING:
     from symbayes.problem.problem import Problem
-    from symbayes.render.contents import Subject
+    from symbayes.render.subjects import Subject
 
 WHOLE_THEORY = "theory"
 

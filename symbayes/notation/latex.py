@@ -12,7 +12,7 @@ import sympy
 from sympy import Basic, Expr, S
 from sympy.core.relational import Relational
 
-from symbayes.messages import InputError, Message, say, suggestion
+from symbayes.messages import LANGUAGES, InputError, Message, say, suggestion
 from symbayes.notation import order
 from symbayes.notation.decimals import Rounded, is_rounded
 from symbayes.notation.latex_arithmetic import ArithmeticPrinter
@@ -59,6 +59,9 @@ class Style:
     notation: Notation = "classes"
 
     def __post_init__(self) -> None:
+        if self.language not in LANGUAGES:
+            mend = suggestion(str(self.language), LANGUAGES)
+            raise InputError(say("Unknown language “{name}”. {mend}", name=str(self.language), mend=mend))
         if self.notation not in NOTATIONS:
             mend = suggestion(str(self.notation), NOTATIONS)
             raise InputError(say("Unknown notation “{name}”. {mend}", name=str(self.notation), mend=mend))

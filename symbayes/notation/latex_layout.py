@@ -9,6 +9,8 @@ SCRIPT = 0.75
 INDENT = 1.0
 # A left side narrower than this share of the line stands once, with the rows aligned after it.
 SHORT_SIDE = 0.36
+# Rows are kept to this share of the line if that takes no more of them, so that the last is no stub.
+BALANCED = 0.8
 
 
 class Joint(StrEnum):
@@ -60,9 +62,12 @@ def rows(tex: str, room: float) -> str:
         return tex
     aligned = rest[0][0] == Joint.RELATION and width(head) <= SHORT_SIDE * room
     aligned = aligned and Joint.CLAUSE not in tex
-    lines = (
-        _fill(rest.pop(0)[1:], rest, room - width(head), "") if aligned else _fill(unary(head), rest, room, r"\quad ")
+    first, left, indent = (
+        ("{}" + rest.pop(0)[1:], room - width(head), "") if aligned else (unary(head), room, r"\quad ")
     )
+    lines = _fill(first, rest, left, indent)
+    if len(balanced := _fill(first, rest, BALANCED * left, indent)) == len(lines):
+        lines = balanced
     body = r" \\ ".join(f"& {line}" for line in lines)
     return rf"\begin{{aligned}} {head if aligned else ''} {body} \end{{aligned}}"
 
@@ -77,7 +82,12 @@ def _fill(first: str, pieces: list[str], room: float, indent: str) -> list[str]:
             lines[-1] += tex
             used += width(tex)
             continue
-        lead = {Joint.CLAUSE: "", Joint.RELATION: indent, Joint.TERM: r"\quad {}", Joint.FACTOR: r"\quad {} \times "}
+        lead = {
+            Joint.CLAUSE: "",
+            Joint.RELATION: indent + "{}",
+            Joint.TERM: r"\quad {}",
+            Joint.FACTOR: r"\quad {} \times ",
+        }
         lines.append((indent if joint in (Joint.TERM, Joint.FACTOR) else "") + lead[joint] + tex)
         used = width(lines[-1])
     return lines

@@ -7,11 +7,10 @@ from symbayes.messages import InputError, say, suggestion
 from symbayes.proof.derivation import Derivation
 from symbayes.render import steps
 from symbayes.render.document import Block, Document, Heading, Text
+from symbayes.render.subjects import Subject
 from symbayes.solver.solution import Solution
 
 DETAILS = ("brief", "full")
-
-Subject = Solution | Derivation
 
 
 @dataclass(frozen=True)

@@ -97,7 +97,9 @@ class LineFigures:
     def _densities(self) -> Figure:
         curves = [[(point, math.exp(logs[at])) for point, logs in self.samples] for at in range(len(self.laws))]
         chart = Chart(self.axis, Axis(0, HEADROOM * self._peak(curves)))
-        for index, curve in enumerate(curves):
+        # Where the rule draws lots, the two errors overlap, and the smaller goes on top.
+        under = 1 - self.problem.constraint.hold if self.problem.constraint and self.solution.randomize else 0
+        for index, curve in sorted(enumerate(curves), key=lambda entry: entry[0] != under):
             named = len(curves) == 2
             name = self._weighted(ClassError(index + 1), index + 1) if named else None
             chart.area(self._errors(curve, index, chart.up.high / 300), TINTS[index if named else 0], name)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from symbayes.notation.latex import Notation
+    from symbayes.notation.latex import Notation, Style
     from symbayes.render.contents import Depth
     from symbayes.render.document import Document
 
@@ -41,24 +41,24 @@ def show(subject: Any, language: str | None = None, *, detail: str = "full", not
     from symbayes.render.templating import fill, stylesheet
 
     style = Style(language or getattr(subject, "language", "en"), notation)
-    body = fill(_document(subject, Depth(detail)), "html", style, fragment=True)
+    body = fill(_document(subject, Depth(detail), style), "html", style, fragment=True)
     return Shown(f"<style>{stylesheet()}</style>\n{body}")
 
 
-def _document(subject: Any, depth: "Depth") -> "Document":
+def _document(subject: Any, depth: "Depth", style: "Style") -> "Document":
     from symbayes.checker.verdict import Verdict
     from symbayes.messages import say
     from symbayes.problem.problem import Problem
     from symbayes.render.contents import section, title_of
     from symbayes.render.document import Display, Document, Paragraph
-    from symbayes.render.report import subjects
+    from symbayes.render.subjects import numbered_for, subjects
     from symbayes.render.statement import statement
 
     if isinstance(subject, Verdict):
         reading = () if subject.answer is None else (Display(say("The answer was read as"), subject.answer),)
         return Document((), (*reading, Paragraph(subject.sentences)))
     if isinstance(subject, Problem):
-        return Document(subject.title, tuple(statement(subject)))
-    [shown] = subjects(subject)
+        return Document(subject.title, tuple(statement(numbered_for(subject, style))))
+    [shown] = subjects(subject, style)
     blocks, _ = section(shown, depth)
     return Document(title_of(shown), tuple(blocks))

@@ -5,17 +5,15 @@ from os import PathLike
 from pathlib import Path
 
 from symbayes.files.disk import write_whole
-from symbayes.messages import LANGUAGES, InputError, say, suggestion
+from symbayes.messages import InputError, say
 from symbayes.notation.latex import Notation, Style
-from symbayes.problem.problem import Problem
 from symbayes.render.compiler import NoEngine, compile_tex
-from symbayes.render.contents import Depth, Subject, document
+from symbayes.render.contents import Depth, document
 from symbayes.render.document import Document, Figure
+from symbayes.render.subjects import Reportable, subjects
 from symbayes.render.templating import fill, svg
 
 SUFFIXES = (".html", ".pdf", ".tex", ".md")
-
-Reportable = Subject | Problem
 
 
 def report(
@@ -37,12 +35,8 @@ def report(
     """
     target = Path(path)
     suffix = check_target(target, fragment, template)
-    if language not in LANGUAGES:
-        raise InputError(
-            say("Unknown language “{name}”. {mend}", name=str(language), mend=suggestion(str(language), LANGUAGES))
-        )
     style = Style(language, notation)
-    made = document(subjects(subject), Depth(detail, figures), title)
+    made = document(subjects(subject, style), Depth(detail, figures), title)
     own = None if template is None else Path(template)
     if suffix == ".md":
         _write_markdown(made, target, style, fragment, own)
@@ -65,20 +59,6 @@ def check_target(target: Path, fragment: bool, template: str | PathLike[str] | N
     if template and target.resolve() == Path(template).resolve():
         raise InputError(say("The report would overwrite its own template. Give it another name.")).at(target)
     return suffix
-
-
-def subjects(given: Reportable | Iterable[Reportable]) -> list[Subject]:
-    listed = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-    found = [_solved(each) if isinstance(each, Problem) else each for each in listed]
-    if not found or not all(isinstance(each, Subject) for each in found):
-        raise InputError(say("A report is of solutions or derivations. Make them with solve, prove or verify."))
-    return found
-
-
-def _solved(problem: Problem) -> Subject:
-    from symbayes.solver.solve import solve
-
-    return solve(problem)
 
 
 def _write_markdown(made: Document, target: Path, style: Style, fragment: bool, template: Path | None) -> None:

@@ -14,7 +14,9 @@ from symbayes.problem.density import TypedDensity
 from symbayes.problem.distribution import Continuous, Count, Distribution, x
 from symbayes.problem.parts import Class
 from symbayes.problem.problem import Problem
+from symbayes.problem.vectors import MultivariateNormal
 from symbayes.render.document import Block, Display, Paragraph, Table, Text
+from symbayes.solver.explain.names import in_order
 
 MOST_COLUMNS = 8  # a larger table is cut into several
 MOST_ROWS = 25
@@ -59,7 +61,9 @@ def statement(problem: Problem) -> Iterator[Block]:
         yield Paragraph(setting)
     if problem.has_losses:
         yield from _losses(problem)
-    assumed = (say("We assume {assumptions}.", assumptions=problem.assumptions),) if problem.assumptions else ()
+    assumed = (
+        (say("We assume {assumptions}.", assumptions=together(problem.assumptions)),) if problem.assumptions else ()
+    )
     yield Paragraph((*assumed, _aim(problem)))
 
 
@@ -108,12 +112,18 @@ def _class_table(problem: Problem) -> Iterator[Table]:
 
 
 def _class(index: int, given: Class, with_density: bool) -> Block:
-    fields = {"omega": Omega(index), "x": x, "law": _law(given.model)}
+    shown_apart = isinstance(given.model, MultivariateNormal)
+    law = say("a normal distribution with this mean and covariance matrix") if shown_apart else _law(given.model)
+    fields = {"omega": Omega(index), "x": x, "law": law}
     if given.prior is None:
         words = say("Under {omega}, {x} has {law}", **fields)
     else:
         prior = Eq(Prior(index), given.prior, evaluate=False)
         words = say("Class {omega} has the prior {prior}, and under it {x} has {law}", prior=prior, **fields)
+    if isinstance(given.model, MultivariateNormal):
+        named_values = ((f"mu_{index}", given.model.mean), (f"Sigma_{index}", given.model.cov))
+        values = [Eq(symbol(name), value, evaluate=False) for name, value in named_values]
+        return Display(say("{words}:", words=words), in_order(And, values))
     few = with_density and len(given.model.components) <= MOST_DENSITIES
     if given.model.kind in ("continuous", "count") and (few or isinstance(given.model, TypedDensity)):
         return Display(say("{words}:", words=words), _density(Likelihood(x, index), given.model))
@@ -140,19 +150,22 @@ def _law(model: Distribution) -> Message:
 
 
 def _density(name: Expr, model: Distribution) -> Basic:
-    terms = [
-        _formula(part) if weight == 1 else Mul(weight, _formula(part), evaluate=False)
-        for weight, part in model.components
-    ]
+    terms = [_weighted(weight, _formula(part)) for weight, part in model.components]
     equation = Eq(name, Add(*terms, evaluate=False), evaluate=False)
     return ForAll(equation, (x, model.low, model.high)) if isinstance(model, Count) else equation
+
+
+def _weighted(weight: Expr, density: Expr) -> Expr:
+    return density if weight == 1 else Mul(weight, *Mul.make_args(density), evaluate=False)
 
 
 def _formula(model: Distribution) -> Expr:
     if isinstance(model, Count):
         return model.pmf(x)
     if isinstance(model, Normal):  # SymPy would merge the standard deviation into the root
-        scale = Mul(*[model.sd] * (model.sd != 1), Pow(2 * pi, S.Half, evaluate=False), evaluate=False)
+        outside, inside = (1, model.sd**2) if model.alternative or model.sd == 1 else (model.sd, 1)
+        root = Pow(2 * pi * inside, S.Half, evaluate=False)
+        scale = root if outside == 1 else Mul(outside, root, evaluate=False)
         square = Pow(x - model.mean, 2, evaluate=False)
         exponent = Mul(-1, square, Pow(2 * model.sd**2, -1, evaluate=False), evaluate=False)
         return Mul(exp(exponent, evaluate=False), Pow(scale, -1, evaluate=False), evaluate=False)

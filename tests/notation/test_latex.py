@@ -138,7 +138,7 @@ def random_formula(chance, depth):
 
 
 def in_one_row(tex):
-    return re.sub(r"\\(begin|end)\{aligned\}|\\\\|&|\\quad( \{\})?", " ", tex)
+    return re.sub(r"\\(begin|end)\{aligned\}|\\\\|&|\\quad|\{\}", " ", tex).replace("{-}", "-")
 
 
 @pytest.mark.parametrize("layout", [{}, {"inline": True}, {"room": 14}])
