@@ -10,7 +10,7 @@ from symbayes.checker.slips import SLIPS, TOO_COARSE
 from symbayes.messages import Message
 
 MAX_NAMED = 3  # more guesses than this would not help a student
-MAX_SECONDS = 0.3
+MAX_SECONDS = 0.2
 
 # The question as it would be after a named slip, once for each way of making it, the most usual first.
 Rivals = Callable[[str], Sequence[Question]]

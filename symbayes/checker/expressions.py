@@ -9,14 +9,14 @@ from symbayes.checker.display import MOST_DIGITS, SHOWN_DIGITS, alike, place, sh
 from symbayes.checker.search.conditions import excess, has, relations, subterms, variables
 from symbayes.checker.search.faintness import MAX_BITS, bits_for
 from symbayes.checker.search.gauge import BASE_BITS, Clock, Gauge, Point, Sign, Value, magnitude, sign_of
-from symbayes.checker.search.points import Space, awkward, extreme, irregular, readable
+from symbayes.checker.search.points import Space, awkward, extreme, has_a_root, irregular, readable
 from symbayes.checker.search.sizes import Instance, instances
 from symbayes.messages import say
 from symbayes.proof.prover import establish
 from symbayes.proof.terms import ZERO, Term, equal, less, negated, parts, unequal
 
 FIRST_POINTS = 2  # tried before the proof; nearly every wrong answer fails at one of them
-RANDOM_POINTS = 32
+RANDOM_POINTS = 20
 WALKS = 4
 AWKWARD_POINTS = 200
 _CALCULUS = ("integral", "derivative", "space")
@@ -68,6 +68,12 @@ def _is_analytic(term: Term) -> bool:
     return term.op not in ("abs", "min", "max", "floor", "if", "asin", "atan")
 
 
+def _is_meromorphic(part: Term) -> bool:
+    if part.op == "pow" and part.args[1].whole is not None:
+        return True
+    return part.op in ("name", "add", "mul", "exp", "Phi", "sin", "cos") or not variables(part)
+
+
 class _Trial:
     """Two expressions in plain variables, and the points at which they have been compared."""
 
@@ -86,32 +92,40 @@ class _Trial:
         """A short search, for when little rests on it."""
         if found := self.sample(FIRST_POINTS):
             return found
-        seen = self.agreed and bits_for((self.answer, self.key), self.agreed, self.gauge) < 2 * BASE_BITS
+        seen = self.agreed and self._bits() < 2 * BASE_BITS
         return comparison.agrees() if seen else comparison.too_few_points()
 
     def search(self) -> Comparison:
-        """At random points, at every kink and peak on lines through some of them, and where the prover suspects."""
-        if found := self.sample(RANDOM_POINTS):
+        """At random points, and then wherever a difference could hide from those."""
+        if found := self.sample(RANDOM_POINTS // 2 if self.instance.sizes else RANDOM_POINTS):
             return found
-        share, starts = len(self.agreed) / max(len(self.visited), 1), self.visited[:WALKS]
-        for start in starts[: 1 if len(self.space.free) == 1 else None]:
-            if found := self._first_difference(self._walk(start)):
-                return found
-        powers = any(part.op == "pow" and all(map(variables, part.args)) for part in parts(self.answer, self.key))
-        if powers and (found := self._first_difference(islice(self.space.points(awkward), AWKWARD_POINTS))):
+        thin = len(self.agreed) < len(self.visited) / 2
+        # Two meromorphic functions that agree at general points, with all their parts in sight, are the same.
+        if not thin and all(map(_is_meromorphic, parts(self.answer, self.key))) and self._bits() == BASE_BITS:
+            return comparison.agrees()
+        if found := self._first_difference(self._hiding_places()):
             return found
-        sides = list(self._sides())
-        proposed = list(self.space.unvisited((side for side in sides if len(variables(side)) > 1), self.visited))
-        suspect = self.space.example(negated(equal(self.answer, self.key))) if sides and self.space.free else None
+        sides = [side for side in self._sides() if len(variables(side)) > 1]
+        proposed = list(self.space.unvisited(sides, self.visited))
+        suspect = self.space.example(negated(equal(self.answer, self.key))) if sides else None
         if found := self._first_difference(point for point in (*proposed, suspect) if point is not None):
             return found
-        bits = bits_for((self.answer, self.key), self.agreed, self.gauge)
-        if self.gauge.bits == BASE_BITS < bits:
+        if self.gauge.bits == BASE_BITS < (bits := self._bits()):
             finer = _Trial(self.instance, Gauge(self.gauge.clock, min(bits, MAX_BITS))).search()
             return comparison.too_faint() if finer.matches and bits > MAX_BITS else finer
-        if share < 1 / 2:
+        if thin:
             return comparison.too_few_points()
         return comparison.unexplored() if None in proposed else comparison.agrees()
+
+    def _bits(self) -> int:
+        exact = [point for point in self.agreed if not has_a_root(point)]  # on a root, a factor may mask the rest
+        return bits_for((self.answer, self.key), exact or self.agreed, self.gauge)
+
+    def _hiding_places(self) -> Iterator[Point]:
+        for start in self.visited[: 1 if len(self.space.free) == 1 or self.instance.sizes else WALKS]:
+            yield from self._walk(start)
+        if any(part.op == "pow" and all(map(variables, part.args)) for part in parts(self.answer, self.key)):
+            yield from islice(self.space.points(awkward), RANDOM_POINTS if self.instance.sizes else AWKWARD_POINTS)
 
     def _walk(self, point: Point) -> Iterator[Point]:
         """Along each variable in turn, going on from a landmark, so as to reach a bump in several variables."""

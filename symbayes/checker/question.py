@@ -97,10 +97,11 @@ Diagnosis = Callable[[Understood, Comparison, Tolerance], Sequence[tuple[str, Me
 
 
 def rule_on(question: Question, answer: object, tolerance: Tolerance, diagnose: Diagnosis, language: str) -> Verdict:
+    clock = Clock()
     understood = _read(question, answer, language)
     if isinstance(understood, Verdict):
         return understood
-    found = question.judge(understood, tolerance, Clock())
+    found = question.judge(understood, tolerance, clock)
     slips = diagnose(understood, found, tolerance) if found.status == "differs" or found.loose else ()
     known = Verdict("correct", (), (), understood.read_as, understood.value, language=language)
     if found.matches and not slips:

@@ -20,7 +20,7 @@ from symbayes.checker.search.points import Space, extreme, has_a_root, irregular
 from symbayes.checker.search.sizes import Instance, instances
 from symbayes.messages import say
 from symbayes.proof.prover import establish
-from symbayes.proof.terms import Term, equal, iff, integer, less, unequal
+from symbayes.proof.terms import Term, equal, iff, integer, less, parts, unequal
 
 FIRST_POINTS = 4
 WALKS = 10
@@ -143,9 +143,14 @@ class _Sweep:
             if found := self.first_difference(edges, on_root=True):
                 return found
             self.edges += edges
-            self.crowded |= {name} if line.crowded else set()
+            self.crowded |= {name} if line.crowded or self._oscillates(name) else set()
             point = self.space.onward(point, edges)
         return None
+
+    def _oscillates(self, name: Term) -> bool:
+        """Whether a relation may change too often along a variable for any scan to follow."""
+        waves = ("sin", "cos", "floor") + (() if name in self.space.whole else ("gamma", "binomial"))
+        return any(part.op in waves and name in part.names for part in parts(*self.relations))
 
     def _sides(self) -> Iterator[Term]:
         """Each way that a relation can fall, where the lines may have missed one."""

@@ -1,62 +1,68 @@
 """The precision at which no part of a formula can hide below the rounding, as e⁻⁹⁰⁰ does beside 1."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
 
-from symbayes.checker.search.gauge import BASE_BITS, Gauge, Point, Sign, magnitude, sign_of
-from symbayes.proof.terms import FUNCTIONS, Term, parts
+from symbayes.checker.search.gauge import BASE_BITS, Gauge, Point, Sign, Value, magnitude, sign_of
+from symbayes.proof.terms import FORMULAS, Term, parts
 
 MAX_BITS = 24_000
-PLAIN_DEPTH = 24  # bits; the base precision has room for several parts that lie this deep
+PLAIN_DEPTH = 40  # bits; the base precision has room for a part that lies this deep
 ROOM = 8  # bits of precision for each bit of depth, since a root is trusted to only a share of them
 
-# How many bits down a part of a formula lies at a point, or None where that point does not tell.
-Depth = Callable[[Point], int | None]
+Place = tuple[Term, int]  # an operation, and which of its arguments
 
 
 def bits_for(terms: Sequence[Term], points: Sequence[Point], gauge: Gauge) -> int:
     """Enough bits for each part of the terms to show at one of the points. It may be more than MAX_BITS."""
-    depth = max((_height(part) for part in parts(*terms) if part.op == "number"), default=0)
-    depth = depth if depth > PLAIN_DEPTH else 0
-    for measure in _measures(terms, gauge):
-        least = None
-        for point in points:
-            if (found := measure(point)) is not None and (least := min(found, least or found)) <= PLAIN_DEPTH:
-                break
+    numbers = (part.value for part in parts(*terms) if part.op == "number")
+    longest = max((max(abs(each.numerator), each.denominator).bit_length() for each in numbers), default=0)
+    places = {(part, at) for part in parts(*terms) for at in range(len(part.args))}
+    least: dict[Place, int] = {}
+    for point in points:
+        here: dict[Place, int] = {}
+        for term in terms:
+            for place, depth in _depths(term, 0, point, gauge):
+                here[place] = max(depth, here.get(place, 0))
+        least |= {place: min(depth, least.get(place, depth)) for place, depth in here.items()}
+        if len(least) == len(places) and max(least.values(), default=0) <= PLAIN_DEPTH:
+            break
+    depths = (longest, max(least.values(), default=0))
+    return BASE_BITS + ROOM * sum(depth for depth in depths if depth > PLAIN_DEPTH)
+
+
+def _depths(term: Term, above: int, point: Point, gauge: Gauge) -> Iterator[tuple[Place, int]]:
+    """How many bits below the whole formula each part lies. One that is zero, or is multiplied by it, tells nothing."""
+    values = [Sign.UNSURE if arg.op in FORMULAS else gauge.value(arg, point) for arg in term.args]
+    signs, sizes = [sign_of(value) for value in values], [_size(value, gauge) for value in values]
+    if term.op == "mul" and Sign.ZERO in signs:
+        return
+    for at, (arg, size, sign) in enumerate(zip(term.args, sizes, signs, strict=True)):
+        if size is None:
+            drop = 0
+        elif sign is Sign.NEAR_ZERO:
+            drop = -size
+        elif term.op == "add":
+            drop = max(each for each in sizes if each is not None) - size
         else:
-            depth += least or 0
-    return BASE_BITS + ROOM * depth
+            drop = _flatness(term, at, size, sign)
+        if sign is not Sign.ZERO or arg.op == "number":
+            yield (term, at), above + drop
+        yield from _depths(arg, above + drop, point, gauge)
 
 
-def _height(number: Term) -> int:
-    return max(int(number.value.numerator).bit_length(), int(number.value.denominator).bit_length())
+def _size(value: Value | Sign, gauge: Gauge) -> int | None:
+    """A ball around zero that comes of cancelling has no size. A far narrower one is a number too small to hold."""
+    if (sign := sign_of(value)) is Sign.NEAR_ZERO:
+        return magnitude(value) if magnitude(value) < -4 * gauge.bits else None
+    return magnitude(value) if sign in (Sign.NEGATIVE, Sign.POSITIVE) else None
 
 
-def _measures(terms: Sequence[Term], gauge: Gauge) -> Iterator[Depth]:
-    for part in parts(*terms):
-        if part.op == "add":
-            yield from (partial(_addend, gauge, part, arg) for arg in part.args)
-        elif part.op in FUNCTIONS and part.args and part.op not in ("abs", "min", "max"):
-            yield partial(_argument, gauge, part)
-
-
-def _size(gauge: Gauge, term: Term, point: Point) -> int | None:
-    value = gauge.value(term, point)
-    return magnitude(value) if sign_of(value) in (Sign.NEGATIVE, Sign.POSITIVE) else None
-
-
-def _addend(gauge: Gauge, total: Term, addend: Term, point: Point) -> int | None:
-    if (own := _size(gauge, addend, point)) is None:
-        return None
-    return max(size for arg in total.args if (size := _size(gauge, arg, point)) is not None) - own
-
-
-def _argument(gauge: Gauge, call: Term, point: Point) -> int | None:
+def _flatness(call: Term, at: int, size: int, sign: Sign) -> int:
     """A function is nearly constant where its argument is tiny or huge, and a distribution function in its tail."""
-    if (size := _size(gauge, call.args[-1], point)) is None:
-        return None
-    if call.op == "Phi" and gauge.sign(call.args[0], point) is Sign.POSITIVE and size > 0:
+    if call.op in ("mul", "log", "abs", "min", "max", "if", *FORMULAS) or (call.op == "pow" and at == 0):
+        return 0
+    if call.op == "Phi" and sign is Sign.POSITIVE and size > 0:
         return int(4 ** min(size, 64)) // 2
     if call.op in ("gamma_P", "gamma_Q") and size > 0:
         return int(2 ** min(size, 64))
-    return 0 if call.op == "log" else abs(size)
+    return abs(size)

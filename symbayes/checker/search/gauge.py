@@ -11,7 +11,7 @@ from flint import arb, fmpq
 from symbayes.proof.balls import Formula, Undefined, Unsure, precision
 from symbayes.proof.terms import Term
 
-MAX_SECONDS = 1.5
+MAX_SECONDS = 1.4
 BASE_BITS = 512
 
 Value = Any  # an exact fmpq, or an arb ball

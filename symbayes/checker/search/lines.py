@@ -12,12 +12,12 @@ from symbayes.checker.search.gauge import Gauge, Point, Sign, Value
 from symbayes.checker.search.rationals import simplest
 from symbayes.checker.search.roots import Scan, polynomial_roots
 from symbayes.proof.balls import precision
-from symbayes.proof.terms import RELATIONS, ZERO, Phi_inv, Term, absolute, add, exp, log, mul, parts
+from symbayes.proof.terms import PI, RELATIONS, ZERO, Phi, Phi_inv, Term, absolute, add, exp, log, mul, parts
 
 MAX_DEGREE = 40  # beyond it a polynomial is scanned like any other function
 
 Ratio = tuple[Any, Any]  # of two polynomials
-_INVERSES = {"exp": log, "log": exp, "Phi": Phi_inv}
+_INVERSES = {"exp": log, "log": exp, "Phi": Phi_inv, "Phi_inv": Phi}
 
 
 def switches(term: Term) -> Iterator[Term]:
@@ -39,8 +39,9 @@ class Line:
     base: Point
     name: Term
     gauge: Gauge
-    crowded: bool = False  # some function had more roots than were kept
+    crowded: bool = False  # some function may have more roots than were found
     _zeros: dict[Term, list[fmpq]] = field(default_factory=dict)
+    _cores: dict[Term, list[fmpq]] = field(default_factory=dict)
 
     def at(self, value: Value) -> Point:
         return {**self.base, self.name.value: value}
@@ -65,43 +66,33 @@ class Line:
         if self.name not in term.names:
             return []
         if term not in self._zeros:
-            self._zeros[term] = self._find_zeros(term)
+            self._zeros[term] = [place for core in self._peeled(term, ZERO) for place in self._roots(core)]
         return self._zeros[term]
-
-    def _find_zeros(self, term: Term) -> list[fmpq]:
-        return [place for core in self._peeled(term, ZERO) for place in self._roots(core)]
 
     def _peeled(self, term: Term, level: Term) -> list[Term]:
         """Simpler terms that vanish wherever this one equals the level, found by undoing its outer operations."""
+        if (sign := self.gauge.sign(level, self.base)) in (Sign.UNDEFINED, Sign.UNSURE):
+            self.crowded |= sign is Sign.UNSURE
+            return []
         varying = [arg for arg in term.args if self.name in arg.names]
-        fixed = [arg for arg in term.args if self.name not in arg.names]
-        if term.op in ("mul", "pow", "abs", "exp", "Phi") and self.gauge.sign(level, self.base) is Sign.ZERO:
-            return [core for arg in varying for core in self._peeled(arg, ZERO)]
-        match term.op if len(varying) == 1 else None:
-            case "add":
-                levels = [level - add(*fixed)]
-            case "mul":
-                levels = [level / mul(*fixed)]
-            case "abs":
-                levels = [level, -level]
-            case "pow" if term.args[0] in fixed:
-                levels = [log(level) / log(fixed[0])]
-            case "pow":
-                levels = [size := absolute(level) ** fixed[0] ** -1, -size]
-            case op if op in _INVERSES:
-                levels = [_INVERSES[op](level)]
-            case _:
-                return [term - level]
-        real = [each for each in levels if not isinstance(self.gauge.value(each, self.base), Sign)]
-        return [core for each in real for core in self._peeled(varying[0], each)]
+        if term.op in ("min", "max") or (sign is Sign.ZERO and term.op in ("mul", "pow", "abs", "exp", "Phi")):
+            return [core for arg in varying for core in self._peeled(arg, level)]
+        if len(varying) == 1 and (levels := _inner_levels(term, varying[0], level)):
+            return [core for each in levels for core in self._peeled(varying[0], each)]
+        return [term if sign is Sign.ZERO else term - level]
 
     def _roots(self, term: Term) -> list[fmpq]:
+        if term not in self._cores:
+            self._cores[term] = self._solved(term)
+        return self._cores[term]
+
+    def _solved(self, term: Term) -> list[fmpq]:
         with precision(self.gauge.bits):
             ratio = self._ratio(term)
         if ratio is not None and (roots := polynomial_roots(ratio[0], self.gauge)) is not None:
             return roots
         scan = Scan(lambda place: self.gauge.value(term, self.at(place)), self._seeds(term), self.gauge)
-        self.crowded |= scan.crowded
+        self.crowded |= scan.crowded or ratio is not None
         return scan.found
 
     def _seeds(self, term: Term) -> list[fmpq]:
@@ -152,6 +143,26 @@ class Line:
         margin = abs(place) * self.gauge.resolution / 4
         near = simplest(place - margin, place + margin)
         return near if near.height_bits() <= short else place
+
+
+def _inner_levels(term: Term, inner: Term, level: Term) -> list[Term]:
+    """The values of an operation's one varying argument at which it may equal the level. Some may not be real."""
+    fixed = [arg for arg in term.args if arg is not inner]
+    match term.op:
+        case "add":
+            return [level - add(*fixed)]
+        case "mul":
+            return [level / mul(*fixed)]
+        case "abs":
+            return [level, -level]
+        case "pow" if inner is term.args[1]:
+            return [log(level) / log(fixed[0])]
+        case "pow":
+            return [size := absolute(level) ** fixed[0] ** -1, -size]
+        case "sin" | "cos":  # only a period on each side of 0
+            angle, shift = Term("asin", (level,)), PI / 2 if term.op == "cos" else ZERO
+            return [PI * turns + (-angle if turns % 2 else angle) - shift for turns in range(-2, 3)]
+    return [_INVERSES[term.op](level)] if term.op in _INVERSES else []
 
 
 def _addends(term: Term) -> Iterator[Term]:

@@ -10,6 +10,7 @@ from symbayes.checker.search.gauge import Gauge, Sign, Value, sign_of
 from symbayes.checker.search.rationals import middle
 from symbayes.proof.balls import precision
 
+MAX_POLYNOMIAL_BITS = 8000  # degree times length, since close roots take long to part and nothing can interrupt it
 MAX_ROOTS = 12  # of one function; a periodic one has no end of them
 
 Function = Callable[[fmpq], Value | Sign]
@@ -24,11 +25,13 @@ _OFFSETS = (
 
 
 def polynomial_roots(polynomial: Any, gauge: Gauge) -> list[fmpq] | None:
-    """The real roots and turning points. The coefficients may be balls; None if one is too large to work with."""
+    """The real roots and turning points. The coefficients may be balls; None if they are too long to work with."""
     coefficients = [middle(each) for each in polynomial.coeffs()]
     if any(each is None for each in coefficients):
         return None
     exact = fmpq_poly(coefficients)
+    if exact.degree() > 1 and exact.degree() * exact.numer().height_bits() > MAX_POLYNOMIAL_BITS + 2 * gauge.bits:
+        return None
     return [root for each in (exact, exact.derivative()) if each.degree() > 0 for root in _real_roots(each, gauge)]
 
 
