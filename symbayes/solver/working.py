@@ -13,9 +13,9 @@ from symbayes.proof.verbatim import verbatim
 from symbayes.solver.numbers import decimal, is_exact
 
 SHOWN_DIGITS = 5
-# In characters. A longer closed form is left to the JSON, and its decimal is shown.
+# In characters. A longer closed form is left to the JSON, where a shorter way to say it or a decimal can be shown.
+SHORT_FORMULA = 50
 LONGEST_NUMBER = 120
-LONGEST_NUMBER_IN_WORKING = 45
 
 
 def equal(left: Basic, right: Basic) -> Basic:
@@ -63,12 +63,19 @@ def brief(number: Expr, digits: int = SHOWN_DIGITS) -> Expr:
     return number if number.is_Rational and len(str(number)) <= 7 else rounded(number, digits)
 
 
+def fits(formula: Basic, length: int = SHORT_FORMULA) -> bool:
+    return len(to_unicode(formula)) <= length
+
+
 def worked(name: Expr, *links: Expr, digits: int = SHOWN_DIGITS) -> Basic:
     """name = … = value ≈ decimal, without a link that would read the same as the one before it."""
     *working, value = links
-    longest = LONGEST_NUMBER_IN_WORKING if working else LONGEST_NUMBER
-    readable = not value.is_number or (is_exact(value) and len(to_unicode(value)) <= longest)
-    last = (value, rounded(value, digits)) if readable else (rounded(value, digits),)
+    written = len(working) > 1  # the link before the value then says the same, in terms of earlier results
+    if value.is_number:
+        readable = is_exact(value) and fits(value, SHORT_FORMULA if working else LONGEST_NUMBER)
+        last = (*((value,) if readable else ()), rounded(value, digits))
+    else:
+        last = () if written and not fits(value) else (value,)
     sides = [name, *working, *last]
     texts = [to_unicode(side) for side in sides]
     kept = [side for at, side in enumerate(sides) if at < 2 or texts[at] != texts[at - 1]]

@@ -5,34 +5,35 @@ from collections.abc import Iterator, Sequence
 from sympy import Expr, S
 from sympy.core.symbol import Str
 
-from symbayes.messages import say
+from symbayes.messages import Message, say
 from symbayes.notation.textbook import Loss, Prior
 from symbayes.solver.claims import Claim, computed
 from symbayes.solver.explain import ratio, totals
 from symbayes.solver.explain.names import Names
 from symbayes.solver.numbers import is_exact
 from symbayes.solver.performance import total
+from symbayes.solver.solution import Solution
 from symbayes.solver.space import Span
-from symbayes.solver.working import minus, over, product
+from symbayes.solver.working import minus, over, plus, product
+
+THEOREMS = {"neyman-pearson": "neyman-pearson-lemma", "minimax": "minimax-equaliser"}
+
+
+def principle(solution: Solution) -> Message | None:
+    """Why the working starts from the likelihood ratio, though there are no priors."""
+    if solution.problem.constraint is not None:
+        return say("By the Neyman–Pearson lemma, the best test compares the likelihood ratio with a threshold.")
+    if solution.problem.criterion == "minimax" and solution.threshold is not None:
+        return say("The minimax rule is a Bayes rule, so it compares the likelihood ratio with a threshold.")
+    return None
 
 
 def chosen(names: Names, thresholds: Sequence[ratio.Threshold]) -> Iterator[Claim]:
     """The threshold and the chance on a tie. The errors, worked out later, confirm them."""
-    solution, problem = names.solution, names.solution.problem
-    if problem.constraint is not None:
-        reason = say(
-            "By the Neyman–Pearson lemma, the best test compares the likelihood ratio with a threshold. "
-            "That is the ratio's value where the decision changes."
-        )
-        cites = "neyman-pearson-lemma"
-    elif problem.criterion == "minimax":
-        reason = say(
-            "The minimax rule is a Bayes rule, so it compares the likelihood ratio with a threshold. "
-            "That is the ratio's value where the decision changes."
-        )
-        cites = "minimax-equaliser"
-    else:
+    solution = names.solution
+    if (cites := THEOREMS.get(solution.problem.criterion)) is None:
         return
+    reason = say("The threshold is the likelihood ratio where the decision changes.")
     for threshold in thresholds:
         at_the_edge = [ratio.ratio_of(point) for point in _on_the_threshold(names)][:1]
         yield computed(reason, threshold.name, *at_the_edge, threshold.value, cites=cites)
@@ -85,7 +86,7 @@ def least_favourable(names: Names, thresholds: Sequence[ratio.Threshold]) -> Ite
         i, k = threshold.above + 1, threshold.below + 1
         regret, other = minus(Loss(i, 2), Loss(k, 2)), minus(Loss(k, 1), Loss(i, 1))
         general = (
-            over(regret, regret + product(threshold.name, other))
+            over(regret, plus((regret, product(threshold.name, other))))
             if solution.problem.has_losses
             else 1 / (1 + threshold.name)
         )

@@ -2,42 +2,49 @@
 
 from collections.abc import Iterator, Mapping
 
-from sympy import Expr, Rational, S
+from sympy import Basic, Expr, Rational, S
 
 from symbayes.messages import Message, say
 from symbayes.solver.claims import Claim, computed
 from symbayes.solver.explain.names import Names
+from symbayes.solver.explain.totals import region_masses
 from symbayes.solver.numbers import is_exact
-from symbayes.solver.space import Crossing, Span
+from symbayes.solver.space import Span
+from symbayes.solver.working import equal
 
 NEAR = Rational(1, 10**9)
 
 
-def cut_claims(names: Names) -> Iterator[Claim]:
-    for crossing in names.solution.crossings:
-        if crossing.point in names.cuts:
-            yield computed(
-                _reason(names, crossing),
-                names.cuts[crossing.point],
-                crossing.point,
-                digits=names.digits(crossing.point),
-            )
+def cut_claims(names: Names, equation: Basic | None = None) -> Iterator[Claim]:
+    """Name each boundary. The claims about the regions and the errors, which come later, confirm them."""
+    crossings = [crossing for crossing in names.solution.crossings if crossing.point in names.cuts]
+    for crossing in crossings:
+        left, right = map(names.action, crossing.actions)
+        if crossing is crossings[0]:
+            change = say("The choice changes from {left} to {right} at", left=left, right=right)
+            reason = say("{first} {rest}", first=_origin(names, equation), rest=change)
+        else:
+            reason = say("Then it changes from {left} to {right} at", left=left, right=right)
+        yield computed(reason, names.cuts[crossing.point], crossing.point, digits=names.digits(crossing.point))
 
 
-def _reason(names: Names, crossing: Crossing) -> Message:
+def _origin(names: Names, equation: Basic | None) -> Message:
     problem = names.solution.problem
     if problem.constraint is not None:
-        where = say("Place a boundary at this point. The held error, worked out below, confirms it.")
+        held = next(region_masses(names)).statement.args
+        error = held[2] if held[2:] and not held[2].is_number and held[2].has(*names.cuts.values()) else held[0]
+        origin = say(
+            "The held error must come to the level, so {equation}.", equation=equal(error, problem.constraint.level)
+        )
     elif problem.criterion == "minimax":
-        where = say("Place a boundary at this point. The two risks, worked out below, confirm it.")
+        origin = say("Both classes must have the same risk, which the errors below confirm.")
+    elif equation is not None:
+        origin = say("A boundary solves {equation}.", equation=equation)
     else:
-        left, right = (names.action(index) for index in crossing.actions)
-        where = say("Name the point where {left} and {right} are equally good.", left=left, right=right)
-    if is_exact(crossing.point):
-        return where
-    return say(
-        "{sentence} That point has no closed form here, so it is enclosed by interval arithmetic.", sentence=where
-    )
+        origin = say("At a boundary, the two best choices are equally good.")
+    if all(map(is_exact, names.cuts)):
+        return origin
+    return say("{first} {rest}", first=origin, rest=say("Interval arithmetic encloses what has no closed form."))
 
 
 def trials(names: Names) -> tuple[Mapping[Expr, Expr], ...]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from symbayes.messages import say
 from symbayes.notation.textbook import LikelihoodRatio
@@ -9,9 +10,9 @@ from symbayes.problem.distribution import x
 from symbayes.proof.derivation import Derivation
 from symbayes.solver.claims import Claim, checked
 from symbayes.solver.explain import posteriors, ratio, totals
-from symbayes.solver.explain.balance import chosen, least_favourable
+from symbayes.solver.explain.balance import chosen, least_favourable, principle
 from symbayes.solver.explain.cuts import cut_claims
-from symbayes.solver.explain.names import Names
+from symbayes.solver.explain.names import Names, is_explained
 from symbayes.solver.explain.scores import score_claims
 from symbayes.solver.explain.statistic import sufficiency
 from symbayes.solver.facts import Fork
@@ -19,33 +20,23 @@ from symbayes.solver.solution import Solution
 from symbayes.solver.space import Unsolved
 from symbayes.solver.working import equal, worked
 
-# Past these sizes nobody would read every step, and the derivation gives the totals alone.
-MAX_EXPLAINED_CLASSES = 8
-MAX_EXPLAINED_PARTS = 40
-
 
 def derive(solution: Solution) -> Derivation:
     names, problem = Names(solution), solution.problem
     title = say("{title}", title=problem.title) if problem.title else say("A decision problem")
-    if (
-        max(len(problem.classes), len(problem.actions)) > MAX_EXPLAINED_CLASSES
-        or _parts(solution) > MAX_EXPLAINED_PARTS
-    ):
+    if not is_explained(solution):
         return checked(title, solution.assumptions, _totals_alone(names))
     claims = []
     # Where the solver stopped, or split into cases, so does the working.
     with suppress(Fork, Unsolved):
         for claim in _claims(names):
             claims.append(claim)
+    if claims and (opening := principle(solution)):
+        claims[0] = replace(claims[0], reason=say("{first} {rest}", first=opening, rest=claims[0].reason))
     given = list(names.given())
     if problem.kind not in ("likelihood", "posterior"):
         given += posteriors.bayes_definitions(solution, names.variable) if any(one.general for one in claims) else ()
     return checked(title, solution.assumptions, claims, given)
-
-
-def _parts(solution: Solution) -> int:
-    outcomes = solution.problem.kind == "outcome"
-    return sum(len(cell.where) if outcomes and isinstance(cell.where, tuple) else 1 for cell in solution.cells)
 
 
 def _totals_alone(names: Names) -> Iterator[Claim]:
@@ -112,6 +103,6 @@ def _regions(names: Names, thresholds: Sequence[ratio.Threshold]) -> Iterator[Cl
         yield from score_claims(names)
         return
     yield from ratio.ratio_claims(names)
-    yield from cut_claims(names)
+    yield from cut_claims(names, ratio.boundary_equation(names, thresholds))
     yield from chosen(names, thresholds)
     yield from ratio.region_claims(names, thresholds)

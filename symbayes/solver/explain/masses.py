@@ -109,9 +109,14 @@ def _masses(model: Distribution, span: Span, facts: Facts, cuts: Mapping[Expr, E
             whole = facts.compare(inside.low, piece.low) == 0
             assert piece.before is not None
             if facts.compare(inside.high, piece.high) == 0:
-                yield weight * ((1 - piece.before if whole else put(piece.above, low)) - piece.after)
+                yield weight * ((1 - piece.before if whole else _at(piece.above, low)) - piece.after)
             else:
-                yield weight * (put(piece.below, high) - (piece.before if whole else put(piece.below, low)))
+                yield weight * (_at(piece.below, high) - (piece.before if whole else _at(piece.below, low)))
+
+
+def _at(tail: Expr, point: Expr) -> Expr:
+    """At a named boundary the tail keeps its own form, Φ((t - μ)/σ)."""
+    return tail.xreplace({x: point}) if point.is_Symbol else put(tail, point)
 
 
 def _antiderivatives(model: Distribution, facts: Facts) -> Iterator[Expr]:

@@ -119,7 +119,8 @@ def _rejections(names: Names) -> Iterator[Message]:
     for i, chance in enumerate((solution.action_probability or {}).values()):
         if solution.problem.actions[i].decides is None and chance.is_number and chance != 0:
             yield say(
-                "{action} decides no class. It is taken with the probability {chance}, and does not count as an error.",
+                "Action {action} decides no class. "
+                "It is taken with the probability {chance}, and does not count as an error.",
                 action=names.action(i),
                 chance=brief(chance),
             )

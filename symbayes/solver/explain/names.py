@@ -23,6 +23,15 @@ from symbayes.solver.working import SHOWN_DIGITS, equal
 
 MOST_DIGITS = 15
 SHORT_FORMULA = 2  # operations; a longer boundary gets a name
+# Past these sizes nobody would read every step, and the derivation gives the totals alone.
+MAX_EXPLAINED_CLASSES = 8
+MAX_EXPLAINED_PARTS = 40
+
+
+def is_explained(solution: Solution) -> bool:
+    problem = solution.problem
+    parts = len(Names(solution).outcomes if problem.kind == "outcome" else solution.cells)
+    return max(len(problem.classes), len(problem.actions)) <= MAX_EXPLAINED_CLASSES and parts <= MAX_EXPLAINED_PARTS
 
 
 @dataclass(frozen=True)

@@ -81,7 +81,7 @@ def threshold_claims(names: Names, threshold: Threshold) -> Iterator[Claim]:
         )
         better = Lt(ConditionalRisk(i + 1, v), ConditionalRisk(k + 1, v), evaluate=False)
         rule = say(
-            "{action} has the lower conditional risk exactly when the likelihood ratio exceeds it.",
+            "Action {action} has the lower conditional risk exactly when the likelihood ratio exceeds it.",
             action=names.action(i),
         )
     else:
@@ -89,7 +89,8 @@ def threshold_claims(names: Names, threshold: Threshold) -> Iterator[Claim]:
         reason = say("When every error costs the same, the threshold is the ratio of the priors.")
         better = Gt(Posterior(1, v), Posterior(2, v), evaluate=False)
         rule = say(
-            "{action} is the more probable class exactly when the likelihood ratio exceeds it.", action=names.action(i)
+            "Class {action} is the more probable one exactly when the likelihood ratio exceeds it.",
+            action=names.action(i),
         )
     yield computed(reason, threshold.name, general, put_in, threshold.value, cites="likelihood-ratio", general=True)
     if solution.problem.kind == "likelihood":
@@ -164,12 +165,20 @@ def ratio_claims(names: Names) -> Iterator[Claim]:
             reason = say("Here only {omega} can occur.", omega=names.omega(only))
             yield Claim(given(where, equal(Likelihood(v, 2 - only), S.Zero)), reason)
         elif stretch.logged:
-            reason = say(
-                "Put in the two densities. The log of their ratio is simpler than the ratio, and rises with it."
-            )
+            reason = say("Put in the two likelihoods and take the logarithm, which keeps the order.")
             yield Claim(given(where, Chain(log(ratio_of(v), evaluate=False), stretch.formula)), reason)
         else:
-            yield Claim(given(where, Chain(ratio_of(v), stretch.formula)), say("Put in the two densities."))
+            yield Claim(given(where, Chain(ratio_of(v), stretch.formula)), say("Put in the two likelihoods."))
+
+
+def boundary_equation(names: Names, every: Sequence[Threshold]) -> Basic | None:
+    """The equation that all the boundaries solve, if they share one."""
+    if len(every) != 1:
+        return None
+    varying = [] if _mixed(names) else [one for one in stretches(names) if one.formula.has(names.variable)]
+    if len(varying) == 1:
+        return equal(varying[0].formula, varying[0].level(every[0]))
+    return equal(ratio_of(names.variable), every[0].name)
 
 
 def region_claims(names: Names, every: Sequence[Threshold]) -> Iterator[Claim]:

@@ -6,14 +6,17 @@ from typing import Any
 from sympy import Basic, Expr
 
 from symbayes.messages import Message, say
-from symbayes.notation.textbook import Decide, Likelihood
+from symbayes.notation.textbook import ConditionalRisk, Decide, Likelihood, Posterior
+from symbayes.problem.distribution import x
 from symbayes.solver.explain.names import Names, within
 from symbayes.solver.explain.totals import drawn_action
+from symbayes.solver.numbers import is_exact
 from symbayes.solver.regions import parts
 from symbayes.solver.solution import Decision, Solution
 from symbayes.solver.space import Span
-from symbayes.solver.working import brief, equal, over
+from symbayes.solver.working import SHOWN_DIGITS, brief, equal, fits, over
 
+LONGEST_FRAMED = 20  # characters of an exact number
 MAX_LISTED = 12  # actions, or spans or outcomes of one action, that are put into words
 
 
@@ -59,9 +62,15 @@ def choice(names: Names, decision: Decision) -> Message:
 
 def _at_one_observation(names: Names) -> tuple[Message, Basic | None]:
     decision = names.solution.at()
-    if decision.best or decision.risk is None or len(decision.risk) > 2:
+    if decision.risk is None or len(decision.risk) > 2:
         return choice(names, decision), None
-    return choice(names, decision), Decide(*decision.risk.values(), names.choice(1), names.choice(0))
+    if not decision.best:
+        sides = tuple(decision.risk.values())
+    elif names.solution.problem.has_losses:
+        sides = (ConditionalRisk(1, x), ConditionalRisk(2, x))
+    else:
+        sides = (Posterior(2, x), Posterior(1, x))
+    return choice(names, decision), Decide(*sides, names.choice(1), names.choice(0))
 
 
 def _in_general(names: Names) -> tuple[Message, Basic | None]:
@@ -127,7 +136,7 @@ def _comparison(names: Names) -> Basic | None:
         if solution.randomize is None:
             return Decide(
                 names.variable,
-                brief(crossing.point, names.digits(crossing.point)),
+                _framed(crossing.point, names.digits(crossing.point)),
                 names.choice(right),
                 names.choice(left),
             )
@@ -139,4 +148,9 @@ def _by_ratio(names: Names) -> Basic:
     assert solution.threshold is not None
     above = int(solution.direction == "<")
     ratio = over(Likelihood(names.variable, 1), Likelihood(names.variable, 2))
-    return Decide(ratio, brief(solution.threshold), names.choice(above), names.choice(1 - above))
+    return Decide(ratio, _framed(solution.threshold), names.choice(above), names.choice(1 - above))
+
+
+def _framed(value: Expr, digits: int = SHOWN_DIGITS) -> Expr:
+    """The words give the decimal, so the formula keeps the exact value if that is short."""
+    return value if is_exact(value) and fits(value, LONGEST_FRAMED) else brief(value, digits)

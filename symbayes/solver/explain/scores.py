@@ -33,7 +33,7 @@ def score_claims(names: Names) -> Iterator[Claim]:
     for i, spans in enumerate((parts(solution) or {}).values()):
         if spans:
             statement = given(within(v, [names.named(span) for span in spans]), equal(scores[i], best))
-            reason = say("This is the region of {action}.", action=names.action(i))
+            reason = say("So {action} is the best choice here.", action=names.action(i))
             yield Claim(statement, reason, beyond_kernel=not provable, trials=trials(names))
 
 

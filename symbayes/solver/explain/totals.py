@@ -12,7 +12,9 @@ from symbayes.solver.explain.masses import mass_claim
 from symbayes.solver.explain.names import Names
 from symbayes.solver.solution import Solution
 from symbayes.solver.space import Cell, Span, joined
-from symbayes.solver.working import minus, weighted_sum
+from symbayes.solver.working import fits, minus, weighted_sum
+
+SHORT_FRACTION = 12  # characters
 
 
 def needs_every_choice(solution: Solution) -> bool:
@@ -48,7 +50,9 @@ def region_masses(names: Names, mass: Callable[..., Claim] | None = None) -> Ite
 
 
 def _why(names: Names, j: int) -> Message:
-    constraint = names.solution.problem.constraint
+    solution, constraint = names.solution, names.solution.problem.constraint
+    if solution.class_error is not None and solution.class_error[solution.classes[j]] == 0:
+        return say("Nothing that {omega} can produce leads to a wrong decision.", omega=names.omega(j))
     if constraint is not None and constraint.hold == j:
         return say("The error under {omega} is the one that is held, and it keeps to the level.", omega=names.omega(j))
     return say("Under {omega}, the decision is wrong with the probability", omega=names.omega(j))
@@ -90,20 +94,31 @@ def totals(names: Names) -> Iterator[Claim]:
         risks = (weighted_sum(_risk_terms(solution, j)) for j in classes)
         yield computed(reason, names.risk, *risks, solution.risk, cites="minimax-equaliser")
         return
+    priors = solution.priors or ()
     if solution.error is not None and solution.class_error is not None:
         general = weighted_sum((Prior(j + 1), ClassError(j + 1)) for j in classes)
-        numbers = _if_rational(zip(solution.priors or (), solution.class_error.values(), strict=True))
-        yield computed(say("Weigh the errors by the priors."), names.error, general, *numbers, solution.error)
+        numbers = weighted_sum((priors[j], _put_in(solution, ClassError(j + 1))) for j in classes)
+        yield computed(say("Weigh the errors by the priors."), names.error, general, numbers, solution.error)
     if solution.risk is not None and solution.problem.has_losses:
-        general = weighted_sum((Prior(j + 1), *term) for j in classes for term in _risk_terms(solution, j))
+        terms = [(j, *term) for j in classes for term in _risk_terms(solution, j)]
+        general = weighted_sum((loss, Prior(j + 1), chance) for j, loss, chance in terms)
+        weights = ((_put_in(solution, loss) * priors[j], _put_in(solution, chance)) for j, loss, chance in terms)
+        numbers = weighted_sum(weights)
         reason = say("The risk is the sum of each loss times its probability. Losses of 0 are left out.")
-        yield computed(reason, names.risk, general, solution.risk, cites="conditional-risk")
+        yield computed(reason, names.risk, general, numbers, solution.risk, cites="conditional-risk")
 
 
-def _if_rational(products: Any) -> tuple[Expr, ...]:
-    """The numbers put in, where they are simple enough to follow."""
-    rows = list(products)
-    return (weighted_sum(rows),) if all(factor.is_Rational for row in rows for factor in row) else ()
+def _put_in(solution: Solution, quantity: Expr) -> Expr:
+    """A loss's value, or a probability's where that is a plain fraction."""
+    if quantity.func is Loss:
+        return solution.problem.actions[quantity.args[0] - 1].losses[quantity.args[1] - 1]
+    if quantity.func is Choice and solution.confusion is not None:
+        value = solution.confusion[quantity.args[0] - 1][quantity.args[1] - 1]
+    elif quantity.func is ClassError and solution.class_error is not None:
+        value = solution.class_error[solution.classes[quantity.args[0] - 1]]
+    else:
+        return quantity
+    return value if value.is_Rational and fits(value, SHORT_FRACTION) else quantity
 
 
 def _risk_terms(solution: Solution, j: int) -> Iterator[tuple[Expr, Expr]]:
