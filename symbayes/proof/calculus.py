@@ -117,8 +117,8 @@ def limit(term: Term, x: Term, end: Term, negative: Collection[Term]) -> tuple[l
             value = part
         elif part == log(x) and end == ZERO:
             value = BELOW
-        elif part.op == "mul" and end.op == "infinity" and (decays := _decaying_factors(part, x)):
-            value = ZERO if all(tends(each) == BELOW for each in decays) else _refuse()
+        elif part.op == "mul" and {*map(tends, _exponents(part, x))} == {BELOW}:
+            value = ZERO  # an exponential falls faster than a polynomial grows
         elif part.op == "pow" and x in part.args[1].names:
             conditions.append(_refuse() if x in part.args[0].names else less(0, part.args[0]))
             value = tends(exp(part.args[1] * log(part.args[0])))
@@ -138,8 +138,8 @@ def limit(term: Term, x: Term, end: Term, negative: Collection[Term]) -> tuple[l
     return conditions, _refuse() if value.op == "infinity" else value
 
 
-def _decaying_factors(product: Term, x: Term) -> list[Term]:
-    """The exponents, if it is polynomials times exponentials of polynomials. If all tend to -∞, the product tends to 0."""
+def _exponents(product: Term, x: Term) -> list[Term]:
+    """The exponents, if it is polynomials times exponentials of polynomials."""
     factors = [each for factor in product.args for each in (factor.args if factor.op == "mul" else [factor])]
     exponents = [factor.args[0] for factor in factors if factor.op == "exp" and x in factor.names]
     others = [factor for factor in factors if factor.op != "exp"]

@@ -3,9 +3,11 @@
 import math
 import operator
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
+import mpmath
 from flint import arb, ctx, fmpq, fmpz
 
 from symbayes.notation import functions
@@ -13,6 +15,7 @@ from symbayes.notation import functions
 MAX_EXACT_BITS = 100_000  # a longer fraction becomes a ball
 MAX_EXPONENT_BITS = 256  # of a ball's binary exponent: 9^9^9 is a ball, and 9^9^9^9 is unsure
 MAX_SHAPE = 10**7  # of the gamma and beta tails
+MAX_INVERTED_BETA = 10**5  # of the shapes in beta_I_inv
 MAX_CANCELLED_BITS = 20_000
 MAX_FACTORIAL = 5000  # that is kept exact
 
@@ -167,25 +170,21 @@ def _tail(name: str, *args: Value) -> Value:
 
 
 def _quantile(name: str, *args: Value) -> Value:
-    """Arb lacks these inverses. mpmath proposes a root, and Arb confirms that the tail passes p on either side of it."""
-    import mpmath
-
+    """Arb lacks these inverses. mpmath proposes a root, and Arb confirms that the tail passes p between two ends."""
     *shapes, p = args
     if p == 0 or p == 1:
         return p if name == "beta_I" else fmpq(0)
-    if not all(shape < MAX_SHAPE for shape in shapes):
+    if not all(shape < (MAX_INVERTED_BETA if name == "beta_I" else MAX_SHAPE) for shape in shapes):
         raise Unsure("the shape is too large")
-    bits = ctx.prec
-    with mpmath.workprec(bits):
-        guess = getattr(functions, f"{name}_inv").value(
-            *(mpmath.mpf(tuple(map(int, arb(a).mid().man_exp()))) for a in args)
-        )
-    if guess is not None and mpmath.isfinite(guess):
-        for share in (0.75, 0.5, 0.25):
-            ends = [(arb(guess) * (1 + side * arb(2) ** -int(bits * share))).mid() for side in (-1, 1)]
-            below, above = (_tail(name, *shapes, end) for end in (ends[::-1] if name == "gamma_Q" else ends))
-            if relate("<", below, p) and relate("<", p, above):
-                return ends[0].union(ends[1])
+    bits, guess = ctx.prec, None
+    with mpmath.workprec(bits), suppress(mpmath.libmp.NoConvergence, ArithmeticError, ValueError):
+        middles = [mpmath.mpf(tuple(map(int, arb(arg).mid().man_exp()))) for arg in args]
+        guess = getattr(functions, f"{name}_inv").value(*middles)
+    for share in (0.75, 0.5, 0.25) if guess is not None and mpmath.isfinite(guess) else ():
+        ends = [(arb(guess) * (1 + side * arb(2) ** -int(bits * share))).mid() for side in (-1, 1)]
+        below, above = (_tail(name, *shapes, end) for end in (ends[::-1] if name == "gamma_Q" else ends))
+        if relate("<", below, p) and relate("<", p, above):
+            return ends[0].union(ends[1])
     raise Unsure(f"no root of {name} was confirmed")
 
 

@@ -260,7 +260,9 @@ _MEANINGS: Mapping[Any, Callable[..., Term]] = {
     sympy.Max: lambda *args: reduce(partial(call, "max"), args),
     sympy.sign: lambda x: _by_sign(x, MINUS_ONE, ZERO, ONE),
     sympy.Heaviside: lambda x, at_zero=HALF: _by_sign(x, ZERO, at_zero, ONE),
-    sympy.KroneckerDelta: lambda i, j: choose(equal(i, j), 1, _by_sign(i - j, ZERO, ZERO, ZERO) if (i - j).domain else 0),
+    sympy.KroneckerDelta: lambda i, j: choose(
+        equal(i, j), 1, _by_sign(i - j, ZERO, ZERO, ZERO) if (i - j).domain else 0
+    ),
     sympy.ceiling: lambda x: -call("floor", -x),
     sympy.Mod: lambda x, step: x - step * call("floor", x / step),
     sympy.tan: lambda x: sin(x) / cos(x),

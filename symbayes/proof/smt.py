@@ -12,7 +12,10 @@ from typing import Any
 
 from symbayes.proof.terms import BINDERS, FORMULAS, RELATIONS, NotProved, Term
 
-MAX_DEGREE = 64  # a higher power is an unknown
+# z3 does not heed its time limit while it works on a polynomial of high degree or with long coefficients.
+MAX_DEGREE = 40  # a higher power is an unknown
+MAX_BITS = 12_000  # of a number in a linear or quadratic claim
+MAX_DEGREE_TIMES_BITS = 3000
 QUICK_SECONDS = 0.02
 
 _CONNECTIVES = {"and": "and true", "or": "or false", "not": "not", "implies": "=>", "iff": "="}
@@ -25,10 +28,15 @@ class Script:
 
     def __init__(self, formulas: Iterable[Term], unknowns: Collection[object] = ()) -> None:
         self.unknowns = unknowns
+        self.degrees: dict[Term, int] = {}
+        self.bits = 1
         self.lines: list[str] = []
         self.texts: dict[Term, str] = {}
         for formula in formulas:
             self.lines.append(f"(assert {self.text(formula)})")
+        degree = max(self.degrees.values(), default=0)
+        if degree > MAX_DEGREE or (degree > 2 and degree * self.bits > MAX_DEGREE_TIMES_BITS):
+            raise NotProved("the polynomials are too large for z3")
 
     def __str__(self) -> str:
         return "\n".join(self.lines)
@@ -36,6 +44,8 @@ class Script:
     def text(self, term: Term) -> str:
         if (text := self.texts.get(term)) is None:
             text = self.texts[term] = self._formula(term) if term.op in FORMULAS else self._number(term)
+            if term.op not in FORMULAS and term.op != "number" and term not in self.degrees:
+                self.degrees[term] = self._degree(term)
         return text
 
     def _formula(self, term: Term) -> str:
@@ -61,7 +71,7 @@ class Script:
         """Its value where it is defined. Elsewhere the value is of no account, since every relation is then false."""
         match term.op, term.args:
             case "number", _:
-                return _numeral(term.value)
+                return self._numeral(term.value)
             case _ if term in self.unknowns:
                 pass
             case (("add" | "mul") as op, args):
@@ -79,12 +89,28 @@ class Script:
 
     def _power(self, base: Term, n: int) -> str:
         if n == -1 and base.op == "number" and base.value:
-            return _numeral(1 / base.value)
+            return self._numeral(1 / base.value)
         if n == -1:
             inverse, x = self._unknown("Real"), self.text(base)
             self.lines.append(f"(assert (or (= {x} 0.0) (= (* {x} {inverse}) 1.0)))")
             return inverse
-        return self.text(Term("mul", [base if n > 0 else base**-1] * abs(n)))
+        text = self.text(product := Term("mul", [base if n > 0 else base**-1] * abs(n)))
+        self.degrees[base**n] = self.degrees[product]
+        return text
+
+    def _degree(self, term: Term) -> int:
+        below = [self.degrees.get(arg, 0) for arg in term.args]
+        if self.texts[term].startswith("u") or not below:
+            return 1
+        return sum(below) if term.op == "mul" else max(below)
+
+    def _numeral(self, value: Fraction) -> str:
+        self.bits = max(self.bits, value.numerator.bit_length(), value.denominator.bit_length())
+        if self.bits > MAX_BITS:
+            raise NotProved("a number is too long for z3")
+        size = f"{abs(value.numerator)}.0"
+        size = size if value.denominator == 1 else f"(/ {size} {value.denominator}.0)"
+        return f"(- {size})" if value < 0 else size
 
     def _unknown(self, sort: str) -> str:
         name = f"u{len(self.lines)}"
@@ -97,14 +123,6 @@ class Script:
         name = f"d{len(self.lines)}"
         self.lines.append(f"(define-fun {name} () {sort} {text})")
         return name
-
-
-def _numeral(value: Fraction) -> str:
-    if max(abs(value.numerator), value.denominator).bit_length() > 12_000:
-        raise NotProved("a number is too long")
-    size = f"{abs(value.numerator)}.0"
-    size = size if value.denominator == 1 else f"(/ {size} {value.denominator}.0)"
-    return f"(- {size})" if value < 0 else size
 
 
 class _Engine:

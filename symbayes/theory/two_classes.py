@@ -5,7 +5,6 @@ from symbayes.theory.argument import Argument
 from symbayes.theory.writing import (
     action,
     equal,
-    error,
     evidence,
     for_all,
     function,
@@ -24,6 +23,7 @@ from symbayes.theory.writing import (
 x, i, j = names("x i j")
 # What an error costs beyond the right decision, when the truth is the first class and when it is the second.
 FIRST, SECOND = loss(2, 1) - loss(1, 1), loss(1, 2) - loss(2, 2)
+BOTH = FIRST + loss(1, 2) - loss(2, 2)
 FIRST_IS_BETTER = risk(1, x) < risk(2, x)
 
 
@@ -127,15 +127,15 @@ def posterior_cutoff() -> Argument:
     )
     weighed = _weighed(proof)
     unity = proof.assume(equal(posterior(1, x) + posterior(2, x), 1), say("The posteriors sum to 1."))
-    costly = proof.assume(FIRST + SECOND > 0, say("Taken together, the errors cost more than the right decisions."))
+    costly = proof.assume(BOTH > 0, say("Taken together, the errors cost more than the right decisions."))
     collected = proof.step(
-        iff(FIRST_IS_BETTER, (FIRST + SECOND) * posterior(1, x) > SECOND),
+        iff(FIRST_IS_BETTER, BOTH * posterior(1, x) > SECOND),
         say("Put in {complement}, and collect the terms.", complement=equal(posterior(2, x), 1 - posterior(1, x))),
         *(weighed, unity),
     )
     proof.step(
-        iff(FIRST_IS_BETTER, posterior(1, x) > SECOND / (FIRST + SECOND)),
-        say("Divide by {divisor}. It is positive, so the inequality keeps its direction.", divisor=FIRST + SECOND),
+        iff(FIRST_IS_BETTER, posterior(1, x) > SECOND / BOTH),
+        say("Divide by {divisor}. It is positive, so the inequality keeps its direction.", divisor=BOTH),
         *(collected, costly),
     )
     return proof
@@ -151,10 +151,10 @@ def minimax_equaliser() -> Argument:
     of_any = proof.assume(
         for_all(equal(overall(q), q * first + (1 - q) * second), q),
         say(
-            "Any rule's total risk when {prior}. Its risks under the two classes are {first} and {second}.",
+            "Any rule's total risk when {prior}, from its risks {first} and {second} under the two classes.",
             prior=equal(prior(1), q),
-            first=equal(first, loss(1, 1) + FIRST * error(1)),
-            second=equal(second, loss(2, 2) + SECOND * error(2)),
+            first=first,
+            second=second,
         ),
     )
     of_best = proof.assume(

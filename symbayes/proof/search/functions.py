@@ -34,6 +34,7 @@ from symbayes.proof.terms import (
     ONE,
     PI,
     ZERO,
+    NotProved,
     Term,
     absolute,
     at_most,

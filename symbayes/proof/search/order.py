@@ -59,7 +59,9 @@ def values_at_roots(context: Context, goal: Term) -> Iterator[Theorem]:
                     yield context.settle(simplified(context, value) or kernel.rewrite(value))
 
 
-def _as_product(context: Context, side: Term, coefficients: list[Term], x: Term, zeros: dict[Term, list[Term]]) -> Theorem:
+def _as_product(
+    context: Context, side: Term, coefficients: list[Term], x: Term, zeros: dict[Term, list[Term]]
+) -> Theorem:
     """That a polynomial has the sign of ±Π(x - r) over its roots. Those of a quadratic are added to `zeros`."""
     if (sign := context.sign(lead := coefficients[-1])) is None:
         raise NotProved("the leading coefficient has no known sign")

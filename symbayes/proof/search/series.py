@@ -140,7 +140,12 @@ def step(context: Context, series: Term) -> Theorem | None:
     if pairs != [(ONE, body)]:
         written = joined(body, equation, identity(value_of(body, equation), _combined(pairs)))
         return linear(series, k, inner.settle(written), pairs)
-    return one_term(context, series) or _closed_form(inner, series, k) or _realigned(context, series, k) or _reordered(series)
+    return (
+        one_term(context, series)
+        or _closed_form(inner, series, k)
+        or _realigned(context, series, k)
+        or _reordered(series)
+    )
 
 
 def _by_factors(inner: Context, series: Term, k: Term, equation: Theorem | None) -> Theorem | None:
@@ -252,7 +257,9 @@ def _split(context: Context, whole: Term, middle: Term, series: Term) -> Theorem
     if first == series:
         return kernel.algebra(series, whole - second, equation)
     tidy = kernel.rewrite(second, identity(second.args[1], series.args[1]), kernel.rewrite(second.args[2]))
-    return kernel.algebra(series, whole - first, kernel.cut(joined(whole, equation, kernel.rewrite(first + second, tidy)), equation))
+    return kernel.algebra(
+        series, whole - first, kernel.cut(joined(whole, equation, kernel.rewrite(first + second, tidy)), equation)
+    )
 
 
 def _binomial_expansion(context: Context, series: Term) -> Theorem | None:
