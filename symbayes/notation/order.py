@@ -100,10 +100,13 @@ def is_arithmetic(formula: Basic) -> bool:
 
 
 def as_given(formula: Expr) -> bool:
-    """Whether this is a sum or product that SymPy would rewrite."""
+    """Whether this is a sum or product that SymPy would rewrite, or that holds a decimal as it was typed."""
     if not (formula.is_Add or formula.is_Mul):
         return False
-    return any(arg.func is formula.func for arg in formula.args) or formula.func(*formula.args).args != formula.args
+    return (
+        any(arg.func in (formula.func, Rounded) for arg in formula.args)
+        or formula.func(*formula.args).args != formula.args
+    )
 
 
 def is_negative(term: Expr) -> bool:

@@ -138,7 +138,8 @@ class TextPrinter(Printer):  # type: ignore[misc]
         text = str(self._print(first))
         for term in rest:
             printed = self._print(term)
-            text += f" - {printed[1:]}" if order.is_negative(term) else f" + {within(printed, Binding.RANGE)}"
+            subtracted = order.is_negative(term) and printed.startswith("-")
+            text += f" - {printed[1:]}" if subtracted else f" + {within(printed, Binding.RANGE)}"
         return bound(text, Binding.SUM)
 
     def _print_Mul(self, product: Expr) -> str:

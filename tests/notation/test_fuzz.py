@@ -1,5 +1,6 @@
 """Seeded random formulas: printing then reading is the identity, and no text gives anything but a result or a fault."""
 
+import math
 import random
 
 import pytest
@@ -64,6 +65,31 @@ def test_what_is_shown_to_people_reads_back_to_the_same_value(seed):
         (again,) = read_answer(reading.read_as, scope, "value").chain
         for read in (reading.chain[0].value, reading.chain[0].typed, again.value):
             assert value(read) == pytest.approx(value(formula), rel=1e-12), to_unicode(formula)
+
+
+def random_text(rng, depth):
+    """Some text, with the value that floating point gives it."""
+    if depth == 0:
+        return rng.choice([("x", 2 / 17), ("p", 3 / 17), ("3", 3), ("0.70", 0.7), ("2.5e1", 25), ("e", math.e)])
+    (a, left), (b, right) = random_text(rng, depth - 1), random_text(rng, depth - 1)
+    return rng.choice(
+        [
+            (f"({a} - 0.9*{b})", left - 0.9 * right),
+            (f"(-{a})*({b})", -left * right),
+            (rf"\frac{{{a}}}{{1 + ({b})²}}", left / (1 + right**2)),
+            (f"ln(2 + |{a}|)", math.log(2 + abs(left))),
+            (f"√(({a})^2 + 1)", math.hypot(left, 1)),
+        ]
+    )
+
+
+def test_typed_text_keeps_its_value_in_each_form_and_in_what_it_is_read_as():
+    rng, scope = random.Random(0), Scope.of(*NAMES)
+    for text, known in (random_text(rng, 3) for _ in range(60)):
+        reading = read_answer(text, scope, "value")
+        (form,), (again,) = reading.chain, read_answer(reading.read_as, scope, "value").chain
+        for read in (form.value, form.typed, form.rounded, again.value):
+            assert value(read) == pytest.approx(known, rel=1e-9), text
 
 
 @pytest.mark.parametrize("seed", range(3))
