@@ -35,10 +35,11 @@ class Terminal:
         click.echo()
         self.title(title)
 
-    def paragraphs(self, sentences: Iterable[object], indent: str = "  ") -> None:
+    def paragraphs(self, sentences: Iterable[object], indent: str = "  ", hanging: int = 0) -> None:
         width = min(shutil.get_terminal_size().columns, WIDEST) if sys.stdout.isatty() else WIDEST
+        later = indent + " " * hanging
         for one in sentences:
-            wrapper = textwrap.TextWrapper(width, indent, indent, break_long_words=False, break_on_hyphens=False)
+            wrapper = textwrap.TextWrapper(width, indent, later, break_long_words=False, break_on_hyphens=False)
             click.echo(wrapper.fill(self.text(one)))
 
     def table(self, rows: Iterable[Sequence[object]]) -> None:
@@ -48,10 +49,19 @@ class Terminal:
             padded = (cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True))
             click.echo(f"  {'   '.join(padded)}".rstrip())
 
+    def assumptions(self, derivation: Derivation) -> None:
+        for number, (assumption, meaning) in enumerate(derivation.explained_assumptions, 1):
+            self._numbered(f"A{number}. ", meaning or "", self.text(assumption))
+
     def steps(self, derivation: Derivation) -> None:
         for number, step in enumerate(derivation.steps, 1):
-            self.paragraphs([f"{number}. {self.text(step.reason)}"])
-            click.echo(f"       {self.text(step.statement)}   [{self.text(MARKS[step.status])}]")
+            self._numbered(
+                f"{number}. ", step.reason, f"{self.text(step.statement)}   [{self.text(MARKS[step.status])}]"
+            )
+
+    def _numbered(self, label: str, words: object, formula: str) -> None:
+        self.paragraphs([label + self.text(words)], hanging=len(label))
+        click.echo(f"       {formula}")
 
     def section(self, title: Message, sentences: Iterable[object], working: Derivation | None) -> None:
         self.heading(title)
@@ -63,11 +73,10 @@ class Terminal:
 def derivation_data(derivation: Derivation, language: str) -> dict[str, object]:
     """The assumptions and the steps, as JSON data."""
     text = Terminal(language).text
-    meanings = derivation.meanings or (None,) * len(derivation.assumptions)
     return {
         "assumptions": [
             {"statement": text(assumption), "meaning": meaning and text(meaning)}
-            for assumption, meaning in zip(derivation.assumptions, meanings, strict=True)
+            for assumption, meaning in derivation.explained_assumptions
         ],
         "steps": [
             {"statement": text(step.statement), "reason": text(step.reason), "status": step.status}

@@ -1,6 +1,6 @@
 """`symbayes prove`: check the theory and show its steps."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,6 +10,7 @@ from symbayes.cli.options import echo_json, json_option, language_option
 from symbayes.messages import Message, say
 
 if TYPE_CHECKING:
+    from symbayes.cli.layout import Terminal
     from symbayes.proof.derivation import Derivation
 
 NOT_PROVED = 1
@@ -27,74 +28,51 @@ def command(names: Sequence[str], smt: Path | None, as_json: bool, language: str
 
     With no THEOREM, check them all and list their names. `theory` shows the steps of them all.
     """
-    from symbayes.notation.printer import sentence
+    from symbayes.cli.layout import Terminal
     from symbayes.theory.theorems import THEOREMS, prove
 
     chosen = [each for name in names or ["theory"] for each in (THEOREMS if name.casefold() == "theory" else [name])]
     derivations = list({derivation.name: derivation for derivation in map(prove, chosen)}.values())
     notes = [] if smt is None else [_write_obligations(derivations, smt)]
+    terminal = Terminal(language)
     if as_json:
-        echo_json({"theorems": [_data(derivation, language) for derivation in derivations]})
+        echo_json({"theorems": [_data(derivation, terminal) for derivation in derivations]})
     else:
+        (_show_steps if names else _show_names)(derivations, terminal)
         if not names:
             notes.append(say("To see a theorem's steps, run: {command}", command="symbayes prove likelihood-ratio"))
-        lines = (line for each in derivations for line in (_account if names else _listing)(each, language))
-        click.echo("\n".join([*lines, *(sentence(note, language) for note in (_tally(derivations), *notes))]))
+        for note in (_tally(derivations), *notes):
+            click.echo(terminal.text(note))
     if not all(derivation.proved for derivation in derivations):
         raise SystemExit(NOT_PROVED)
 
 
-def _mark(proved: bool, language: str) -> str:
-    word = say("proved") if proved else say("not proved")
-    return click.style(f"[{word.text(language)}]", fg="green" if proved else "red")
+def _show_names(derivations: Sequence["Derivation"], terminal: "Terminal") -> None:
+    from symbayes.proof.marks import MARKS
+
+    terminal.table((each.name, MARKS["proved" if each.proved else "unproved"], each.title) for each in derivations)
 
 
-def _listing(derivation: "Derivation", language: str) -> Iterator[str]:
-    yield f"{_mark(derivation.proved, language)} {derivation.name:<24} {derivation.title.text(language)}"
+def _show_steps(derivations: Sequence["Derivation"], terminal: "Terminal") -> None:
+    for derivation in derivations:
+        terminal.title(f"{terminal.text(derivation.title)} ({derivation.name})")
+        terminal.paragraphs([derivation.summary], indent="")
+        for part in (terminal.assumptions, terminal.steps):
+            click.echo()
+            part(derivation)
+        click.echo()
 
 
-def _account(derivation: "Derivation", language: str) -> Iterator[str]:
-    from symbayes.notation.printer import sentence, to_unicode
+def _data(derivation: "Derivation", terminal: "Terminal") -> dict[str, object]:
+    from symbayes.cli.layout import derivation_data
 
-    yield click.style(f"{derivation.title.text(language)} ({derivation.name})", bold=True)
-    if derivation.summary:
-        yield sentence(derivation.summary, language)
-    yield ""
-    for number, (assumption, meaning) in enumerate(zip(derivation.assumptions, derivation.meanings, strict=True), 1):
-        yield f"{f'A{number}.':>4} {sentence(meaning, language) if meaning else ''}"
-        yield f"       {to_unicode(assumption, language)}"
-    yield ""
-    for number, step in enumerate(derivation.steps, 1):
-        yield f"{number:>3}. {sentence(step.reason, language)}"
-        yield f"       {to_unicode(step.statement, language)}  {_mark(step.proved, language)}"
-    yield ""
+    words = {part: terminal.text(getattr(derivation, part)) for part in ("name", "title", "summary", "conclusion")}
+    return words | derivation_data(derivation, terminal.language)
 
 
 def _tally(derivations: Sequence["Derivation"]) -> Message:
     steps = [step.proved for derivation in derivations for step in derivation.steps]
     return say("Steps proved by the kernel: {proved} of {steps}.", proved=sum(steps), steps=len(steps))
-
-
-def _data(derivation: "Derivation", language: str) -> dict[str, object]:
-    from symbayes.notation.printer import sentence, to_unicode
-
-    assumptions = [
-        {"statement": to_unicode(assumption, language), "meaning": meaning and sentence(meaning, language)}
-        for assumption, meaning in zip(derivation.assumptions, derivation.meanings, strict=True)
-    ]
-    steps = [
-        {"statement": to_unicode(s.statement, language), "reason": sentence(s.reason, language), "status": s.status}
-        for s in derivation.steps
-    ]
-    return {
-        "name": derivation.name,
-        "title": derivation.title.text(language),
-        "summary": derivation.summary and sentence(derivation.summary, language),
-        "assumptions": assumptions,
-        "steps": steps,
-        "conclusion": steps[-1]["statement"],
-        "proved": derivation.proved,
-    }
 
 
 def _write_obligations(derivations: Sequence["Derivation"], folder: Path) -> Message:

@@ -1,6 +1,7 @@
 """A derivation as data: assumptions, then steps, each with its statement, its reason and its evidence."""
 
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Literal, get_args
 
 from sympy import Basic
@@ -57,6 +58,10 @@ class Derivation(Verbatim):
             raise ValueError("A step rests on an assumption that the derivation does not state.")
         if len(self.meanings) not in (0, len(self.assumptions)):
             raise ValueError("Give a meaning for every assumption, or for none.")
+
+    @property
+    def explained_assumptions(self) -> list[tuple[Basic, Message | None]]:
+        return list(zip_longest(self.assumptions, self.meanings))
 
     @property
     def conclusion(self) -> Basic | None:
