@@ -25,7 +25,7 @@ from symbayes.solver.solution import Solution
 from symbayes.solver.vectors.accuracy import rounded_up
 from symbayes.solver.working import over, product, weighted_sum, worked
 
-AREA_POINTS = 65
+AREA_POINTS = 62
 MAX_WRITTEN_TRAPEZOIDS = 12
 
 AUC = symbol("AUC")

@@ -28,8 +28,23 @@ def ask(solution: Solution, name: str, text: object = None) -> Answer:
 
 
 def answers(solution: Solution) -> tuple[Answer, ...]:
-    """The answers to the questions in the problem's [ask] table."""
-    return tuple(ask(solution, name, text) for name, text in solution.problem.questions)
+    """The answers to the problem's [ask] table. One that cannot be given says why, so that it loses no other result."""
+    return tuple(_answer_or_cause(solution, name, text) for name, text in solution.problem.questions)
+
+
+def _answer_or_cause(solution: Solution, name: str, text: str | None) -> Answer:
+    _question(name)
+    try:
+        return ask(solution, name, text)
+    except InputError as error:
+        return Answer(say("Not answered"), {}, (error.message,), (), (), name=name)
+
+
+def _question(name: str) -> Callable[[Solution, str | None], Answer]:
+    if (question := name.partition("_")[0]) not in QUESTIONS:
+        raise InputError(say("Unknown question “{name}”. {mend}", name=name, mend=suggestion(name, QUESTIONS)))
+    answer: Callable[[Solution, str | None], Answer] = import_module(f"{__package__}.{question}").answer
+    return answer
 
 
 def is_question(result_name: str) -> bool:
@@ -47,9 +62,7 @@ def result(solution: Solution, result_name: str) -> Any:
 
 @lru_cache(maxsize=64)  # marking a class asks the same of one solution many times
 def _answer(solution: Solution, name: str, text: str | None) -> Answer:
-    if (question := name.partition("_")[0]) not in QUESTIONS:
-        raise InputError(say("Unknown question “{name}”. {mend}", name=name, mend=suggestion(name, QUESTIONS)))
-    answer: Callable[[Solution, str | None], Answer] = import_module(f"{__package__}.{question}").answer
+    answer = _question(name)
     try:
         return replace(answer(solution, text), name=name)
     except Fork as fork:

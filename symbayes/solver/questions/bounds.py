@@ -5,7 +5,7 @@ Since min(a, b) ≤ a^s b^(1−s), that error is at most P(ω₁)^s P(ω₂)^(1�
 
 from collections.abc import Callable, Iterator
 
-from sympy import Expr, Float, Le, S, exp, oo, sqrt
+from sympy import Expr, Float, Le, S, exp, oo, polygamma, sqrt
 
 from symbayes.messages import InputError, say
 from symbayes.problem.distribution import x
@@ -25,6 +25,7 @@ from symbayes.solver.working import brief, equal, over, plus, product, weighted_
 
 EDGE = 1e-12  # s keeps this far inside its range, since 0^0 has no value
 NUMERIC_DIGITS = 7
+_EULER = {S.EulerGamma: -polygamma(0, 1, evaluate=False)}  # the form in which it can be enclosed
 
 
 def answer(solution: Solution, text: str | None) -> Answer:
@@ -77,7 +78,7 @@ def answer(solution: Solution, text: str | None) -> Answer:
 def _least(exponent: Expr, facts: Facts) -> tuple[Expr, Expr] | None:
     """The s, written x, at which a convex exponent is least from 0 to 1, and the bound there."""
     slope = exponent.diff(x)
-    at_start, at_end = (facts.known(slope.xreplace({x: end})) for end in (S.Zero, S.One))
+    at_start, at_end = (facts.known(slope.xreplace({x: end}).xreplace(_EULER)) for end in (S.Zero, S.One))
     if at_start in (0, 1) or at_end in (0, -1):
         s = S(int(at_start not in (0, 1)))
     elif None in (at_start, at_end):

@@ -36,7 +36,7 @@ def _of_two_classes(solution: Solution, facts: Facts) -> Answer:
     found = bands(tuple(action.losses for action in actions), facts)
     if len(found) == 1:
         raise InputError(
-            say("There is none: {action} is best at every posterior.", action=actions[found[0].actions[0]].name)
+            say("There is none: “{action}” is best at every posterior.", action=actions[found[0].actions[0]].name)
         )
     results: dict[str, Any] = {}
     lines = []
@@ -46,13 +46,13 @@ def _of_two_classes(solution: Solution, facts: Facts) -> Answer:
             if band in (found[0], found[-1]):
                 posterior, results[name] = (first, low) if band.high is oo else (Posterior(2, x), tidy(1 - high))
                 lines.append(
-                    say("Take {action} where {condition}.", action=name, condition=_above(posterior, results[name]))
+                    say("Take “{action}” where {condition}.", action=name, condition=_above(posterior, results[name]))
                 )
             else:
                 results[name] = {"low": low, "high": high}
                 lines.append(
                     say(
-                        "Take {action} where {posterior} is from {low} to {high}.",
+                        "Take “{action}” where {posterior} is from {low} to {high}.",
                         action=name,
                         posterior=first,
                         **results[name],
@@ -83,7 +83,7 @@ def _of_rejection(solution: Solution, facts: Facts) -> Answer:
         if len(wrong) != 1 or facts.sign((error := wrong.pop()) - right) <= 0:
             raise InputError(
                 say(
-                    "{action} has no one cut-off, since its errors do not all cost one higher amount.",
+                    "“{action}” has no one cut-off, since its errors do not all cost one higher amount.",
                     action=action.name,
                 )
             )
@@ -91,7 +91,7 @@ def _of_rejection(solution: Solution, facts: Facts) -> Answer:
         posterior = Posterior(j + 1, x)
         lines.append(
             say(
-                "{action} beats {other} where {condition}.",
+                "“{action}” beats “{other}” where {condition}.",
                 action=action.name,
                 other=rejection.name,
                 condition=_above(posterior, cutoff),
@@ -108,7 +108,7 @@ def _above(posterior: Expr, cutoff: Expr) -> Any:
 def _compared(one: Action, other: Action, posterior: Expr, losses: Any, cutoff: Expr, theorem: str) -> Claim:
     risks = (weighted_sum(zip(row, (posterior, 1 - posterior), strict=True)) for row in losses)
     reason = say(
-        "The posteriors sum to 1. Compare the conditional risk of {action} with that of {other}.",
+        "The posteriors sum to 1. Compare the conditional risk of “{action}” with that of “{other}”.",
         action=one.name,
         other=other.name,
     )

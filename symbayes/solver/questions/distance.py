@@ -25,10 +25,10 @@ def answer(solution: Solution, text: str | None) -> Answer:
         scaled = solved(model.cov, offset)
         results[name] = root(squared, Facts(solution.assumptions))
         lines.append(
-            say("The distance to the mean of {name} is {distance}.", name=name, distance=stated(results[name]))
+            say("The distance to the mean of “{name}” is {distance}.", name=name, distance=stated(results[name]))
         )
         reason = say(
-            "For class {name}, the covariance matrix times {vector} is the offset from the mean.",
+            "For class “{name}”, the covariance matrix times {vector} is the offset from the mean.",
             name=name,
             vector=scaled,
         )

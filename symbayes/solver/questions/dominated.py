@@ -25,13 +25,17 @@ def answer(solution: Solution, text: str | None) -> Answer:
             continue
         by[name] = {names[k]: share for k, share in shares.items()}
         if better is None:
-            mix = tuple(say("{action} ({share})", action=other, share=share) for other, share in by[name].items())
+            mix = tuple(say("“{action}” ({share})", action=other, share=share) for other, share in by[name].items())
             line = say(
-                "{action} is dominated: a random choice among {mix} loses less under every class.", action=name, mix=mix
+                "“{action}” is dominated: a random choice among {mix} loses less under every class.",
+                action=name,
+                mix=mix,
             )
         else:
             line = say(
-                "{action} is dominated: {other} never loses more, and sometimes less.", action=name, other=names[better]
+                "“{action}” is dominated: “{other}” never loses more, and sometimes less.",
+                action=name,
+                other=names[better],
             )
         mixed = (weighted_sum((share, losses[k][j]) for k, share in shares.items()) for j in range(len(row)))
         relations = ((Lt if better is None else Le)(*pair, evaluate=False) for pair in zip(mixed, row, strict=True))
@@ -41,7 +45,7 @@ def answer(solution: Solution, text: str | None) -> Answer:
         name for name, chance in (solution.action_probability or {}).items() if chance is S.Zero and name not in by
     )
     lines += [
-        say("{action} is not dominated, but with these priors and models it is never taken.", action=name)
+        say("“{action}” is not dominated, but with these priors and models it is never taken.", action=name)
         for name in unused
     ]
     if any(loss.free_symbols for row in losses for loss in row):

@@ -22,7 +22,7 @@ from symbayes.solver.facts import Facts
 from symbayes.solver.forms import tidy
 from symbayes.solver.numbers import Enclosed, is_exact, sign, value
 from symbayes.solver.questions.answer import Answer, named, stated
-from symbayes.solver.questions.inverse import candidates
+from symbayes.solver.questions.inverse import candidates, in_upper_tails, put_in
 from symbayes.solver.questions.variants import assuming, formula_of, fresh, numbers_of
 from symbayes.solver.roots import Root
 from symbayes.solver.solution import Solution
@@ -119,7 +119,11 @@ def _search(problem: Problem, name: str, result: str) -> Search:
 def _as_formula(search: Search, target: Expr, relation: type | None) -> Found:
     """With other parameters free, only a closed form will do, and it must be the only one that the assumptions allow."""
     facts, unknown, formula = Facts(search.problem.assumptions), search.unknown, search.formula
-    found = [] if formula is None or not formula.has(unknown) else list(map(tidy, candidates(formula, target, unknown)))
+    found = (
+        []
+        if formula is None or not formula.has(unknown)
+        else list(map(tidy, candidates(in_upper_tails(formula), target, unknown)))
+    )
     side = facts.known(unknown)
     found = [one for one in found if side is None or facts.known(one) != -side]
     if len(found) != 1:
@@ -127,7 +131,7 @@ def _as_formula(search: Search, target: Expr, relation: type | None) -> Found:
     assert formula is not None
     least = ceiling(found[0]) if search.whole else found[0]
     line = say("Where it can be reached at all, the target is reached at {equation}.", equation=equal(unknown, least))
-    claim = Claim(equal(formula.xreplace({unknown: found[0]}), target), say("Put the value into the formula."))
+    claim = Claim(equal(put_in(formula, unknown, found[0]), target), say("Put the value into the formula."))
     return (least,), [line], [claim]
 
 
@@ -200,7 +204,7 @@ def _all_real(search: Search, target: Expr, relation: type | None) -> Found:
             )
         if is_exact(root) and (branch := search.branch(high)) is not None:
             claims.append(
-                Claim(equal(branch.xreplace({search.unknown: root}), target), say("Put the value into the formula."))
+                Claim(equal(put_in(branch, search.unknown, root), target), say("Put the value into the formula."))
             )
         else:
             reason = say("Narrow an interval at whose ends the result is on opposite sides of the target.")
@@ -254,7 +258,7 @@ def _root(search: Search, target: Expr, low: Expr, high: Expr, slope: int) -> Ex
     near = [Rational(f"{point + side * 1e-9 * abs(point):.13g}") for side in (-1, 1)]
     if (branch := search.branch(near[0])) is None or branch != search.branch(near[1]):
         return Float(f"{point:.{NUMERIC_DIGITS}g}")
-    for candidate in candidates(branch, target, search.unknown):
+    for candidate in candidates(in_upper_tails(branch), target, search.unknown):
         with suppress(Unsolved):
             if near[0] < value(candidate) < near[1]:
                 return tidy(candidate)

@@ -4,7 +4,7 @@ They form a convex curve. The Bayes rule for any weights gives a point on it and
 known points the curve lies in the triangle of their chord and their tangents. The largest triangle is split first.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -37,10 +37,11 @@ class Frontier:
     gaps: tuple[float, ...]
 
 
-def frontier(space: Space, losses: Table, facts: Facts, most_points: int) -> Frontier:
-    points = [_point(space, losses, weight, facts) for weight in (S.Zero, S.Half, S.One)]
+def frontier(space: Space, losses: Table, facts: Facts, refinements: int, weights: Iterable[Expr] = ()) -> Frontier:
+    """`weights` are those of points that must be among them."""
+    points = [_point(space, losses, weight, facts) for weight in sorted({S.Zero, S.Half, S.One, *weights})]
     straight: set[tuple[Point, Point]] = set()
-    for _ in range(most_points - len(points)):
+    for _ in range(refinements):
         gaps = list(_gaps(points, straight))
         if (largest := max(gaps)) == 0:
             break

@@ -59,7 +59,7 @@ def answer(solution: Solution, text: str | None) -> Answer:
 
 def _detection_line(value: Basic, level: Expr, held: str, other: str) -> Message:
     return say(
-        "With an error of {level} under {held}, the best test is right under {other} with probability {value}.",
+        "With an error of {level} under “{held}”, the best test is right under “{other}” with probability {value}.",
         level=level,
         held=held,
         other=other,
@@ -73,7 +73,7 @@ def _polygon_line(polygon: Corners, held: str, other: str) -> Message:
             "The curve is a polygon with {count} corners. Give a level to get one point of it.", count=len(polygon)
         )
     return say(
-        "The chance of being right under {other}, against the error under {held}, runs straight through {corners}.",
+        "The chance of being right under “{other}”, against the error under “{held}”, runs straight through {corners}.",
         held=held,
         other=other,
         corners=tuple(say("({across}, {up})", across=brief(across), up=brief(up)) for across, up in polygon),

@@ -41,10 +41,10 @@ def answer(solution: Solution, text: str | None) -> Answer:
     names = solution.actions
     lines = (
         *(
-            say("Take {action} where {condition}.", action=names[action], condition=where)
+            say("Take “{action}” where {condition}.", action=names[action], condition=where)
             for action, where in given.clauses
         ),
-        say("Otherwise take {action}.", action=names[default]),
+        say("Otherwise take “{action}”.", action=names[default]),
         *given.notes,
         *_lines(results, solution.problem),
     )
@@ -66,7 +66,7 @@ def _as_solution(best: Solution, given: Given) -> Solution:
 
 def _lines(results: Mapping[str, Any], problem: Problem) -> Iterator[Message]:
     for name, value in results.get("class_error", {}).items():
-        yield say("The error under {name} is {value}.", name=name, value=stated(value))
+        yield say("The error under “{name}” is {value}.", name=name, value=stated(value))
     if "error" in results:
         yield say("The probability of error is {value}.", value=stated(results["error"]))
     if problem.criterion == "minimax":

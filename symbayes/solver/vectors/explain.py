@@ -3,19 +3,20 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from sympy import Basic, Gt
+from sympy import Basic, Ge, Gt
 
 from symbayes.messages import Message, say
 from symbayes.notation.functions import symbol
-from symbayes.notation.textbook import Discriminant
+from symbayes.notation.textbook import Discriminant, LikelihoodRatio
 from symbayes.problem.distribution import x
 from symbayes.solver.claims import Claim
 from symbayes.solver.explain.names import Names
+from symbayes.solver.explain.rule import taking
 from symbayes.solver.solution import Solution
 from symbayes.solver.vectors import steps
 from symbayes.solver.vectors.normal import GaussianSpace
 from symbayes.solver.vectors.surfaces import SHAPES
-from symbayes.solver.working import equal, worked
+from symbayes.solver.working import brief, equal, worked
 
 MAX_SHOWN_DIMENSION = 8  # past it, formulas are left to the JSON
 
@@ -32,14 +33,28 @@ def claims(solution: Solution) -> Iterator[Claim]:
 
 def rule(solution: Solution) -> tuple[Message, Basic | None]:
     """The rule in a sentence, with its condition where one short formula settles it."""
-    regions = solution.regions or {}
-    if len(regions) == 2 and "boundary" in solution.extras and _dimension(solution) <= MAX_SHOWN_DIMENSION:
-        first, second = solution.actions
-        boundary = solution.extras["boundary"]["equation"]
-        return say("Take {first} where this holds, and otherwise {second}:", first=first, second=second), Gt(
-            *boundary.args, evaluate=False
+    names, boundary = Names(solution), solution.extras.get("boundary")
+    written = boundary is not None and _dimension(solution) <= MAX_SHOWN_DIMENSION
+    if len(solution.actions) > 2 or not (written or solution.threshold is not None):
+        return say("At each observation, take the action of least conditional risk."), None
+    # A Bayes boundary is positive for the first action. A likelihood ratio, and a test's boundary, favour ω₁.
+    follows_ratio = not written or solution.problem.criterion not in ("min-risk", "min-error")
+    first = int(follows_ratio and solution.direction == "<")
+    sentence = say(
+        "{taking} where the following holds, and {other} elsewhere.",
+        taking=taking(names, first),
+        other=names.action(1 - first),
+    )
+    takes_ties = solution.on_threshold is not None and solution.on_threshold[first] == 1
+    if solution.on_threshold is not None and solution.randomize is not None:
+        chance = brief(solution.on_threshold[first])
+        sentence = say(
+            "{rule} Where the two sides are equal, take the former with the chance {chance}.",
+            rule=sentence,
+            chance=chance,
         )
-    return say("At each observation, take the action of least conditional risk."), None
+    sides = boundary["equation"].args if boundary and written else (LikelihoodRatio(x), brief(solution.threshold))
+    return sentence, (Ge if takes_ties else Gt)(*sides, evaluate=False)
 
 
 def rows(solution: Solution) -> Iterator[tuple[Message, Basic]]:
@@ -48,17 +63,20 @@ def rows(solution: Solution) -> Iterator[tuple[Message, Basic]]:
     if short and len(solution.classes) <= MAX_SHOWN_DIMENSION:
         for name, formula in extras.get("discriminant", {}).items():
             yield (
-                say("Discriminant of {name}", name=name),
+                say("Discriminant of “{name}”", name=name),
                 equal(Discriminant(solution.classes.index(name) + 1, x), formula),
             )
     for (one, other), boundary in _pairs(extras.get("boundary"), solution.actions) if short else ():
         shape = SHAPES.get(boundary.get("kind"), say("a quadric"))
-        yield say("Boundary of {one} and {other}: {shape}", one=one, other=other, shape=shape), boundary["equation"]
+        yield say("Boundary of “{one}” and “{other}”: {shape}", one=one, other=other, shape=shape), boundary["equation"]
         if "W" not in boundary and len(solution.actions) == 2:
             yield say("Weights"), equal(symbol("w"), boundary["w"])
             yield say("Bias"), worked(symbol("w_0"), boundary["w0"])
     for (one, other), distance in _pairs(extras.get("mahalanobis"), solution.classes):
-        yield say("Mahalanobis distance from {one} to {other}", one=one, other=other), worked(symbol("Delta"), distance)
+        yield (
+            say("Mahalanobis distance from “{one}” to “{other}”", one=one, other=other),
+            worked(symbol("Delta"), distance),
+        )
 
 
 def _pairs(results: Any, names: Sequence[str]) -> Iterator[tuple[tuple[str, str], Any]]:

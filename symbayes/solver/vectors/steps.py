@@ -7,7 +7,9 @@ from typing import Any
 from sympy import And, Basic, Equivalent, Expr, Gt, ImmutableMatrix, Pow, S, exp, log, oo, pi, sqrt
 
 from symbayes.messages import Message, say
-from symbayes.notation.textbook import Chain, Discriminant, Likelihood, Prior
+from symbayes.notation.functions import symbol
+from symbayes.notation.textbook import Chain, Det, Discriminant, InverseForm, Likelihood, Prior
+from symbayes.problem.continuous import Normal
 from symbayes.problem.distribution import x
 from symbayes.problem.matrices import solved
 from symbayes.problem.vectors import BinaryFeatures, MultivariateNormal, coordinates
@@ -20,7 +22,8 @@ from symbayes.solver.space import Span
 from symbayes.solver.vectors.binary import BinarySpace
 from symbayes.solver.vectors.normal import GaussianSpace
 from symbayes.solver.vectors.statistic import Reduction
-from symbayes.solver.working import equal, over, plus, product, weighted_sum, worked
+from symbayes.solver.vectors.surfaces import Quadric
+from symbayes.solver.working import equal, minus, over, plus, product, weighted_sum, worked
 
 # Past these, the working is too long to read, and only its results are given.
 MAX_WORKED_DIMENSION = 5
@@ -37,41 +40,62 @@ def solves(matrix: ImmutableMatrix, vector: ImmutableMatrix, right: ImmutableMat
 def boundary_claims(names: Names) -> Iterator[Claim]:
     solution, space = names.solution, names.solution.space
     assert isinstance(space, GaussianSpace | BinarySpace)
-    geometry = space.geometry
-    forms = [geometry.log_density(j) for j in range(len(names.models))] if _is_short(names) else [None]
+    forms = [space.geometry.log_density(j) for j in range(len(names.models))] if _is_short(names) else [None]
     if None in forms or solution.problem.samples not in (None, 1) or solution.costs is None:
         return
-    models: Sequence[Any] = names.models
-    for model in {one.cov: one for one in models if isinstance(one, MultivariateNormal)}.values():
+    for model in {one.cov: one for one in names.models if isinstance(one, MultivariateNormal)}.values():
         if not model.cov.is_diagonal():
             yield _inverse(model)
-    for j, (model, form) in enumerate(zip(models, forms, strict=True)):
-        likelihood = Likelihood(x, j + 1)
-        yield Claim(
-            Chain(log(likelihood, evaluate=False), form.formula),
-            say("Take the log of the likelihood of {omega}, and multiply out.", omega=names.omega(j)),
-            definition=equal(likelihood, _density(model)),
+    for j, form in enumerate(filter(None, forms)):
+        yield from _log_likelihood(names, j, form.formula)
+    for one, other in space.geometry.neighbours(solution.costs, names.facts):
+        if (margin := space.geometry.margin(solution.costs, one, other, names.facts)) is not None:
+            yield _boundary(names, one, other, margin)
+
+
+def _log_likelihood(names: Names, j: int, formula: Expr) -> Iterator[Claim]:
+    solution, likelihood = names.solution, Likelihood(x, j + 1)
+    model: Any = names.models[j]
+    if isinstance(model, MultivariateNormal):
+        offset, cov = minus(x, symbol(f"mu_{j + 1}")), symbol(f"Sigma_{j + 1}")
+        terms = (InverseForm(offset, cov, offset), log(Det(cov)), model.dimension * log(2 * pi))
+        general = plus(product(-S.Half, term) for term in terms)
+        reason = say(
+            "The log-likelihood of {omega} is {formula}. Multiply it out.", omega=names.omega(j), formula=general
         )
-        if (
-            found := solution.extras.get("discriminant", {}).get(solution.classes[j])
-        ) and not solution.problem.has_losses:
-            reason = say("The discriminant of {omega} rises with its posterior.", omega=names.omega(j))
-            general = plus(log(factor, evaluate=False) for factor in (likelihood, Prior(j + 1)))
-            yield computed(reason, Discriminant(j + 1, x), general, found, cites="zero-one-loss")
-    for one, other in geometry.neighbours(solution.costs, names.facts):
-        if (margin := geometry.margin(solution.costs, one, other, names.facts)) is not None:
-            costs = (
-                weighted_sum((cost, Likelihood(x, j)) for j, cost in enumerate(solution.costs[i], 1))
-                for i in (other, one)
-            )
-            statement = Equivalent(Gt(*costs, evaluate=False), Gt(margin.formula, 0, evaluate=False), evaluate=False)
-            reason = say(
-                "{one} beats {other} on one side of their boundary: take logs, and subtract.",
-                one=names.action(one),
-                other=names.action(other),
-            )
-            gaussian = "gaussian-linear" if margin.W is None else "gaussian-quadratic"
-            yield Claim(statement, reason, gaussian if solution.problem.kind == "vector" else None)
+    else:
+        reason = say(
+            "The features are independent, so their log-likelihoods under {omega} add up.", omega=names.omega(j)
+        )
+    yield Claim(Chain(log(likelihood, evaluate=False), formula), reason, definition=equal(likelihood, _density(model)))
+    if solution.classes[j] in solution.extras.get("discriminant", {}) and not solution.problem.has_losses:
+        reason = say("The discriminant of {omega} rises with its posterior.", omega=names.omega(j))
+        logs = plus(log(factor, evaluate=False) for factor in (likelihood, Prior(j + 1)))
+        found = solution.extras["discriminant"][solution.classes[j]]
+        yield computed(reason, Discriminant(j + 1, x), logs, found, cites="zero-one-loss")
+
+
+def _boundary(names: Names, one: int, other: int, margin: Quadric) -> Claim:
+    solution, costs = names.solution, names.solution.costs or ()
+    actions = {"one": names.action(one), "other": names.action(other)}
+    if solution.problem.criterion == "min-error":
+        sides = [Discriminant(one + 1, x), Discriminant(other + 1, x)]
+        reason = say(
+            "Subtract the discriminants. {one} is more probable than {other} where the difference is positive.",
+            **actions,
+        )
+    else:
+        savings = [tidy(theirs - ours) for ours, theirs in zip(costs[one], costs[other], strict=True)]
+        favours, opposes = ([names.facts.known(saving) for saving in savings].index(sign) for sign in (1, -1))
+        level = tidy(-savings[opposes] / savings[favours])
+        sides = [Likelihood(x, favours + 1), weighted_sum([(level, Likelihood(x, opposes + 1))])]
+        reason = say(
+            "{one} is better than {other} where the likelihood ratio is high enough. Take logs of both sides.",
+            **actions,
+        )
+    statement = in_order(Equivalent, [Gt(*sides, evaluate=False), Gt(margin.formula, 0, evaluate=False)])
+    theorem = "gaussian-linear" if margin.W is None else "gaussian-quadratic"
+    return Claim(statement, reason, theorem if solution.problem.kind == "vector" else None)
 
 
 def _is_short(names: Names) -> bool:
@@ -129,11 +153,16 @@ def _statistic_claims(names: Names, statistic: Reduction, y: Expr) -> Iterator[C
     models: Sequence[Any] = names.models
     if len(models) == 2 and (distance := names.solution.extras.get("mahalanobis")):
         shift = models[0].mean - models[1].mean
+        sigma, weights, gap = symbol("Sigma"), symbol("w"), minus(symbol("mu_1"), symbol("mu_2"))
         w = solved(models[0].cov, shift).applyfunc(tidy)
         yield Claim(
-            solves(models[0].cov, w, shift), say("The covariance matrix times {w} is the difference of the means.", w=w)
+            solves(models[0].cov, w, shift),
+            say("The weights {w} solve {equation}.", w=w, equation=equal(product(sigma, weights), gap)),
         )
-        reason = say("That vector's product with the difference is the squared Mahalanobis distance.")
+        reason = say(
+            "The squared Mahalanobis distance {formula} is their product with that difference.",
+            formula=InverseForm(gap, sigma, gap),
+        )
         yield computed(
             reason, names.free("Delta", "r"), sqrt(weighted_sum(zip(w, shift, strict=True)), evaluate=False), distance
         )
@@ -144,6 +173,22 @@ def _statistic_claims(names: Names, statistic: Reduction, y: Expr) -> Iterator[C
     else:
         reason = say("The rule depends only on this linear function, which is normal under each Gaussian.")
     yield Claim(equal(y, statistic.formula), reason, definition=equal(y, statistic.formula))
+    w = [statistic.formula.diff(one) for one in coordinates(models[0].dimension)]
+    for j, (model, law) in enumerate(zip(models, statistic.unscaled_laws, strict=True)):
+        if isinstance(law, Normal):
+            spread = weighted_sum((w[i], model.cov[i, k], w[k]) for i in range(len(w)) for k in range(len(w)))
+            moments = [
+                equal(plus(product(*pair) for pair in zip(w, model.mean, strict=True)), law.mean),
+                equal(over(spread, samples) if (samples := names.solution.problem.samples) else spread, law.sd**2),
+            ]
+            reason = say(
+                "Under {omega}, {y} has the mean {mean} and the variance {variance}.",
+                omega=names.omega(j),
+                y=y,
+                mean=law.mean,
+                variance=law.sd**2,
+            )
+            yield Claim(in_order(And, moments), reason)
 
 
 def _span(where: Any) -> Span:
