@@ -1,4 +1,4 @@
-"""Fit the polynomials behind exp, log, erfcx and the normal quantile, and write their coefficients to TARGET.
+"""Fit the polynomials behind exp, log, erf and the normal quantile, and write their coefficients to TARGET.
 
 Run it from the project's root: python scripts/fit_polynomials.py
 """
@@ -52,6 +52,10 @@ def log_rest(z):
     return 2 * (mp.atanh(mp.sqrt(z)) / mp.sqrt(z) - 1) / z if z else mp.mpf(2) / 3
 
 
+def erf_rest(z):
+    return mp.erf(mp.sqrt(z)) / mp.sqrt(z) if z else 2 / mp.sqrt(mp.pi)
+
+
 def erfcx(x):
     return mp.erfc(x) * mp.exp(x * x)
 
@@ -71,6 +75,7 @@ def fits():
     yield "EXP", "(exp(r) − 1)/r for |r| ≤ ln(2)/2", fit(exp_rest, chebyshev_nodes(-half, half), 10, 0)
     yield "POWER_OF_TWO", "2ʳ for |r| ≤ 1/2", fit(lambda r: 2**r, chebyshev_nodes(-0.5, 0.5), 10, 0)
     yield "LOG", "(2·atanh(s) − 2s)/s³ in s², for |s| ≤ 3 − 2√2", fit(log_rest, chebyshev_nodes(0, 0.02944), 6, 0)
+    yield "ERF", "erf(x)/x in x², for |x| ≤ 3/4", fit(erf_rest, chebyshev_nodes(0, 0.5625), 10, 0)
     half_line = [3 * t / (1 - t) for t in chebyshev_nodes(0, 1)]
     yield "ERFCX", "exp(x²)·erfc(x) for x ≥ 0", fit(erfcx, half_line, 9, 10)
     central = chebyshev_nodes(0.006, mp.mpf(3) / 16)

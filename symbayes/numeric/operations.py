@@ -35,7 +35,6 @@ LIBRARY = {
         for name in ("asin", "acos", "atan", "atan2", "asinh", "acosh", "atanh")
     },
     "pow": LibraryFunction("np.power", "pow"),
-    "erf": LibraryFunction("special.erf", "erf"),
     "gamma": LibraryFunction("special.gamma", "tgamma", 64),
     "loggamma": LibraryFunction("special.gammaln", "lgamma", has_inexact_zeros=True),
     "digamma": LibraryFunction("special.digamma", None, 64, has_inexact_zeros=True),
@@ -72,7 +71,7 @@ class Value:
                 return 1 if self.operands[0] is self.operands[1] else signs[0] * signs[1]
             case "neg":
                 return -signs[0]
-            case "scale" | "log1p" | "expm1":
+            case "scale" | "log1p" | "expm1" | "erf":
                 return signs[0]
             case "sub":
                 return signs[0] if signs[0] == -signs[1] else 0

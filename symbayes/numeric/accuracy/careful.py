@@ -89,7 +89,11 @@ class CarefulAnalysis(Analysis):
     def rule_lt(self, value: Value, x: Value, y: Value) -> Bound:
         # An error that is below the smallest float still leaves two equal sides in doubt.
         bound = super().rule_lt(value, x, y)
-        return bound.doubting(x.equals(y) & (self.error(x) + self.error(y) > 0.0)) if bound.doubts and x is not y else bound
+        return (
+            bound.doubting(x.equals(y) & (self.error(x) + self.error(y) > 0.0))
+            if bound.doubts and x is not y
+            else bound
+        )
 
     rule_le = rule_eq = rule_lt
 
@@ -110,6 +114,10 @@ class CarefulAnalysis(Analysis):
         flat = (self._highest(x) < -7.0) | (x - error * (2 * UNIT) > 28.0)
         bound = Bound(16, flat.where(0.0, (size * 2.0 + 2.0) * (error + size)), self._underflow(value))
         return bound.doubting(*self.beyond_first_order(error, flat))
+
+    def rule_erf(self, value: Value, x: Value) -> Bound:
+        is_flat = abs(x) - self.error(x) * (2 * UNIT) > 7.0
+        return Bound(8, absolute=is_flat.where(0.0, self.error(x) * 1.2))
 
     def rule_erfcx(self, _: Value, x: Value) -> Bound:
         relative = times(self.slack(x), 2.0 / (x + 1.0))

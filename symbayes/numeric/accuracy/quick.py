@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 
-from symbayes.numeric.accuracy.bounds import FIRST_ORDER, TOLERANCE, Analysis, Bound, is_power_of_two, plus
+from symbayes.numeric.accuracy.bounds import FIRST_ORDER, TOLERANCE, Analysis, Bound, is_power_of_two, plus, times
 from symbayes.numeric.backends.elementary import ERFC_RANGE, EXP_RANGE
 from symbayes.numeric.operations import Builder, Value, ancestors, extreme
 
@@ -60,7 +60,7 @@ class QuickAnalysis(Analysis):
 
     def may_underflow(self, x: Value) -> bool:
         if x not in self._underflows:
-            if x.name in ("add", "sub", "neg", "abs", "where", "max", "min", "log1p", "expm1"):
+            if x.name in ("add", "sub", "neg", "abs", "where", "max", "min", "log1p", "expm1", "erf"):
                 parts = x.operands[-2:]
                 is_anchored = x.name in ("add", "sub") and any(self.size(part)[0] > 2.0**-900 for part in parts)
                 found = any(map(self.may_underflow, parts)) and not is_anchored
@@ -151,6 +151,11 @@ class QuickAnalysis(Analysis):
         moved = plus(size * (bound.relative + (bound.fixed + 2) if bound.relative else bound.fixed + 2), bound.absolute)
         assert moved
         return Bound(16, (size + 1.0) * (moved + moved)).doubting(*self._varying(bound.absolute, size, ERFC_RANGE))
+
+    def rule_erf(self, _: Value, x: Value) -> Bound:
+        # It magnifies no relative error, and its slope is at most 2/√π.
+        bound = self.bounds[x]
+        return Bound(bound.fixed + 8, bound.relative, times(bound.absolute, 1.2)).doubting(*self.too_large(x))
 
     def rule_log(self, value: Value, x: Value) -> Bound:
         return super().rule_log(value, x).doubting(~(x >= SMALL), *self.too_large(x))

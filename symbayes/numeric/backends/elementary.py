@@ -118,6 +118,11 @@ def _erfc(x: Value) -> Value:
     return _reflected(x, erfcx(abs(x)) * _exp(-(x * x)))
 
 
+def _erf(x: Value) -> Value:
+    outer = 1.0 - _erfc_in_range(abs(x).apply("min", 6.0))
+    return (abs(x) >= 0.75).where((x < 0.0).where(-outer, outer), x * horner(fitted.ERF, x * x))
+
+
 def central_quantile(q: Value) -> Value:
     """Φ⁻¹(1/2 + q) for |q| ≤ 0.425."""
     w = 3 / 16 - q * q
@@ -143,6 +148,7 @@ EVERYWHERE: Rules = {
     "expm1": _expm1,
     "log": _log,
     "log1p": _log1p,
+    "erf": _erf,
     "erfc": _erfc,
     "erfcx": erfcx,
 }
@@ -155,6 +161,7 @@ IN_RANGE: Rules = {
     "expm1": _expm1_in_range,
     "log": _log_in_range,
     "log1p": _log1p_in_range,
+    "erf": _erf,
     "erfc": _erfc_in_range,
 }
 WITHOUT_POLYNOMIALS: Rules = {"polynomial": polynomial, "exp_polynomial": lambda u, c: horner(c, u).apply("exp")}

@@ -27,7 +27,7 @@ PYTHON = Language(
         **_ARITHMETIC,
         **_COMPARISONS,
         **{name: f"np.{name}({{}})" for name in ("abs", "sqrt", "floor", "exp", "expm1", "log", "log1p")},
-        **{name: f"special.{name}({{}})" for name in ("erfc", "erfcx")},
+        **{name: f"special.{name}({{}})" for name in ("erf", "erfc", "erfcx")},
         **{name: f"{function.python}({{all}})" for name, function in LIBRARY.items()},
         "and": "{} & {}",
         "or": "{} | {}",
@@ -73,7 +73,7 @@ C = Language(
     {
         **_ARITHMETIC,
         **_COMPARISONS,
-        **{name: f"{name}({{all}})" for name in ("sqrt", "floor", "exp", "expm1", "log", "log1p", "erfc")},
+        **{name: f"{name}({{all}})" for name in ("sqrt", "floor", "exp", "expm1", "log", "log1p", "erf", "erfc")},
         **{name: f"{name}({{all}})" for name in ("scale", "central_quantile", "tail_quantile")},
         **{name: f"{function.c}({{all}})" for name, function in LIBRARY.items() if function.c},
         "abs": "fabs({})",

@@ -9,7 +9,7 @@ from sympy import Add, Expr, Mul, S
 
 from symbayes.numeric.operations import Value, total
 from symbayes.numeric.rewriting import polynomials
-from symbayes.numeric.rewriting.lowering import Lowering
+from symbayes.numeric.rewriting.lowering import Lowering, is_nan
 
 MAX_CASE_SPLITS = 3
 # A quadratic whose constant term is below this loses few digits when it is expanded about zero.
@@ -65,7 +65,8 @@ class Exponents:
             return self.value(exponent.xreplace(chosen))
         (size, inside), *rest = waiting.items()
         cases = (self._by_signs(exponent, dict(rest), chosen | {size: way * inside}) for way in (-1, 1))
-        return (self.lowering.value(inside) < 0.0).where(*cases)
+        x = self.lowering.value(inside)
+        return is_nan(x).where(x, (x < 0.0).where(*cases))
 
     def _factored(self, exponent: Expr) -> Value | None:
         """A quadratic in one variable from its roots or its vertex, which keeps every digit at every offset."""

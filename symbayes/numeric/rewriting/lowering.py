@@ -167,6 +167,9 @@ class Lowering:
     def lower_Min(self, formula: Expr) -> Value:
         return extreme("min", map(self.value, formula.args))
 
+    def lower_erf(self, formula: Expr) -> Value:
+        return self.value(formula.args[0]).apply("erf")
+
     def lower_Q(self, formula: Expr) -> Value:
         return self.value(formula.args[0] / ROOT_TWO).apply("erfc") * 0.5
 

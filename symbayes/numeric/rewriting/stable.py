@@ -16,6 +16,7 @@ from symbayes.numeric.rewriting.scaling import CarefulScaling, QuickScaling
 from symbayes.numeric.rewriting.vocabulary import ROOT_TWO, complemented, multiples, standard
 
 MAX_WHOLE_POWER = 64
+MAX_CONJUGATED_OPERATIONS = 30
 LARGE_FACTORIAL = 100.0
 _EXPONENTIALS = (sympy.exp, sympy.sinh, sympy.cosh, sympy.tanh)
 _TOTAL = (*_EXPONENTIALS, Q, sympy.erf, sympy.Abs, sympy.sin, sympy.cos, sympy.atan, sympy.gamma)
@@ -31,6 +32,10 @@ def _is_general_power(formula: Expr) -> bool:
     if not formula.is_Pow:
         return False
     return not (formula.exp.is_Rational and formula.exp.q <= 2 and abs(formula.exp) <= MAX_WHOLE_POWER)
+
+
+def _is_root(formula: Expr) -> bool:
+    return bool(formula.is_Pow and formula.exp == S.Half and not formula.is_number)
 
 
 class StableLowering(Lowering):
@@ -52,7 +57,7 @@ class StableLowering(Lowering):
         if formula.is_Add:
             if (simpler := complemented(formula)) != formula:
                 return self.value(simpler)
-            if self.careful and (found := self._sum_of_logs(formula) or self._one_minus_product(formula)):
+            if self.careful and (found := self._without_cancelling(formula)):
                 return self._restricted(formula, found)
             if not (has_both_signs(formula.args) and (self.is_exponential(formula) or _tails_in(formula))):
                 return super().lower(formula)
@@ -142,6 +147,26 @@ class StableLowering(Lowering):
         excess = self.value(u - 1)
         return (abs(excess) < 0.5).where(excess.apply("log1p"), far)
 
+    def _without_cancelling(self, formula: Expr) -> Value | None:
+        return self._sum_of_logs(formula) or self._one_minus_product(formula) or self._conjugate(formula)
+
+    def _conjugate(self, formula: Expr) -> Value | None:
+        """√(x² + 1) − x as 1/(√(x² + 1) + x), where the two terms differ in sign."""
+        roots = [term for term in formula.args if any(map(_is_root, Mul.make_args(term)))]
+        if not 0 < len(roots) <= 2 or (len(roots) == 2 and len(formula.args) > 2):
+            return None
+        if formula.count_ops() > MAX_CONJUGATED_OPERATIONS or any(
+            n.exp > 4 for n in formula.atoms(sympy.Pow) if n.exp.is_Number
+        ):
+            return None
+        rest = formula - roots[0]
+        squares = [sympy.expand(roots[0] ** 2), sympy.expand(-(rest**2))]
+        if len(Add.make_args(Add(*squares))) >= sum(len(Add.make_args(square)) for square in squares):
+            return None
+        a, b = self.value(roots[0]), self.value(rest)
+        cancels = abs(a + b) < abs(b) * 0.5
+        return cancels.where(self.value(sympy.factor_terms(Add(*squares))) / (a - b), a + b)
+
     def _sum_of_logs(self, formula: Expr) -> Value | None:
         """a − ln(eᵃ + eᵇ) and ln p − ln(1 − p) as the logarithm of one ratio."""
         logs = {term: term.as_coeff_Mul() for term in formula.args}
@@ -199,8 +224,8 @@ class StableLowering(Lowering):
 
 
 def _partial_functions(formula: Expr) -> Iterator[Expr]:
-    """The parts that are not defined for all real arguments. A Piecewise answers for its own pieces."""
-    if formula.is_number or formula.is_Atom:
+    """The parts that can be undefined, arguments that are NaN among them. A Piecewise answers for its own pieces."""
+    if formula.is_number:
         return
     whole_power = formula.is_Pow and formula.exp.is_Integer and formula.exp > 0
     if not (formula.is_Add or formula.is_Mul or whole_power or isinstance(formula, _TOTAL)):

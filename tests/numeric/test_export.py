@@ -1,0 +1,99 @@
+import ctypes
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+import symbayes as sb
+from symbayes.cli.main import symbayes
+from symbayes.numeric.export.code import formula_code, rule_code
+from tests.numeric.problems import CASES, held_at, normal, problem, solved
+from tests.numeric.reference import REWRITTEN, assert_accurate, load_c, load_python, table_of
+
+
+@pytest.fixture
+def compiled(tmp_path, needs):
+    return lambda code: load_c(code, tmp_path, needs("gcc", "clang", "cc"))
+
+
+def doubles(numbers):
+    return np.ascontiguousarray(numbers, dtype=float).ctypes.data_as(ctypes.c_void_p)
+
+
+@pytest.mark.parametrize("text", REWRITTEN[::2])
+def test_a_formula_in_python_agrees_with_mpmath(text):
+    _, columns, values = table_of(text)
+    assert_accurate(load_python(formula_code(text))["f"](*columns), values)
+
+
+@pytest.mark.parametrize("text", [text for text in REWRITTEN[1::3] if "gamma_P" not in text])
+def test_a_formula_in_c_agrees_with_mpmath(text, compiled):
+    _, columns, values = table_of(text)
+    function = compiled(formula_code(text, "c")).f
+    function.restype, function.argtypes = ctypes.c_double, [ctypes.c_double] * len(columns)
+    assert_accurate([function(*point) for point in columns.T], values)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_rule_in_python_agrees_with_scipy(name):
+    case = CASES[name]
+    module = load_python(rule_code(solved(case)))
+    for question, wanted in zip(("decide", "posterior", "risk"), case.known(), strict=True):
+        np.testing.assert_allclose(module[question](case.X, **case.values), wanted, rtol=1e-9, atol=1e-300)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_rule_in_c_agrees_with_scipy(name, compiled):
+    case = CASES[name]
+    library, (decisions, posterior, _) = compiled(rule_code(solved(case), "c")), case.known()
+    for x, decision, wanted in zip(case.X, decisions, posterior, strict=True):
+        x = ["low", "mid", "high"].index(x) if isinstance(x, str) else x
+        given = [doubles(x) if np.ndim(x) else ctypes.c_double(x), *([len(x)] if case.samples == "N" else [])]
+        given += map(ctypes.c_double, case.values.values())
+        got = np.empty(len(wanted))
+        assert (library.rule_decide(*given), library.rule_posterior(*given, doubles(got))) == (decision, 0)
+        np.testing.assert_allclose(got, wanted, rtol=1e-9, atol=1e-300)
+
+
+def test_an_exported_rule_refuses_what_has_no_answer(compiled):
+    solution = solved(CASES["supports"])
+    with pytest.raises(ValueError, match="Row 1"):
+        load_python(rule_code(solution))["decide"]([1, -1])
+    with pytest.raises(ValueError, match="Row 0"):
+        load_python(rule_code(solved(CASES["parameters in cases"])))["posterior"]([1], sigma=-1)
+    assert compiled(rule_code(solution, "c")).rule_decide(ctypes.c_double(np.nan)) == -1
+
+
+def test_a_randomised_rule_is_exported_as_probabilities():
+    solution = sb.solve(problem("Poisson(rate=1)", "Poisson(rate=4)", **held_at(0.05)))
+    module = load_python(rule_code(solution))
+    assert "decide" not in module
+    assert module["probabilities"]([2, 3, 4])[:, 1] == pytest.approx([0, float(solution.randomize), 1])
+
+
+def test_names_and_titles_stay_text(compiled):
+    words = 'a"""\'\\ */ ??/\nraise SystemExit\r#error 正常 {0} \\'
+    classes = {words: {"prior": 0.5, "model": normal("lambda", 1)}, "b": {"prior": 0.5, "model": normal("int", 1)}}
+    solution = sb.solve(sb.Problem(classes, title=words, assume=["lambda < int"]))
+    module, library = load_python(rule_code(solution)), compiled(rule_code(solution, "c"))
+    assert (module["CLASSES"], module["decide"](3, lambda_=0, int_=1)) == (solution.classes, 1)
+    assert (ctypes.c_char_p * 2).in_dll(library, "rule_classes")[0].decode() == solution.classes[0]
+
+
+@pytest.mark.usefixtures("scratch_checkout")
+@pytest.mark.parametrize(
+    ("arguments", "status", "words"),
+    [
+        (["--formula", "a - b", "--args", "b, a", "--assume", "a > 0", "--name", "gap"], 0, "def gap(b, a)"),
+        (["--formula", "k*x", "--set", "k=3", "--to", "C"], 0, "double f(double x)"),
+        (["--formula", "[x, 2*x]", "--to", "c"], 0, "double out[2]"),
+        (["derivations/cell_screening.toml", "--lang", "zh"], 0, "类别"),
+        (["--formula", "gamma_Q(2.5, x)", "--to", "c"], 2, "C has no function gamma_Q"),
+        (["--formula", "x", "--name", "exp"], 2, "Try exp_"),
+        (["derivations/cell_screening.toml", "-o", "derivations/cell_screening.toml"], 2, "would replace"),
+        ([], 2, "either"),
+    ],
+)
+def test_the_command(arguments, status, words):
+    result = CliRunner().invoke(symbayes, ["export", *arguments])
+    assert (result.exit_code, words in result.output) == (status, True), result.output

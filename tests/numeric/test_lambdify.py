@@ -1,0 +1,148 @@
+import multiprocessing
+import pickle
+import tracemalloc
+from fractions import Fraction
+
+import numpy as np
+import pandas as pd
+import pytest
+import sympy
+from scipy import special
+
+import symbayes as sb
+from symbayes.numeric.accuracy.exact import AccuracyWarning
+
+x, y = sympy.symbols("x y")
+GRID = np.arange(1.0, 25.0).reshape(4, 6)
+
+
+@pytest.fixture(scope="module", params=["llvm", "numpy"])
+def ratio(request):
+    return sb.lambdify([x, y], x / (1 + y), backend=request.param)
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (1.5, 2),
+        (True, np.float32(0.25)),
+        (Fraction(1, 3), np.array(2)),
+        ([1, 2, 3], 0.5),
+        (np.arange(50, dtype=np.int8), np.arange(50, dtype=np.float32)),
+        (GRID, GRID[0]),
+        (GRID[:, :1], GRID[:1]),
+        (GRID.T, GRID.T),
+        (GRID.ravel()[::-2], GRID.ravel()[::2]),
+        (GRID.astype(">f8"), [[2]]),
+        (np.broadcast_to(3.0, 40), np.frombuffer(np.arange(40.0).tobytes())),
+        (np.empty(0), 1.0),
+        (np.empty((0, 3)), [1, 2, 3]),
+    ],
+)
+def test_any_real_input_broadcasts_as_in_numpy(ratio, first, second):
+    wanted = np.asarray(first, dtype=float) / (1 + np.asarray(second, dtype=float))
+    np.testing.assert_array_equal(ratio(first, second), wanted, strict=True)
+
+
+def test_a_pandas_column_keeps_its_index_and_a_missing_entry_is_nan(ratio):
+    column = pd.Series([2, None, 6], index=list("abc"), dtype="Int64")
+    pd.testing.assert_series_equal(ratio(column, 1), pd.Series([1, np.nan, 3], index=list("abc")))
+    np.testing.assert_array_equal(ratio(np.ma.masked_array([2, 4], [False, True]), 1), [1, np.nan])
+    with pytest.raises(sb.InputError, match="different indexes"):
+        ratio(column, column[::-1])
+
+
+def test_results_are_grouped_as_the_formulas_were():
+    matrix, (listed, named) = sb.lambdify(x, [sympy.Matrix([[x, 1], [0, 2 * x]]), (x > 1, {"k": 7})])([1, 2])
+    np.testing.assert_array_equal(matrix, [[[1, 2], [1, 1]], [[0, 0], [2, 4]]])
+    np.testing.assert_array_equal(listed, np.array([False, True]), strict=True)
+    np.testing.assert_array_equal(named["k"], [7, 7])
+    assert sb.lambdify(x, [x, -x])(2.0) == [2, -2]
+
+
+@pytest.mark.parametrize(
+    ("args", "formula", "call", "wanted"),
+    [
+        ("lambda, λ₁₂", "lambda - lambda12", (5, 2), 3),
+        ([(x, y), "z"], x * y + sympy.Symbol("z"), ((2, 3), 4), 10),
+        ([sympy.Function("f")(x), sympy.Dummy("x")], 2 * sympy.Function("f")(x), (4, 0), 8),
+        (x, sympy.Sum(x**y, (y, 0, 3)), (2,), 15),
+        ([], "pi", (), np.pi),
+        (x, sympy.Mod(x, 3) + sympy.Heaviside(x) + sympy.sign(x) + sympy.ceiling(x), (7.5,), 11.5),
+        (x, sympy.atan2(x, 2) + sympy.asinh(x) + sympy.gamma(x), (3,), np.arctan2(3, 2) + np.arcsinh(3) + 2),
+        (x, sympy.LambertW(x) + sympy.loggamma(x), (3,), special.lambertw(3).real + np.log(2)),
+    ],
+)
+def test_the_ways_that_sympy_users_call_it(args, formula, call, wanted):
+    assert sb.lambdify(args, formula, "numpy", cse=True)(*call) == pytest.approx(wanted, rel=1e-14)
+
+
+def test_arguments_may_be_named(ratio):
+    assert ratio(6, y=2) == ratio(y=2, x=6) == 2
+    with pytest.raises(TypeError, match="takes x, y"):
+        ratio(1, 2, 3)
+
+
+@pytest.mark.parametrize(
+    ("attempt", "words"),
+    [
+        (lambda: sb.lambdify(x, sympy.besselj(0, x)), "besselj"),
+        (lambda: sb.lambdify(x, sympy.Function("sin")(x)), "function sin"),
+        (lambda: sb.lambdify(x, sympy.Integral(sympy.exp(y**3), (y, 0, x))), "Integral"),
+        (lambda: sb.lambdify(x, sympy.Sum(1 / y, (y, 1, x))), "limits"),
+        (lambda: sb.lambdify(x, x + y), "holds y"),
+        (lambda: sb.lambdify(x, sympy.I * x), "not a real number"),
+        (lambda: sb.lambdify("x, x", "x"), "twice"),
+        (lambda: sb.lambdify("e", "e"), "cannot be an argument"),
+        (lambda: sb.lambdify({x, y}, x), "no order"),
+        (lambda: sb.lambdify(x, x, "mpmath"), "sympy.lambdify"),
+        (lambda: sb.lambdify(x, x, backend="nunpy"), "numpy"),
+        (lambda: sb.lambdify(x, x, threads=0), "threads"),
+        (lambda: sb.lambdify(x, x)(["1"]), "x must be a real number"),
+        (lambda: sb.lambdify(x, x)(1j), "x must be a real number"),
+        (lambda: sb.lambdify([x, y], x)([1, 2], [1, 2, 3]), "broadcast"),
+    ],
+)
+def test_bad_input_is_refused_by_name(attempt, words):
+    with pytest.raises(sb.InputError, match=words):
+        attempt()
+
+
+def test_a_value_that_cannot_be_confirmed_comes_with_a_warning():
+    with pytest.warns(AccuracyWarning, match="x = 2.0"):
+        sb.lambdify("x", "floor(exp(log(x)/2)^2 + sin(x)^2 + cos(x)^2)")(2.0)
+
+
+@pytest.mark.parametrize("backend", ["llvm", "numpy"])
+def test_a_row_does_not_depend_on_length_alignment_layout_or_threads(backend):
+    text = "log(p*Q(x)/(p*Q(x) + (1 - p)*exp(-x^2)))"
+    alone, shared = (sb.lambdify("x, p", text, backend=backend, threads=threads) for threads in (1, 3))
+    points = np.random.default_rng(0).normal(0, 12, 400_003)
+    whole = alone(points, 0.3)
+    np.testing.assert_array_equal(shared(points, 0.3), whole)
+    np.testing.assert_array_equal(shared(points[::-1], np.full(len(points), 0.3)), whole[::-1])
+    for start, length in [(1, 1), (3, 7), (5, 33), (2, 100)]:
+        np.testing.assert_array_equal(alone(points[start:][:length], 0.3), whole[start:][:length])
+    assert [alone(point, 0.3) for point in points[:50].tolist()] == whole[:50].tolist()
+
+
+def test_a_function_travels_to_other_processes():
+    import dask.array
+
+    tail, points = sb.lambdify("z", "1 - Phi(z)"), np.linspace(-3, 30, 1000)
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(tail))(points), tail(points))
+    np.testing.assert_array_equal(dask.array.from_array(points, 300).map_blocks(tail).compute(), tail(points))
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        np.testing.assert_array_equal(np.concatenate(pool.map(tail, np.split(points, 2))), tail(points))
+
+
+@pytest.mark.parametrize("backend", ["llvm", "numpy"])
+def test_memory_does_not_grow_with_the_rows(backend):
+    posterior = sb.lambdify("x", "1/(1 + exp(-x))", backend=backend, threads=1)
+    points = np.linspace(-1000, 1000, 4_000_000, dtype=np.float32)
+    posterior(points[:100])
+    tracemalloc.start()
+    result = posterior(points)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak - result.nbytes < 15e6
