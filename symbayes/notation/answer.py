@@ -38,7 +38,6 @@ class Reading:
 
     chain: tuple[Form, ...]
     asides: tuple[tuple[Form, Form], ...]
-    label: str
     read_as: str
 
 
@@ -65,26 +64,25 @@ def read_answer(text: str, scope: Scope, kind: Kind) -> Reading:
     >>> read_answer(r"P(\\omega_1|x) = 0.18/0.22 ≈ 81.8%", Scope(), "value").read_as
     '0.18/0.22 ≈ 0.818'
     """
-    whole = _with_remark(Passage.of(text, scope))
-    title, body = _without_title(whole, kind)
+    body = _without_title(_with_remark(Passage.of(text, scope)), kind)
     asides: Asides = []
+    chain = tuple(body.form(tree, kind) for tree in _trees(body, kind, asides))
+    pairs = tuple((body.form(left, "value"), body.form(right, "value")) for left, right in asides)
+    return Reading(chain, pairs, " ".join([_shown(chain), *(f"({_shown(pair)})" for pair in pairs)]))
+
+
+def _trees(body: Passage, kind: Kind, asides: Asides) -> list[Node]:
     if kind == "condition":
-        label, trees = "", [without_asides(body.tree(kind), scope, asides)]
-    elif body.has(*_OTHER_RELATIONS) or (kind != "points" and body.has("and", "or", "in")):
-        label, trees = "", [body.tree(kind)]
-    elif kind == "points":
-        label, trees = "", _points(body, asides)
-    elif kind == "matrix" and (entries := _numbered_entries(body)):
-        label, trees = "", [over("list", *entries, text="[]")]
-    elif _lists_equations(body):
-        label, trees = "", [without_asides(body.tree("condition"), scope, asides)]
-    else:
-        label, values = _values(body)
-        trees = [value.tree(kind) for value in values]
-    chain = tuple(whole.form(tree, kind) for tree in trees)
-    pairs = tuple((whole.form(left, "value"), whole.form(right, "value")) for left, right in asides)
-    shown = [_shown(chain), *(f"({_shown(pair)})" for pair in pairs)]
-    return Reading(chain, pairs, title or label, " ".join(shown))
+        return [without_asides(body.tree(kind), body.scope, asides)]
+    if body.has(*_OTHER_RELATIONS) or (kind != "points" and body.has("and", "or", "in")):
+        return [body.tree(kind)]  # of another kind than the key, which is for the checker to say
+    if kind == "points":
+        return _points(body, asides)
+    if kind == "matrix" and (entries := _numbered_entries(body)):
+        return [over("list", *entries, text="[]")]
+    if _lists_equations(body):
+        return _trees(body, "condition", asides)
+    return [value.tree(kind) for value in _values(body)]
 
 
 def _shown(chain: tuple[Form, ...]) -> str:
@@ -107,20 +105,21 @@ def _with_remark(whole: Passage) -> Passage:
     return whole
 
 
-def _without_title(whole: Passage, kind: Kind) -> tuple[str, Passage]:
+def _without_title(whole: Passage, kind: Kind) -> Passage:
     """Take off `Answer:`, a leading `=`, or the name of a set in `R₁ = (0, 1)` and `x ∈ {1, 2}`."""
     first, *rest = whole.cut(":", *EQUALS, "in")
     if not rest or rest[0].sign is None:
-        return "", whole
+        return whole
     sign, body = rest[0].sign.kind, whole.after(first)
     if not first.tokens:
-        return ("", body) if sign in EQUALS else ("", whole)
+        return body if sign in EQUALS else whole
     if not is_title(first):
-        return "", whole
-    if sign == ":" and (len(first.tokens) > 1 or first.tokens[0].name not in whole.scope.names):
-        return first.text, _without_title(body, kind)[1] if not body.has(":") else body
+        return whole
+    if sign == ":":
+        is_ratio = len(first.tokens) == 1 and first.tokens[0].kind == "name" and kind != "condition"  # a:b
+        return whole if is_ratio or body.has(":") else _without_title(body, kind)
     names_a_set = kind == "points" if sign == "in" else kind == "condition" and _starts_with_set(body)
-    return (first.text, body) if names_a_set else ("", whole)
+    return body if names_a_set else whole
 
 
 def _starts_with_set(body: Passage) -> bool:
@@ -129,12 +128,12 @@ def _starts_with_set(body: Passage) -> bool:
     return listing or tree.calls("Union", "Interval", "Complement") or tree.text in ("Reals", "EmptySet")
 
 
-def _values(chain: Passage) -> tuple[str, list[Passage]]:
-    """A chain of equalities as its label and its values."""
+def _values(chain: Passage) -> list[Passage]:
+    """The sides of a chain of equalities, without its labels."""
     sides = chain.cut(*EQUALS)
-    values = [side for at, side in enumerate(sides) if len(sides) == 1 or not is_label(side, at, len(sides))]
-    values = values or sides[-1:]
-    return "" if values[0] is sides[0] else sides[0].text, values
+    return [side for at, side in enumerate(sides) if len(sides) == 1 or not is_label(side, at, len(sides))] or sides[
+        -1:
+    ]
 
 
 def _lists_equations(body: Passage) -> bool:
@@ -159,9 +158,9 @@ def _points(body: Passage, asides: Asides) -> list[Node]:
         return _points(body.after(first), asides)
     if len(rest) == 1 and "x" in (token.name for token in first.tokens) and not is_title(first):  # x² = 4
         return [body.tree("condition")]
-    items = [_values(item)[1] for item in body.cut(",", ";", "and", "or")] if rest else [[body]]
+    items = [_values(item) for item in body.cut(",", ";", "and", "or")] if rest else [[body]]
     if sum(len(values) > 1 for values in items) == 1:  # x = 3 ± √2 ≈ 4.41, 1.59
-        lists = [_listed(side.tree("points")) for side in _values(body)[1]]
+        lists = [_listed(side.tree("points")) for side in _values(body)]
         if len({len(entries) for entries in lists}) == 1 and len(lists[0]) > 1:
             return [over("list", *entries) for entries in lists]
     points: list[Node] = []

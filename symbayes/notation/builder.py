@@ -63,6 +63,7 @@ class Builder:
         return len(node.parts) == 2 and flat and (self.kind == "condition" or (endless and self.kind != "matrix"))
 
     def build(self, node: Node) -> Basic:
+        """Each kind of node has the method of its name, below."""
         return self._placed(getattr(self, f"_{node.kind}", self._misplaced), node)
 
     def _placed(self, make: Callable[[Node], Basic], node: Node) -> Basic:

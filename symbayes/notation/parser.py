@@ -77,9 +77,10 @@ class Parser(Cursor):
 
     def _at_or(self, before: Node) -> bool:
         if self.next.kind == "|" and before.is_condition and not self.setting.in_bars:
-            self.position += self.peek(1).kind == "|" and not self.peek(1).space
+            if self.peek(1).kind == "|" and not self.peek(1).space:  # the two bars of || are one word
+                self.take()
             return True
-        return self.next.kind == "or" or (self.next.kind == "∪" and before.is_condition)
+        return self.next.kind == "or" or (self._set_operation() == "Union" and before.is_condition)
 
     def _at_and(self, before: Node) -> bool:
         sign = self.next.kind == "∩" or (self.next.kind == "&" and not self.setting.in_table)
