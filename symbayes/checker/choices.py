@@ -10,7 +10,7 @@ from symbayes.checker.comparison import Comparison
 from symbayes.checker.question import Understood
 from symbayes.checker.rounding import Tolerance
 from symbayes.checker.search.gauge import Clock
-from symbayes.messages import InputError, say
+from symbayes.messages import LANGUAGES, InputError, Message, say
 from symbayes.problem.problem import Problem
 
 MAX_CHARACTERS = 2000
@@ -130,6 +130,13 @@ def outcomes_question(outcomes: Iterable[str], key: frozenset[str]) -> ChoiceQue
 def direction_question(key: str) -> ChoiceQuestion:
     greater, less = (">", ">=", "≥", "greater", "greater than", "大于"), ("<", "<=", "≤", "less", "less than", "小于")
     return ChoiceQuestion(frozenset({key}), dict.fromkeys(greater, ">") | dict.fromkeys(less, "<"))
+
+
+def shape_question(key: str, shapes: Mapping[str, Message]) -> ChoiceQuestion:
+    """The kind of a decision surface, by its name or as a report words it."""
+    spellings = {word: name for name, words in shapes.items() for word in (name, *map(words.text, LANGUAGES))}
+    flat = ("line", "a line", "straight line", "a straight line", "plane", "a plane", "linear", "直线", "平面")
+    return ChoiceQuestion(frozenset({key}), spellings | dict.fromkeys(flat, "hyperplane"))
 
 
 def _plain(text: str) -> str:

@@ -18,24 +18,24 @@ Rivals = Callable[[str], Sequence[Question]]
 
 def diagnose(rivals: Rivals, answer: Understood, found: Comparison, tolerance: Tolerance) -> list[tuple[str, Message]]:
     """The name and hint of each slip that fits. A remote slip is named only where no common one does."""
+    names = _fitting(rivals, answer, found, tolerance, remote=False) or _fitting(rivals, answer, found, tolerance, True)
+    named = [(TOO_COARSE, found.hint or SLIPS[TOO_COARSE].hint)] if found.coarse else []
+    return [*named, *((name, SLIPS[name].hint) for name in names)][:MAX_NAMED]
 
-    def fits(rival: Question, likely: bool, clock: Clock) -> bool:
-        if not rival.may_pass(answer, tolerance):
-            return False
+
+def _fitting(rivals: Rivals, answer: Understood, found: Comparison, tolerance: Tolerance, remote: bool) -> list[str]:
+    """Those that give the answer to its last digit, or else those that come within the tolerance of it."""
+    ways = [(rank, name, each) for name in SLIPS if SLIPS[name].remote == remote for rank, each in enumerate(rivals(name))]
+    clock = Clock(MAX_SECONDS / 2, thorough=False)
+    exact, near = [], []
+    for rank, name, rival in sorted(ways, key=lambda way: way[0]):
+        if name in exact or not rival.may_pass(answer, tolerance):
+            continue
         theirs = rival.judge(answer, tolerance, clock)
-        # There are many unlikely ways to go wrong, so one of them would often come within the tolerance by chance.
-        close = theirs.matches and (likely or not theirs.loose)
         # An answer that the tolerance would pass keeps its mark unless the slip is clearly nearer.
-        return close and not (found.matches and theirs.miss >= found.miss * (1 - 1e-9))
-
-    ranks: dict[str, int] = {}
-    for remote in (False, True):
-        ways = {name: rivals(name) for name, slip in SLIPS.items() if slip.remote == remote and not ranks}
-        clock = Clock(MAX_SECONDS / 2, thorough=False)
-        for name, questions in ways.items():
-            fitting = (rank for rank, each in enumerate(questions) if fits(each, rank == 0 and not remote, clock))
-            if (first := next(fitting, None)) is not None:
-                ranks[name] = first
-    names = [TOO_COARSE] * found.coarse + sorted(ranks, key=ranks.__getitem__)
-    hints = {TOO_COARSE: found.hint} if found.hint else {}
-    return [(name, hints.get(name, SLIPS[name].hint)) for name in names[:MAX_NAMED]]
+        if theirs.matches and not (found.matches and theirs.miss >= found.miss * (1 - 1e-9)):
+            if not theirs.loose:
+                exact.append(name)
+            elif rank == 0 and not remote:  # of the many unlikely ways to go wrong, one would often be near by chance
+                near.append(name)
+    return exact or near

@@ -7,7 +7,7 @@ from typing import Any
 
 from sympy import Basic, Contains, Expr, Float, Ge, Le, Not, Rational, S, Symbol
 
-from symbayes.checker.choices import decision_question, direction_question, outcomes_question
+from symbayes.checker.choices import decision_question, direction_question, outcomes_question, shape_question
 from symbayes.checker.comparison import Comparison, undecided
 from symbayes.checker.question import Case, FormulaQuestion, Question, Understood
 from symbayes.checker.results import Asked, Best, region
@@ -32,9 +32,7 @@ def question_of(asked: Asked, key: Any) -> Question:
     if isinstance(key, Best):
         return decision_question(solution.problem, key.actions)
     if isinstance(key, str):
-        if asked.name != "direction":
-            raise InputError(say("“{ask}” is not a result that can be marked.", ask=asked.ask))
-        return direction_question(key)
+        return _word_question(asked, key)
     if asked.name == "regions" and solution.problem.kind == "outcome":
         outcomes = [outcome for cell in solution.cells for outcome in cell.where]  # type: ignore[union-attr]
         return outcomes_question(outcomes, key if isinstance(key, frozenset) else frozenset())
@@ -49,6 +47,16 @@ def in_cases(questions: Sequence[FormulaQuestion]) -> FormulaQuestion:
     """One question from those of a solution's cases."""
     names = frozenset(name for question in questions for name in question.scope.names)
     return replace(questions[0], cases=tuple(case for each in questions for case in each.cases), scope=Scope(names))
+
+
+def _word_question(asked: Asked, key: str) -> Question:
+    if asked.name == "direction":
+        return direction_question(key)
+    from symbayes.solver.vectors.surfaces import SHAPES
+
+    if not asked.ask.endswith(".kind"):
+        raise InputError(say("“{ask}” is not a result that can be marked.", ask=asked.ask))
+    return shape_question(key, SHAPES)
 
 
 def _formula_question(asked: Asked, key: Basic) -> FormulaQuestion:

@@ -59,9 +59,10 @@ def may_match(answer: Basic, key: Basic, assumptions: Assumptions, margin: float
 def sketch(formula: Basic, assumptions: Assumptions) -> Sketch | None:
     """An expression's values at fixed points, or where a condition changes along a fixed line. None if it has none."""
     if isinstance(formula, MatrixBase | FiniteSet):
-        entries = [sketch(entry, assumptions) for entry in (formula.args if formula.is_FiniteSet else formula)]
+        listed = isinstance(formula, FiniteSet)
+        entries = [sketch(entry, assumptions) for entry in (formula.args if listed else formula)]
         known = [entry for entry in entries if entry is not None]
-        ordered = sorted(set(known)) if formula.is_FiniteSet else known
+        ordered = sorted(set(known)) if listed else known
         return tuple(each for entry in ordered for each in entry) if len(known) == len(entries) else None
     if formula in (S.Infinity, S.NegativeInfinity):
         return (float(formula),)

@@ -89,7 +89,8 @@ class FormulaQuestion:
 
     def _strangers(self, reading: Reading) -> tuple[Symbol, ...]:
         names = () if self.scope.families else reading.chain[0].typed.free_symbols
-        return tuple(sorted((name for name in names if name.is_Symbol and name.name not in self.scope.names), key=str))
+        known = self.scope.names | ({"x"} if self.kind == "condition" else set())
+        return tuple(sorted((name for name in names if name.is_Symbol and name.name not in known), key=str))
 
 
 # Names the slips that reproduce an answer better than the key does, given how near the key it came.

@@ -67,7 +67,7 @@ class Asked:
     def siblings(self) -> Iterator[Any]:
         """The same result for each of the other classes or actions."""
         *above, own = self._path()
-        if above and isinstance(above[-1], Mapping):
+        if above and set(above[-1]) <= {*self.solution.classes, *self.solution.actions}:
             yield from (_as_key(other, self.ask) for other in above[-1].values() if other is not own)
 
     def of(self, solution: Solution) -> Iterator[Any]:

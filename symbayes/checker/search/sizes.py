@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice, product
 from random import Random
-from typing import Any
 
 from flint import fmpq
+from sympy import Function
 
 from symbayes.checker.search.conditions import has, subterms, variables
 from symbayes.checker.search.gauge import Gauge
@@ -76,8 +76,9 @@ def _is_entry(term: Term) -> bool:
     return term.op == "apply" and hasattr(term.value, "label")
 
 
-def _spelled(function: Any, args: Sequence[Term]) -> str:
+def _spelled(identity: str, args: Sequence[Term]) -> str:
     """An unknown function's value as the book writes it, such as P(ω₁|x)."""
+    function = Function(identity.partition(" ")[0])
     return to_unicode(function(*(symbol(repr(arg)) if arg.whole is None else arg.whole for arg in args)))
 
 
