@@ -31,7 +31,10 @@ def judge(task: Task) -> Judgement:
 
 def preview(task: Task) -> Judgement:
     """Only how the answer is read."""
-    return Judgement("undecided") if task.question.goal else _in_words(_read(task))
+    if not task.question.goal:
+        return _in_words(_read(task))
+    found = judge(task)
+    return found if found.verdict == "unreadable" else Judgement("undecided", found.reading)
 
 
 @lru_cache(maxsize=1024)

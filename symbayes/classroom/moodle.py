@@ -32,22 +32,26 @@ def files(
         name = ", ".join(question.name for question in questions)
         category = SubElement(SubElement(quiz, "question", type="category"), "category")
         _text(category, "/".join(("$course$", "top", *(part.replace("/", "//") for part in (assignment.title, name)))))
-        for index, one in enumerate((one for variant, one in solved.items() if variant.exercise == exercise), 1):
+        for index, variant in enumerate((one for one in solved if one.exercise == exercise), 1):
             entry = SubElement(quiz, "question", type="cloze")
             _text(SubElement(entry, "name"), f"{name} ({index})")
-            _text(SubElement(entry, "questiontext", format="html"), _body(questions, one, typeset))
+            _text(
+                SubElement(entry, "questiontext", format="html"),
+                _body(questions, solved[variant], typeset, variant.language),
+            )
     indent(quiz)
     return {"moodle.xml": tostring(quiz, "utf-8", xml_declaration=True)} if numeric else {}
 
 
-def _body(questions: Sequence[Question], solved: WorkedOut, typeset: Typeset) -> str:
+def _body(questions: Sequence[Question], solved: WorkedOut, typeset: Typeset, language: str) -> str:
     # Moodle's weights are whole numbers.
     scale = math.lcm(*(Fraction(question.points).denominator for question in questions))
     lines = [_without_gaps(solved.statement)]
     for question in questions:
         prompt = _without_gaps(f"<b>{escape(question.name)}</b> {typeset.prompts[question.name]}")
         lines.append(f"<p>{prompt} {_gap(question, solved.keys[question.name], scale)}</p>")
-    return "\n".join(lines)
+    advice = say("Give decimals with at least four significant digits.").text(language)
+    return "\n".join([*lines, f"<p>{advice}</p>"])
 
 
 def _gap(question: Question, key: Key, scale: int) -> str:

@@ -107,7 +107,10 @@ class Folder:
         return self.title, {}
 
     def _keep_record(self, files: Mapping[str, list[str]]) -> None:
-        write_whole(self._record_path, json.dumps({"title": self.title, "files": files}, sort_keys=True))
+        try:
+            write_whole(self._record_path, json.dumps({"title": self.title, "files": files}, sort_keys=True))
+        except InputError as error:  # the first to be written, so it is the folder that is at fault
+            raise InputError(error.message).at(self.path) from None
 
     @property
     def _record_path(self) -> Path:

@@ -76,6 +76,11 @@ def rows_by_student(
     return list(found.values())
 
 
+def passed_over(row: Row) -> Message:
+    label = next(filter(None, row.cells))[:40]
+    return say("Line {line} (“{label}”) is not a student, and was passed over.", line=row.line, label=label)
+
+
 def _student_rows(table: Table, columns: Mapping[str, int], notes: list[Message]) -> list[Row]:
     identity = [index for role, index in columns.items() if role not in ("time", "attempt")]
     kept: list[Row] = []
@@ -85,9 +90,7 @@ def _student_rows(table: Table, columns: Mapping[str, int], notes: list[Message]
         if is_summary and label.casefold() == "points possible":  # in a Canvas gradebook, settings come before it
             kept = [earlier for earlier in kept if any(earlier.cells[index] for index in identity)]
         elif is_summary or row.cells == table.header.cells:
-            notes.append(
-                say("Line {line} (“{label}”) is not a student, and was passed over.", line=row.line, label=label)
-            )
+            notes.append(passed_over(row))
         else:
             kept.append(row)
     return kept

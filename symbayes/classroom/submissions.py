@@ -1,26 +1,19 @@
 """A class's answers, read from an export, with the assignment's rule for repeated attempts applied."""
 
-import html
-import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain
 from pathlib import Path
 
 from symbayes.classroom.assignment import Assignment
+from symbayes.classroom.cells import answers_in
 from symbayes.classroom.chronology import Chronology
 from symbayes.classroom.columns import answer_columns, fit, student_columns
-from symbayes.classroom.spoiled import spoiled
-from symbayes.classroom.students import Student, rows_by_student
+from symbayes.classroom.students import Student, passed_over, rows_by_student
 from symbayes.files.tables import Row, Table, read_table
 from symbayes.messages import InputError, Message, say
 
 MAX_ROWS = 50_000
-
-_DECIMAL_COMMA = re.compile(r"(?<![\d,])0,\d\d")
-_DECIMAL_POINT = re.compile(r"\d\.\d")
-_EITHER = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}%?")
 
 
 @dataclass(frozen=True)
@@ -53,15 +46,14 @@ def read_export(assignment: Assignment, path: Path, sheet: str | None = None) ->
     try:
         answers = list(answer_columns(assignment.questions, table).values())
         columns = student_columns(named, table, answers)
-        chronology, submissions = Chronology(table, columns), []
-        typed = _with_decimal_points(
-            {row: [_answer(row.cells[index]) for index in answers] for row in table.rows}, notes
-        )
+        table = _without_strays(table, [*answers, *columns.values()], notes)
+        chronology, typed = Chronology(table, columns), answers_in(table.rows, answers, notes)
+        submissions = []
         for student, rows in _students(table, columns, "id" in named, notes):
             # An attempt that was opened and left empty does not displace a real one.
             real = [row for row in rows if any(typed[row])] or rows[:1]
             counting = _counting(real, assignment.attempts, chronology, notes)
-            attempts = tuple(Attempt(row.line, tuple(typed[row])) for row in counting)
+            attempts = tuple(Attempt(row.line, typed[row]) for row in counting)
             submissions.append(Submission(student, attempts, tuple(row.line for row in rows)))
     except InputError as error:
         raise error.at(path) from None
@@ -86,6 +78,13 @@ def read_roster(assignment: Assignment, path: Path, sheet: str | None = None) ->
     return [student for student, _ in students], notes
 
 
+def _without_strays(table: Table, columns: Sequence[int], notes: list[Message]) -> Table:
+    """Without the rows, such as a footnote, that have nothing in any column that is read."""
+    is_stray = {row: not any(row.cells[index] for index in columns) for row in table.rows}
+    notes += (passed_over(row) for row in table.rows if is_stray[row])
+    return replace(table, rows=tuple(row for row in table.rows if not is_stray[row]))
+
+
 def _students(
     table: Table, columns: Mapping[str, int], names_are_ids: bool, notes: list[Message]
 ) -> list[tuple[Student, list[Row]]]:
@@ -107,30 +106,3 @@ def _counting(rows: Sequence[Row], rule: str, chronology: Chronology, notes: lis
         return rows
     ordered = chronology.in_order(rows, notes)
     return ordered[:1] if rule == "first" else ordered[-1:]
-
-
-def _with_decimal_points(typed: dict[Row, list[str]], notes: list[Message]) -> dict[Row, list[str]]:
-    """2,499 alone is ambiguous. It is a decimal where the whole table, or the student, writes only decimal commas."""
-
-    def uses_commas(answers: Iterable[str]) -> bool:
-        numbers = " ".join(answer for answer in answers if not spoiled(answer))
-        return bool(_DECIMAL_COMMA.search(numbers)) and not _DECIMAL_POINT.search(numbers)
-
-    ambiguous = [row for row, answers in typed.items() if any(map(_EITHER.fullmatch, answers))]
-    everyone = bool(ambiguous) and uses_commas(chain.from_iterable(typed.values()))
-    settled = [row for row in ambiguous if everyone or uses_commas(typed[row])]
-    if settled:
-        notes.append(
-            say("Numbers such as 2,499 are read as decimals where the other answers have only decimal commas.")
-        )
-    return typed | {
-        row: [answer.replace(",", ".") if _EITHER.fullmatch(answer) else answer for answer in typed[row]]
-        for row in settled
-    }
-
-
-def _answer(cell: str) -> str:
-    if cell.startswith(("<p>", "<p ", "<div")):  # from a platform's rich-text box
-        lines = re.sub(r"</p>|</div>|<br ?/?>", "\n", cell)
-        cell = html.unescape(re.sub(r"</?(p|div|span|b|i|em|strong)( [^<>]*)?>", "", lines)).strip()
-    return "" if cell == "-" else cell  # Moodle's mark for no answer

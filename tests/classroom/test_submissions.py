@@ -106,6 +106,7 @@ def test_an_empty_or_unsubmitted_attempt_displaces_none(tmp_path):
         ("id,1a,2\n7,x,y\nTotal,1,2\n", ["7"], "Line 3 (“Total”) is not a student"),
         ("id,1a,2\n7,x,y\nid,1a,2\n8,x,y\n", ["7", "8"], "Line 3 (“id”) is not a student"),
         ("id,1a,2\n7,x,y\n8,x", ["7", "8"], "Lines 3 end early"),
+        ("note,id,1a,2\n,7,x,y\nExported on Monday,,,\n", ["7"], "Line 3 (“Exported on Monday”) is not"),
         ("id,1a,2\n007,x,y\n7,x,y\n", ["007", "7"], "may be one student"),
         ("id,time,1a,2\n7,later,x,y\n7,sooner,x,y\n", ["7"], "cannot be read"),
     ],
@@ -122,6 +123,9 @@ def test_nothing_is_dropped_in_silence(tmp_path, text, students, note):
         ("7;1,091;x\n8;0,82;09.11.2027", "1.091"),
         ("7;1,091;x<0,82\n8;0.82;x", "1.091"),
         ("7;1,091;x\n8;0,82;0.5", "1,091"),
+        ("7;x < 1,091;0,82", "x < 1.091"),
+        ("7;(1,091);0,82", "(1,091)"),
+        ("7;1,091;(0,82)", "1,091"),
     ],
 )
 def test_other_decimals_settle_an_ambiguous_comma(tmp_path, rows, read):
