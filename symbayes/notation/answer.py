@@ -116,7 +116,8 @@ def _without_title(whole: Passage, kind: Kind) -> Passage:
     if not is_title(first):
         return whole
     if sign == ":":
-        is_ratio = len(first.tokens) == 1 and first.tokens[0].kind == "name" and kind != "condition"  # a:b
+        kinds = [token.kind for token in whole.tokens]
+        is_ratio = kinds[1] == ":" and (first.tokens[0].name in whole.scope.names or kinds == ["name", ":", "name"])
         return whole if is_ratio or body.has(":") else _without_title(body, kind)
     names_a_set = kind == "points" if sign == "in" else kind == "condition" and _starts_with_set(body)
     return body if names_a_set else whole
