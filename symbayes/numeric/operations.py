@@ -235,6 +235,13 @@ def _undone(value: Value, name: str) -> Value | None:
     return value.operands[0] if value.name == name else None
 
 
+def is_power_of_two(value: Value) -> bool:
+    """Whether this is always zero or a power of two, so that multiplying by it loses no digit."""
+    if value.name in ("where", "neg"):
+        return all(map(is_power_of_two, value.operands[-2:]))
+    return value.name == "constant" and value.data[1] and abs(math.frexp(value.data[0])[0]) in (0, 0.5)
+
+
 def total(values: Iterable[Value]) -> Value:
     return reduce(operator.add, values)
 

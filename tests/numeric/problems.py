@@ -69,14 +69,18 @@ def solved(case):
 
 
 CASES = {
-    "normal, rejection": Case([normal(0, 1), normal(2, 1.5)], [stats.norm(0, 1).logpdf, stats.norm(2, 1.5).logpdf], LINE, losses=REJECT),
+    "normal, rejection": Case(
+        [normal(0, 1), normal(2, 1.5)], [stats.norm(0, 1).logpdf, stats.norm(2, 1.5).logpdf], LINE, losses=REJECT
+    ),
     "far offset": Case(
         [normal(10**9, 1), normal(10**9 + 1, 1), normal(0, 1)],
         [stats.norm(mean).logpdf for mean in (1e9, 1e9 + 1, 0)],
         [1e9 - 30, 1e9 + 0.25, 1e9 + 1.5, 3.0],
         [0.5, 0.3, 0.2],
     ),
-    "many classes": Case([normal(k, 1) for k in range(10)], [stats.norm(k).logpdf for k in range(10)], LINE, [0.1] * 10),
+    "many classes": Case(
+        [normal(k, 1) for k in range(10)], [stats.norm(k).logpdf for k in range(10)], LINE, [0.1] * 10
+    ),
     "supports": Case(
         ["Uniform(low=0, high=2)", "Gamma(shape=3, rate=1)"],
         [stats.uniform(0, 2).logpdf, stats.gamma(3).logpdf],

@@ -29,13 +29,19 @@ def test_every_kind_of_problem_agrees_with_scipy(name, backend):
     np.testing.assert_allclose(rule.risk(case.X, **case.values), risk, rtol=1e-9, atol=1e-300)
 
 
-@BACKENDS
-def test_many_dimensions_agree_with_scipy_whatever_the_batch(backend):
-    generator, size = np.random.default_rng(2), 34
-    means, factors = generator.integers(-9, 9, (3, size)) / 10 + 1000, generator.integers(-2, 3, (3, size, 2 * size))
+@pytest.fixture(scope="module")
+def wide():
+    generator, size = np.random.default_rng(2), 39
+    means, factors = generator.integers(-9, 9, (2, size)) / 10 + 1000, generator.integers(-2, 3, (2, size, 2 * size))
     covs = factors @ factors.mT
     models = [MultivariateNormal(formula(mean), formula(cov)) for mean, cov in zip(means, covs, strict=True)]
-    rule, X = sb.classifier(sb.solve(problem(*models)), backend=backend), generator.normal(1000, 5, (70, size))
+    return means, covs, sb.solve(problem(*models)), generator.normal(1000, 5, (70, size))
+
+
+@BACKENDS
+def test_many_dimensions_agree_with_scipy_whatever_the_batch(wide, backend):
+    means, covs, solution, X = wide
+    rule = sb.classifier(solution, backend=backend)
     logs = np.transpose([stats.multivariate_normal(mean, cov).logpdf(X) for mean, cov in zip(means, covs, strict=True)])
     np.testing.assert_allclose(rule.posterior(X), special.softmax(logs, axis=1), rtol=1e-9)
     np.testing.assert_array_equal(rule.decide(X), logs.argmax(axis=1))

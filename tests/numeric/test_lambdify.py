@@ -77,6 +77,10 @@ def test_the_ways_that_sympy_users_call_it(args, formula, call, wanted):
     assert sb.lambdify(args, formula, "numpy", cse=True)(*call) == pytest.approx(wanted, rel=1e-14)
 
 
+def test_a_plain_quotient_is_rounded_once():
+    assert sb.lambdify("x, y", ["x/10", "x/y"])(3, 10) == [0.3, 0.3]
+
+
 def test_arguments_may_be_named(ratio):
     assert ratio(6, y=2) == ratio(y=2, x=6) == 2
     with pytest.raises(TypeError, match="takes x, y"):

@@ -44,7 +44,7 @@ def test_what_still_cancels_is_computed_exactly(text, backend):
         ("1/x", [0], [INF]),
         ("x^x", [-2, -0.5, 0], [0.25, NAN, 1]),
         ("1 - (1 - x)^100", [0, 1, 2], [0, 1, 0]),
-        ("exp(sqrt(x))/(exp(sqrt(x)) + exp(sqrt(x) + log(3)))", [4, -4, NAN], [0.25, NAN, NAN]),
+        ("exp(sqrt(x))/(exp(sqrt(x)) + exp(sqrt(x) + 1))", [4, -4, NAN], [1 / (1 + np.e), NAN, NAN]),
         ("log(exp(x) - 2) - log(exp(x) - 3)", [0], [NAN]),
         ("x*x*x*1e300", [1e-200], [1e-300]),
         ("x/(x + 1e308)", [1e308], [0.5]),

@@ -46,13 +46,6 @@ def times(term: Value | None, factor: Operand) -> Value | None:
     return term * factor if term else None
 
 
-def is_power_of_two(value: Value) -> bool:
-    """Whether this is always zero or a power of two, so that multiplying by it loses no digit."""
-    if value.name in ("where", "neg"):
-        return all(map(is_power_of_two, value.operands[-2:]))
-    return value.name == "constant" and value.data[1] and abs(math.frexp(value.data[0])[0]) in (0, 0.5)
-
-
 class Analysis:
     """The rules that the quick and the careful analysis share. `rule_x` bounds the operation named x."""
 

@@ -11,12 +11,11 @@ from symbayes.numeric.accuracy.bounds import (
     UNIT,
     Analysis,
     Bound,
-    is_power_of_two,
     plus,
     times,
 )
 from symbayes.numeric.backends.elementary import SCALE_RANGE
-from symbayes.numeric.operations import Value
+from symbayes.numeric.operations import Value, is_power_of_two
 
 
 def _is_short(x: Value) -> Value:

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 
-from symbayes.numeric.accuracy.bounds import FIRST_ORDER, TOLERANCE, Analysis, Bound, is_power_of_two, plus, times
+from symbayes.numeric.accuracy.bounds import FIRST_ORDER, TOLERANCE, Analysis, Bound, plus, times
 from symbayes.numeric.backends.elementary import ERFC_RANGE, EXP_RANGE
-from symbayes.numeric.operations import Builder, Value, ancestors, extreme
+from symbayes.numeric.operations import Builder, Value, ancestors, extreme, is_power_of_two
 
 SMALL = 2.0**-1000
 MODERATE = 2.0**10

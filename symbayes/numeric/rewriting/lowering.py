@@ -11,7 +11,7 @@ import sympy
 from sympy import Expr, S
 
 from symbayes.messages import InputError, say
-from symbayes.numeric.operations import LIBRARY, Builder, Value, extreme, horner, total
+from symbayes.numeric.operations import LIBRARY, Builder, Value, extreme, horner, is_power_of_two, total
 from symbayes.numeric.rewriting import polynomials
 from symbayes.numeric.rewriting.vocabulary import ROOT_TWO
 
@@ -117,12 +117,12 @@ class Lowering:
         return self.value(x).apply("polynomial", data=tuple(map(float, found)))
 
     def lower_Mul(self, formula: Expr) -> Value:
-        factors = sympy.Mul.make_args(formula)
-        number = sympy.Mul(*(factor for factor in factors if factor.is_number))
+        factors = [factor for factor in formula.args if not factor.is_number]
+        number = sympy.Mul(*(factor for factor in formula.args if factor.is_number))
+        if number.is_Rational and abs(number.p) == 1 and factors[0].is_Symbol and len(factors) == 1:
+            return self._divided(self.value(factors[0]), self.value(1 / number))
         above, below = [self.value(abs(number) if number.is_Number else number)], []
         for factor in factors:
-            if factor.is_number:
-                continue
             if factor.is_Pow and factor.exp.is_Number and factor.exp.is_negative:
                 below.append(self.value(factor.base if factor.exp == -1 else factor.base**-factor.exp))
             else:
@@ -130,16 +130,21 @@ class Lowering:
         result = self.ratio(above, below)
         return -result if number.is_Number and number.is_negative else result
 
+    def _divided(self, x: Value, whole: Value) -> Value:
+        """3/10 is 0.3, and 3·0.1 is not."""
+        return x * (1 / whole.data[0]) if is_power_of_two(whole) else x / whole
+
     def ratio(self, above: Sequence[Value], below: Sequence[Value]) -> Value:
         def product(values: Iterable[Value]) -> Value:
             return reduce(operator.mul, sorted(values, key=self.varies), self.builder.constant(1.0))
 
         # A logarithm takes long, and a division by an input need not wait for it.
         is_early = not self.careful and all(x.name == "input" for x in below) and any(x.name == "log" for x in above)
-        if any(map(self.varies, below)) and not is_early:
-            return product(above) / product(below)
         late = [value for value in above if (value.name == "log" if is_early else self.varies(value))]
-        return product(value for value in above if value not in late) / product(below) * product(late)
+        early = product(value for value in above if value not in late)
+        if early.number == 1 or (any(map(self.varies, below)) and not is_early):
+            return product(above) / product(below)
+        return early / product(below) * product(late)
 
     def lower_Pow(self, formula: Expr) -> Value:
         """A power that is whole or half of a whole. The others are exponentials."""
