@@ -37,6 +37,8 @@ def grade(assignment_file: Path, answers: Path, out: Path, options: Options, pro
         assignment = read_assignment(assignment_file)
         export = read_export(assignment, answers, options.sheet)
         workers.hire(1 + _distinct(export) // TASKS_PER_WORKER)
+        from symbayes.files.workbook import workbook_bytes  # slow to import, so that is done while the workers start
+
         folder = Folder(out, "grade", assignment.title, options.overwrite)
         folder.check()
         students = [submission.student for submission in export.submissions]
@@ -53,7 +55,9 @@ def grade(assignment_file: Path, answers: Path, out: Path, options: Options, pro
         marks = replace(marks, notes=(*notes, *_repeats(assignment, export), *rulings.notes(), *doubts(summaries)))
         keys = _keys(marks, workers, options.show_key)
 
-    files = _tables(marks) | {"summary.html": pages.summary(marks, summaries, keys, typeset)}
+    files = _tables(marks)
+    files["gradebook.xlsx"] = workbook_bytes({say("Gradebook").text(options.language): gradebook.gradebook(marks)})
+    files["summary.html"] = pages.summary(marks, summaries, keys, typeset)
     for script in marks.scripts:
         page = pages.feedback(assignment, script, keys if options.show_key else {}, typeset, options.language)
         files[f"feedback/{file_name(script.student.id)}.html"] = page
@@ -84,12 +88,8 @@ def _keys(marks: Marks, workers: Workers, of_variants: bool) -> Mapping[Task, Ke
 
 
 def _tables(marks: Marks) -> dict[str, bytes]:
-    from symbayes.files.workbook import workbook_bytes
-
-    book = gradebook.gradebook(marks)
     files = {
-        "gradebook.csv": csv_bytes(book),
-        "gradebook.xlsx": workbook_bytes({say("Gradebook").text(marks.language): book}),
+        "gradebook.csv": csv_bytes(gradebook.gradebook(marks)),
         "evidence.csv": csv_bytes(gradebook.evidence(marks)),
         "canvas.csv": csv_bytes(gradebook.canvas(marks)),
         "moodle.csv": csv_bytes(gradebook.moodle(marks)),

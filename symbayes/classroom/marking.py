@@ -61,7 +61,10 @@ class Marker:
 
     def _check(self, tasks: Iterable[Task]) -> None:
         # A worker keeps its last few solutions, so the answers under one set of numbers go together.
-        new = sorted((task for task in dict.fromkeys(tasks) if task not in self._found), key=lambda task: task.values)
+        new = sorted(
+            (task for task in dict.fromkeys(tasks) if task not in self._found),
+            key=lambda task: (task.values, task.question.name),
+        )
         self._workers.hire(1 + len(new) // TASKS_PER_WORKER)
         self._found |= zip(
             new, self._workers.each(jobs.judge, new, jobs.MAX_ANSWER_SECONDS, self._progress), strict=True

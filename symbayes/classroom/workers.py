@@ -23,6 +23,8 @@ from symbayes.messages import InputError, say
 MAX_START_SECONDS = 120
 MAX_FALSE_STARTS = 3
 BATCH = 32
+REPORT_SECONDS = 0.05  # a message for every result would cost a tenth of the time
+COLLECT_AFTER = 100_000  # allocations; at the default of 700, the collector walks SymPy's objects again and again
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -39,7 +41,7 @@ class _Worker:
     pipe: Connection
     deadline: float
     ready: bool = False
-    batch: deque[int] = field(default_factory=deque)  # the first of these tasks is the one that is running
+    batch: deque[int] = field(default_factory=deque)  # the tasks that it has not reported on
 
 
 @dataclass
@@ -49,8 +51,16 @@ class _Run(Generic[Task, Result]):
     seconds: float
     waiting: deque[int]
     results: dict[int, Result | InputError] = field(default_factory=dict)
+    suspects: list[int] = field(default_factory=list)
     retried: set[int] = field(default_factory=set)
     false_starts: int = 0
+
+    def take(self, workers: int, from_end: bool) -> list[int]:
+        """The next batch. Neighbouring tasks share their set-up, so workers keep apart by starting at both ends."""
+        if self.suspects:
+            return [self.suspects.pop()]
+        size = max(1, min(BATCH, len(self.waiting) // (2 * workers)))
+        return [self.waiting.pop() if from_end else self.waiting.popleft() for _ in range(size)]
 
 
 class Workers:
@@ -108,10 +118,9 @@ class Workers:
         return [run.results[index] for index in range(len(tasks))]
 
     def _hand_out(self, run: _Run[Any, Any]) -> None:
-        for worker in self._workers:
-            if worker.ready and not worker.batch and run.waiting:
-                size = max(1, min(BATCH, len(run.waiting) // (4 * len(self._workers))))
-                worker.batch.extend(run.waiting.popleft() for _ in range(size))
+        for position, worker in enumerate(self._workers):
+            if worker.ready and not worker.batch and (run.waiting or run.suspects):
+                worker.batch.extend(run.take(len(self._workers), from_end=bool(position % 2)))
                 worker.deadline = time.monotonic() + run.seconds
                 with suppress(OSError):  # a process that has died is noticed when it is read
                     worker.pipe.send((run.job, [run.tasks[index] for index in worker.batch]))
@@ -124,29 +133,33 @@ class Workers:
             if worker.pipe in spoken:
                 self._receive(worker, run)
             elif time.monotonic() >= worker.deadline:
-                self._lose(worker, run, JobLost(say("Checking this took over {seconds} seconds.", seconds=run.seconds)))
+                self._lose(worker, run, timed_out=True)
 
     def _receive(self, worker: _Worker, run: _Run[Any, Any]) -> None:
         try:
-            result = worker.pipe.recv()
+            results = worker.pipe.recv()
         except (EOFError, OSError):
-            # Something else may have ended the process, so the task is blamed only the second time.
-            again = bool(worker.batch) and worker.batch[0] in run.retried
-            run.retried.update(list(worker.batch)[:1])
-            self._lose(worker, run, JobLost(say("Checking this ended the checker's process.")) if again else None)
+            self._lose(worker, run, timed_out=False)
             return
-        if worker.ready:
+        for result in results:
             run.results[worker.batch.popleft()] = result
         worker.ready, worker.deadline = True, time.monotonic() + run.seconds
 
-    def _lose(self, worker: _Worker, run: _Run[Any, Any], blame: JobLost | None) -> None:
+    def _lose(self, worker: _Worker, run: _Run[Any, Any], timed_out: bool) -> None:
+        """Any task of the batch may be at fault, or something else may have ended the process: try each by itself."""
         self._dismiss(worker)
         run.false_starts += not worker.ready
         if run.false_starts >= MAX_FALSE_STARTS:
             raise InputError(say("A worker process could not start. Check the free memory, and try --jobs 1."))
-        if blame and worker.batch:
-            run.results[worker.batch.popleft()] = blame
-        run.waiting.extendleft(reversed(worker.batch))
+        if len(worker.batch) == 1 and timed_out:
+            run.results[worker.batch[0]] = JobLost(
+                say("Checking this took over {seconds} seconds.", seconds=run.seconds)
+            )
+        elif len(worker.batch) == 1 and worker.batch[0] in run.retried:
+            run.results[worker.batch[0]] = JobLost(say("Checking this ended the checker's process."))
+        else:
+            run.suspects += worker.batch
+            run.retried.update(worker.batch)
 
     def _dismiss(self, worker: _Worker) -> None:
         self._workers.remove(worker)
@@ -158,15 +171,20 @@ class Workers:
 def _work(pipe: Connection, modules: Sequence[str]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     threading.Thread(target=_end_with_parent, daemon=True).start()
+    gc.set_threshold(COLLECT_AFTER)
     for module in modules:
         import_module(module)
-    gc.freeze()  # the collector would otherwise walk all of SymPy again and again
+    gc.freeze()
     with suppress(EOFError, OSError):
-        pipe.send(None)
+        pipe.send([])
         while True:
             job, tasks = pipe.recv()
-            for task in tasks:
-                pipe.send(_outcome(job, task))
+            results, sent = [], time.monotonic()
+            for count, task in enumerate(tasks, 1):
+                results.append(_outcome(job, task))
+                if count == len(tasks) or time.monotonic() - sent > REPORT_SECONDS:
+                    pipe.send(results)
+                    results, sent = [], time.monotonic()
 
 
 def _outcome(job: Callable[[Task], Result], task: Task) -> Result | InputError:

@@ -19,7 +19,7 @@ def test_a_hang_a_crash_and_an_error_cost_only_their_own_results():
     counts = []
     with Workers(limit=2) as workers:
         workers.hire(2)
-        results = workers.each(operator.call, tasks, 1.5, lambda done, total: counts.append((done, total)))
+        results = workers.each(operator.call, tasks, 1, lambda done, total: counts.append((done, total)))
     lost = {index: str(result) for index, result in enumerate(results) if isinstance(result, JobLost)}
     assert list(lost) == [3, 50, 51]
     assert ("took over" in lost[3], "ended the checker's process" in lost[50], "ValueError" in lost[51]) == (True,) * 3
