@@ -125,7 +125,8 @@ def _without_title(whole: Passage, kind: Kind) -> Passage:
 
 def _starts_with_set(body: Passage) -> bool:
     tree = body.tree("condition")
-    listing = tree.kind == "list" and bool(tree.text) and (len(tree.parts) > 1 or tree.is_condition)
+    builds_set = tree.is_condition and body.tokens[0].kind in ("{", "\\{")
+    listing = builds_set or (tree.kind == "list" and bool(tree.text) and len(tree.parts) > 1)
     return listing or tree.calls("Union", "Interval", "Complement") or tree.text in ("Reals", "EmptySet")
 
 

@@ -59,10 +59,18 @@ def entries(table: tuple[Node, ...]) -> tuple[Node, ...]:
 
 def _row(parser: "Parser", spaces: bool) -> Node:
     parser.setting = replace(parser.setting, spaces_separate=spaces)
-    items = [parser.statement()]
+    items = [_with_infix(parser, parser.statement())]
     while parser.accept(",") or (spaces and _at_spaced_entry(parser)):
         items.append(parser.statement())
     return over("list", *items, text="[]")
+
+
+def _with_infix(parser: "Parser", above: Node) -> Node:
+    r"""Plain TeX's {a \over b} and {n \choose k}."""
+    if not (word := parser.accept("over", "choose")):
+        return above
+    below = parser.total()
+    return over("product", above, over("reciprocal", below)) if word.kind == "over" else call("binomial", above, below)
 
 
 def _at_spaced_entry(parser: "Parser") -> bool:
@@ -91,10 +99,6 @@ def braces(parser: "Parser") -> Node:
     is_set = closing != "}" or not script
     with parser.nested(Setting(commas_separate=is_set and parser.kind != "value")):
         entries = (parser.statement(),) if _accept_set_builder(parser) else _row(parser, spaces=False).parts
-        if len(entries) == 1 and (word := parser.accept("over", "choose")):
-            below = parser.total()
-            quotient = over("product", entries[0], over("reciprocal", below))
-            entries = (quotient if word.kind == "over" else call("binomial", entries[0], below),)
     parser.close(opening, closing)
     return parser.since(opening, "list", *entries, text="{}")
 

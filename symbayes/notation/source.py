@@ -70,6 +70,7 @@ _MARKUP: tuple[_Rewrite, ...] = (
     (r"\\\\(?:\[[\d.]+(?:pt|ex|em|mm)\])?", r"\\cr "),
     (r"\\(?:left|[Bb]igg?l)\s*(?:\||\\l?vert(?![A-Za-z]))", rf"\\lvert{GAP}"),
     (r"\\(?:right|[Bb]igg?r)\s*(?:\||\\r?vert(?![A-Za-z]))", rf"\\rvert{GAP}"),
+    (r"(?<=\.)(\d{1,30})\\(?:mathrm|text)\{[eE](?:\}\{(-\d+)\}|\}(-\d+)|(-\d+)\})", r"\1e\2\3\4"),
     (_STYLES + r"\s*\{([^{}+*/^−-]*)\}", rf"{GAP}\1{GAP}"),
     (f"{_STYLES}|{_SIZES}", GAP),
     (r"\\(?:[,;:> ]|(?:q?quad|space|thinspace|enspace)(?![A-Za-z]))", " "),

@@ -143,7 +143,9 @@ class _Scanner:
     def word(self, word: str) -> None:
         end = self.position + len(word)
         called = self.match(_CALLED)
-        if called and called[0] not in self.scope.names and (function := function_named(called[0])):
+        if word.casefold() == "union" and self.tokens and self.tokens[-1].kind in (")", "]"):
+            self.emit("∪", word, end)
+        elif called and called[0] not in self.scope.names and (function := function_named(called[0])):
             self.emit("function", function, called.end())
         elif word in _JOINERS and self.between_relations(end):
             self.emit("or", word, end)

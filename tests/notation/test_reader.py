@@ -31,7 +31,7 @@ SPELLINGS = [
         Rational(409, 500),
         r"0.818 ¦ .818 ¦ 0,818 ¦ 0{,}818 ¦ 81.8% ¦ 81.8\% ¦ ８１．８％ ¦ 8.18e-1 ¦ 8.18×10⁻¹ ¦ 0.818。 ¦ **0.818**",
     ),
-    (Rational(27, 20000), r"1.35E−3 ¦ 1.35 e-3 ¦ 1.35x10^-3 ¦ 1.35\times 10^{-3} ¦ 1.35*10**(-3)"),
+    (Rational(27, 20000), r"1.35E−3 ¦ 1.35\mathrm{e}{-3} ¦ 1.35 e-3 ¦ 1.35x10^-3 ¦ 1.35\times 10^{-3} ¦ 1.35*10**(-3)"),
     (S(1000000), "1,000,000 ¦ 1e6 ¦ 10^6"),
     (Rational(3, 2), r"1,5 ¦ 1½ ¦ 3÷2 ¦ ³⁄₂ ¦ \dfrac32 ¦ {3 \over 2} ¦ Rational(3, 2) ¦ $\boxed{\frac{3}{2}}$"),
     (S(8), r"2³ ¦ 2**3 ¦ 2^{3} ¦ pow(2, 3) ¦ \sqrt[3]{512} ¦ 2(4)"),
@@ -78,6 +78,8 @@ SPELLINGS = [
     (Matrix([[half, 0], [0, 1]]), r"diag(1/2, 1) ¦ \begin{bmatrix}2&0\\0&1\end{bmatrix}^{-1} ¦ [[1, 0], [0, 2]]/2"),
     (Matrix([2, -1]), r"\left[\begin{matrix}2\\-1\end{matrix}\right] ¦ \langle 2, -1\rangle ¦ [2, -1]^t"),
     (Or(x < 0, x > 0), r"x ∈ R\{0} ¦ x \in \mathbb{R}\setminus\{0\}"),
+    (log(a / b), r"\ln{a \over b}"),
+    (Interval(0, 1) | Interval(2, 3), "[0, 1] union [2, 3] ¦ Union(Interval(0, 1), Interval(2, 3))"),
     (E, r"e ¦ exp(1) ¦ \mathrm e"),
 ]
 
