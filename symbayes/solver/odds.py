@@ -1,4 +1,4 @@
-"""What a table of costs settles by itself: which actions are dominated, and with two classes, the odds that each needs."""
+"""What a table of costs settles by itself: the dominated actions, and with two classes, the odds that each needs."""
 
 from dataclasses import dataclass
 from functools import cmp_to_key
@@ -33,7 +33,7 @@ def bands(costs: Table, facts: Facts) -> tuple[Band, ...]:
         winner = min(scores, key=cmp_to_key(order))
         return tuple(i for i in scores if not order(i, winner))
 
-    found, low = [], S.Zero
+    found, low = list[Band](), S.Zero
     best = least({i: (height, slope) for i, (slope, height) in enumerate(costs)})
     while True:
         own_slope, own_height = costs[best[0]]

@@ -21,7 +21,7 @@ MAX_WORKED_CASES = 3
 
 @dataclass(frozen=True, eq=False)
 class Answer:
-    """`results` holds SymPy objects by name, `lines` says them in words, and `claims` is the working, not yet checked."""
+    """`results` holds SymPy objects by name, `lines` says them in words, and `claims` is the unchecked working."""
 
     title: Message
     results: Mapping[str, Any]

@@ -4,6 +4,7 @@ Since min(a, b) ≤ a^s b^(1−s), that error is at most P(ω₁)^s P(ω₂)^(1�
 """
 
 from collections.abc import Callable, Iterator
+from typing import Any
 
 from sympy import Expr, Float, Le, S, exp, oo, polygamma, sqrt
 
@@ -111,7 +112,7 @@ def _least_numerically(overlap: Callable[[float], float], priors: tuple[Expr, ..
 def _claims(solution: Solution, half: Expr, results: dict[str, Expr]) -> Iterator[Claim]:
     names, samples = Names(solution), solution.problem.samples or S.One
     distance, bound = names.free("k", "kappa"), names.free("B", "U")
-    models = [one.model for one in solution.problem.classes]
+    models: list[Any] = [one.model for one in solution.problem.classes]
     if (blend := halfway(*models)) is not None:
         first, second, third = (one.pieces[0].log_density for one in (*models, blend))
         reason = say("The geometric mean of the two densities is a multiple of another density, whose integral is 1.")

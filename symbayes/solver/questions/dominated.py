@@ -56,7 +56,7 @@ def answer(solution: Solution, text: str | None) -> Answer:
 
 
 def _better_mix(losses: Table, action: int) -> dict[int, Expr]:
-    """Shares of the other actions that lose less under every class. A linear program proposes, and fractions confirm."""
+    """Shares of the other actions that lose less under every class. A linear program proposes; fractions confirm."""
     if len(losses) < 3 or any(loss.free_symbols for row in losses for loss in row):
         return {}
     import numpy as np

@@ -127,7 +127,7 @@ def _spans(clauses: Clauses, default: int, facts: Facts) -> Iterator[tuple[int, 
             stretches = smooth_stretches(S.One, And(condition, Not(Or(*earlier))), facts.assumptions)
         except InputError:
             message = say(
-                "Cannot find where {condition} holds. Write it as ranges of x, and state the order of any letters in assume.",
+                "Cannot find where {condition} holds. Write it as ranges of x, with any letters ordered in assume.",
                 condition=condition,
             )
             raise InputError(message) from None

@@ -54,7 +54,7 @@ def _scalar_gaussian(s: Expr, means: tuple[Expr, Expr], sds: tuple[Expr, Expr]) 
 
 
 def _family(log_normaliser: Callable[..., Expr], s: Expr, one: tuple[Expr, ...], other: tuple[Expr, ...]) -> Expr:
-    """In an exponential family, p₁^s p₂^(1−s) is the member with the mixed natural parameters, short of its normaliser."""
+    """In an exponential family, p₁^s p₂^(1−s) is a multiple of the member with the mixed natural parameters."""
     mixed = (_mix(s, *pair) for pair in zip(one, other, strict=True))
     return log_normaliser(*mixed) - s * log_normaliser(*one) - (1 - s) * log_normaliser(*other)
 
@@ -114,10 +114,9 @@ def numeric_overlap(one: Distribution, other: Distribution) -> Callable[[float],
         return Estimator((one, other), 1).gaussians.log_overlap
     if one.kind not in ("continuous", "count"):
         raise Unsolved(say("The overlap of mixtures of vector models is not worked out."))
-    logs = cache(lambda point, pair=(_log_density(one), _log_density(other)): (pair[0](point), pair[1](point)))
-    return (_integrated if one.kind == "continuous" else _summed)(
-        logs, [part for m in (one, other) for _, part in m.components]
-    )
+    first, second = _log_density(one), _log_density(other)
+    parts = [part for model in (one, other) for _, part in model.components]
+    return (_integrated if one.kind == "continuous" else _summed)(cache(lambda t: (first(t), second(t))), parts)
 
 
 def _log_density(model: Distribution) -> Callable[[float], float]:

@@ -36,7 +36,7 @@ def bare(problem: Problem) -> Problem:
 
 
 def numbers_of(solution: Solution) -> dict[str, Any]:
-    """Each result that is one number or formula, by its dotted name. `boundary` is the only boundary, if there is one."""
+    """Each result that is one number or formula, by its dotted name. A sole boundary is `boundary`."""
     results = {name: getattr(solution, name) for name in RESULTS} | dict(solution.extras)
     if len(solution.crossings) == 1:
         results["boundary"] = solution.crossings[0].point

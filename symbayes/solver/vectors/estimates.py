@@ -15,8 +15,8 @@ from symbayes.problem.matrices import to_flint
 from symbayes.problem.vectors import MultivariateNormal
 from symbayes.solver.space import Table as Costs
 from symbayes.solver.space import Unsolved
-from symbayes.solver.vectors.gaussians import Floats, Gaussians, Table, lesser, standardised
-from symbayes.solver.vectors.quadratic_form import QuadraticForm
+from symbayes.solver.vectors.gaussians import Gaussians, Table, lesser, standardised
+from symbayes.solver.vectors.quadratic_form import Floats, QuadraticForm
 from symbayes.solver.vectors.statistic import gaussians_of
 
 # Repeated samples that have no simpler summary are laid end to end, as one long vector.
@@ -91,7 +91,7 @@ class Estimator:
         return Gaussians(one.means[order].reshape(-1, size), blocks.reshape(-1, size, size)), list(sequences.values())
 
     def _sequences(self, length: int) -> dict[tuple[int, ...], dict[int, Expr]]:
-        places = {part: index for index, part in enumerate(self.parts)}
+        places: dict[Distribution, int] = {part: index for index, part in enumerate(self.parts)}
         found: dict[tuple[int, ...], dict[int, Expr]] = {(index,) * length: {} for index in range(len(places))}
         for j, model in enumerate(self.models):
             for draws in product(model.components, repeat=length):
@@ -104,4 +104,4 @@ def regrets(weights: Sequence[Sequence[Expr]]) -> Floats:
     """Each cost less the least in its column, taken before rounding and scaled to at most 1."""
     least = [min(column) for column in zip(*weights, strict=True)]
     regrets = np.array([[cost - floor for cost, floor in zip(row, least, strict=True)] for row in weights], dtype=float)
-    return regrets / (regrets.max() or 1)
+    return regrets / (float(regrets.max()) or 1)

@@ -9,13 +9,11 @@ import numpy as np
 from flint import fmpq, fmpq_mat
 from numpy.typing import NDArray
 
-from symbayes.solver.vectors.quadratic_form import QuadraticForm
-
-Floats = NDArray[np.float64]
+from symbayes.solver.vectors.quadratic_form import Floats, QuadraticForm
 
 
 class Table(NamedTuple):
-    """P(action | distribution) with a row for each distribution, and for each row the estimated error of its results."""
+    """P(action | distribution) with a row for each distribution, and the estimated error of each row's results."""
 
     probabilities: Floats
     bounds: Floats
@@ -23,7 +21,7 @@ class Table(NamedTuple):
 
 def lesser(probabilities: Floats) -> NDArray[np.bool_]:
     """All but the largest entry of each row. The row adds up to 1, so that one follows from these."""
-    return np.arange(probabilities.shape[1]) != probabilities.argmax(axis=1)[:, None]
+    return np.not_equal.outer(probabilities.argmax(axis=1), np.arange(probabilities.shape[1]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +53,7 @@ class Gaussians:
         """A row for each point and a column for each Gaussian, without what the whole row has in common."""
         if self.shares_covariance:
             weights = np.linalg.solve(self.covariances[0], self.means.T)
-            return points @ weights - np.sum(self.means.T * weights, axis=0) / 2
+            return np.asarray(points @ weights - np.sum(self.means.T * weights, axis=0) / 2)
         columns = []
         for mean, whitener in zip(self.means, self._whiteners, strict=True):
             z = (points - mean) @ whitener.T

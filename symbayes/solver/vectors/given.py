@@ -24,7 +24,7 @@ def read_quadric(formula: Expr, dimension: int) -> Quadric | None:
 
 
 def quadratic_masses(models: Sequence[Distribution], quadric: Quadric) -> tuple[list[Expr], list[Expr], float]:
-    """The probability under each class that the quadric is positive, that it is negative, and a bound on their error."""
+    """Under each class, the chance that the quadric is positive and that it is negative, and their error bound."""
     import numpy as np
 
     from symbayes.solver.vectors.quadratic_form import QuadraticForm

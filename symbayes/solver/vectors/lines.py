@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from symbayes.solver.vectors.quadratic_form import Floats
+
 Indexes = NDArray[np.intp]
 Flags = NDArray[np.bool_]
 
@@ -46,6 +47,9 @@ class Pieces(NamedTuple):
     low: Floats
     high: Floats
     action: Indexes
+
+    def taken(self, rows: Flags | Indexes) -> "Pieces":
+        return Pieces(self.line[rows], self.low[rows], self.high[rows], self.action[rows])
 
 
 def split(terms: Parabolas, weights: Floats, low: Floats, high: Floats) -> Pieces:
@@ -91,7 +95,7 @@ def _subdivided(terms: Parabolas, regrets: Floats, low: Floats, high: Floats) ->
         bounds = _bounds(*terms.around(line, middle, shares.argmax(axis=1)), (high - low)[:, None] / 2)
         change = _change(regrets, best, *bounds)
         settled = change == 0
-        found.append(Pieces(line[settled], low[settled], high[settled], best[settled]))
+        found.append(Pieces(line, low, high, best).taken(settled))
         last = np.flatnonzero(~settled & (change < SMOOTH))
         pieces, unsure = _crossed(terms, regrets, line[last], low[last], high[last], change[last] < FLAT)
         found.append(pieces)
@@ -106,7 +110,7 @@ def _subdivided(terms: Parabolas, regrets: Floats, low: Floats, high: Floats) ->
 def _shares(terms: Parabolas, line: Indexes, t: Floats) -> Floats:
     """Each term over the largest."""
     logs = terms.at(line, t)
-    return np.exp(logs - logs.max(axis=1, keepdims=True))
+    return np.asarray(np.exp(logs - logs.max(axis=1, keepdims=True)))
 
 
 def _bounds(a: Floats, b: Floats, c: Floats, reach: Floats) -> tuple[Floats, Floats, Floats]:
@@ -117,7 +121,7 @@ def _bounds(a: Floats, b: Floats, c: Floats, reach: Floats) -> tuple[Floats, Flo
 
 
 def _change(regrets: Floats, best: Indexes, least: Floats, most: Floats, width: Floats) -> Floats:
-    """By what share the costs change over each cell, among the rivals that its action may not beat. 0 if there are none."""
+    """By what share the costs change over each cell, among the rivals that its action may not beat; 0 for none."""
     change = np.empty(len(best))
     # At a term's peak a wide cell changes little, yet it can hide two crossings.
     spread = most * (1 + width) - least
@@ -143,7 +147,7 @@ def _crossed(
     tied = np.take_along_axis(costs, np.stack([first[rows], second[rows]], axis=1), axis=1)
     unsure[rows] = costs.min(axis=1) < (1 - 1e-9) * tied.min(axis=1)
     halves = (Pieces(line, low, cut, first), Pieces(line, cut, high, second))
-    return _joined([Pieces(*(column[~unsure] for column in half)) for half in halves]), unsure
+    return _joined([half.taken(~unsure) for half in halves]), unsure
 
 
 def _tie(terms: Parabolas, lead: Floats, line: Indexes, low: Floats, high: Floats) -> Floats:
@@ -151,7 +155,7 @@ def _tie(terms: Parabolas, lead: Floats, line: Indexes, low: Floats, high: Float
 
     def margin(rows: Indexes, t: Floats) -> Floats:
         shares = _shares(terms, line[rows], t)
-        return np.sum(shares * lead[rows], axis=1) / np.sum(shares * np.abs(lead[rows]), axis=1)
+        return np.asarray(np.sum(shares * lead[rows], axis=1) / np.sum(shares * np.abs(lead[rows]), axis=1))
 
     rows, roots = np.arange(len(line)), high.copy()
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -164,7 +168,7 @@ def _tie(terms: Parabolas, lead: Floats, line: Indexes, low: Floats, high: Float
             at_old = np.where(same_side, at_old * np.where(damping > 0, damping, 0.5), at_new)
             if not (going := np.abs(at_t) > TIED).any():
                 break
-            rows, old, new, at_old, at_new = (column[going] for column in (rows, old, t, at_old, at_t))
+            rows, old, new, at_old, at_new = rows[going], old[going], t[going], at_old[going], at_t[going]
     return roots
 
 
@@ -174,7 +178,6 @@ def _joined(parts: list[Pieces]) -> Pieces:
 
 def _merged(pieces: Pieces) -> Pieces:
     """The same pieces, with neighbours of one action made one."""
-    order = np.lexsort((pieces.high, pieces.low, pieces.line))
-    line, low, high, action = (column[order] for column in pieces)
+    line, low, high, action = pieces.taken(np.lexsort((pieces.high, pieces.low, pieces.line)))
     starts = np.flatnonzero(np.r_[True, (line[1:] != line[:-1]) | (action[1:] != action[:-1])])
     return Pieces(line[starts], low[starts], high[np.r_[starts[1:], len(line)] - 1], action[starts])

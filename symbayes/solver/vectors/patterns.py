@@ -18,7 +18,7 @@ from symbayes.solver.facts import Facts
 from symbayes.solver.odds import bands
 from symbayes.solver.space import Table, Unsolved
 from symbayes.solver.vectors.estimates import TOO_MANY_SAMPLES, regrets
-from symbayes.solver.vectors.gaussians import Floats
+from symbayes.solver.vectors.quadratic_form import Floats
 from symbayes.solver.vectors.ratio import log_of
 
 Masses = dict[tuple[int, ...], list[float]]  # for each set of best actions, its probability under each class
@@ -59,7 +59,7 @@ class SumLaw:
             sums, chances = np.add.outer(sums, values[finite]).ravel(), np.outer(chances, masses[finite]).ravel()
             if len(sums) > MAX_ATOMS:
                 step = max(float(np.ptp(sums)), TIE) / MAX_ATOMS
-                chances = np.bincount(np.rint((sums - sums.min()) / step).astype(int), chances)
+                chances = np.bincount(np.rint((sums - sums.min()) / step).astype(int), chances).astype(float)
                 sums, slack = sums.min() + step * np.arange(len(chances)), slack + step / 2
             halves[index % 2] = sums[chances > 0], chances[chances > 0]
         left, right = ((sums[np.argsort(sums)], chances[np.argsort(sums)]) for sums, chances in halves)
@@ -158,7 +158,7 @@ class Features:
         def one_sample(shares: Floats) -> Floats:
             counts = generator.binomial(self.trials, self.chances[generator.choice(count, BATCH, p=shares)])
             logs = counts @ present + (self.trials - counts) @ absent
-            return np.log(np.exp(logs - logs.max(axis=1, keepdims=True)) @ self.weights.T + 1e-300)
+            return np.asarray(np.log(np.exp(logs - logs.max(axis=1, keepdims=True)) @ self.weights.T + 1e-300))
 
         table = np.zeros((len(costs), len(self.weights)))
         for j, shares in enumerate(self.weights):
@@ -172,4 +172,4 @@ class Features:
 def _best(logs: Floats, weights: Floats) -> NDArray[np.intp]:
     """The first action of least cost, for each row of log-likelihoods."""
     risks = np.exp(logs - np.maximum(logs.max(axis=1, keepdims=True), -1e300)) @ weights.T
-    return np.argmax(risks <= risks.min(axis=1, keepdims=True) * (1 + TIE), axis=1)
+    return np.asarray(np.argmax(risks <= risks.min(axis=1, keepdims=True) * (1 + TIE), axis=1))

@@ -10,8 +10,9 @@ from itertools import combinations
 import numpy as np
 from scipy.special import ndtr
 
-from symbayes.solver.vectors.gaussians import Floats, Gaussians, Table, lesser
+from symbayes.solver.vectors.gaussians import Gaussians, Table, lesser
 from symbayes.solver.vectors.lines import Parabolas, split
+from symbayes.solver.vectors.quadratic_form import Floats
 
 # How far to integrate, in standard deviations: what nearly every problem needs, and where a normal tail underflows.
 NEAR, FAR = 7.5, 38.0
@@ -63,7 +64,7 @@ def _integrated(gaussians: Gaussians, weights: Floats, reach: float, tolerance: 
 
 def _errors(probabilities: Floats) -> Floats:
     """Each row less its largest entry."""
-    return np.sum(probabilities * lesser(probabilities), axis=1, keepdims=True)
+    return np.asarray(np.sum(probabilities * lesser(probabilities), axis=1, keepdims=True))
 
 
 def _scales(probabilities: Floats, weights: Floats) -> Floats:
@@ -72,7 +73,7 @@ def _scales(probabilities: Floats, weights: Floats) -> Floats:
     stakes = regrets.max(axis=1, keepdims=True)
     with np.errstate(divide="ignore", invalid="ignore"):
         taken, risk = np.sum(stakes * probabilities, axis=0) / stakes, np.sum(regrets * probabilities) / regrets
-    return np.maximum(probabilities, np.fmin(_errors(probabilities), np.fmin(taken, risk)))
+    return np.asarray(np.maximum(probabilities, np.fmin(_errors(probabilities), np.fmin(taken, risk))))
 
 
 def _first_cuts(gaussians: Gaussians, reach: float) -> Floats:

@@ -1,8 +1,8 @@
 """The cases in which one number, with a law in closed form, holds all that Gaussian vectors say about the class."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 from sympy import Expr, ImmutableMatrix, S, factor, sqrt
 
@@ -63,7 +63,7 @@ def projection(models: Sequence[Distribution], direction: ImmutableMatrix, sampl
     variances = {cov: dot(direction, times(cov, direction)) for cov in {one.cov for one in gaussians}}
     origin, variance = factor(dot(direction, gaussians[0].mean)), variances[gaussians[0].cov]
     unit = root(variance, facts)
-    laws: dict[Distribution, Distribution] = {
+    laws = {
         one: Normal(
             factor((dot(direction, one.mean) - origin) / variance) * unit,
             root(variances[one.cov] / variance, facts) / sqrt(samples),
@@ -102,7 +102,7 @@ def _direction(gaussians: Sequence[MultivariateNormal], samples: Expr) -> Immuta
     return solved(first.cov, along)
 
 
-def _by_class(models: Sequence[Distribution], laws: dict[Distribution, Distribution]) -> tuple[Distribution, ...]:
+def _by_class(models: Sequence[Distribution], laws: Mapping[Any, Distribution]) -> tuple[Distribution, ...]:
     return tuple(
         replace(model, parts=tuple((weight, laws[part]) for weight, part in model.parts))
         if isinstance(model, Mixture)

@@ -28,7 +28,6 @@ from symbayes.solver.working import equal, minus, over, plus, product, weighted_
 # Past these, the working is too long to read, and only its results are given.
 MAX_WORKED_DIMENSION = 5
 MAX_WORKED_CLASSES = 4
-MAX_WORKED_PATTERNS = 16
 
 
 def solves(matrix: ImmutableMatrix, vector: ImmutableMatrix, right: ImmutableMatrix) -> Basic:
@@ -200,11 +199,12 @@ def _span(where: Any) -> Span:
 
 
 def _by_patterns(names: Names, name: Expr, j: int, actions: Sequence[int], value: Expr, reason: Message) -> Claim:
-    model, cells = names.models[j], names.solution.cells
+    model = names.models[j]
+    cells: Sequence[Any] = names.solution.cells
     if (
         not isinstance(model, BinaryFeatures)
         or not isinstance(cells[0].where, tuple)
-        or 2**model.dimension > 2 * MAX_WORKED_PATTERNS
+        or model.dimension > MAX_WORKED_DIMENSION
     ):
         return _found(names, name, j, actions, value, reason)
     terms = (

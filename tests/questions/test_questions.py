@@ -1,0 +1,323 @@
+import json
+import math
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from scipy import integrate, optimize, stats
+from sympy import Piecewise
+
+import symbayes as sb
+from symbayes.cli.main import symbayes
+from symbayes.solver.questions.ask import answers, is_question, result
+from symbayes.solver.questions.curves import risk_points, roc_points
+
+UNIT, SHIFTED = "Normal(mean=0, sd=1)", "Normal(mean=2, sd=1)"
+ROUND = "MultivariateNormal(mean=[0, 0], cov=diag(1, 1))"
+COSTS = {"a": {"loss": [0, 6]}, "b": {"loss": [1, 0]}}
+Q = stats.norm.sf
+
+
+def solved(*models, priors=None, **tables):
+    entries = [model if isinstance(model, dict) else {"model": model} for model in models]
+    priors = priors or [f"1/{len(models)}"] * len(models)
+    classes = {name: one | {"prior": prior} for name, one, prior in zip("abc", entries, priors, strict=False)}
+    return sb.solve(sb.Problem(classes, **tables))
+
+
+def at(formula, **values):
+    return float(formula.subs({sb.parse(name): sb.parse(str(value)) for name, value in values.items()}))
+
+
+@pytest.mark.parametrize(
+    ("models", "rule", "errors"),
+    [
+        ((UNIT, SHIFTED), "x > 0.5", [Q(0.5), Q(1.5)]),
+        ((UNIT, SHIFTED), "A if x > 0.5", [Q(-0.5), Q(-1.5)]),
+        ((UNIT, SHIFTED), "x > 0.5; else a", [Q(0.5), Q(1.5)]),
+        ((UNIT, SHIFTED), "a: x^2 < 4, else b", [2 * Q(2), 0.5 - Q(4)]),
+        ((UNIT, SHIFTED), "b if [1, 3]", [Q(1) - Q(3), 2 * Q(1)]),
+        ((UNIT, SHIFTED), "b if x > 30", [Q(30), 1]),
+        (("Uniform(0, 2)", "Uniform(1, 5)"), "b if x > 4 or x < 0.5", [0.25, 0.75]),
+        (("Poisson(2)", "Poisson(4)"), "b if x >= 3", [stats.poisson.sf(2, 2), stats.poisson.cdf(2, 4)]),
+        (("Poisson(2)", "Poisson(4)"), "b if x > 3", [stats.poisson.sf(3, 2), stats.poisson.cdf(3, 4)]),
+        (("Poisson(2)", "Poisson(4)"), "a if x = 3", [1 - stats.poisson.pmf(3, 2), stats.poisson.pmf(3, 4)]),
+        (({"pmf": {"low": 0.7, "high": 0.3}}, {"pmf": {"low": 0.1, "high": 0.9}}), "b if x in {High}", [0.3, 0.1]),
+        (("Bernoulli(p=[0.8, 0.5])", "Bernoulli(p=[0.2, 0.1])"), "a if x_1 + x_2 >= 1", [0.1, 0.28]),
+        ((ROUND, ROUND.replace("0, 0", "3, 4")), "b if 3*x_1 + 4*x_2 > 10", [Q(2), Q(3)]),
+        ((ROUND, ROUND.replace("0, 0", "3, 4")), "a if -1 < x_2 < 1", [2 * Q(1), Q(3) - Q(5)]),
+        ((ROUND, ROUND.replace("0, 0", "3, 4")), "a if x_1^2 + x_2^2 < 6", [math.exp(-3), stats.ncx2.cdf(6, 2, 25)]),
+    ],
+)
+def test_the_errors_of_a_given_rule(models, rule, errors):
+    best = solved(*models, priors=[0.7, 0.3], actions=COSTS)
+    answer = sb.ask(best, "rule", rule)
+    risk = 0.7 * errors[0] + 0.3 * 6 * errors[1]
+    assert [float(one) for one in answer.results["class_error"].values()] == pytest.approx(errors, rel=1e-9, abs=0)
+    assert float(answer.results["risk"]) == pytest.approx(risk)
+    assert float(answer.results["excess"]) == pytest.approx(risk - float(best.risk))
+    assert {step.status for step in answer.derivation.steps} <= {"proved", "enclosed", "estimated"}
+
+
+def test_a_rule_may_reject_use_a_letter_or_use_the_statistic():
+    rejecting = solved(UNIT, SHIFTED, actions=COSTS | {"wait": {"loss": 0.2}})
+    chances = sb.ask(rejecting, "rule", "a if x < 0; b if x > 2; else wait").results["action_probability"]
+    assert float(chances["wait"]) == pytest.approx(0.5 - Q(2))
+    assert at(sb.ask(solved(UNIT, SHIFTED), "rule", "x > t").results["error"], t=0) == pytest.approx((0.5 + Q(2)) / 2)
+    assert float(sb.ask(solved(UNIT, SHIFTED, samples=4), "rule", "x > 1").results["error"]) == pytest.approx(Q(2))
+
+
+def test_under_minimax_a_rule_is_judged_by_its_worse_class():
+    results = sb.ask(solved(UNIT, SHIFTED, criterion="minimax"), "rule", "x > 0").results
+    assert (float(results["risk"]), float(results["excess"])) == pytest.approx((0.5, 0.5 - Q(1)))
+
+
+@pytest.mark.parametrize(
+    ("count", "actions", "want"),
+    [
+        (2, COSTS, {"a": "6/7", "b": "1/7"}),
+        (2, COSTS | {"wait": {"loss": 0.5}}, {"a": "11/12", "wait": {"low": "1/2", "high": "11/12"}, "b": "1/2"}),
+        (2, COSTS | {"wait": {"loss": 2}}, {"a": "6/7", "b": "1/7"}),
+        (2, {"a": {"loss": [0, "c^2 + 1"]}, "b": {"loss": [1, 0]}}, {"a": "(c^2 + 1)/(c^2 + 2)", "b": "1/(c^2 + 2)"}),
+        (3, {"a": {"loss": [0, 4, 4]}, "b": {"loss": [2, 0, 2]}, "wait": {"loss": 1}}, {"a": "3/4", "b": "1/2"}),
+    ],
+)
+def test_posterior_cutoffs(count, actions, want):
+    def parsed(item):
+        return {key: parsed(one) for key, one in item.items()} if isinstance(item, dict) else sb.parse(item)
+
+    answer = sb.ask(solved(*[{"likelihood": 1}] * count, actions=actions), "cutoffs")
+    assert answer.results == parsed(want)
+    assert answer.derivation.proved
+
+
+PAIRS = [
+    ((UNIT, SHIFTED), (stats.norm(0, 1), stats.norm(2, 1)), True),
+    ((UNIT, "Normal(mean=0, sd=3)"), (stats.norm(0, 1), stats.norm(0, 3)), True),
+    ((UNIT, "Normal(mean=1, sd=2)"), (stats.norm(0, 1), stats.norm(1, 2)), False),
+    (("Exponential(rate=1)", "Exponential(rate=3)"), (stats.expon(0, 1), stats.expon(0, 1 / 3)), True),
+    (("Rayleigh(1)", "Rayleigh(2)"), (stats.rayleigh(0, 1), stats.rayleigh(0, 2)), True),
+    (("Beta(3, 1)", "Uniform(0, 1)"), (stats.beta(3, 1), stats.uniform()), True),
+    (("Uniform(0, 2)", "Uniform(1, 4)"), (stats.uniform(0, 2), stats.uniform(1, 3)), True),
+    (("Binomial(10, 0.3)", "Binomial(10, 0.6)"), (stats.binom(10, 0.3), stats.binom(10, 0.6)), True),
+    (("Poisson(2)", "Poisson(5)"), (stats.poisson(2), stats.poisson(5)), False),
+]
+OTHER_PAIRS = [
+    (("Gamma(shape=2, rate=1)", "Gamma(shape=3, rate=3)"), (stats.gamma(2), stats.gamma(3, 0, 1 / 3)), False),
+    (("Beta(2, 5)", "Beta(4, 2)"), (stats.beta(2, 5), stats.beta(4, 2)), False),
+    (("LogNormal(0, 1)", "LogNormal(1, 0.5)"), (stats.lognorm(1), stats.lognorm(0.5, 0, math.e)), False),
+    (("Laplace(0, 1)", "Cauchy(3, 1)"), (stats.laplace(), stats.cauchy(3)), False),
+    (("Geometric(0.5)", "Geometric(0.2)"), (stats.geom(0.5), stats.geom(0.2)), False),
+    (("Geometric(0.5)", "Poisson(4)"), (stats.geom(0.5), stats.poisson(4)), False),
+]
+
+
+def masses(laws):
+    """Each class's probability of many small cells."""
+    if hasattr(laws[0], "pmf"):
+        return np.array([law.pmf(np.arange(300)) for law in laws])
+    ends = np.unique([law.ppf(stats.norm.cdf([-np.inf, *np.linspace(-7, 7, 20001), np.inf])) for law in laws])
+    return np.array([np.diff(law.cdf(ends)) for law in laws])
+
+
+@pytest.mark.parametrize(("models", "laws", "exact"), PAIRS)
+def test_the_roc_curve_and_its_area(models, laws, exact):
+    first, second = masses(laws)
+    order = np.argsort(np.arctan2(second, first))
+    across, up = (np.r_[0, np.cumsum(one[order])] for one in (second, first))
+    solution = solved(*models)
+    answer = sb.ask(solution, "roc")
+    assert ("error_bound" not in answer.results) is exact
+    assert float(answer.results["area"]) == pytest.approx(np.trapezoid(up, across), abs=3e-6)
+    want = np.interp(0.1, across, up)
+    assert float(sb.ask(solution, "roc", "0.1").results["detection"]) == pytest.approx(want, abs=1e-6)
+    if exact:
+        assert at(answer.results["detection"], alpha=0.1) == pytest.approx(want, abs=1e-6)
+    drawn = np.array([point for point in roc_points(solution) if point[0] > 1e-6])
+    assert np.interp(drawn[:, 0], across, up) == pytest.approx(drawn[:, 1], abs=1e-5)
+
+
+def test_the_roc_curve_may_hold_either_class():
+    detection = sb.ask(solved("Exponential(rate=3)", "Exponential(rate=1)"), "roc", "a: 1/8").results["detection"]
+    assert detection == sb.parse("1/2")
+
+
+def test_the_drawn_curve_reaches_a_tiny_level():
+    points = roc_points(solved(UNIT, SHIFTED, neyman_pearson={"hold": "b", "level": 1e-9}))
+    assert sum(1e-11 < across < 1e-4 for across, _ in points) >= 5
+
+
+@pytest.mark.parametrize(("models", "laws", "_"), PAIRS + OTHER_PAIRS)
+def test_the_bounds_against_sums_over_small_cells(models, laws, _):
+    first, second = masses(laws)
+    first, second = first[(both := first * second > 0)], second[both]
+
+    def bound(s):
+        return 0.7**s * 0.3 ** (1 - s) * np.sum(first**s * second ** (1 - s)) ** 2
+
+    answer = sb.ask(solved(*models, priors=[0.7, 0.3], samples=2), "bounds")
+    least = optimize.minimize_scalar(bound, bounds=(0, 1), options={"xatol": 1e-9}).fun
+    assert float(answer.results["bhattacharyya"]) == pytest.approx(bound(0.5), rel=1e-5)
+    assert float(answer.results["chernoff"]) == pytest.approx(least, rel=1e-4)
+    assert "refuted" not in {step.status for step in answer.derivation.steps}
+
+
+@pytest.mark.parametrize("size", [2, 4])
+def test_the_bounds_for_vectors_multiply_over_independent_features(size):
+    models = (
+        f"MultivariateNormal(mean={[m] * size}, cov=diag({', '.join(v * size)}))" for m, v in ((0, "1"), (1, "4"))
+    )
+    vector, scalar = (
+        sb.ask(solved(*models), "bounds"),
+        sb.ask(solved(UNIT, "Normal(mean=1, sd=2)", samples=size), "bounds"),
+    )
+    for name in ("bhattacharyya", "chernoff"):
+        assert float(vector.results[name]) == pytest.approx(float(scalar.results[name]))
+
+
+@pytest.mark.parametrize("models", [(UNIT, "Normal(mean=1, sd=2)"), ("Uniform(0, 2)", "Uniform(1, 4)")])
+def test_the_risk_as_a_function_of_the_prior(models):
+    solution = solved(*models, actions=COSTS)
+    results, drawn = sb.ask(solution, "prior").results, dict(risk_points(solution))
+    assert isinstance(results["risk"], Piecewise)
+    for prior in (0.1, 0.5, 0.95):
+        want = float(solved(*models, priors=[prior, f"1 - {prior}"], actions=COSTS).risk)
+        assert at(results["risk"], P_1=prior) == pytest.approx(want)
+        assert float(sb.ask(solution, "prior", prior).results["risk"]) == pytest.approx(want)
+        assert drawn[prior] == pytest.approx(want, abs=5e-3)
+        assert at(results["fixed"], P_1=prior) >= want - 1e-12
+    assert at(results["fixed"], P_1=0.5) == pytest.approx(float(solution.risk))
+
+
+def test_without_a_closed_form_the_risk_is_tabulated():
+    points = sb.ask(solved(UNIT, "Cauchy(2, 1)"), "prior").results["points"]
+    want, _ = integrate.quad(lambda t: min(stats.norm.pdf(t), stats.cauchy.pdf(t, 2)) / 2, -12, 12, limit=200)
+    assert float(dict(points)[sb.parse("1/2")]) == pytest.approx(want, rel=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("models", "tables", "text", "want"),
+    [
+        ((UNIT, "Normal(mean=d, sd=1)"), {"assume": "d > 0"}, "d: error = 0.01", "2*Q_inv(0.01)"),
+        ((UNIT, "Normal(mean=d, sd=1)"), {"assume": "d > 0"}, "d for error <= 1e-30", "2*Q_inv(1e-30)"),
+        ((UNIT, "Normal(mean=d, sd=1)"), {}, "d: boundary = -3", "-6"),
+        ((UNIT, SHIFTED), {"priors": ["p", "1 - p"]}, "p: boundary = 2", "1/(1 + exp(-2))"),
+        ((UNIT, SHIFTED), {"actions": COSTS | {"a": {"loss": [0, "c"]}}}, "c: boundary = 0", "exp(2)"),
+        (
+            (UNIT, "Normal(mean=0.01, sd=1)"),
+            {},
+            "samples: error <= 0.01",
+            str(math.ceil((200 * stats.norm.isf(0.01)) ** 2)),
+        ),
+        (
+            (UNIT, SHIFTED),
+            {"samples": "n", "neyman_pearson": {"hold": "a", "level": 1e-6}},
+            "n: class_error.b < 0.001",
+            "16",
+        ),
+        ((UNIT, "Normal(mean=A, sd=1)"), {"samples": "n", "assume": "A > 0"}, "A: error = 0.1", "2*Q_inv(0.1)/sqrt(n)"),
+    ],
+)
+def test_inverse_questions_in_closed_form(models, tables, text, want):
+    (got,) = sb.ask(solved(*models, **tables), "find", text).results.values()
+    assert abs((got - sb.parse(want)).subs(sb.parse("n"), 3).evalf(30)) < 1e-25
+
+
+@pytest.mark.parametrize("target", [0.05, 0.15865])
+def test_both_priors_that_give_an_error_are_found(target):
+    priors = sb.ask(
+        solved(UNIT, SHIFTED, priors=["p^2", "1 - p^2"], assume="0 < p < 1"), "find", f"p: error = {target}"
+    )
+    low, high = (float(one) ** 2 for one in priors.results["p"])
+    assert low + high == pytest.approx(1)
+    assert low * Q(1 + (shift := math.log(low / high) / 2)) + high * Q(1 - shift) == pytest.approx(target, rel=1e-9)
+
+
+def test_a_whole_number_is_the_least_even_where_the_error_is_not_monotone():
+    def error(n):
+        return np.minimum(*(stats.binom.pmf(range(n + 1), n, p) for p in (0.3, 0.6))).sum() / 2
+
+    got = sb.ask(solved("Binomial(n, 0.3)", "Binomial(n, 0.6)"), "find", "n: error <= 0.1").results["n"]
+    assert got == next(n for n in range(1, 99) if error(n) <= 0.1)
+
+
+def test_dominated_actions():
+    answer = sb.ask(sb.solve(sb.load("derivations/inspection_costs.toml")), "dominated")
+    assert answer.results["actions"] == ("rebuild", "discount")
+    assert answer.results["by"]["rebuild"] == {"scrap": 1}
+    assert answer.derivation.proved
+
+
+def test_mahalanobis_distances():
+    got = sb.ask(sb.solve(sb.load("derivations/linear_discriminant.toml")), "distance", [1, 2.2]).results["second"]
+    offset = np.array([-2, -0.8])
+    assert float(got) ** 2 == pytest.approx(offset @ np.linalg.solve([[1.1, 0.3], [0.3, 1.9]], offset))
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "words"),
+    [
+        ("rock", None, "Did you mean “roc”"),
+        ("rule", None, "such as “b if x > 1; else a”"),
+        ("rule", "c if x > 1", "Choose one of a, b"),
+        ("rule", "b if y > 1", "condition on x"),
+        ("rule", "b if x >", "Question “rule”"),
+        ("roc", "2", "between 0 and 1"),
+        ("prior", "1.5", "between 0 and 1"),
+        ("bounds", "0.5", "takes no text"),
+        ("distance", "[1, 2]", "MultivariateNormal"),
+        ("find", "d", "such as"),
+        ("find", "e: error = 0.1", "not a free parameter"),
+        ("find", "d: eror = 0.1", "Did you mean “error”"),
+        ("find", "d: error = 0.7", "runs from 0 to 0.5"),
+        ("find", "d: threshold = 1", "whole range"),
+    ],
+)
+def test_a_bad_question_names_its_cause(name, text, words):
+    with pytest.raises(sb.InputError, match=words):
+        sb.ask(solved(UNIT, "Normal(mean=d, sd=1)", assume="d > 0"), name, text)
+
+
+def test_an_unanswerable_question_in_a_file_loses_no_other():
+    failed, found = answers(solved(UNIT, SHIFTED, ask={"find": "n: error = 0.1", "roc": True}))
+    assert not failed.results
+    assert "not a free parameter" in str(failed.lines[0])
+    assert "area" in found.results
+
+
+def test_results_by_name_can_be_marked():
+    solution = solved(UNIT, SHIFTED, ask={"rule_naive": "x > 0"})
+    assert is_question("rule_naive.class_error.a")
+    assert not is_question("class_error.a")
+    assert result(solution, "rule_naive.class_error.a") == sb.parse("1/2")
+    assert sb.mark(solution, "roc.area", "Phi(sqrt(2))").verdict == "correct"
+    assert sb.mark(solution, "bounds.bhattacharyya", "0.61").verdict == "incorrect"
+
+
+@pytest.mark.parametrize("path", sorted(Path("derivations").glob("*.toml")), ids=lambda path: path.stem)
+def test_every_worked_problem_is_solved_and_answered(path):
+    solution = sb.solve(sb.load(path))
+    assert not solution.missing
+    for one in (solution, *answers(solution)):
+        assert "refuted" not in {step.status for step in one.derivation.steps}
+        json.dumps(one.to_dict(language="zh"), allow_nan=False)
+    assert all(pickle.loads(pickle.dumps(answer)).results for answer in answers(solution))
+
+
+def test_the_command():
+    arguments = [
+        "ask",
+        "derivations/repeated_samples.toml",
+        "rule=x > 1",
+        "bounds",
+        "--set",
+        "n=4",
+        "--json",
+        "--steps",
+    ]
+    data = json.loads(CliRunner().invoke(symbayes, arguments).output)
+    assert data["rule"]["class_error"]["off"]["value"] == pytest.approx(Q(1))
+    assert data["bounds"]["derivation"]["proved"]
+    assert CliRunner().invoke(symbayes, ["ask", "derivations/two_gaussians.toml"]).exit_code == 2
