@@ -25,7 +25,9 @@ def diagnose(rivals: Rivals, answer: Understood, found: Comparison, tolerance: T
 
 def _fitting(rivals: Rivals, answer: Understood, found: Comparison, tolerance: Tolerance, remote: bool) -> list[str]:
     """Those that give the answer to its last digit, or else those that come within the tolerance of it."""
-    ways = [(rank, name, each) for name in SLIPS if SLIPS[name].remote == remote for rank, each in enumerate(rivals(name))]
+    ways = [
+        (rank, name, each) for name in SLIPS if SLIPS[name].remote == remote for rank, each in enumerate(rivals(name))
+    ]
     clock = Clock(MAX_SECONDS / 2, thorough=False)
     exact, near = [], []
     for rank, name, rival in sorted(ways, key=lambda way: way[0]):

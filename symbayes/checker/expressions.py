@@ -6,9 +6,11 @@ from itertools import chain, islice
 from symbayes.checker import comparison
 from symbayes.checker.comparison import Comparison, Counterexample
 from symbayes.checker.display import MOST_DIGITS, SHOWN_DIGITS, alike, place, shown
-from symbayes.checker.search.conditions import excess, has, relations, subterms, variables
+from symbayes.checker.search.cells import Tour
+from symbayes.checker.search.conditions import has, subterms, variables
 from symbayes.checker.search.faintness import MAX_BITS, bits_for
 from symbayes.checker.search.gauge import BASE_BITS, Clock, Gauge, Point, Sign, Value, magnitude, sign_of
+from symbayes.checker.search.lines import Line
 from symbayes.checker.search.points import Space, awkward, extreme, has_a_root, irregular, readable
 from symbayes.checker.search.sizes import Instance, instances
 from symbayes.messages import say
@@ -46,14 +48,16 @@ def compare_expressions(answer: Term, key: Term, assumptions: Sequence[Term], cl
 def _off_null_sets(answer: Term, trial: "_Trial") -> Iterator[Term]:
     """Conditions such as x + 1 ≠ 0, for (x² - 1)/(x + 1), that leave out only a null set.
 
-    An analytic function that is not zero at one point is zero only on a null set.
+    A function that is analytic on a connected domain, and not zero at one point, is zero only on a null set.
     """
     discrete = set(trial.instance.sizes) | set(trial.space.free) - set(trial.space.continuous)
     for condition in answer.domain if trial.agreed else ():
         if condition.op in ("<", "!=") and ZERO in condition.args:
             for factor in _factors(condition.args[condition.op == "<"]):
-                if set(variables(factor)) - discrete and all(map(_is_analytic, subterms(factor))):
-                    yield unequal(factor, 0)
+                names = variables(trial.space.reduced(factor))
+                if names and discrete.isdisjoint(names) and all(map(_is_analytic, subterms(factor))):
+                    # To the kernel, ≠ also says that both sides are real, which must be proved and not assumed.
+                    yield negated(equal(factor, 0)) if factor.domain else unequal(factor, 0)
 
 
 def _factors(term: Term) -> list[Term]:
@@ -62,10 +66,9 @@ def _factors(term: Term) -> list[Term]:
     return [term]
 
 
-def _is_analytic(term: Term) -> bool:
-    if term.op == "pow":  # √(x²) has a kink, and √x has none
-        return term.args[1].whole is not None or not term.args[0].args or not term.args[0].names
-    return term.op not in ("abs", "min", "max", "floor", "if", "asin", "atan")
+def _is_analytic(part: Term) -> bool:
+    """√x and ln x are, but √(x²) and exp(ln(x²)/2) have a kink."""
+    return _is_meromorphic(part) or part.op == "apply" or (part.op in ("pow", "log") and not part.args[0].args)
 
 
 def _is_meromorphic(part: Term) -> bool:
@@ -103,9 +106,10 @@ class _Trial:
         # Two meromorphic functions that agree at general points, with all their parts in sight, are the same.
         if not thin and all(map(_is_meromorphic, parts(self.answer, self.key))) and self._bits() == BASE_BITS:
             return comparison.agrees()
-        if found := self._first_difference(self._hiding_places()):
+        tour = Tour(self.space, (self.answer, self.key), self.visited)
+        if found := self._first_difference(self._hiding_places(tour)):
             return found
-        sides = [side for side in self._sides() if len(variables(side)) > 1]
+        sides = [less(*pair) for kink in tour.kinks if len(variables(kink)) > 1 for pair in ((kink, 0), (0, kink))]
         proposed = list(self.space.unvisited(sides, self.visited))
         suspect = self.space.example(negated(equal(self.answer, self.key))) if sides else None
         if found := self._first_difference(point for point in (*proposed, suspect) if point is not None):
@@ -115,37 +119,30 @@ class _Trial:
             return comparison.too_faint() if finer.matches and bits > MAX_BITS else finer
         if thin:
             return comparison.too_few_points()
-        return comparison.unexplored() if None in proposed else comparison.agrees()
+        return comparison.unexplored() if None in proposed or not tour.finished else comparison.agrees()
 
     def _bits(self) -> int:
         exact = [point for point in self.agreed if not has_a_root(point)]  # on a root, a factor may mask the rest
         return bits_for((self.answer, self.key), exact or self.agreed, self.gauge)
 
-    def _hiding_places(self) -> Iterator[Point]:
-        for start in self.visited[: 1 if len(self.space.free) == 1 or self.instance.sizes else WALKS]:
-            yield from self._walk(start)
+    def _hiding_places(self, tour: Tour) -> Iterator[Point]:
+        """Walks along each variable in turn, which home in on a bump, and then each piece of the two formulas."""
+        for point in self.visited[: 1 if len(self.space.free) == 1 or self.instance.sizes else WALKS]:
+            for name in self.space.some(tour.names):
+                landmarks, between = self._on(self.space.line(point, name))
+                yield from (*landmarks, *between)
+                point = self.space.onward(point, landmarks)
+        for line in tour.lines():
+            landmarks, between = self._on(line)
+            yield from (*landmarks, *between)
+            tour.notice(between)
         if any(part.op == "pow" and all(map(variables, part.args)) for part in parts(self.answer, self.key)):
             yield from islice(self.space.points(awkward), RANDOM_POINTS if self.instance.sizes else AWKWARD_POINTS)
 
-    def _walk(self, point: Point) -> Iterator[Point]:
-        """Along each variable in turn, going on from a landmark, so as to reach a bump in several variables."""
-        for name in self.space.some(variables(self.answer, self.key)):
-            line = self.space.line(point, name)
-            cuts = line.distinct([*line.landmarks(self.answer, self.key), *line.cuts(*self.space.edges(name))])
-            landmarks = self.space.on(line, cuts)
-            yield from landmarks
-            yield from chain.from_iterable(self.space.along(line, cuts))
-            point = self.space.onward(point, landmarks)
-
-    def _sides(self) -> Iterator[Term]:
-        """The conditions under which each piece of the two formulas is used."""
-        for part in parts(self.answer, self.key):
-            if part.op in ("abs", "min", "max"):
-                left, right = (*part.args, ZERO)[:2]
-                yield from (less(left, right), less(right, left))
-            elif part.op == "if":
-                for relation in relations(part.args[0]):
-                    yield from (less(excess(relation), 0), less(0, excess(relation)))
+    def _on(self, line: Line) -> tuple[list[Point], list[Point]]:
+        """The points at a line's landmarks, and points between those."""
+        cuts = line.distinct([*line.landmarks(self.answer, self.key), *line.cuts(*self.space.edges(line.name))])
+        return self.space.on(line, cuts), list(chain.from_iterable(self.space.along(line, cuts)))
 
     def _first_difference(self, points: Iterator[Point]) -> Comparison | None:
         for point in points:

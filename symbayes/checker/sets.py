@@ -13,9 +13,11 @@ from symbayes.checker import comparison
 from symbayes.checker.comparison import Comparison, Counterexample
 from symbayes.checker.display import place
 from symbayes.checker.ends import Leeway, with_exact_ends
+from symbayes.checker.search.cells import Tour
 from symbayes.checker.search.conditions import excess, positive_form, relations, subterms, truth, variables
 from symbayes.checker.search.faintness import MAX_BITS, bits_for
 from symbayes.checker.search.gauge import BASE_BITS, Clock, Gauge, Point, Sign
+from symbayes.checker.search.lines import Line
 from symbayes.checker.search.points import Space, extreme, has_a_root, irregular, readable
 from symbayes.checker.search.sizes import Instance, instances
 from symbayes.messages import say
@@ -91,6 +93,9 @@ class _Sweep:
             return comparison.too_few_points()
         if found := self._walks(WALKS):
             return found
+        tour = Tour(self.space, self.relations, self.visited)
+        if found := self._tour(tour):
+            return found
         proposed = list(self.space.unvisited(self._sides(), self.visited))
         if len(self.names) > 1 and not self.roundings:
             proposed += [point for point in [self.space.example(self._disagreement())] if point is not None]
@@ -104,7 +109,7 @@ class _Sweep:
             return comparison.too_faint() if finer.matches and bits > MAX_BITS else finer
         if self.gaps.count(False) > (len(self.gaps) // 4 if len(self.names) > 1 else 0):
             return comparison.too_few_points()
-        if None in proposed or (self.names and self.crowded >= set(self.names)):
+        if None in proposed or not tour.finished or (self.names and self.crowded >= set(self.names)):
             return comparison.unexplored()
         return self._agreement()
 
@@ -133,19 +138,29 @@ class _Sweep:
     def _walk(self, point: Point) -> Comparison | None:
         """Along each variable in turn, going on from a cut, so as to reach a small region in several variables."""
         for name in self.space.some(self.names):
-            line = self.space.line(point, name)
-            cuts = line.cuts(*map(excess, self.relations), *self.space.edges(name))
-            for points in self.space.along(line, cuts):
-                if found := self.first_difference(points):
-                    return found
-                self.gaps.append(any(None not in self._truths(each) for each in points))
-            edges = self.space.on(line, cuts)
-            if found := self.first_difference(edges, on_root=True):
+            known = len(self.edges)
+            if found := self._along(self.space.line(point, name)):
                 return found
-            self.edges += edges
-            self.crowded |= {name} if line.crowded or self._oscillates(name) else set()
-            point = self.space.onward(point, edges)
+            point = self.space.onward(point, self.edges[known:])
         return None
+
+    def _tour(self, tour: Tour) -> Comparison | None:
+        for line in tour.lines():
+            known = len(self.visited)
+            if found := self._along(line):
+                return found
+            tour.notice(self.visited[known:])
+        return None
+
+    def _along(self, line: Line) -> Comparison | None:
+        cuts = line.cuts(*map(excess, self.relations), *self.space.edges(line.name))
+        for points in self.space.along(line, cuts):
+            if found := self.first_difference(points):
+                return found
+            self.gaps.append(any(None not in self._truths(each) for each in points))
+        self.edges += (edges := self.space.on(line, cuts))
+        self.crowded |= {line.name} if line.crowded or self._oscillates(line.name) else set()
+        return self.first_difference(edges, on_root=True)
 
     def _oscillates(self, name: Term) -> bool:
         """Whether a relation may change too often along a variable for any scan to follow."""
