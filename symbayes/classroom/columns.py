@@ -32,7 +32,7 @@ ROLES = {
     "canvas id": (r"id",),
 }
 _QUESTION_WORDS = {"q", "question", "response", "answer", "problem", "exercise", "第", "题", "问题"}
-_RESPONSE = re.compile(r"(response|antwort|réponse|respuesta|回答|作答|答题) \d+")
+_RESPONSE = re.compile(r"(response|antwort|réponse|respuesta|回答|作答|答题|答案) \d+")
 # What a platform writes beside an answer: Microsoft Forms, Google Forms, and a marker's own columns.
 _REMARK = re.compile(
     r"(points|feedback|分数|得分|反馈) ?[-–] .*"

@@ -7,7 +7,7 @@ from pathlib import Path
 from symbayes.classroom import gradebook, jobs, pages
 from symbayes.classroom.assignment import Assignment
 from symbayes.classroom.handouts import numbers_of
-from symbayes.classroom.marking import TASKS_PER_WORKER, Marker
+from symbayes.classroom.marking import Marker
 from symbayes.classroom.marks import Marks
 from symbayes.classroom.outputs import Folder, file_name
 from symbayes.classroom.reader import placing_faults, read_assignment
@@ -20,6 +20,7 @@ from symbayes.files.sheets import csv_bytes
 from symbayes.messages import Message, say
 
 REVIEW_LIST = "review.csv"
+ANSWERS_PER_WORKER = 300  # fewer are checked sooner than another worker could start
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ def grade(assignment_file: Path, answers: Path, out: Path, options: Options, pro
     with Workers(jobs.MODULES, options.processes) as workers:
         assignment = read_assignment(assignment_file)
         export = read_export(assignment, answers, options.sheet)
-        workers.hire(1 + _distinct(export) // TASKS_PER_WORKER)
+        workers.hire(1 + _distinct(export) // ANSWERS_PER_WORKER)
         from symbayes.files.workbook import workbook_bytes  # slow to import, so that is done while the workers start
 
         folder = Folder(out, "grade", assignment.title, options.overwrite)
@@ -45,7 +46,7 @@ def grade(assignment_file: Path, answers: Path, out: Path, options: Options, pro
         notes = list(export.notes)
         numbers = numbers_of(assignment, students, notes)
         review = out / REVIEW_LIST
-        rulings = Rulings(assignment, students, dict.fromkeys([review] * review.is_file() + [*options.rulings]))
+        rulings = Rulings(assignment, students, [review, *options.rulings] if review.is_file() else options.rulings)
         with placing_faults(assignment):
             typeset = workers.call(jobs.prepare, (assignment, options.language), jobs.MAX_PROBLEM_SECONDS)
 

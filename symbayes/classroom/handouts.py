@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from symbayes.classroom.assignment import Assignment, Values
+from symbayes.classroom.spoiled import spoiled
 from symbayes.classroom.students import Directory, Student
 from symbayes.files.sheets import csv_bytes
 from symbayes.files.tables import read_table
@@ -38,6 +39,11 @@ def read_record(assignment: Assignment) -> dict[Student, Numbers]:
     handed: dict[Student, Numbers] = {}
     for row in table.rows:
         cells = dict(zip(table.header.cells, row.cells, strict=True))
+        if changed := [cells[header] for header in _headers(assignment) if not cells[header] or spoiled(cells[header])]:
+            message = say(
+                "“{cell}” is not a value that was handed out. Restore it from the student's sheet.", cell=changed[0]
+            )
+            raise InputError(message).at(path, row.line)
         handed[Student(*(cells[role] for role in _STUDENT))] = fixed_numbers(assignment) | {
             exercise.name: tuple((one.name, cells[f"{exercise.name}.{one.name}"]) for one in exercise.parameters)
             for exercise in assignment.exercises
@@ -51,9 +57,8 @@ def still_in_range(assignment: Assignment) -> dict[Student, Numbers]:
     record = read_record(assignment)
     for exercise in assignment.exercises:
         for index, parameter in enumerate(exercise.parameters):
-            if gone := sorted(
-                {numbers[exercise.name][index][1] for numbers in record.values()}.difference(parameter.choices)
-            ):
+            given = {numbers[exercise.name][index][1] for numbers in record.values()}
+            if gone := sorted(given.difference(parameter.choices)):
                 message = say(
                     "{name} = {value} was handed out, but is no longer in the assignment's range. "
                     "Restore the range, or if no sheet has gone out yet, pass --redraw.",

@@ -16,8 +16,6 @@ from symbayes.classroom.tasks import Judgement, Task
 from symbayes.classroom.workers import Progress, Workers
 from symbayes.messages import InputError, Message, say
 
-TASKS_PER_WORKER = 150  # fewer are done sooner than another worker could start
-
 Paper = Mapping[str, Task]  # one attempt's answers, by question
 
 
@@ -61,14 +59,10 @@ class Marker:
 
     def _check(self, tasks: Iterable[Task]) -> None:
         # A worker keeps its last few solutions, so the answers under one set of numbers go together.
-        new = sorted(
-            (task for task in dict.fromkeys(tasks) if task not in self._found),
-            key=lambda task: (task.values, task.question.name),
-        )
-        self._workers.hire(1 + len(new) // TASKS_PER_WORKER)
-        self._found |= zip(
-            new, self._workers.each(jobs.judge, new, jobs.MAX_ANSWER_SECONDS, self._progress), strict=True
-        )
+        new = [task for task in dict.fromkeys(tasks) if task not in self._found]
+        new.sort(key=lambda task: (task.values, task.question.name))
+        found = self._workers.each(jobs.judge, new, jobs.MAX_ANSWER_SECONDS, self._progress)
+        self._found.update(zip(new, found, strict=True))
 
     def _verdict(self, task: Task | None) -> str:
         found = self._found.get(task) if task else None

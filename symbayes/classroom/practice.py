@@ -50,23 +50,7 @@ class Practice:
 
     def page(self, language: str, number_set: int) -> bytes:
         if (language, number_set) not in self._pages:
-            variants = [
-                one for one in sheets.variants(self.assignment, self._drawn(number_set), language) if one.exercise
-            ]
-            with self._checker() as checker:
-                statements = checker.all(jobs.statement, variants, jobs.MAX_PROBLEM_SECONDS)
-            self._pages[language, number_set] = pages.render(
-                "practice.html",
-                self.assignment,
-                self._typeset[language],
-                language,
-                parts=sheets.parts(
-                    self.assignment, dict(zip((one.exercise for one in variants), statements, strict=True))
-                ),
-                number_set=number_set,
-                next_set=number_set % len(self._numbers) + 1 if self.assignment.varies else None,
-                longest=MAX_ANSWER_CHARACTERS,
-            )
+            self._pages[language, number_set] = self._page(language, number_set)
         return self._pages[language, number_set]
 
     def reply(self, action: str, asked: Mapping[str, Any], language: str) -> dict[str, str]:
@@ -90,6 +74,22 @@ class Practice:
             "preview": pages.reply(reading, language),
             "verdict": pages.reply(judgement, language, *_VERDICTS[judgement.verdict]),
         }
+
+    def _page(self, language: str, number_set: int) -> bytes:
+        variants = sheets.variants(self.assignment, self._drawn(number_set), language)
+        with self._checker() as checker:
+            statements = checker.all(jobs.statement, variants, jobs.MAX_PROBLEM_SECONDS)
+        by_exercise = {variant.exercise: statement for variant, statement in zip(variants, statements, strict=True)}
+        return pages.render(
+            "practice.html",
+            self.assignment,
+            self._typeset[language],
+            language,
+            parts=sheets.parts(self.assignment, by_exercise),
+            number_set=number_set,
+            next_set=number_set % len(self._numbers) + 1 if self.assignment.varies else None,
+            longest=MAX_ANSWER_CHARACTERS,
+        )
 
     def _drawn(self, number_set: object) -> Numbers:
         if type(number_set) is not int or not 1 <= number_set <= len(self._numbers):

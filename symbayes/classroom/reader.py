@@ -10,7 +10,7 @@ from typing import Any
 from symbayes.classroom.assignment import ATTEMPT_RULES, Assignment, Earlier, Exercise, Parameter, Question
 from symbayes.files.sheets import plain
 from symbayes.files.tables import number
-from symbayes.files.toml import EntryError, fault, known_keys, reading, spelling, under
+from symbayes.files.toml import fault, known_keys, reading, spelling, under
 from symbayes.messages import InputError, say, suggestion
 
 MAX_QUESTIONS = 200
@@ -54,7 +54,7 @@ def placing_faults(assignment: Assignment) -> Iterator[None]:
     """Give a fault that is found later, under the file's keys, its line in the assignment file."""
     try:
         yield
-    except EntryError:
+    except InputError:
         with reading(assignment.path):
             raise
 
@@ -164,7 +164,11 @@ def _named_exercise(name: str, exercises: Mapping[str, Exercise], path: Path) ->
         return found
     if exercises and not name.casefold().endswith(".toml"):
         raise fault(say("There is no problem “{name}”. {mend}", name=name, mend=suggestion(name, exercises)))
-    return Exercise(name, _problem_file(name, path))
+    file = _problem_file(name, path)
+    named = [exercise for exercise in exercises.values() if exercise.path == file]
+    if len(named) > 1:
+        raise fault(say("Choose one of {names}.", names=tuple(exercise.name for exercise in named)))
+    return named[0] if named else Exercise(name, file)
 
 
 def _exercise(name: str, table: object, path: Path) -> Exercise:

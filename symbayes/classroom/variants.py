@@ -1,6 +1,6 @@
 """Give each student their own numbers, with a problem sheet and a worked solution."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -15,10 +15,9 @@ from symbayes.classroom.students import Student
 from symbayes.classroom.submissions import read_roster
 from symbayes.classroom.tasks import Typeset, Variant, WorkedOut
 from symbayes.classroom.workers import Progress, Workers
-from symbayes.messages import Message, say
+from symbayes.messages import InputError, Message, say
 
 DEFAULT_COUNT = 10
-STUDENTS_PER_WORKER = 8
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,6 @@ def hand_out(
         folder.check()
         path = record_path(assignment) if roster and assignment.varies else None
         record = still_in_range(assignment) if path and path.is_file() and not options.redraw else {}
-        workers.hire(1 + assignment.varies * len(students) // STUDENTS_PER_WORKER)
         with placing_faults(assignment):
             typeset = workers.call(jobs.prepare, (assignment, options.language), jobs.MAX_PROBLEM_SECONDS)
 
@@ -53,10 +51,7 @@ def hand_out(
         drawn = dict(zip(new, draw(assignment, len(new), list(record.values()), workers, progress), strict=True))
         numbers = kept | drawn
         papers = {one: sheets.variants(assignment, numbers[one], options.language) for one in students}
-        distinct = list(dict.fromkeys(variant for paper in papers.values() for variant in paper))
-        solved = dict(
-            zip(distinct, workers.all(jobs.work_out, distinct, jobs.MAX_PROBLEM_SECONDS, progress), strict=True)
-        )
+        solved = _worked_out(papers.values(), workers, progress)
 
     files = moodle.files(assignment, solved, typeset, notes)
     for student, paper in papers.items():
@@ -71,6 +66,20 @@ def hand_out(
 def _numbered(assignment: Assignment, options: Options) -> list[Student]:
     count = options.count or (DEFAULT_COUNT if assignment.varies else 1)
     return [Student(f"{number:0{len(str(count))}}") for number in range(1, count + 1)]
+
+
+def _worked_out(
+    papers: Iterable[list[Variant]], workers: Workers, progress: Progress | None
+) -> dict[Variant, WorkedOut]:
+    distinct = list(dict.fromkeys(variant for paper in papers for variant in paper))
+    solved = {}
+    for variant, found in zip(
+        distinct, workers.each(jobs.work_out, distinct, jobs.MAX_PROBLEM_SECONDS, progress), strict=True
+    ):
+        if isinstance(found, InputError):
+            raise found.at(variant.exercise.path) if variant.exercise else found
+        solved[variant] = found
+    return solved
 
 
 def _pages(

@@ -22,6 +22,8 @@ from symbayes.messages import InputError, say
 
 MAX_START_SECONDS = 120
 MAX_FALSE_STARTS = 3
+MAX_WORKERS = 60  # Windows cannot wait on many more
+LONG_SECONDS = 1  # a job that is not half done by then is worth more workers
 BATCH = 32
 REPORT_SECONDS = 0.05  # a message for every result would cost a tenth of the time
 COLLECT_AFTER = 100_000  # allocations; at the default of 700, the collector walks SymPy's objects again and again
@@ -82,7 +84,7 @@ class Workers:
     def hire(self, count: int) -> None:
         """Have this many processes, within the limit. They start up while the caller goes on."""
         context = multiprocessing.get_context("spawn")
-        while len(self._workers) < min(count, self._limit or 1):
+        while len(self._workers) < min(count, self._limit or 1, MAX_WORKERS):
             ours, theirs = context.Pipe()
             process = context.Process(target=_work, args=(theirs, self._modules), daemon=True)
             process.start()
@@ -108,9 +110,10 @@ class Workers:
     ) -> list[Result | InputError]:
         """Each task's result or failure, with `seconds` allowed for each."""
         run = _Run(job, tasks, seconds, deque(range(len(tasks))))
-        count = max(len(self._workers), 1)
+        count, start = max(len(self._workers), 1), time.monotonic()
         while len(run.results) < len(tasks):
-            self.hire(count)
+            is_long = time.monotonic() - start > LONG_SECONDS and len(run.waiting) > len(run.results)
+            self.hire(max(count, len(run.waiting) if is_long else 0))
             self._hand_out(run)
             self._collect(run)
             if progress:

@@ -20,7 +20,7 @@ def test_points_credit_and_ranges_are_exact(tmp_path):
         attempts = "Best"
         problems.p.values = { a = { from = 0.1, to = 0.4, step = 0.1 }, b = ["1/3", 2], c = 5 }
         [questions.1]
-        problem = "p"
+        problem = "p.toml"
         ask = "threshold"
         points = 3
         partial = { priors_ignored = "50%", Log-Base = 0.1 }

@@ -81,6 +81,9 @@ def test_every_set_of_numbers_comes_once():
 def test_marking_needs_the_record(homework):
     with pytest.raises(InputError, match=r"quiz\.variants\.csv is missing"):
         marks(homework, ["001,,1,1"])
+    (homework / "quiz.variants.csv").write_text("id,name,email,parts.P,parts.d,parts.miss\n001,,,3-Feb,2,2")
+    with pytest.raises(InputError, match="csv:2: “3-Feb” is not a value"):
+        marks(homework, ["001,,1,1"])
 
 
 def draws(homework, problem, values, ask):
