@@ -1,7 +1,7 @@
 """Axes, curves and a legend, laid out on paper. Dashes and tints tell things apart, so colour is never needed."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -168,17 +168,21 @@ def _points(label: Basic) -> float:
     return EM * width(to_latex(label, inline=True))
 
 
-def _thinned(points: list[Point]) -> Iterator[Point]:
-    """The path without the points that lie on a straight stretch."""
-    start = 0
-    yield points[0]
-    for end in range(2, len(points)):
-        (x0, y0), (x1, y1) = points[start], points[end]
-        length = math.hypot(x1 - x0, y1 - y0)
-        if any(
-            abs((x1 - x0) * (y - y0) - (y1 - y0) * (x - x0)) > STRAIGHT * length or math.hypot(x - x0, y - y0) > length
-            for x, y in points[start + 1 : end]
-        ):
-            start = end - 1
-            yield points[start]
-    yield points[-1]
+def _thinned(points: list[Point]) -> list[Point]:
+    """The path without the points that lie on a straight stretch, by Douglas and Peucker's method."""
+    spots = [complex(*point) for point in points]
+    kept, stretches = {0, len(points) - 1}, [(0, len(points) - 1)]
+    while stretches:
+        first, last = stretches.pop()
+        offsets = ((_offset(spots[at], spots[first], spots[last]), at) for at in range(first + 1, last))
+        offset, farthest = max(offsets, default=(0, first))
+        if offset > STRAIGHT:
+            kept.add(farthest)
+            stretches += (first, farthest), (farthest, last)
+    return [points[at] for at in sorted(kept)]
+
+
+def _offset(point: complex, start: complex, end: complex) -> float:
+    """The distance from a point to a line segment."""
+    along = min(max(((point - start) / (end - start)).real, 0), 1) if end != start else 0
+    return abs(point - start - along * (end - start))

@@ -15,13 +15,14 @@ from symbayes.solver.explain.names import Names
 from symbayes.solver.numbers import value
 from symbayes.solver.solution import Solution
 
+MAX_DRAWN_CLASSES = 12  # more curves than this are a tangle
 SMALL_LEVEL = 0.005  # an operating point below this needs a logarithmic axis
 
 
 def figures(solution: Solution) -> Iterator[Figure]:
     """Every figure that applies. There are none while parameters are free."""
     problem = solution.problem
-    if problem.parameters:
+    if problem.parameters or len(problem.classes) > MAX_DRAWN_CLASSES:
         return
     single = problem.samples in (None, 1)
     if problem.kind in ("continuous", "count") and solution.cells and (single or solution.statistic):

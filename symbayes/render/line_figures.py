@@ -19,7 +19,7 @@ from symbayes.solver.numbers import value
 from symbayes.solver.solution import Solution
 from symbayes.solver.space import Span
 
-STEPS = 120  # across the figure, and a third as many again across each component
+STEPS = 120  # across the figure, and at least a quarter as many across each component
 MOST_BARS = 80  # a count with more values than this is drawn as a curve
 MOST_NAMED = 8  # curves in a legend
 HEADROOM = 1.08
@@ -81,9 +81,11 @@ class LineFigures:
         tiny = (high - low) * 1e-5
         edges = {*self.cuts, *(end for part in self.parts for end in part.ends)}
         points = {*evenly(low, high, STEPS), *(edge + side for edge in edges for side in (-tiny, tiny))} - edges
-        for part in self.parts:
-            if part.extent[1] - part.extent[0] < (high - low) / 3:
-                points.update(evenly(*part.extent, STEPS // 3))
+        for start, end in (part.extent for part in self.parts):
+            # Each part gets points enough for its own width, on one family of grids so that neighbours share them.
+            if 0 < end - start < (high - low) / 3:
+                step = 2.0 ** math.floor(math.log2((end - start) / (STEPS / 4)))
+                points.update(step * count for count in range(math.ceil(start / step), math.ceil(end / step)))
         return [
             (point, self._logs(round(point) if self.whole else point))
             for point in sorted(points)

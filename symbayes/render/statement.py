@@ -96,19 +96,24 @@ def _classes(problem: Problem) -> Iterator[Block]:
 
 def _class_table(problem: Problem) -> Iterator[Table]:
     models: list[Any] = [each.model for each in problem.classes]
-    columns: list[tuple[Text, list[Any]]] = []
-    if problem.classes[0].prior is not None:
-        columns.append((Prior(j), [each.prior for each in problem.classes]))
+    priors = [each.prior for each in problem.classes]
+    known: list[tuple[Any, ...]] = [] if None in priors else [(Prior(j), *priors)]
     if problem.kind == "outcome":
-        caption = say("The probability of each outcome under each class")
         outcomes = dict.fromkeys(outcome for model in models for outcome, _ in model.probabilities)
-        columns += [(Likelihood(Str(outcome), j), [model.pmf(outcome) for model in models]) for outcome in outcomes]
+        known += [(Likelihood(Str(outcome), j), *(model.pmf(outcome) for model in models)) for outcome in outcomes]
+        caption = say("The probability of each outcome under each class")
+        yield from _tables(caption, ("", *_class_headings(problem)), known)
     else:
-        caption = say("What is known at the one value observed")
         quantity = Likelihood(x, j) if problem.kind == "likelihood" else Posterior(j, x)
-        columns.append((quantity, [model.value for model in models]))
-    header, values = zip(*columns, strict=True)
-    yield from _tables(caption, (say("Class"), *header), list(zip(class_names(problem), *values, strict=True)))
+        known.append((quantity, *(model.value for model in models)))
+        header, *rows = zip((say("Class"), *class_names(problem)), *known, strict=True)
+        yield from _tables(say("What is known at the one value observed"), header, rows)
+
+
+def _class_headings(problem: Problem) -> Sequence[Text]:
+    if all(len(each.name) <= LONGEST_HEADING for each in problem.classes):
+        return class_names(problem)
+    return [Omega(index + 1) for index in range(len(problem.classes))]
 
 
 def _class(index: int, given: Class, with_density: bool) -> Block:
@@ -201,10 +206,8 @@ def _losses(problem: Problem) -> Iterator[Block]:
             loss=Loss(i, j),
         )
     )
-    short = all(len(each.name) <= LONGEST_HEADING for each in problem.classes)
-    header = class_names(problem) if short else [Omega(index + 1) for index in range(len(problem.classes))]
     rows = [(name, *action.losses) for name, action in zip(action_names(problem), problem.actions, strict=True)]
-    yield from _tables(say("The loss table"), (say("Action"), *header), rows, say("True class"))
+    yield from _tables(say("The loss table"), (say("Action"), *_class_headings(problem)), rows, say("True class"))
 
 
 def _aim(problem: Problem) -> Message:

@@ -95,7 +95,7 @@ def test_markdown_holds_no_tag_and_keeps_its_columns():
     text = fill(hostile_document(HOSTILE), "md", Style())
     assert "<script" not in text
     rows = [line for line in text.splitlines() if line.startswith("|")]
-    assert {len(re.findall(r"(?<!\\)\|", row)) for row in rows} == {len(HOSTILE) + 2, len(HOSTILE) + 3}
+    assert {len(re.findall(r"(?<!\\)\|", row)) for row in rows} == {len(HOSTILE) + 2}
 
 
 def test_pieces_for_other_pages():
