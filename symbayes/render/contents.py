@@ -37,10 +37,9 @@ def document(subjects: Sequence[Subject], depth: Depth, title: Text = ()) -> Doc
     lectures = several and all(isinstance(subject, Derivation) and subject.name for subject in subjects)
     blocks: list[Block] = [steps.introduction()] if lectures else []
     derivations: list[Derivation] = []
-    for index, subject in enumerate(subjects):
+    for subject in subjects:
         if several:
-            fresh_page = index > 0 and solved and depth.steps
-            blocks.append(Heading(title_of(subject), level=1, numbered=True, fresh_page=fresh_page))
+            blocks.append(Heading(title_of(subject), level=1, numbered=True))
         own_blocks, own_derivations = section(subject, depth)
         blocks += own_blocks
         derivations += own_derivations

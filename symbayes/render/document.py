@@ -20,7 +20,6 @@ class Heading:
     title: Text
     level: int = 2
     numbered: bool = False
-    fresh_page: bool = False
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ SMALL_LEVEL = 0.005  # an operating point below this needs a logarithmic axis
 
 
 def figures(solution: Solution) -> Iterator[Figure]:
-    """Every figure that applies. There are none while parameters are free."""
+    """Every figure of the rule itself. There are none while parameters are free."""
     problem = solution.problem
     if problem.parameters or len(problem.classes) > MAX_DRAWN_CLASSES:
         return
@@ -31,11 +31,15 @@ def figures(solution: Solution) -> Iterator[Figure]:
         from symbayes.render.plane_figure import plane_figure
 
         yield from plane_figure(solution)
-    asked = {name.partition("_")[0] for name, _ in problem.questions}
-    if problem.criterion == "neyman-pearson" or "roc" in asked:
-        yield from _roc(solution)
-    if problem.criterion == "minimax" or "prior" in asked:
-        yield from _risk_against_prior(solution)
+    if problem.criterion in CURVES:
+        yield from CURVES[problem.criterion](solution)
+
+
+def question_figures(solution: Solution, question: str) -> Iterator[Figure]:
+    """The figure for a further question, unless the criterion has brought it already."""
+    draw = CURVES.get(question.partition("_")[0])
+    if draw is not None and draw is not CURVES.get(solution.problem.criterion):
+        yield from draw(solution)
 
 
 def _roc(solution: Solution) -> Iterator[Figure]:
@@ -88,3 +92,7 @@ def _risk_against_prior(solution: Solution) -> Iterator[Figure]:
     minimax = solution.problem.criterion == "minimax"
     caption.append(say("The dot is the minimax point.") if minimax else say("The dot marks the given prior."))
     yield Figure(tuple(caption), chart.drawing())
+
+
+# The curve that goes with a criterion, or with a further question.
+CURVES = {"neyman-pearson": _roc, "roc": _roc, "minimax": _risk_against_prior, "prior": _risk_against_prior}

@@ -204,7 +204,7 @@ def region_key(solution: Solution) -> Message:
     if len(choices) > MOST_NAMED:
         return say("Each region has the number of its decision.")
     regions = [say("{action} in {region}", action=action, region=region) for action, region in choices]
-    return say("The decision is {regions}.", regions=together(regions))
+    return say("The decision is {regions}.", regions=tuple(regions))
 
 
 def _means(rows: list[list[float]], logs: list[float]) -> list[float]:

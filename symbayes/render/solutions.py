@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from symbayes.messages import say
 from symbayes.proof.derivation import Derivation
 from symbayes.render.document import Block, Display, Entries, Heading, Items, Paragraph
-from symbayes.render.figures import figures
+from symbayes.render.figures import figures, question_figures
 from symbayes.render.statement import statement
 from symbayes.render.steps import numbered
 from symbayes.solver.explain.meaning import meaning
@@ -30,8 +30,11 @@ def worked_solution(solution: Solution, with_steps: bool, with_figures: bool) ->
         from symbayes.solver.questions.ask import answers
 
         for answer in answers(solution):
-            blocks += (Heading(answer.title), *numbered(answer.derivation.steps if with_steps else ()))
-            blocks.append(Paragraph(answer.lines))
+            blocks += (Heading(answer.title), Paragraph(answer.lines))
+            if with_steps and answer.derivation.steps:
+                blocks += (Heading(say("Derivation"), level=3), *numbered(answer.derivation.steps))
+            if with_figures:
+                blocks += question_figures(solution, answer.name)
             derivations.append(answer.derivation)
     return blocks, derivations
 
@@ -42,9 +45,10 @@ def _cases(solution: Solution, with_steps: bool) -> Iterator[Block]:
     )
     for number, case in enumerate(solution.cases, 1):
         yield Heading(say("Case {number}", number=number))
-        yield Display(say("Suppose that"), case.when)
+        yield Paragraph(say("Suppose that {condition}.", condition=case.when))
         if with_steps:
             yield from numbered(case.derivation.steps)
+            yield Heading(say("Result"), level=3)
         yield from _result(case)
 
 

@@ -8,6 +8,7 @@ from sympy.core.symbol import Str
 
 from symbayes.messages import Message, say
 from symbayes.notation.functions import symbol
+from symbayes.notation.order import chain
 from symbayes.notation.textbook import Alpha, ClassError, ForAll, Likelihood, Loss, Omega, Posterior, Prior
 from symbayes.problem.continuous import Normal
 from symbayes.problem.density import TypedDensity
@@ -62,7 +63,7 @@ def statement(problem: Problem) -> Iterator[Block]:
     if problem.has_losses:
         yield from _losses(problem)
     assumed = (
-        (say("We assume {assumptions}.", assumptions=together(problem.assumptions)),) if problem.assumptions else ()
+        (say("We assume {assumptions}.", assumptions=_chained(problem.assumptions)),) if problem.assumptions else ()
     )
     yield Paragraph((*assumed, _aim(problem)))
 
@@ -149,9 +150,10 @@ def _law(model: Distribution) -> Message:
         else Eq(symbol(keyword), value, evaluate=False)
         for keyword, value in model.arguments
     ]
-    return say(
-        "{family} with {parameters}", family=FAMILIES.get(model.name, model.name), parameters=together(parameters)
-    )
+    family = FAMILIES.get(model.name, model.name)
+    if len(parameters) == 2:
+        return say("{family} with {first} and {second}", family=family, first=parameters[0], second=parameters[1])
+    return say("{family} with {parameters}", family=family, parameters=tuple(parameters))
 
 
 def _density(name: Expr, model: Distribution) -> Basic:
@@ -208,6 +210,17 @@ def _losses(problem: Problem) -> Iterator[Block]:
     )
     rows = [(name, *action.losses) for name, action in zip(action_names(problem), problem.actions, strict=True)]
     yield from _tables(say("The loss table"), (say("Action"), *_class_headings(problem)), rows, say("True class"))
+
+
+def _chained(assumptions: Sequence[Basic]) -> tuple[Basic, ...]:
+    """The assumptions, with 0 < p and p < 1 as 0 < p < 1."""
+    shown: list[Basic] = []
+    for assumption in assumptions:
+        if shown and chain(both := in_order(And, [shown[-1], assumption])):
+            shown[-1] = both
+        else:
+            shown.append(assumption)
+    return tuple(shown)
 
 
 def _aim(problem: Problem) -> Message:

@@ -113,7 +113,7 @@ def test_numbering_the_null_hypothesis_first_keeps_the_risk(written):
 
 
 def test_a_step_is_never_marked_better_than_it_is(written):
-    claimed = Derivation(say("A decision problem"), (), (Step(sb.parse("x > 0"), say("Suppose that")),))
+    claimed = Derivation(say("A decision problem"), (), (Step(sb.parse("x > 0"), say("Result")),))
     text = written(claimed, "claimed.html")
     assert '<span class="mark">not proved</span>' in text
     assert "not established" in text
