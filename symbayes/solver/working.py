@@ -1,5 +1,6 @@
 """Arithmetic written out as a student would, with nothing worked out behind the reader's back."""
 
+import re
 from collections.abc import Iterable
 from decimal import Decimal
 
@@ -64,7 +65,8 @@ def brief(number: Expr, digits: int = SHOWN_DIGITS) -> Expr:
 
 
 def fits(formula: Basic, length: int = SHORT_FORMULA) -> bool:
-    return len(to_unicode(formula)) <= length
+    """Whether it is short, and has no number of more digits than anyone would read."""
+    return len(text := to_unicode(formula)) <= length and not re.search(r"\d{16}", text)
 
 
 def worked(name: Expr, *links: Expr, digits: int = SHOWN_DIGITS) -> Basic:

@@ -14,7 +14,7 @@ from symbayes.solver.explain.balance import chosen, least_favourable, principle
 from symbayes.solver.explain.cuts import cut_claims
 from symbayes.solver.explain.names import Names, is_explained
 from symbayes.solver.explain.scores import score_claims
-from symbayes.solver.explain.statistic import sufficiency
+from symbayes.solver.explain.statistic import sufficiency, summed_up
 from symbayes.solver.facts import Fork
 from symbayes.solver.solution import Solution
 from symbayes.solver.space import Unsolved
@@ -31,18 +31,26 @@ def derive(solution: Solution) -> Derivation:
     with suppress(Fork, Unsolved):
         for claim in _claims(names):
             claims.append(claim)
-    if claims and (opening := principle(solution)):
-        claims[0] = replace(claims[0], reason=say("{first} {rest}", first=opening, rest=claims[0].reason))
+    claims = _opened(principle(solution), claims)
     given = list(names.given())
     if problem.kind not in ("likelihood", "posterior"):
         given += posteriors.bayes_definitions(solution, names.variable) if any(one.general for one in claims) else ()
     return checked(title, solution.assumptions, claims, given)
 
 
+def _opened(opening: Message | None, claims: list[Claim]) -> list[Claim]:
+    """The claims, with a sentence put before the first one's reason."""
+    if opening is None or not claims:
+        return claims
+    return [replace(claims[0], reason=say("{first} {rest}", first=opening, rest=claims[0].reason)), *claims[1:]]
+
+
 def _totals_alone(names: Names) -> Iterator[Claim]:
-    reason = say("The problem is too large to write out each step. Adding up over all the regions gives")
-    for name, value in ((names.error, names.solution.error), (names.risk, names.solution.risk)):
-        if value is not None:
+    solution = names.solution
+    error = say("The regions are too many to write out. Adding up over them gives the probability of error.")
+    risk = say("Weighing each region by its losses gives the risk.")
+    for reason, name, value in ((error, names.error, solution.error), (risk, names.risk, solution.risk)):
+        if value is not None and (name == names.error or solution.problem.has_losses):
             yield Claim(worked(name, value), reason, result=(name, value), beyond_kernel=True)
 
 
@@ -97,12 +105,10 @@ def _regions(names: Names, thresholds: Sequence[ratio.Threshold]) -> Iterator[Cl
         yield from chosen(names, thresholds)
         yield from ratio.outcome_claims(names, thresholds) if by_ratio else posteriors.for_each_outcome(names)
         return
-    if solution.statistic is not None:
-        yield sufficiency(names)
+    first = [*sufficiency(names), *ratio.ratio_claims(names)] if by_ratio else list(score_claims(names))
+    yield from _opened(summed_up(names), first)
     if not by_ratio:
-        yield from score_claims(names)
         return
-    yield from ratio.ratio_claims(names)
     yield from cut_claims(names, ratio.boundary_equation(names, thresholds))
     yield from chosen(names, thresholds)
     yield from ratio.region_claims(names, thresholds)

@@ -20,6 +20,7 @@ from symbayes.solver.numbers import is_exact
 from symbayes.solver.space import Cell, Span, joined
 from symbayes.solver.working import weighted_sum
 
+MAX_SHOWN_TERMS = 12
 MAX_PROVED_TERMS = 60  # of a sum over counts; a longer one is enclosed
 
 
@@ -57,7 +58,8 @@ def mass_claim(
         return computed(reason, name, general, value)
     closed = Add(*(share * mass for share, span in kept for mass in _masses(model, span, facts, cuts)))
     primitives = tuple(Lambda(x, primitive) for primitive in _antiderivatives(model, facts))
-    links = (closed,) if is_exact(closed) and closed.free_symbols - value.free_symbols else ()
+    named = closed.free_symbols - value.free_symbols
+    links = (closed,) if named and is_exact(closed) and len(Add.make_args(closed)) <= MAX_SHOWN_TERMS else ()
     return computed(reason, name, general, *links, value, antiderivatives=primitives)
 
 

@@ -25,13 +25,17 @@ MOST_DIGITS = 15
 SHORT_FORMULA = 2  # operations; a longer boundary gets a name
 # Past these sizes nobody would read every step, and the derivation gives the totals alone.
 MAX_EXPLAINED_CLASSES = 8
-MAX_EXPLAINED_PARTS = 40
+MAX_EXPLAINED_OUTCOMES = 40
+MAX_EXPLAINED_SPANS = 12
 
 
 def is_explained(solution: Solution) -> bool:
     problem = solution.problem
-    parts = len(Names(solution).outcomes if problem.kind == "outcome" else solution.cells)
-    return max(len(problem.classes), len(problem.actions)) <= MAX_EXPLAINED_CLASSES and parts <= MAX_EXPLAINED_PARTS
+    return (
+        max(len(problem.classes), len(problem.actions)) <= MAX_EXPLAINED_CLASSES
+        and len(Names(solution).spans) <= MAX_EXPLAINED_SPANS
+        and (problem.kind != "outcome" or len(Names(solution).outcomes) <= MAX_EXPLAINED_OUTCOMES)
+    )
 
 
 @dataclass(frozen=True)

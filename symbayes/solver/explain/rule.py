@@ -130,6 +130,8 @@ def _end(names: Names, point: Expr) -> Expr:
 def _comparison(names: Names) -> Basic | None:
     """x ≷ t where one boundary parts two actions, and otherwise the likelihood ratio ≷ the threshold."""
     solution = names.solution
+    if len(solution.cells) == 1 and solution.randomize is None:
+        return None
     if len(solution.cells) == 2 and len(solution.crossings) == 1 and names.models[0].kind == "continuous":
         (crossing,) = solution.crossings
         left, right = crossing.actions
