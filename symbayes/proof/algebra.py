@@ -1,6 +1,7 @@
 """Terms as rational functions of whatever in them is not arithmetic, with FLINT's exact polynomials. Trusted."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache, reduce
 from math import comb
 from typing import Any
 
@@ -13,6 +14,7 @@ MAX_MONOMIALS = 200_000
 MAX_COEFFICIENT_BITS = 200_000
 
 Polynomial = Any
+Ratio = tuple[Polynomial, Polynomial]
 
 
 def is_arithmetic(term: Term) -> bool:
@@ -23,14 +25,12 @@ def is_arithmetic(term: Term) -> bool:
 
 def atoms(*terms: Term) -> list[Term]:
     """The largest parts that are not arithmetic, in order of appearance."""
-    found: dict[Term, None] = {}
-    waiting = list(reversed(terms))
-    while waiting:
-        if is_arithmetic(term := waiting.pop()):
-            waiting += reversed(term.args)
-        else:
-            found[term] = None
-    return list(found)
+    return list(dict.fromkeys(atom for term in terms for atom in _atoms(term)))
+
+
+@lru_cache(maxsize=8192)
+def _atoms(term: Term) -> tuple[Term, ...]:
+    return tuple(atoms(*term.args)) if is_arithmetic(term) else (term,)
 
 
 class Field:
@@ -42,13 +42,13 @@ class Field:
         self.one = self.ring.constant(1)
         self.known = {atom: (self.ring.gen(index), self.one) for index, atom in enumerate(generators)}
 
-    def fraction(self, term: Term) -> tuple[Polynomial, Polynomial]:
+    def fraction(self, term: Term) -> Ratio:
         """A numerator and denominator. Wherever the term is defined, the denominator is not 0."""
         if (found := self.known.get(term)) is None:
             found = self.known[term] = self._fraction(term)
         return found
 
-    def _fraction(self, term: Term) -> tuple[Polynomial, Polynomial]:
+    def _fraction(self, term: Term) -> Ratio:
         if term.op == "number":
             return self.ring.constant(fmpq(term.value.numerator, term.value.denominator)), self.one
         if term.op == "pow":
@@ -57,20 +57,23 @@ class Field:
             if bottom.is_zero():
                 raise NotProved("a division by zero")
             return _power(top, abs(n)), _power(bottom, abs(n))
-        top, bottom = self.ring.constant(int(term.op == "mul")), self.one
-        for above, below in map(self.fraction, term.args):
-            if term.op == "mul":
-                top, bottom = _times(top, above), _times(bottom, below)
-            elif below == bottom:
-                top = top + above
-            else:
-                common = bottom.gcd(below)
-                top, bottom = (
-                    _times(top, below / common) + _times(above, bottom / common),
-                    _times(bottom, below / common),
-                )
-        common = self.one if bottom.is_constant() else top.gcd(bottom)
+        fractions = [self.fraction(arg) for arg in term.args] or [(self.ring.constant(int(term.op == "mul")), self.one)]
+        top, bottom = reduce(_product if term.op == "mul" else _sum, fractions)
+        if bottom.is_constant():
+            return top, bottom
+        common = top.gcd(bottom)
         return top / common, bottom / common
+
+
+def _product(a: Ratio, b: Ratio) -> Ratio:
+    return _times(a[0], b[0]), a[1] if b[1].is_one() else _times(a[1], b[1])
+
+
+def _sum(a: Ratio, b: Ratio) -> Ratio:
+    if a[1] == b[1]:
+        return a[0] + b[0], a[1]
+    common = a[1].gcd(b[1])
+    return _times(a[0], b[1] / common) + _times(b[0], a[1] / common), _times(a[1], b[1] / common)
 
 
 def _times(a: Polynomial, b: Polynomial) -> Polynomial:

@@ -37,6 +37,7 @@ from symbayes.proof.terms import (
     log,
     mul,
     negated,
+    number,
     sin,
     span,
 )
@@ -81,6 +82,10 @@ def _pairs(terms: tuple[Term, ...]) -> list[tuple[Term, Term]]:
 
 def _powers(terms: tuple[Term, ...]) -> Term:
     return mul(*(base**exponent for base, exponent in _pairs(terms)))
+
+
+def _times(a: Term, b: Term) -> Term:
+    return number(a.value * b.value) if a.op == b.op == "number" else a * b
 
 
 def _positive(terms: tuple[Term, ...]) -> list[Term]:
@@ -198,9 +203,10 @@ LAWS: Mapping[str, Callable[..., Term]] = {
     "abs of product": lambda *f: equal(absolute(_powers(f)), mul(*(absolute(b) ** e for b, e in _pairs(f)))),
     "log of product": lambda *f: equal(log(_powers(f)), add(*(e * log(b) for b, e in _pairs(f)))),
     "power of product": lambda r, *f: implies(
-        both(*(at_most(0, base) for base in f[::2])), equal(_powers(f) ** r, mul(*(b ** (e * r) for b, e in _pairs(f))))
+        both(*(at_most(0, base) for base in f[::2])),
+        equal(_powers(f) ** r, mul(*(b ** _times(e, r) for b, e in _pairs(f)))),
     ),
-    "power of power": lambda b, r, s: implies(at_most(0, b), equal((b**r) ** s, b ** (r * s))),
+    "power of power": lambda b, r, s: implies(at_most(0, b), equal((b**r) ** s, b ** _times(r, s))),
     "power of sum": lambda b, r, s: equal(b ** (r + s), b**r * b**s),
     "power by exp": lambda b, e: equal(b**e, exp(e * log(b))),
     "sign of power": lambda b, e: implies(

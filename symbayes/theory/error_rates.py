@@ -22,7 +22,6 @@ from symbayes.theory.writing import (
     over_region,
     over_space,
     prior,
-    ratio,
     region,
     rule,
     sqrt,
@@ -216,8 +215,10 @@ def roc_slope() -> Argument:
         for_all(equal(second, integral(SECOND, BELOW)), t), say("The probability of an error under {w}.", w=omega(2))
     )
     smooth, possible = _smooth_densities(proof), _possible_at_boundary(proof)
-    definition = proof.assume(equal(ratio(t), likelihood(t, 1) / likelihood(t, 2)), say("The likelihood ratio."))
-    boundary = proof.assume(equal(ratio(t), multiplier), say("At the boundary it equals the test's threshold."))
+    boundary = proof.assume(
+        equal(likelihood(t, 1), multiplier * likelihood(t, 2)),
+        say("The boundary is that of the likelihood-ratio test with threshold {m}.", m=multiplier),
+    )
     rise = proof.step(
         equal(derivative(1 - first, t), likelihood(t, 1)),
         say("Now move the boundary {t}. An integral changes with its limit at the rate of its integrand.", t=t),
@@ -229,7 +230,7 @@ def roc_slope() -> Argument:
     proof.step(
         equal(derivative(1 - first, t) / derivative(second, t), likelihood(t, 1) / likelihood(t, 2), multiplier),
         say("The slope of a curve with a parameter is the quotient of the two rates."),
-        *(rise, run, possible, definition, boundary),
+        *(rise, run, possible, boundary),
     )
     return proof
 

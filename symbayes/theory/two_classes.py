@@ -137,6 +137,7 @@ def posterior_cutoff() -> Argument:
         iff(FIRST_IS_BETTER, posterior(1, x) > SECOND / BOTH),
         say("Divide by {divisor}. It is positive, so the inequality keeps its direction.", divisor=BOTH),
         *(collected, costly),
+        rewriting=True,
     )
     return proof
 

@@ -6,7 +6,8 @@ from functools import partial
 from symbayes.proof import kernel
 from symbayes.proof.algebra import atoms
 from symbayes.proof.kernel import Theorem
-from symbayes.proof.search import series
+from symbayes.proof.search import order, series
+from symbayes.proof.search.context import joined
 from symbayes.proof.search.integrals import derived
 from symbayes.proof.search.lemmas import lemmas_for
 from symbayes.proof.search.strategy import Search
@@ -18,6 +19,19 @@ class Rewriting(Search):
 
     def step(self, atom: Term) -> Theorem | None:
         return None if atom.op in BINDERS else super().step(atom)
+
+    def tactics(self, goal: Term, hard: bool) -> Iterator[Callable[[], Theorem]]:
+        if goal.op == "iff":
+            yield partial(self._rescaled, goal)
+        yield from super().tactics(goal, hard)
+
+    def _rescaled(self, goal: Term) -> Theorem:
+        """From A ↔ B to A ↔ C, where C is B times something positive. No solver need then multiply anything."""
+        for fact in self.facts:
+            if fact.op == "iff" and fact.args[0] == goal.args[0]:
+                links = (order.all_reduced(self, claim.args[1]) for claim in (fact, goal))
+                return joined(goal.args[0], self.prove(fact), *links)
+        raise NotProved("no fact has the same left side")
 
 
 class Direct(Search):

@@ -86,18 +86,28 @@ class Informed(Context):
     def facts_about(self, goal: Term, hard: bool) -> list[Theorem]:
         """The facts that are linked to the goal by its names and functions, in normal form.
 
-        For a light question, one that has exp, log and the like in it is left out unless the goal has too.
+        For a light question without exp, log and the like, a fact that would bring them in is left as it stands.
         """
         spelled = {fact: self.unfolded(fact) for fact in self.facts}
+        if not hard and _is_plain(goal):
+            spelled = {
+                f: term if _is_plain(term) else f for f, term in spelled.items() if _is_plain(term) or _is_plain(f)
+            }
         keys = set(_keys(goal))
-        links = [fact for fact in spelled if hard or _is_plain(spelled[fact])]
-        while linked := [fact for fact in links if not keys.isdisjoint(_keys(spelled[fact]))]:
-            links = [fact for fact in links if fact not in linked]
-            keys.update(*(_keys(spelled[fact]) for fact in linked))
-        if not hard:
-            spelled = {fact: term for fact, term in spelled.items() if _is_plain(term) or not _is_plain(goal)}
-        everything = not keys
-        return [self._normal_fact(fact) for fact, term in spelled.items() if everything or _keys(term) <= keys]
+        links = [term for term in spelled.values() if hard or _is_plain(term) or self.is_about_point(term)]
+        while linked := [term for term in links if not keys.isdisjoint(_keys(term))]:
+            links = [term for term in links if term not in linked]
+            keys.update(*map(_keys, linked))
+        chosen = {fact: term for fact, term in spelled.items() if not keys or _keys(term) <= keys}
+        raw = not hard and _is_plain(goal)
+        return [self.prove(fact) if raw and fact == term else self._normal_fact(fact) for fact, term in chosen.items()]
+
+    def is_about_point(self, term: Term) -> bool:
+        return not term.names.isdisjoint(self.shared.indexes)
+
+    def unconstrained(self, term: Term) -> frozenset[Term]:
+        """The names in a term of which no fact speaks."""
+        return term.names.difference(*(self.unfolded(fact).names for fact in self.facts))
 
     def _normal_fact(self, claim: Term) -> Theorem:
         self.refresh()

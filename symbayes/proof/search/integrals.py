@@ -52,14 +52,19 @@ def _evaluated(context: Context, integral: Term) -> Theorem | None:
         if (beside := _beside(context, integral, kink)) is not None:
             inner.learn(beside)
         elif context.holds(*inside(integral, kink)):
-            rule = kernel.split(integral, kink)
-            either = rule.conclusion.args[0]
-            halves = context.prove(either.args[1], hard=False)
-            return context.settle(kernel.cut(kernel.detach(rule), kernel.arith(either, halves, *either.args[1].args)))
+            return split(context, integral, kink, whole_exists=False)
     for primitive in (*primitives, ZERO):
         with suppress(NotProved):
             return _by_primitive(context, inner, integral, x, _piece(inner, primitive))
     return None
+
+
+def split(context: Context, binder: Term, middle: Term, whole_exists: bool) -> Theorem:
+    """A sum or integral as its two parts, given that the whole exists, or else that the parts do."""
+    rule = kernel.split(binder, middle)
+    either = rule.conclusion.args[0]
+    exists = context.prove(either.args[not whole_exists], hard=False)
+    return context.settle(kernel.cut(kernel.detach(rule), kernel.arith(either, exists)))
 
 
 def _beside(context: Context, integral: Term, point: Term) -> Theorem | None:

@@ -85,9 +85,7 @@ def relation_of(atom: Term) -> Theorem | None:
     match atom.op, atom.args:
         case "pow", (base, exponent) if (index := root_index(atom)) is not None:
             power = kernel.law("power of power", base, exponent, number(index))
-            product = kernel.algebra(exponent * index, ONE)
-            whole = kernel.rewrite(result(power), product)
-            return joined(atom**index, power, whole, kernel.algebra(result(whole), base))
+            return joined(atom**index, power, kernel.algebra(result(power), base))
         case "abs", (inner,):
             return kernel.law("abs squared", inner)
         case "cos", (angle,):

@@ -11,7 +11,7 @@ from symbayes.proof.algebra import Polynomial, atoms
 from symbayes.proof.kernel import Theorem
 from symbayes.proof.laws import MAX_UNROLLED
 from symbayes.proof.search.context import Context, first_proof, joined, result
-from symbayes.proof.search.integrals import derived
+from symbayes.proof.search.integrals import derived, split
 from symbayes.proof.search.normal import (
     Quotient,
     canonical,
@@ -92,8 +92,10 @@ def pointwise(context: Context, goal: Term) -> Theorem:
     binders = [atom for atom in atoms(*goal.args) if atom.op in _LINEAR]
     if len({(each.op, each.args[1:]) for each in binders}) != 1:
         raise NotProved("there is no common range")
-    inner, point = context.within(binders[0])
     difference = goal.args[1] - goal.args[0]
+    if Quotient(context, replace(difference, dict.fromkeys(binders, ZERO))).term() != ZERO:
+        raise NotProved("something is not under the sums")
+    inner, point = context.within(binders[0])
     weights = [
         Quotient(context, replace(difference, {b: number(int(b == each)) for b in binders})).term() for each in binders
     ]
@@ -245,10 +247,7 @@ def _constant(context: Context, limit: Term) -> Fraction:
 
 def _split(context: Context, whole: Term, middle: Term, series: Term) -> Theorem | None:
     """An equation for the series, which is either the whole or one of its two parts."""
-    rule = kernel.split(whole, middle)
-    if not context.holds(*rule.hypotheses, defined(whole)):
-        return None
-    equation = kernel.detach(rule)
+    equation = split(context, whole, middle, whole_exists=True)
     if whole == series:
         return equation
     first, second = result(equation).args

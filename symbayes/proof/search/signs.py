@@ -1,10 +1,12 @@
 """Signs that can be read off, factor by factor, without z3. Most side conditions are of this kind."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from fractions import Fraction
 
 from symbayes.proof import kernel
 from symbayes.proof.algebra import atoms
+from symbayes.proof.balls import Formula
 from symbayes.proof.kernel import Theorem
 from symbayes.proof.search.context import Context, joined
 from symbayes.proof.search.normal import Powers, Quotient, flat, identity, is_closed, simplified, value_of
@@ -52,6 +54,27 @@ def evident_sign(context: Context, factor: Term) -> int | None:
             context.remember(context.settle(theorem))
             return sign
     return None
+
+
+def takes_both_signs(term: Term, unconstrained: Callable[[Term], frozenset[Term]]) -> bool:
+    """A quick guess that saves asking z3: the term is linear in a free name, or changes sign as free names vary."""
+    if not (free := unconstrained(term)):
+        return False
+    if any(_degree(term, name) == 1 for name in free):
+        return True
+    seen = set()
+    for value in (0, 1, -3, 1000) if free == term.names else ():
+        with suppress(ArithmeticError):
+            seen.add(Formula(term).ball({name.value: value for name in free}) > 0)
+    return len(seen) == 2
+
+
+def _degree(term: Term, name: Term) -> int:
+    """1 if the term is linear in the name, 0 if it is free of it, and otherwise more."""
+    if name not in term.names or term == name:
+        return int(term == name)
+    degrees = [_degree(arg, name) for arg in term.args]
+    return max(degrees) if term.op == "add" else sum(degrees) if term.op == "mul" else 2
 
 
 def _found(context: Context, factor: Term) -> tuple[int, Theorem]:

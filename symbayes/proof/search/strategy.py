@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
 
 from symbayes.proof import kernel
 from symbayes.proof.algebra import atoms
@@ -40,7 +40,9 @@ class Search(Informed):
         return function_step(self, atom) if atom.op in (*FUNCTIONS, "apply", "if") else None
 
     def sign(self, term: Term, strict: bool = True) -> int | None:
-        return signs.evident_sign(self, term) or super().sign(term, strict)
+        if (sign := signs.evident_sign(self, term)) is not None:
+            return sign
+        return None if signs.takes_both_signs(self.unfolded(term), self.unconstrained) else super().sign(term, strict)
 
     def sign_by_logarithms(self, term: Term) -> int | None:
         """The sign, if nothing is left once the factors of known sign are divided out and logarithms are taken."""
@@ -48,6 +50,8 @@ class Search(Informed):
         return None if equivalence is None or (rest := result(equivalence).args[1]) == term else self.sign(rest)
 
     def attempt(self, goal: Term, hard: bool) -> Theorem:
+        if is_closed(goal) and isinstance(theorem := _quick_truth(goal), Theorem):
+            return theorem
         if goal.op == "and":
             return kernel.conjoin(*(self.prove(part, hard) for part in goal.args))
         if goal.op == "implies":
@@ -60,9 +64,9 @@ class Search(Informed):
             return self.prove(goal)
         if goal.op == "=" and goal.args[0] == goal.args[1]:
             return series.existence(self, goal.args[0]) if goal.args[0].op in BINDERS else kernel.rewrite(goal.args[0])
-        if is_closed(goal) and (truth := Formula(goal).holds()) is not None:
-            if truth or not ((hard or self.cases) and self.facts):
-                return kernel.ball(goal)
+        if is_closed(goal) and _quick_truth(goal) is False:
+            if not ((hard or self.cases) and self.facts):
+                raise NotProved("it is false")
             return self._decide(goal, hard)  # it may still follow, from facts that contradict each other
         return first_proof(partial(self._settled, tactic, hard) for tactic in self.tactics(goal, hard))
 
@@ -136,6 +140,13 @@ class Search(Informed):
         if self.holds(*(each for relation in relations_in(goal) for side in relation.args for each in side.domain)):
             raise NotProved("it would be the same attempt again")
         return kernel.arith(goal, self.prove(implies(a, b)), self.prove(implies(b, a)), seconds=self.seconds())
+
+
+@lru_cache(maxsize=4096)
+def _quick_truth(claim: Term) -> Theorem | bool | None:
+    """The theorem of a claim about numbers, or False, or None if low precision cannot tell."""
+    truth = Formula(claim).holds()
+    return kernel.ball(claim) if truth else truth
 
 
 def _backwards(equivalence: Theorem, theorem: Theorem) -> Theorem:
