@@ -20,6 +20,7 @@ from symbayes.proof.terms import ZERO, Term, equal, less, negated, parts, unequa
 FIRST_POINTS = 2  # tried before the proof; nearly every wrong answer fails at one of them
 RANDOM_POINTS = 20
 WALKS = 4
+ORDINARY = 6  # beyond this size, a tail may simply have run out of digits
 AWKWARD_POINTS = 200
 _CALCULUS = ("integral", "derivative", "space")
 
@@ -102,7 +103,7 @@ class _Trial:
         """At random points, and then wherever a difference could hide from those."""
         if found := self.sample(RANDOM_POINTS // 2 if self.instance.sizes else RANDOM_POINTS):
             return found
-        thin = len(self.agreed) < len(self.visited) / 2
+        thin = len(self.agreed) < len(self.visited) / 2 or any(map(self._is_blind_around, self.visited))
         # Two meromorphic functions that agree at general points, with all their parts in sight, are the same.
         if not thin and all(map(_is_meromorphic, parts(self.answer, self.key))) and self._bits() == BASE_BITS:
             return comparison.agrees()
@@ -165,6 +166,15 @@ class _Trial:
             return sign is not Sign.ZERO
         scale = 0 if sign_of(key) in (Sign.ZERO, Sign.NEAR_ZERO) else magnitude(key)
         return False if magnitude(gap) < scale - BASE_BITS // 4 else None
+
+    def _is_blind_around(self, point: Point) -> bool:
+        """Whether the answer has no sure value near an ordinary point, as when it divides by a zero in disguise."""
+        if (
+            not all(abs(value) < ORDINARY for value in point.values())
+            or self.gauge.value(self.answer, point) is not Sign.UNSURE
+        ):
+            return False
+        return all(self.gauge.value(self.answer, each) is Sign.UNSURE for each in self.space.around(point))
 
     def _is_more_than_a_null_set(self, point: Point) -> bool:
         """Whether the answer is undefined all around the point, or the point stands alone."""
