@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from symbayes.messages import say
+from symbayes.messages import Message, say
 from symbayes.notation.textbook import LikelihoodRatio
 from symbayes.problem.distribution import x
 from symbayes.proof.derivation import Derivation
