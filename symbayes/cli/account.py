@@ -50,7 +50,7 @@ def _print_problem(terminal: Terminal, solution: Solution) -> None:
         (names.omega(j), *_prior(one.prior), _shortened(terminal.text(_model(one.model))))
         for j, one in enumerate(problem.classes)
     )
-    terminal.paragraphs((*_setting(problem, names), *problem.notes))
+    terminal.paragraphs((*_setting(problem, names), *problem.notes, *problem.constants))
     if problem.has_losses:
         terminal.heading(say("Losses {loss}", loss=Loss(symbol("i"), symbol("j"))))
         header = (say("action taken ↓   true class →"), *map(names.omega, range(len(problem.classes))))
@@ -69,9 +69,10 @@ def _model(model: Distribution) -> Message:
     if isinstance(model, Outcomes):
         return say("{items}", items=tuple(say("{name}: {value}", name=n, value=p) for n, p in model.probabilities))
     if isinstance(model, TypedDensity):
-        if model.support.free_symbols:
-            return say("density {formula} for {support}", formula=model.formula, support=model.support)
-        return say("density {formula}", formula=model.formula)
+        formula, support = model.as_typed
+        if support.free_symbols:
+            return say("density {formula} for {support}", formula=formula, support=support)
+        return say("density {formula}", formula=formula)
     if model.components[0][1] is not model:
         parts = tuple(say("{law} (weight {weight})", law=_model(part), weight=w) for w, part in model.components)
         return say("a mixture of {parts}", parts=parts)

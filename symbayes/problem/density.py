@@ -12,6 +12,7 @@ from sympy import (
     Eq,
     Expr,
     Float,
+    Function,
     Integral,
     Lt,
     MatrixBase,
@@ -28,6 +29,7 @@ from sympy.logic.boolalg import Boolean
 
 from symbayes.files.toml import under
 from symbayes.messages import InputError, say
+from symbayes.notation.functions import symbol
 from symbayes.notation.reader import formula
 from symbayes.problem.antiderivative import antiderivative, value_at
 from symbayes.problem.distribution import Continuous, Piece, x
@@ -48,6 +50,17 @@ class TypedDensity(Continuous):
     support: Boolean
     constant: tuple[str, Expr] | None = None
     smooth: tuple[Piece, ...] = ()
+    # The formula and support before the constant was found. It stands there as c(), which is no free parameter.
+    open_form: tuple[Expr, Boolean] | None = None
+
+    @property
+    def as_typed(self) -> tuple[Expr, Boolean]:
+        """The formula and the support as the problem gave them, with the unknown constant still unknown."""
+        if self.constant is None or self.open_form is None:
+            return self.formula, self.support
+        name = self.constant[0]
+        formula, support = (part.xreplace({Function(name, real=True)(): symbol(name)}) for part in self.open_form)
+        return formula, support
 
     def _pieces(self) -> tuple[Piece, ...]:
         return self.smooth
@@ -67,7 +80,9 @@ class TypedDensity(Continuous):
         if not _is_one(total, assumptions):
             unknown, value = _normalising_constant(total, self, assumptions)
             fixed = self.mapped(lambda typed: typed.xreplace({unknown: value}))
-            return replace(fixed.split(assumptions), constant=(unknown.name, value))
+            masked = self.mapped(lambda typed: typed.xreplace({unknown: Function(unknown.name, real=True)()}))
+            open_form = (masked.formula, masked.support)
+            return replace(fixed.split(assumptions), constant=(unknown.name, value), open_form=open_form)
         for part in parts:
             part.stretch.check_not_negative()
         return replace(self, smooth=tuple(_piece(parts, index) for index in range(len(parts))))

@@ -76,8 +76,13 @@ class Problem:
 
     @property
     def notes(self) -> tuple[Message, ...]:
-        """What was estimated or worked out to complete the problem."""
-        return tuple(note for one in self.classes for note in (*one.notes, *_constant_notes(one)))
+        """How the classes that were given as points were fitted."""
+        return tuple(note for one in self.classes for note in one.notes)
+
+    @property
+    def constants(self) -> tuple[Message, ...]:
+        """Each normalising constant that was found. It is part of the solution, so a problem sheet leaves it out."""
+        return tuple(note for one in self.classes for note in _constant_notes(one))
 
     @property
     def parameters(self) -> tuple[Symbol, ...]:

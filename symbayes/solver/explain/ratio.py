@@ -109,14 +109,14 @@ def ratio_of(at: Expr) -> Expr:
 
 
 def compared_at(names: Names, at: Expr, likelihoods: Sequence[Expr], every: Sequence[Threshold]) -> Basic | None:
-    """The ratio at one observation, and how it stands to each threshold."""
+    """The ratio at one observation, and how it stands to the thresholds on either side."""
     if likelihoods[1] == 0:
         return in_order(And, [equal(Likelihood(at, 2), S.Zero), Ge(Likelihood(at, 1), 0, evaluate=False)])
     ratio = tidy(likelihoods[0] / likelihoods[1])
     signs = [names.facts.known(ratio - one.value) for one in every]
-    standing = [
-        ORDER[sign](LikelihoodRatio(at), one.name) for sign, one in zip(signs, every, strict=True) if sign is not None
-    ]
+    known = [(sign, one) for sign, one in zip(signs, every, strict=True) if sign is not None]
+    nearest = [*[pair for pair in known if pair[0] > 0][-1:], *[pair for pair in known if pair[0] <= 0][:1]]
+    standing = [ORDER[sign](LikelihoodRatio(at), one.name) for sign, one in nearest]
     return in_order(And, [worked(LikelihoodRatio(at), ratio_of(at), over(*likelihoods), ratio), *standing])
 
 

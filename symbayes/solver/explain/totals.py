@@ -32,13 +32,13 @@ def region_masses(names: Names, mass: Callable[..., Claim] | None = None) -> Ite
     mass = mass or _mass
     actions, constraint = solution.problem.actions, solution.problem.constraint
     for j in sorted(range(len(solution.classes)), key=lambda j: constraint is not None and j != constraint.hold):
-        wrong = [i for i, action in enumerate(actions) if action.decides not in (None, j)]
+        wrong = [i for i, action in enumerate(actions) if action.decides not in (None, j) and _is_taken(solution, i)]
         if not needs_every_choice(solution):
             assert solution.class_error is not None
             yield mass(names, ClassError(j + 1), j, wrong, solution.class_error[solution.classes[j]], _why(names, j))
             continue
         for i, action in enumerate(actions):
-            if action.losses[j] != 0 or i in wrong:
+            if (action.losses[j] != 0 and _is_taken(solution, i)) or i in wrong:
                 reason = say(
                     "Under {omega}, the chance of taking {action} is", omega=names.omega(j), action=names.action(i)
                 )
@@ -47,6 +47,10 @@ def region_masses(names: Names, mass: Callable[..., Claim] | None = None) -> Ite
             reason = say("The wrong decisions under {omega} make up its error probability.", omega=names.omega(j))
             terms = weighted_sum([Choice(i + 1, j + 1)] for i in wrong)
             yield computed(reason, ClassError(j + 1), terms, solution.class_error[solution.classes[j]])
+
+
+def _is_taken(solution: Solution, i: int) -> bool:
+    return solution.confusion is None or any(chance != 0 for chance in solution.confusion[i])
 
 
 def _why(names: Names, j: int) -> Message:
@@ -125,7 +129,7 @@ def _risk_terms(solution: Solution, j: int) -> Iterator[tuple[Expr, Expr]]:
     """Each loss that class j can bring, with its probability under that class."""
     actions = solution.problem.actions
     if needs_every_choice(solution):
-        chances = {i: Choice(i + 1, j + 1) for i in range(len(actions))}
+        chances = {i: Choice(i + 1, j + 1) for i in range(len(actions)) if _is_taken(solution, i)}
     else:
         right, wrong = (
             next(i for i, one in enumerate(actions) if (one.decides == j) is side) for side in (True, False)
