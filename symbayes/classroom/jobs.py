@@ -6,7 +6,7 @@ from symbayes.classroom.assignment import Assignment, Exercise, Question, Values
 from symbayes.classroom.tasks import Judgement, Key, Task, Typeset, Variant, WorkedOut
 
 MODULES = ("symbayes.classroom.judging",)  # for workers to import as they start
-MAX_ANSWER_SECONDS = 20
+MAX_ANSWER_SECONDS = 30  # only a backstop: the checker keeps its own, far shorter, time
 MAX_PROBLEM_SECONDS = 120
 
 

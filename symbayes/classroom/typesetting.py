@@ -15,7 +15,7 @@ from symbayes.classroom.tasks import Key, Typeset, Variant, WorkedOut
 from symbayes.files.toml import under
 from symbayes.messages import Message, say
 from symbayes.notation.functions import symbol
-from symbayes.notation.reader import parse_assumptions, standard_name
+from symbayes.notation.reader import formula, parse_assumptions, standard_name
 from symbayes.render.html import html, mathml, problem_sheet, solution_html, stylesheet
 from symbayes.solver.numbers import is_exact, value
 from symbayes.solver.solution import Solution
@@ -82,8 +82,10 @@ def _prompt(question: Question, language: str) -> Markup:
     return Markup(" ").join(filter(None, (Markup().join(pieces), html(tuple(more), language))))
 
 
-def _with_decimal(exact: Basic) -> Message | Basic:
-    rounded = exact.evalf(KEY_DIGITS) if not exact.free_symbols else exact
-    if rounded == exact or exact.is_Integer or not is_exact(exact):
-        return exact
-    return say("{exact} ≈ {rounded}", exact=exact, rounded=rounded)
+def _with_decimal(key: Basic) -> Message | Basic:
+    if key.free_symbols or not hasattr(key, "evalf"):
+        return key
+    rounded = key.evalf(KEY_DIGITS)
+    if not is_exact(key):
+        return rounded
+    return key if formula(rounded) == key else say("{exact} ≈ {rounded}", exact=key, rounded=rounded)
