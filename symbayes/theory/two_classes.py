@@ -80,13 +80,16 @@ def likelihood_ratio() -> Argument:
         *(weighed, bayes, possible),
         rewriting=True,
     )
+    by_ratio = proof.step(
+        iff(FIRST_IS_BETTER, FIRST * prior(1) * ratio(x) > SECOND * prior(2)),
+        say("Divide by {p}, which leaves the observation only in the likelihood ratio.", p=likelihood(x, 2)),
+        *(joint, definition, under_second),
+        rewriting=True,
+    )
     proof.step(
         iff(FIRST_IS_BETTER, ratio(x) > SECOND * prior(2) / (FIRST * prior(1))),
-        say(
-            "Divide by {divisor}. It is positive, so the inequality keeps its direction.",
-            divisor=FIRST * prior(1) * likelihood(x, 2),
-        ),
-        *(joint, definition, under_second, occurs, costly),
+        say("Divide by {divisor}. It is positive, so the inequality keeps its direction.", divisor=FIRST * prior(1)),
+        *(by_ratio, occurs, costly),
         rewriting=True,
     )
     return proof
