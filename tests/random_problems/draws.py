@@ -1,5 +1,6 @@
 """Random problems from every family, each with its classes as SciPy distributions as well."""
 
+import os
 import random
 from dataclasses import dataclass
 
@@ -247,6 +248,11 @@ def losses(rng, names, criterion):
     if criterion == "min-risk" and rng.random() < 0.5:
         actions["reject"] = {"loss": decimal(rng, 0.2, 1.5, 2)}
     return actions
+
+
+def seeds(default):
+    """For a longer run, set SYMBAYES_SEEDS to a range, such as 0:1000."""
+    return range(*map(int, os.environ.get("SYMBAYES_SEEDS", default).split(":")))
 
 
 def draw(seed):

@@ -1,19 +1,14 @@
-"""Seeded random problems, held against an oracle that shares no code with the solver.
-
-For a longer run, set SYMBAYES_SEEDS to a range, such as 0:1000.
-"""
+"""Seeded random problems, held against an oracle that shares no code with the solver."""
 
 import json
-import os
 
 import numpy as np
 import pytest
 
 import symbayes as sb
-from tests.random_problems.draws import draw
+from tests.random_problems.draws import draw, seeds
 from tests.random_problems.oracle import DRAWS, Oracle, best
 
-SEEDS = range(*map(int, os.environ.get("SYMBAYES_SEEDS", "0:24").split(":")))
 NUDGE = 1e-8  # moves a threshold off an atom
 
 
@@ -117,7 +112,7 @@ def exact_forms(data):
             yield from exact_forms(item)
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("seed", seeds("0:24"))
 def test_results_agree_with_the_oracle(seed):
     trial = Trial(seed)
     criterion = trial.tables["criterion"]
