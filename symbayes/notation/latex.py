@@ -47,6 +47,8 @@ _HYPOTHESES = {
     for name, pattern in _CLASSES.items()
 }
 _ERRORS = {S.One: r"P_{\mathrm{FA}}", S(2): r"P_{\mathrm{M}}"}
+_ERRORS_AT = {f"epsilon_{index}": tex for index, tex in _ERRORS.items()}  # as functions of the boundary
+_RUNNING = ("i", "j", "k")  # indexes that run from 0 with the hypotheses; from any other, 1 is taken
 _SIGNS = {"==": "=", "!=": r"\neq", "<=": r"\leq", ">=": r"\geq", "<": "<", ">": ">"}
 LARGEST_MATRIX = 8  # rows or columns; a larger one is shown by its corners
 
@@ -105,6 +107,8 @@ class TextbookPrinter(ArithmeticPrinter):
     def _print_Function(self, value: Expr) -> str:
         name = value.func.__name__
         pattern = (_HYPOTHESES if self.from_zero else _CLASSES).get(name)
+        if self.from_zero and name in _ERRORS_AT:
+            return self.call(_ERRORS_AT[name], value.args)
         if pattern is None:
             return super()._print_Function(value)
         if self.from_zero and name == "ClassError" and value.args[0] in _ERRORS:
@@ -114,14 +118,20 @@ class TextbookPrinter(ArithmeticPrinter):
             arguments = value.args if gap[2] == "@" else (value.args[int(gap[2]) - 1],)
             if gap[1] == "#":
                 return self.script._print(arguments[0])
-            return self.indexes([index - 1 if self.from_zero and index.is_Integer else index for index in arguments])
+            return self.indexes(
+                [index - 1 if self.from_zero and str(index) not in _RUNNING else index for index in arguments]
+            )
 
         return re.sub("([#@])([@1-9])", fill, pattern)
+
+    def _print_Symbol(self, name: sympy.Symbol) -> str:
+        error = _ERRORS_AT.get(name.name.removesuffix("_star")) if name.name.endswith("_star") else None
+        return f"{error}^{{*}}" if self.from_zero and error else super()._print_Symbol(name)
 
     def ends(self, index: Basic, low: Expr, high: Expr, body: Basic) -> tuple[Expr, Expr]:
         """Hypotheses are numbered from 0, so an index that runs over them does so too."""
         indexed = (one for one in body.atoms(sympy.Function) if one.func.__name__ in _CLASSES and index in one.args)
-        return (low - 1, high - 1) if self.from_zero and any(indexed) else (low, high)
+        return (low - 1, high - 1) if self.from_zero and str(index) in _RUNNING and any(indexed) else (low, high)
 
     def _print_Add(self, total: Expr) -> str:
         if self.from_zero and len(total.args) == 2 and total.has(sympy.Function):

@@ -13,7 +13,7 @@ from symbayes.render.escape import needs_unicode
 
 MAX_TEX_SECONDS = 300
 MAX_TEX_RUNS = 3
-JOB = "report"
+JOB = "symbayes-report"  # unlike any .aux or .toc file in the working folder
 
 
 class NoEngine(InputError):

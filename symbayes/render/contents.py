@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from symbayes.messages import InputError, say, suggestion
-from symbayes.proof.derivation import Derivation
+from symbayes.proof.derivation import Derivation, Step
 from symbayes.render import steps
 from symbayes.render.document import Block, Document, Heading, Text
 from symbayes.render.subjects import Subject
@@ -36,16 +36,16 @@ def document(subjects: Sequence[Subject], depth: Depth, title: Text = ()) -> Doc
     several = len(subjects) > 1
     lectures = several and all(isinstance(subject, Derivation) and subject.name for subject in subjects)
     blocks: list[Block] = [steps.introduction()] if lectures else []
-    derivations: list[Derivation] = []
+    checked: list[Step] = []
     for subject in subjects:
         if several:
             blocks.append(Heading(title_of(subject), level=1, numbered=True))
-        own_blocks, own_derivations = section(subject, depth)
+        own_blocks, own_steps = section(subject, depth)
         blocks += own_blocks
-        derivations += own_derivations
-    if any(derivation.steps for derivation in derivations):
+        checked += own_steps
+    if checked:
         blocks.append(Heading(say("Appendix: what was checked"), level=1 if several else 2))
-        blocks += steps.appendix(derivations, solved, drawn=any(block.kind == "figure" for block in blocks))
+        blocks += steps.appendix(checked, solved, drawn=any(block.kind == "figure" for block in blocks))
     general = say("Worked problems in Bayes decision theory") if solved else say("Bayes decision theory")
     return Document(title or (general if several else title_of(subjects[0])), tuple(blocks))
 
@@ -56,10 +56,10 @@ def title_of(subject: Subject) -> Text:
     return subject.problem.title or say("A decision problem")
 
 
-def section(subject: Subject, depth: Depth) -> tuple[list[Block], list[Derivation]]:
-    """One subject's blocks, and the derivations that they rest on."""
+def section(subject: Subject, depth: Depth) -> tuple[list[Block], list[Step]]:
+    """One subject's blocks, and the steps that they rest on."""
     if isinstance(subject, Derivation):
-        return list(steps.theorem(subject, depth.steps)), [subject]
+        return list(steps.theorem(subject, depth.steps)), list(subject.steps)
     from symbayes.render.solutions import worked_solution
 
     return worked_solution(subject, depth.steps, depth.figures)

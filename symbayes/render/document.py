@@ -1,7 +1,7 @@
 """The one document model. Every output format is a template that walks these blocks, choosing by their `kind`."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, TypeAlias
 
 from sympy import Basic
 
@@ -9,7 +9,7 @@ from symbayes.messages import Message
 from symbayes.render.drawing import Drawing
 
 # A string is always plain text, whoever wrote it. A tuple is a run of sentences.
-Text = str | Message | Basic | tuple["Text", ...]
+Text: TypeAlias = str | Message | Basic | tuple["Text", ...]
 
 
 @dataclass(frozen=True)

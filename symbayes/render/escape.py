@@ -22,9 +22,18 @@ _SPECIALS = {character: f"\\{character}" for character in "#%&_{}"} | {
 }
 # Chinese text takes these from the Chinese font, at full width.
 _PUNCTUATION = {"“": "{``}", "”": "{''}", "‘": "{`}", "’": "{'}", "—": "{---}", "…": r"\dots{}"}
-_SIGNS = {"–": "{--}", "×": r"$\times$", "·": r"$\cdot$", "²": "$^2$", "³": "$^3$", "¹": "$^1$", "\u00a0": "~"}
-# Accented letters that every engine can set, even with only TeX's original fonts.
-_ACCENTED = re.compile("[À-ÏÑ-ÖØ-Ýß-ïñ-öø-ýÿĀ-ăĆ-ďĒ-ėĚ-ġĞğİıŁ-ńŇňŌ-ŕŘ-šŤťŪ-űŹ-ž]")
+_SIGNS = {
+    "–": "{--}",
+    "×": r"$\times$",
+    "·": r"$\cdot$",
+    "²": "$^2$",
+    "³": "$^3$",
+    "¹": "$^1$",
+    "€": r"\texteuro{}",
+    "\u00a0": "~",
+}
+# Signs and accented letters that every engine can set, even with only TeX's original fonts.
+_ACCENTED = re.compile("[°£¥§©®µ¼-¿¡÷À-ÏÑ-ÖØ-Ýß-ïñ-öø-ýÿĀ-ăĆ-ďĒ-ėĚ-ġĞğİıŁ-ńŇňŌ-ŕŘ-šŤťŪ-űŹ-ž]")
 # Greek, raised and lowered characters, and the signs of mathematics that LaTeX and amssymb have.
 _MATHEMATICAL = re.compile("[Α-Ωα-ω⁰-ₜ±↔⇐⇒⇔∀∂∃∅∈∉∏∑−∘√∝∞∣∧∨∩∪∫∼≈≠≡≤≥≪≫≶≷⊂⊃⊆⊇⋅→←′]")
 _CHINESE = re.compile("[\u2e80-\ua4cf\uac00-\ud7af\uf900-\ufaff\ufe30-\ufe4f\uff00-\uffef\U00020000-\U0003ffff“”‘’—…]")

@@ -5,6 +5,7 @@ strings, and the rest of the package is imported only when something is shown.
 """
 
 from dataclasses import dataclass
+from html import escape
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -42,7 +43,8 @@ def show(subject: Any, language: str | None = None, *, detail: str = "full", not
 
     style = Style(language or getattr(subject, "language", "en"), notation)
     body = fill(_document(subject, Depth(detail), style), "html", style, fragment=True)
-    return Shown(f"<style>{stylesheet()}</style>\n{body}")
+    excerpt = getattr(subject, "excerpt", "")  # an unreadable answer, with a caret under the fault
+    return Shown(f"<style>{stylesheet()}</style>\n{body}" + (f"<pre>{escape(excerpt)}</pre>" if excerpt else ""))
 
 
 def _document(subject: Any, depth: "Depth", style: "Style") -> "Document":
@@ -51,8 +53,8 @@ def _document(subject: Any, depth: "Depth", style: "Style") -> "Document":
     from symbayes.problem.problem import Problem
     from symbayes.render.contents import section, title_of
     from symbayes.render.document import Display, Document, Paragraph
-    from symbayes.render.subjects import numbered_for, subjects
     from symbayes.render.statement import statement
+    from symbayes.render.subjects import numbered_for, subjects
 
     if isinstance(subject, Verdict):
         reading = () if subject.answer is None else (Display(say("The answer was read as"), subject.answer),)

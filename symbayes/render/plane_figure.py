@@ -34,7 +34,7 @@ class Bump:
 
     weight: float
     mean: Floats
-    root: Floats  # of the covariance matrix
+    root: NDArray[np.floating]  # of the covariance matrix
 
     def log_density(self, points: Floats) -> Floats:
         """Up to a constant that all components share."""
@@ -58,7 +58,7 @@ def plane_figure(solution: Solution) -> Iterator[Figure]:
     grid = np.meshgrid(*(np.linspace(axis.low, axis.high, GRID) for axis in (chart.across, chart.up)))
     points = np.stack(grid, axis=-1)
     margins = _margins(_floats(solution.costs), classes, points)
-    contours = [contour_generator(*grid, margin, fill_type="ChunkCombinedOffset") for margin in margins]
+    contours = [contour_generator(grid[0], grid[1], margin, fill_type="ChunkCombinedOffset") for margin in margins]
     for index, contour in enumerate(contours):
         chart.area(_outlines(*contour.filled(0, math.inf)), _pale(TINTS[index % len(TINTS)]))
     for index, bumps in enumerate(classes):

@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import accumulate, pairwise
 
@@ -21,11 +21,11 @@ BITS = 128  # enough for a log-density that is a small difference of large terms
 class Part:
     """One component of a model."""
 
-    def __init__(self, model: Distribution) -> None:
+    def __init__(self, model: Continuous | Count) -> None:
         self.model = model
         if isinstance(model, Count):
             self.pieces = [(value(model.low), value(model.high), Formula(model.log_pmf(x)))]
-        elif isinstance(model, Continuous):
+        else:
             self.pieces = [(value(one.low), value(one.high), Formula(one.log_density)) for one in model.pieces]
 
     @property
@@ -51,15 +51,24 @@ class Part:
 
     def _quantiles(self) -> Sequence[float]:
         if isinstance(self.model, Count):
-            below = Formula(self.model.below(x))
-            low, high, _ = self.pieces[0]
-            return [_first_count(lambda k, p=float(p): k >= high or _at(below, k, 1) >= p, int(low)) for p in LEVELS]
-        exact = [self.model.quantile(level) for level in LEVELS] if isinstance(self.model, Continuous) else []
-        return [value(one) for one in exact] if None not in exact else self._scanned_quantiles()
+            return [self._first_count(Formula(self.model.below(x)), float(level)) for level in LEVELS]
+        exact = [self.model.quantile(level) for level in LEVELS]
+        return [value(one) for one in exact] if None not in exact else self._scanned_quantiles(self.model)
 
-    def _scanned_quantiles(self) -> list[float]:
+    def _first_count(self, below: Formula, level: float) -> int:
+        low, high = int(self.pieces[0][0]), self.pieces[0][1]
+
+        def reached(count: int) -> bool:
+            return count >= high or _at(below, count, otherwise=1) >= level
+
+        reach = 1
+        while not reached(low + reach):
+            reach *= 2
+        return low + bisect_left(range(low, low + reach + 1), True, key=reached)
+
+    def _scanned_quantiles(self, model: Continuous) -> list[float]:
         """With no closed form, look at every scale for the bulk of the density, and then add it up."""
-        anchors = {0.0, *self.ends, *map(value, _numbers(piece.log_density for piece in self.model.pieces))}
+        anchors = {0.0, *self.ends, *map(value, _numbers(piece.log_density for piece in model.pieces))}
         grid = sorted(
             {anchor + sign * 4.0**power for anchor in anchors for sign in (-1, 1) for power in range(-20, 21)}
         )
@@ -81,7 +90,11 @@ class Law:
     """A model, which may be a mixture."""
 
     def __init__(self, model: Distribution) -> None:
-        self.parts = [(value(weight), Part(part)) for weight, part in model.components if weight != 0]
+        self.parts = [
+            (value(weight), Part(part))
+            for weight, part in model.components
+            if weight != 0 and isinstance(part, Continuous | Count)
+        ]
 
     def log_density(self, point: float) -> float:
         return log_sum([math.log(weight) + part.log_density(point) for weight, part in self.parts])
@@ -112,10 +125,3 @@ def _at(formula: Formula, point: float, otherwise: float) -> float:
         return float(arb(formula.value({x: Rational(*point.as_integer_ratio())}, BITS)))
     except (Undefined, Unsure):
         return otherwise
-
-
-def _first_count(reached: Callable[[int], bool], low: int) -> float:
-    reach = 1
-    while not reached(low + reach):
-        reach *= 2
-    return low + bisect_left(range(low, low + reach + 1), True, key=reached)

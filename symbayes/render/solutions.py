@@ -1,9 +1,11 @@
 """A solved problem as a textbook works it: the problem, the steps, the result, the figures and further questions."""
 
 from collections.abc import Iterator
+from itertools import dropwhile
+from typing import TYPE_CHECKING
 
 from symbayes.messages import say
-from symbayes.proof.derivation import Derivation
+from symbayes.proof.derivation import Step
 from symbayes.render.document import Block, Display, Entries, Heading, Items, Paragraph
 from symbayes.render.figures import figures, question_figures
 from symbayes.render.statement import statement
@@ -13,30 +15,40 @@ from symbayes.solver.explain.results import results
 from symbayes.solver.explain.rule import rule
 from symbayes.solver.solution import Solution
 
+if TYPE_CHECKING:
+    from symbayes.solver.questions.answer import Answer
 
-def worked_solution(solution: Solution, with_steps: bool, with_figures: bool) -> tuple[list[Block], list[Derivation]]:
-    """The blocks, and the derivations that they rest on."""
+
+def worked_solution(solution: Solution, with_steps: bool, with_figures: bool) -> tuple[list[Block], list[Step]]:
+    """The blocks, and the steps that they rest on."""
     blocks = [Heading(say("The problem")), *statement(solution.problem)]
+    steps = [step for case in solution.cases or (solution,) for step in case.derivation.steps]
     if solution.cases:
         blocks += _cases(solution, with_steps)
     else:
-        if with_steps and solution.derivation.steps:
-            blocks += (Heading(say("Solution")), *numbered(solution.derivation.steps))
+        if with_steps and steps:
+            blocks += (Heading(say("Solution")), *numbered(steps))
         blocks += (Heading(say("Result")), *_result(solution))
     if with_figures:
         blocks += figures(solution)
-    derivations = [case.derivation for case in solution.cases or (solution,)]
-    if solution.problem.questions:
-        from symbayes.solver.questions.ask import answers
+    shown = {step.statement for step in steps}
+    for answer in _answers(solution):
+        blocks += (Heading(answer.title), Paragraph(answer.lines))
+        further = list(dropwhile(lambda step: step.statement in shown, answer.derivation.steps))
+        steps += further
+        if with_steps and further:
+            blocks += (Heading(say("Derivation"), level=3), *numbered(further))
+        if with_figures:
+            blocks += question_figures(solution, answer.name)
+    return blocks, steps
 
-        for answer in answers(solution):
-            blocks += (Heading(answer.title), Paragraph(answer.lines))
-            if with_steps and answer.derivation.steps:
-                blocks += (Heading(say("Derivation"), level=3), *numbered(answer.derivation.steps))
-            if with_figures:
-                blocks += question_figures(solution, answer.name)
-            derivations.append(answer.derivation)
-    return blocks, derivations
+
+def _answers(solution: Solution) -> "tuple[Answer, ...]":
+    if not solution.problem.questions:
+        return ()
+    from symbayes.solver.questions.ask import answers
+
+    return answers(solution)
 
 
 def _cases(solution: Solution, with_steps: bool) -> Iterator[Block]:

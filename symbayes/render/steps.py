@@ -70,9 +70,9 @@ def numbered(steps: Sequence[Step]) -> Iterator[NumberedStep]:
         yield NumberedStep(number, step.reason, step.statement, status, MARKS[status])
 
 
-def appendix(derivations: Sequence[Derivation], solved: bool, drawn: bool) -> Iterator[Block]:
+def appendix(steps: Sequence[Step], solved: bool, drawn: bool) -> Iterator[Block]:
     """`solved` and `drawn` tell whether the report has a solved problem, and a figure."""
-    counts = Counter(step.status for derivation in derivations for step in derivation.steps)
+    counts = Counter(step.status for step in steps)
     yield Paragraph(say("Each step was put to a machine check, with these outcomes."))
     rows = tuple((_tally(status, counts[status]), MEANINGS[status]) for status in MARKS if counts[status])
     yield Entries(rows, share=0.28)

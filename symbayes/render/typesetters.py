@@ -18,6 +18,7 @@ from symbayes.render.escape import escape_markdown, escape_tex, spell_for_tex
 
 LINE = 40  # ems across the page
 LONGEST_INLINE = 24  # ems; in running text, a longer formula takes a line of its own
+STOPS = ".,;:，。；：、"
 
 
 class Typesetter:
@@ -41,8 +42,11 @@ class Typesetter:
         """A display in the middle of a sentence."""
         raise NotImplementedError
 
+    def joined(self, pieces: list[str]) -> str:
+        return "".join(pieces)
+
     def text(self, value: object) -> Markup:
-        return Markup("".join(map(self._part, self._parts(value))))
+        return Markup(self.joined([self._part(part) for part in self._parts(value)]))
 
     def prose(self, value: object) -> Markup:
         """Like `text`, for a place where a long formula may interrupt the paragraph."""
@@ -50,13 +54,13 @@ class Typesetter:
         interrupted = False
         for part in self._parts(value):
             if isinstance(part, str):
-                pieces.append(self._part(re.sub(r"^[.,;:，。；：、]?\s*", "", part) if interrupted else part))
+                pieces.append(self._part(re.sub(rf"^[{STOPS}]?\s*", "", part) if interrupted else part))
                 interrupted = False
             elif interrupted := width(tex := to_latex(part, self.style, inline=True)) > LONGEST_INLINE:
                 pieces.append(self.apart(to_latex(part, self.style, LINE - 4)))
             else:
                 pieces.append(self.inline(tex))
-        return Markup("".join(pieces))
+        return Markup(self.joined(pieces))
 
     def display(self, value: object, room: float = LINE) -> Markup:
         """A formula at full size, in rows of at most `room` ems. Anything else is set as prose."""
@@ -72,7 +76,7 @@ class Typesetter:
 
     def _part(self, part: object) -> str:
         if isinstance(part, Markup):
-            return part
+            return str(part)
         return self.plain(part) if isinstance(part, str) else self.inline(to_latex(part, self.style, inline=True))
 
     def _parts(self, value: object) -> Iterator[object]:
@@ -114,6 +118,13 @@ class Html(Typesetter):
     def converter(self) -> LatexToMathML:
         # A formula that the converter cannot read is shown as its LaTeX, marked as an error.
         return LatexToMathML(continue_on_error=True)
+
+    def joined(self, pieces: list[str]) -> str:
+        """A browser would break the line between a formula and the stop after it."""
+        for at in range(1, len(pieces)):
+            if pieces[at - 1].endswith("</math>") and pieces[at].startswith(tuple(STOPS)):
+                pieces[at - 1 : at + 1] = f'<span class="held">{pieces[at - 1]}{pieces[at][0]}</span>', pieces[at][1:]
+        return "".join(pieces)
 
     def plain(self, words: str) -> str:
         return str(escape(words))

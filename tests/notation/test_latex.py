@@ -132,8 +132,18 @@ def random_formula(chance, depth):
     a, b = random_formula(chance, depth - 1), random_formula(chance, depth - 1)
     positive = a**2 + 1
     return chance.choice(
-        [a + b, a - b, a * b, a * b, b / positive, b * sympy.log(positive) / 3, sympy.sqrt(positive), Phi(a) * b]
-        + [sympy.exp(-b / positive), positive ** Rational(-3, 2)]
+        [
+            a + b,
+            a - b,
+            a * b,
+            a * b,
+            b / positive,
+            b * sympy.log(positive) / 3,
+            sympy.sqrt(positive),
+            Phi(a) * b,
+            sympy.exp(-b / positive),
+            positive ** Rational(-3, 2),
+        ]
     )
 
 
