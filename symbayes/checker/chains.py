@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 from itertools import islice
+from typing import Any
 
 from flint import arb, fmpq
-from sympy import Basic, Expr
+from sympy import Basic, Expr, Rel
 
 from symbayes.checker.compare import compare
 from symbayes.checker.comparison import Comparison, combined
@@ -32,16 +33,12 @@ def compare_reading(
 
     def link(form: Form, target: Form) -> Comparison:
         found = compare(form, target, assumptions, tolerance, clock=clock)
-        if (
-            found.status == "differs"
-            and not found.coarse
-            and _is_explained_by_rounding(form, target, assumptions, clock)
-        ):
-            hint = say(
-                "A decimal inside a formula counts as exact. Keep it exact, or work the formula out to one number."
-            )
+        if found.status != "differs" or found.coarse or form.rounded is form.typed:
+            return found
+        hint = say("A decimal inside a formula counts as exact. Keep it exact, or work the formula out to one number.")
+        if _is_explained_by_rounding(form, target, assumptions, clock):
             return replace(found, coarse=True, hint=hint)
-        return found
+        return replace(found, hint=hint) if _has_a_rounded_coefficient(form.rounded) else found
 
     links = [link(form, key) for form in reading.chain]
     if len(links) > 1 and any(each.matches for each in links):
@@ -65,9 +62,14 @@ def _broken(found: Comparison, link: Form) -> Comparison:
     return replace(found, reason=reason, hint=hint)
 
 
+def _has_a_rounded_coefficient(condition: Basic) -> bool:
+    sides = [side for relation in condition.atoms(Rel) for side in relation.args if not isinstance(side, Rounded)]
+    return any(each.digits > LEAST_DIGITS for side in sides for each in side.atoms(Rounded))
+
+
 def _is_explained_by_rounding(answer: Form, key: Form, assumptions: Sequence[Basic], clock: Clock) -> bool:
     """Whether a formula with decimals in it could equal the key, if they are roundings."""
-    if answer.rounded is answer.typed or isinstance(answer.rounded, Rounded):
+    if isinstance(answer.rounded, Rounded):
         return False
     if not (isinstance(answer.typed, Expr) and isinstance(key.typed, Expr)) or answer.typed.is_Matrix:
         return False
@@ -84,7 +86,7 @@ def _is_explained_by_rounding(answer: Form, key: Form, assumptions: Sequence[Bas
         ours, theirs = read(answer.typed), read(key.typed)
         space = Space(map(read, assumptions), theirs.domain, (ours, theirs), gauge)
         three = [space.reduced(term) for term in (ours, terms.replace(ours, widened), theirs)]
-        rows = [
+        rows: list[list[Any]] = [
             [gauge.value(term, point) for term in three] for point in islice(space.points(irregular), TESTED_POINTS)
         ]
     except (terms.NotProved, OutOfTime):

@@ -170,16 +170,16 @@ class _Terms:
     def conditions(self, answer: Form, key: Form, variable: Symbol | None = None) -> Comparison:
         variable = variable or range_variable(answer.typed, key.typed)
         ours, theirs = (read(as_condition(form.typed, variable)) for form in (answer, key))
-        # Where one value is typed twice, the one with more digits says more.
-        typed = (
-            sorted(answer.rounded.atoms(Rounded), key=lambda each: each.digits)
-            if answer.rounded is not answer.typed
-            else ()
-        )
-        decimals = {Fraction(int(each.value.p), int(each.value.q)): each for each in typed}
-        return compare_conditions(
-            ours, theirs, self.assumptions, Leeway(decimals, self.tolerance, self.strict), self.clock
-        )
+        decimals = {} if answer.rounded is answer.typed else _decimals(as_condition(answer.rounded, variable))
+        leeway = Leeway(decimals, self.tolerance, self.strict)
+        return compare_conditions(ours, theirs, self.assumptions, leeway, self.clock)
+
+
+def _decimals(condition: Basic) -> dict[Fraction, Rounded]:
+    """Each decimal by its value. A value that is typed twice is held to its longer spelling, or to its exact one."""
+    whole = {side for relation in condition.atoms(sympy.Rel) for side in relation.args if side.is_Rational}
+    typed = sorted(condition.atoms(Rounded), key=lambda each: each.digits)
+    return {Fraction(int(each.value.p), int(each.value.q)): each for each in typed if each.value not in whole}
 
 
 def _entries(form: Form) -> list[Form]:

@@ -1,8 +1,10 @@
 """Decimals as end points: x > 0.693 stands for x > ln 2."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import partial
+from itertools import permutations
 
 from flint import arb
 
@@ -13,7 +15,7 @@ from symbayes.checker.search.gauge import Point, Sign, Value, constant
 from symbayes.checker.search.lines import Line
 from symbayes.checker.search.points import Space
 from symbayes.notation.decimals import Rounded
-from symbayes.proof.terms import Term, replace
+from symbayes.proof.terms import MINUS_ONE, ZERO, Term, replace
 
 
 @dataclass(frozen=True)
@@ -31,18 +33,32 @@ def with_exact_ends(
     """The answer with the key's end point in place of each decimal that is a rounding of one, and how fair each is."""
     changes, roundings = {}, []
     for relation in dict.fromkeys(relations(answer)):
-        for end, measure in (relation.args, relation.args[::-1]) if len(relation.args) == 2 else ():
+        for end, measure, rebuilt in _ends(relation):
             names = [name for name in variables(measure) if name not in space.whole]
             if end.op != "number" or end.value not in leeway.decimals or not names:
                 continue
-            typed, true = exact(end.value), _nearest_end(end, measure, key, space.line(base, names[0]))
-            if true is None or true == typed:
-                continue
-            rounding = fit(typed, leeway.decimals[end.value], true, leeway.tolerance, space.gauge.bits)
-            if rounding.matches or rounding.coarse:
-                changes[relation] = Term(relation.op, (constant(true) if arg is end else arg for arg in relation.args))
-                roundings.append(rounding)
+            true = _nearest_end(end, measure, key, space.line(base, names[0]))
+            if true is not None and true != exact(end.value):  # a ball is unequal only if it surely is
+                rounding = fit(exact(end.value), leeway.decimals[end.value], true, leeway.tolerance, space.gauge.bits)
+                if rounding.matches or rounding.coarse:
+                    changes[relation] = rebuilt(constant(true))
+                    roundings.append(rounding)
     return replace(answer, changes), roundings
+
+
+def _ends(relation: Term) -> Iterator[tuple[Term, Term, Callable[[Term], Term]]]:
+    """Each term that may be an end point, what it is a value of, and the relation with another in its place."""
+
+    def rebuilt(side: Term, end: Term, other: Term) -> Term:
+        return Term(relation.op, (replace(arg, {end: other}) if arg is side else arg for arg in relation.args))
+
+    for side, opposite in permutations(relation.args, 2):
+        yield side, opposite, partial(rebuilt, side, side)
+        for name, shift in permutations(side.args) if (opposite, side.op, len(side.args)) == (ZERO, "add", 2) else ():
+            if name.op == "name":  # as in x - 0.693 > 0
+                subtracted = shift.op == "mul" and shift.args[:-1] == (MINUS_ONE,)
+                end = shift.args[-1] if subtracted else shift
+                yield end, name if subtracted else -name, partial(rebuilt, side, end)
 
 
 def _nearest_end(end: Term, measure: Term, key: Term, line: Line) -> Value | None:
@@ -58,6 +74,10 @@ def _nearest_end(end: Term, measure: Term, key: Term, line: Line) -> Value | Non
 
 
 def _is_plain(measure: Term, key: Term) -> bool:
-    """Whether this is a variable, its size or square, or a side of one of the key's own relations."""
+    """Whether this is a variable, its size, square or negative, or a side of one of the key's own relations."""
     bare = measure.args[0] if measure.op == "abs" or (measure.op == "pow" and measure.args[1].whole == 2) else measure
-    return bare.op == "name" or any(measure in part.args and not has(measure, "Phi") for part in relations(key))
+    return (
+        bare.op == "name"
+        or bare in (-name for name in bare.names)
+        or any(measure in part.args and not has(measure, "Phi") for part in relations(key))
+    )

@@ -105,7 +105,8 @@ class _Trial:
             return found
         thin = len(self.agreed) < len(self.visited) / 2 or any(map(self._is_blind_around, self.visited))
         # Two meromorphic functions that agree at general points, with all their parts in sight, are the same.
-        if not thin and all(map(_is_meromorphic, parts(self.answer, self.key))) and self._bits() == BASE_BITS:
+        smooth = self.space.continuous == self.space.free and all(map(_is_meromorphic, parts(self.answer, self.key)))
+        if smooth and not thin and self._bits() == BASE_BITS:
             return comparison.agrees()
         tour = Tour(self.space, (self.answer, self.key), self.visited)
         if found := self._first_difference(self._hiding_places(tour)):

@@ -43,14 +43,15 @@ def compare_conditions(
         return first.glance()
     # One line settles algebraic relations in one variable, in less time than a proof takes to fail.
     simple = len(first.space.free) == 1 and all(map(_shows_all_its_roots, first.relations))
-    if simple and not (seen := first.glance()).matches and not seen.coarse:
+    if simple and (seen := first.glance()).status == "differs" and not seen.coarse:
         return seen
     ends = [] if leeway.strict else _off_end_points(answer, key, assumptions)
     # With no point off the end points, as for x ≤ x, a theorem that leaves them out would be empty.
     provable = not first.roundings and not (ends and all(map(first.ties, first.starts)))
     if provable and (theorem := establish(iff(answer, key), (*assumptions, *ends), clock.for_proof())):
         # What the theorem leaves out may be more than end points, as for x² ≤ 0 and x² < 0.
-        rest = first.glance() if ends else comparison.agrees()
+        discrete = first.space.continuous != first.space.free
+        rest = (first.search() if discrete else first.glance()) if ends else comparison.agrees()
         return comparison.proved(theorem, ends_aside=bool(ends)) if rest.matches else rest
     return comparison.combined(sweep.search() for sweep in chain([first], sweeps))
 
@@ -107,8 +108,6 @@ class _Sweep:
         if self.gauge.bits == BASE_BITS < bits:
             finer = _Sweep(self.instance, self.leeway, Gauge(self.gauge.clock, min(bits, MAX_BITS))).search()
             return comparison.too_faint() if finer.matches and bits > MAX_BITS else finer
-        if self.gaps.count(False) > (len(self.gaps) // 4 if len(self.names) > 1 else 0):
-            return comparison.too_few_points()
         if None in proposed or not tour.finished or (self.names and self.crowded >= set(self.names)):
             return comparison.unexplored()
         return self._agreement()
@@ -125,6 +124,8 @@ class _Sweep:
         return None
 
     def _agreement(self) -> Comparison:
+        if self.gaps.count(False) > (len(self.gaps) // 4 if len(self.names) > 1 else 0):
+            return comparison.too_few_points()
         return comparison.combined(self.roundings) if self.roundings else comparison.agrees()
 
     def _walks(self, count: int) -> Comparison | None:
@@ -194,7 +195,7 @@ class _Sweep:
 
     def _settled(self, claim: Term, holds: bool, tied: Sequence[Term], near: Sequence[Point]) -> bool | None:
         """Whether a set counts as holding a point that is on one of its relations. None at an end point."""
-        around = {truth(claim, self.gauge, point) for point in near}
+        around = {truth(claim, self.gauge, point, on_root=True) for point in near}
         if len(around) > 1 or None in around:
             return None
         ties = [part.op for part in tied if part in relations(claim)]

@@ -16,7 +16,9 @@ class _Command(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         options = [each for each in self.get_params(ctx) if isinstance(each, click.Option)]
         takes_value = {name: not option.is_flag for option in options for name in option.opts}
-        named, answers, rest = [], [], iter(args)
+        named: list[str] = []
+        answers: list[str] = []
+        rest = iter(args)
         for arg in rest:
             if arg == "--":
                 answers += rest

@@ -127,6 +127,8 @@ class Space:
         """The space's points in each gap between the cuts, the simplest first."""
         for low, high in sorted(gaps(cuts), key=lambda gap: abs(simplest(*gap))):
             places = [plainest(low, high), *(inside(low, high, share) for share in _SHARES)]
+            far = [(self.gauge.resolution, low), (1 - self.gauge.resolution, high)]
+            places += (inside(low, high, share) for share, end in far if end is None)
             if line.name in self.whole:
                 ends = [end.floor() + step for end in (low, high) if end is not None for step in (0, 1, -1)]
                 places = [fmpq(n) for n in dict.fromkeys((*(place.floor() for place in places), *ends))]
@@ -135,7 +137,8 @@ class Space:
 
     def on(self, line: Line, cuts: Sequence[fmpq]) -> list[Point]:
         """The space's points at the cuts."""
-        points = (line.at(line.enclosed(cut)) for cut in sorted(cuts, key=abs) if line.name not in self.whole)
+        possible = (cut for cut in sorted(cuts, key=abs) if cut.q == 1 or line.name not in self.whole)
+        points = (line.at(cut if line.name in self.whole else line.enclosed(cut)) for cut in possible)
         return [point for point in points if self.contains(point, on_root=True)]
 
     def unvisited(self, watched: Iterable[Term], visited: Sequence[Point]) -> Iterator[Point | None]:
@@ -149,7 +152,7 @@ class Space:
 
     def around(self, point: Point) -> list[Point]:
         """Points a very short way off in general directions, which may be outside the space."""
-        found = []
+        found: list[Point] = []
         for _ in range(3 if self.continuous else 0):
             steps = {name.value: fmpq(self.random.randint(-999, 999) or 1, 1000) for name in self.continuous}
             centres = {symbol: middle(point[symbol]) or fmpq(0) for symbol in steps}

@@ -9,7 +9,7 @@ from flint import fmpq
 from sympy import Function
 
 from symbayes.checker.search.conditions import has, subterms, variables
-from symbayes.checker.search.gauge import Gauge
+from symbayes.checker.search.gauge import Gauge, Point
 from symbayes.checker.search.points import Pool, Space
 from symbayes.notation.functions import symbol
 from symbayes.notation.printer import to_unicode
@@ -43,9 +43,9 @@ def instances(terms: Sequence[Term], assumptions: Sequence[Term], gauge: Gauge) 
         *(claim for claim in assumptions if claim.names <= sizes and not has(claim, "apply", *_RANGED)),
     ]
     # A formula may change at a size that is written in it, as min(n, 20) does.
-    written = sorted({abs(part.whole) + 1 for part in subterms(*terms) if 4 < abs(part.whole or 0) < MAX_TERMS})
+    written = sorted({size + 1 for part in subterms(*terms) if 4 < (size := abs(part.whole or 0)) < MAX_TERMS})
     pools = [*map(_near, (3, 2, 4, 1, 5, 9)), *map(_exactly, written[-2:])]
-    seen = []
+    seen: list[Point] = []
     for point in islice(Space(conditions, (), sizes, gauge).points(*pools), 3 * len(pools)):
         if point not in seen and len(seen) < INSTANCES + len(written[-2:]):
             seen.append(point)
