@@ -6,6 +6,7 @@ from functools import partial
 
 from markupsafe import Markup
 from sympy import Basic, Expr
+from sympy.logic.boolalg import Boolean
 
 from symbayes.checker.slips import SLIPS
 from symbayes.classroom import working
@@ -42,7 +43,8 @@ def key(question: Question, values: Values, language: str) -> Key:
     if not isinstance(found, Basic):
         return Key(html(say("{names}", names=found), language))
     number = value(found) if isinstance(found, Expr) and found.is_number and found.is_finite else None
-    return Key(html(_with_decimal(found), language), number)
+    underflows = number == 0 and found != 0
+    return Key(html(_with_decimal(found), language), None if underflows else number)
 
 
 def statement(variant: Variant) -> Markup:
@@ -83,7 +85,7 @@ def _prompt(question: Question, language: str) -> Markup:
 
 
 def _with_decimal(key: Basic) -> Message | Basic:
-    if key.free_symbols or not hasattr(key, "evalf"):
+    if key.free_symbols or key.is_Integer or isinstance(key, Boolean):
         return key
     rounded = key.evalf(KEY_DIGITS)
     if not is_exact(key):

@@ -30,7 +30,7 @@ def ends(question: Question) -> tuple[Form, Form]:
 def validate(question: Question, assume: Sequence[Any]) -> None:
     ends(question)
     found = verify(f"{question.start}\n{question.goal}", assume)
-    if [one.verdict for one in found.findings] != ["given", "correct"]:
+    if [one.verdict for one in found.findings] not in (["given", "correct"], ["given", "undecided"]):
         cause = next((one.message for one in found.findings if one.verdict in FAULTS), found.summary)
         raise fault(say("The goal does not follow from the start. {cause}", cause=cause), "goal")
 

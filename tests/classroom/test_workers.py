@@ -3,6 +3,8 @@
 import multiprocessing
 import operator
 import os
+import subprocess
+import sys
 import time
 from functools import partial
 
@@ -42,3 +44,8 @@ def test_a_worker_killed_from_outside_costs_nothing():
 def test_a_worker_that_cannot_start_is_an_error_and_not_a_class_of_pending_marks():
     with Workers(["no_such_module"]) as workers, pytest.raises(InputError, match="could not start"):
         workers.each(abs, [1], 30)
+
+
+def test_only_the_workers_pay_for_importing_sympy():
+    program = "import sys, symbayes.classroom.grade, symbayes.classroom.variants; sys.exit('sympy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
