@@ -13,7 +13,8 @@ from symbayes.checker.compare import compare
 from symbayes.checker.comparison import Comparison, combined
 from symbayes.checker.rounding import LEAST_DIGITS, Tolerance, exact
 from symbayes.checker.search.gauge import Clock, Gauge, OutOfTime, Sign, constant
-from symbayes.checker.search.points import Space, irregular
+from symbayes.checker.search.points import Space
+from symbayes.checker.search.pools import irregular
 from symbayes.messages import say
 from symbayes.notation.answer import Reading
 from symbayes.notation.decimals import Rounded

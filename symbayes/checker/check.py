@@ -10,7 +10,8 @@ from symbayes.checker.diagnosis import diagnose
 from symbayes.checker.question import Case, FormulaQuestion, preview_of, rule_on
 from symbayes.checker.rounding import read_tolerance
 from symbayes.checker.search.gauge import Clock, Gauge, OutOfTime
-from symbayes.checker.search.points import Space, readable
+from symbayes.checker.search.points import Space
+from symbayes.checker.search.pools import readable
 from symbayes.checker.search.sizes import instances
 from symbayes.checker.slips import SLIPS
 from symbayes.checker.verdict import Verdict

@@ -100,7 +100,8 @@ class _Terms:
             case "condition" | "points", "condition" | "points":
                 return self.conditions(answer, key)
             case given, wanted:
-                return refused(say("It is {given}, but {wanted} is wanted.", given=_name(given), wanted=_name(wanted)))
+                names = _name(given), _name("condition" if key.typed is S.EmptySet else wanted)
+                return refused(say("It is {given}, but {wanted} is wanted.", given=names[0], wanted=names[1]))
 
     def values(self, answer: Form, key: Form) -> Comparison:
         if answer.value in _INFINITIES or key.value in _INFINITIES:

@@ -11,7 +11,8 @@ from symbayes.checker.search.conditions import has, subterms, variables
 from symbayes.checker.search.faintness import MAX_BITS, bits_for
 from symbayes.checker.search.gauge import BASE_BITS, Clock, Gauge, Point, Sign, Value, magnitude, sign_of
 from symbayes.checker.search.lines import Line
-from symbayes.checker.search.points import Space, awkward, extreme, has_a_root, irregular, readable
+from symbayes.checker.search.points import Space, has_a_root
+from symbayes.checker.search.pools import awkward, extreme, irregular, readable
 from symbayes.checker.search.sizes import Instance, instances
 from symbayes.messages import say
 from symbayes.proof.prover import establish
@@ -144,7 +145,9 @@ class _Trial:
     def _on(self, line: Line) -> tuple[list[Point], list[Point]]:
         """The points at a line's landmarks, and points between those."""
         cuts = line.distinct([*line.landmarks(self.answer, self.key), *line.cuts(*self.space.edges(line.name))])
-        return self.space.on(line, cuts), list(chain.from_iterable(self.space.along(line, cuts)))
+        landmarks = self.space.on(line, cuts)
+        landmarks += (point for point in map(line.at, cuts) if point not in landmarks and self.space.contains(point))
+        return landmarks, list(chain.from_iterable(self.space.along(line, cuts)))
 
     def _first_difference(self, points: Iterator[Point]) -> Comparison | None:
         for point in points:

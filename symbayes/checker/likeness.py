@@ -12,7 +12,8 @@ from sympy import Basic, Expr, FiniteSet, MatrixBase, S
 from symbayes.checker.compare import as_condition, number
 from symbayes.checker.search.conditions import excess, positive_form, relations, truth, variables
 from symbayes.checker.search.gauge import Clock, Gauge, OutOfTime, Point, Sign, Value
-from symbayes.checker.search.points import Space, irregular
+from symbayes.checker.search.points import Space
+from symbayes.checker.search.pools import irregular
 from symbayes.checker.search.rationals import gaps, simplest
 from symbayes.checker.verdict import Verdict
 from symbayes.notation.functions import symbol

@@ -126,7 +126,8 @@ def _slipped(asked: Asked, name: str) -> Iterator[Any]:
     slip, true = SLIPS[name], asked.solution
     if slip.misuse:
         yield from slip.misuse(asked)
-    misread = _misread(true, name, asked.is_at_an_observation and true.problem.criterion in ("min-risk", "min-error"))
+    rule_only = asked.is_at_an_observation and true.problem.criterion in ("min-risk", "min-error")
+    misread = () if asked.is_costly else _misread(true, name, rule_only)
     for solution in misread:
         yield from asked.of(solution)
     if slip.rewrite and isinstance(asked.value, Basic):

@@ -14,6 +14,7 @@ from symbayes.notation.sets import interval, unmerged
 from symbayes.solver.criteria import with_partition
 from symbayes.solver.export import RESULTS
 from symbayes.solver.facts import Facts, Fork
+from symbayes.solver.numbers import is_exact
 from symbayes.solver.regions import parts
 from symbayes.solver.solution import Decision, Solution
 from symbayes.solver.space import Span, Unsolved, ratio_costs
@@ -52,6 +53,12 @@ class Asked:
     @property
     def is_probability(self) -> bool:
         return self.name in _PROBABILITIES and isinstance(self.value, Expr) and not self.value.is_Matrix
+
+    @property
+    def is_costly(self) -> bool:
+        """True for the answer to a further question that had to be found numerically, which can take seconds."""
+        own = self.is_at_an_observation or self.name in self._results()
+        return not own and isinstance(self.value, Basic) and not is_exact(self.value)
 
     @cached_property
     def decision(self) -> Decision:

@@ -18,7 +18,8 @@ from symbayes.checker.search.conditions import excess, positive_form, relations,
 from symbayes.checker.search.faintness import MAX_BITS, bits_for
 from symbayes.checker.search.gauge import BASE_BITS, Clock, Gauge, Point, Sign
 from symbayes.checker.search.lines import Line
-from symbayes.checker.search.points import Space, extreme, has_a_root, irregular, readable
+from symbayes.checker.search.points import Space, has_a_root
+from symbayes.checker.search.pools import extreme, irregular, readable
 from symbayes.checker.search.sizes import Instance, instances
 from symbayes.messages import say
 from symbayes.proof.prover import establish
@@ -98,8 +99,8 @@ class _Sweep:
         if found := self._tour(tour):
             return found
         proposed = list(self.space.unvisited(self._sides(), self.visited))
-        if len(self.names) > 1 and not self.roundings:
-            proposed += [point for point in [self.space.example(self._disagreement())] if point is not None]
+        if len(self.space.free) > 1 and not self.roundings:
+            proposed += filter(None, [self.space.example(self._disagreement())])
         for point in proposed:
             if point is not None and (found := self.first_difference([point]) or self._walk(point)):
                 return found

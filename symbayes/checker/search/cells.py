@@ -51,4 +51,4 @@ class Tour:
 
     @property
     def finished(self) -> bool:
-        return len(self.names) < 2 or not self.kinks or not self.waiting
+        return not self.kinks or (not self.space.curved and (len(self.names) < 2 or not self.waiting))

@@ -8,48 +8,19 @@ from random import Random
 from flint import arb, fmpq
 
 from symbayes.checker.search.conditions import conjuncts, excess, positive_form, relations, truth, variables
+from symbayes.checker.search.equalities import eliminate
 from symbayes.checker.search.gauge import Gauge, Point, Value
 from symbayes.checker.search.lines import Line
+from symbayes.checker.search.pools import READABLE, ROUND, Pool, extreme, readable
 from symbayes.checker.search.rationals import gaps, inside, middle, plainest, simplest
 from symbayes.proof.points import candidate_point
 from symbayes.proof.prover import establish
-from symbayes.proof.terms import ONE, ZERO, Term, both, negated, number, replace
+from symbayes.proof.terms import Term, both, negated, replace
 
-READABLE = tuple(fmpq(*pair) for pair in ((2, 1), (3, 1), (1, 1), (1, 2), (-1, 1), (4, 1), (-2, 1), (1, 4), (5, 1)))
-READABLE += tuple(fmpq(*pair) for pair in ((1, 3), (3, 4), (-3, 1), (1, 5), (-1, 2), (1, 10), (0, 1)))
 SEED = 1
 MAX_WALKED_NAMES = 6
-ROUND = tuple(sign * fmpq(10) ** power for power in (1, 2, -2, 3, -3, 4, 6) for sign in (1, -1))
 DRAWS = 12  # fresh starts before the prover is asked for a point
 _SHARES = (fmpq(389, 1009), fmpq(1, 10**9), 1 - fmpq(1, 10**9))  # of the way across a gap
-
-# A pool proposes a value for a variable, and is told whether it must be whole.
-Pool = Callable[[Random, bool], fmpq]
-
-
-def readable(random: Random, whole: bool) -> fmpq:
-    """The easiest numbers come most often."""
-    return (
-        fmpq(random.choice((1, 2, 3, 4, 5, 6, 0, -1, -2)))
-        if whole
-        else READABLE[int(random.random() ** 2 * len(READABLE))]
-    )
-
-
-def awkward(random: Random, whole: bool) -> fmpq:
-    """Numbers at which the laws of powers fail: ((-1)²)^½ is not -1."""
-    return fmpq(random.choice((-1, -2, 2, 2, 3))) / random.choice((1, 1) if whole else (1, 1, 4))
-
-
-def irregular(random: Random, whole: bool) -> fmpq:
-    """A number of ordinary size that is unlikely to be special to any formula."""
-    return fmpq(random.randint(-15, 30)) if whole else fmpq(random.randint(-4000, 4000), random.choice((1009, 4001)))
-
-
-def extreme(random: Random, whole: bool) -> fmpq:
-    scale = fmpq(10) ** (random.randint(1, 3) if whole else random.randint(-7, 7))
-    value = fmpq(random.choice((-1, 1)) * random.randint(101, 999), 101) * scale
-    return fmpq(value.floor()) if whole else value
 
 
 def has_a_root(point: Point) -> bool:
@@ -58,10 +29,7 @@ def has_a_root(point: Point) -> bool:
 
 
 class Space:
-    """The values of the names in some terms at which the assumptions hold, and a key's `domain` too.
-
-    Each linear equality is used up by solving it for one variable.
-    """
+    """The values of the names in some terms at which the assumptions hold, and a key's `domain` too."""
 
     def __init__(
         self, assumptions: Iterable[Term], domain: Iterable[Term], terms: Iterable[Term], gauge: Gauge
@@ -70,15 +38,13 @@ class Space:
         claims = list(dict.fromkeys(conjuncts(positive_form(both(*assumptions)))))
         self.names = variables(*claims, *terms)
         self.whole = {claim.args[0] for claim in claims if claim.op == "integer"} & set(self.names)
-        self.solved: dict[Term, Term] = {}
-        while found := next(filter(None, map(self._solution, claims)), None):
-            equality, table = found
-            claims = [replace(claim, table) for claim in claims if claim is not equality]
-            self.solved = {name: replace(term, table) for name, term in self.solved.items()} | table
+        self.solved, claims = eliminate(claims, self.whole)
         self.claims = list(dict.fromkeys(claims + conjuncts(self.reduced(positive_form(both(*domain))))))
         self.free = [name for name in self.names if name not in self.solved]
         # A variable in an equality that is left cannot be moved by a small step.
-        pinned = variables(*(part for claim in claims for part in relations(claim) if part.op == "="))
+        equalities = [part for claim in claims for part in relations(claim) if part.op == "="]
+        pinned = variables(*equalities)
+        self.curved = any(len(variables(part)) > 1 for part in equalities)  # no line then stays inside it
         self.continuous = [name for name in self.free if name not in self.whole and name not in pinned]
 
     def reduced(self, term: Term) -> Term:
@@ -172,16 +138,6 @@ class Space:
                 point = next((trial for trial in trials if self.contains(trial) and keeps(trial)), point)
         return point
 
-    def _solution(self, claim: Term) -> tuple[Term, dict[Term, Term]] | None:
-        if claim.op != "=":
-            return None
-        for name in sorted(
-            variables(claim), key=lambda name: (name not in self.whole, str(name.value.name)), reverse=True
-        ):
-            if (slope := _slope(excess(claim), name)) and (name not in self.whole or claim.names <= self.whole):
-                return claim, {name: replace(excess(claim), {name: ZERO}) * number(-1 / slope)}
-        return None
-
     def _drawn(self, pool: Pool, tries: int = DRAWS) -> Point | None:
         for attempt in range(tries):
             point: Point | None = {}
@@ -228,18 +184,3 @@ class Space:
         if pool is extreme:
             share /= 10 ** self.random.randint(1, 9)
         return inside(low, high, self.random.choice((share, 1 - share)))
-
-
-def _slope(term: Term, name: Term) -> Fraction | None:
-    """The term's coefficient of the name, if it is linear in it with a written-out coefficient."""
-    if name not in term.names or term == name:
-        return Fraction(term == name)
-    if term.op == "add":
-        slopes = [_slope(arg, name) for arg in term.args]
-        return None if None in slopes else sum(filter(None, slopes), Fraction(0))
-    varying = [arg for arg in term.args if arg.op != "number"]
-    if term.op != "mul" or len(varying) != 1 or (slope := _slope(varying[0], name)) is None:
-        return None
-    for arg in term.args:
-        slope *= (arg if arg.op == "number" else ONE).value
-    return slope

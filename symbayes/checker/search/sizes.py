@@ -10,7 +10,8 @@ from sympy import Function
 
 from symbayes.checker.search.conditions import has, subterms, variables
 from symbayes.checker.search.gauge import Gauge, Point
-from symbayes.checker.search.points import Pool, Space
+from symbayes.checker.search.points import Space
+from symbayes.checker.search.pools import Pool
 from symbayes.notation.functions import symbol
 from symbayes.notation.printer import to_unicode
 from symbayes.proof.terms import NotProved, Term, add, at_most, body_at, integer, mul, number, parts, rebuilt
