@@ -1,6 +1,8 @@
 """A formula as a numeric function that is fast, and right in the far tails."""
 
+import inspect
 from collections.abc import Callable, Iterator
+from ctypes import ArgumentError
 from functools import cached_property, partial
 from math import nan, prod
 from typing import Any
@@ -11,6 +13,7 @@ from numpy import ndarray
 
 from symbayes.messages import InputError, say
 from symbayes.notation.printer import to_text
+from symbayes.notation.reader import standard_name
 from symbayes.numeric.accuracy.careful import CarefulAnalysis
 from symbayes.numeric.accuracy.quick import QuickAnalysis
 from symbayes.numeric.backends.kernel import COLUMN, SCALAR, Array, is_native
@@ -92,6 +95,12 @@ class Function:
     def __reduce__(self) -> tuple[Any, ...]:
         return Function, (self.signature, *self._options)
 
+    @property
+    def __signature__(self) -> inspect.Signature:
+        """For callers that count the arguments, as scipy.optimize.curve_fit does."""
+        names = (f"argument_{k}" for k in range(len(self.signature.grouping)))
+        return inspect.Signature([inspect.Parameter(name, inspect.Parameter.POSITIONAL_ONLY) for name in names])
+
     def __repr__(self) -> str:
         names, formulas = (
             ", ".join(map(to_text, part)) for part in (self.signature.arguments, self.signature.formulas)
@@ -115,7 +124,10 @@ class Function:
             if type(value) not in _NUMBERS:
                 break
         else:
-            result = self._single_row(*values)
+            try:
+                result = self._single_row(*values)
+            except ArgumentError:  # a whole number beyond the range of floats
+                result = nan
             return result if result == result else self._on_anything(values)
         shape: Any = getattr(value, "shape", ())
         layout = []
@@ -135,6 +147,7 @@ class Function:
     def _bound(self, values: tuple[Any, ...], named: dict[str, Any]) -> tuple[Any, ...]:
         grouping = self.signature.grouping
         if self._is_flat:
+            named = {standard_name(name): value for name, value in named.items()}
             waiting = [x.name for x in self.signature.arguments[len(values) :]]
             if len(values) <= self._arity and sorted(named) == sorted(waiting):
                 return (*values, *(named[name] for name in waiting))

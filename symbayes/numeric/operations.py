@@ -55,11 +55,12 @@ class Value:
     comparison it is True when the outcome matters, and None when it only picks between two forms of one formula.
     """
 
-    __slots__ = ("builder", "data", "index", "name", "operands", "sign")
+    __slots__ = ("builder", "data", "index", "name", "operands", "sign", "varies")
 
     def __init__(self, builder: Builder, index: int, name: str, operands: tuple[Value, ...], data: Any) -> None:
         self.builder, self.index, self.name, self.operands, self.data = builder, index, name, operands, data
         self.sign: int = self._known_sign()
+        self.varies: bool = data == 0 if name == "input" else any(x.varies for x in operands)  # with the first input
 
     def _known_sign(self) -> int:
         """1 if never negative, -1 if never positive, 0 if not known."""

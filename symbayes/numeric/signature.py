@@ -1,11 +1,13 @@
 """The arguments and the formulas of a function, read from the many ways in which `sympy.lambdify` takes them."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import sympy
+from sympy.matrices.expressions.matexpr import MatrixElement
 
 from symbayes.messages import InputError, say
 from symbayes.notation.functions import symbol
@@ -33,23 +35,32 @@ class Signature:
     results: Nesting
 
 
+@dataclass(frozen=True)
+class EntriesOf:
+    """An argument that is an array, and the indexes at which the formulas read it."""
+
+    indexes: tuple[tuple[int, ...], ...]
+
+
 def read_signature(args: Any, expr: Any) -> Signature:
+    written: list[Any] = []
+    results = _results(expr, written)
+    if not written:
+        raise InputError(say("There is no formula to compile."))
+    entries = set().union(*(one.atoms(sympy.Indexed, MatrixElement) for one in written))
     given: list[Any] = []
-    grouping = tuple(_group(argument, given) for argument in _listed(args))
+    grouping = tuple(_group(argument, entries, given) for argument in _listed(args))
     if len(given) > MAX_ARGUMENTS:
         raise InputError(say("A function may have at most {limit} arguments.", limit=MAX_ARGUMENTS))
-    # Dummies, indexed entries and calls such as f(t) may stand as arguments too.
-    renamed = {x: symbol(f"{x}#{k}") for k, x in enumerate(given) if not x.is_Symbol or x.is_Dummy}
+    # Dummies, entries of arrays and calls such as f(t) may stand as arguments too.
+    renamed = {x: symbol(f"{x}#{k}") for k, x in enumerate(given) if not x.is_Symbol or x.is_Dummy or x in entries}
     arguments = tuple(renamed.get(x) or formula(x) for x in given)
     if twice := [x for k, x in enumerate(arguments) if arguments.index(x) != k]:
         raise InputError(say("The argument {name} is given twice. Keep one.", name=twice[0]))
-    formulas: list[Any] = []
-    results = _results(expr, renamed, formulas)
-    if unbound := sorted(set().union(*(f.free_symbols for f in formulas)) - set(arguments), key=str):
+    formulas = tuple(formula(one.xreplace(renamed)) for one in written)
+    if unbound := sorted(set().union(*(one.free_symbols for one in formulas)) - set(arguments), key=str):
         raise InputError(say("The formula holds {names}. Add each to the arguments.", names=tuple(unbound)))
-    if not formulas:
-        raise InputError(say("There is no formula to compile."))
-    return Signature(arguments, grouping, tuple(formulas), results)
+    return Signature(arguments, grouping, formulas, results)
 
 
 def _listed(args: Any) -> Sequence[Any]:
@@ -58,15 +69,19 @@ def _listed(args: Any) -> Sequence[Any]:
     if isinstance(args, set | frozenset):
         raise InputError(say("A set of arguments has no order. Pass a list."))
     is_one = isinstance(args, sympy.Basic) and not isinstance(args, sympy.Tuple | sympy.MatrixBase)
-    return [args] if is_one else list(args)
+    return [args] if is_one or not isinstance(args, Iterable) else list(args)
 
 
-def _group(argument: Any, found: list[Any]) -> Nesting:
+def _group(argument: Any, entries: set[Any], found: list[Any]) -> Nesting:
     if isinstance(argument, list | tuple | sympy.Tuple):
-        return [_group(part, found) for part in argument]
+        return [_group(part, entries, found) for part in argument]
     if isinstance(argument, sympy.MatrixBase):
-        return [_group(part, found) for part in argument.flat()]
+        return [_group(part, entries, found) for part in argument.flat()]
     name = parse(argument) if isinstance(argument, str) else argument
+    own = sorted((x for x in entries if str(x.args[0]) == str(name) and all(k.is_Integer for k in x.args[1:])), key=str)
+    if own:
+        found += own
+        return EntriesOf(tuple(tuple(map(int, entry.args[1:])) for entry in own))
     if not getattr(name, "_diff_wrt", False):
         raise InputError(
             say("“{name}” cannot be an argument. Give it a name that is not a constant.", name=str(argument))
@@ -75,19 +90,19 @@ def _group(argument: Any, found: list[Any]) -> Nesting:
     return None
 
 
-def _results(expr: Any, renamed: Mapping[Any, Any], found: list[Any]) -> Nesting:
+def _results(expr: Any, found: list[Any]) -> Nesting:
     if isinstance(expr, str):
         expr = parse(expr)
     if isinstance(expr, Mapping):
-        return {key: _results(part, renamed, found) for key, part in expr.items()}
+        return {key: _results(part, found) for key, part in expr.items()}
     if isinstance(expr, list | tuple | sympy.Tuple):
-        parts = [_results(part, renamed, found) for part in expr]
+        parts = [_results(part, found) for part in expr]
         return parts if isinstance(expr, list) else tuple(parts)
     if isinstance(expr, sympy.MatrixBase | sympy.MatrixExpr):
         matrix = expr if isinstance(expr, sympy.MatrixBase) else expr.as_explicit()
-        _results(matrix.flat(), renamed, found)
+        _results(matrix.flat(), found)
         return MatrixOf(*matrix.shape)
-    found.append(formula(written_out(expr).xreplace(renamed) if isinstance(expr, sympy.Basic) else expr))
+    found.append(written_out(expr) if isinstance(expr, sympy.Basic) else formula(expr))
     return None
 
 
@@ -96,4 +111,7 @@ def flattened(grouping: Sequence[Nesting], values: Any) -> Iterator[Any]:
     if not hasattr(values, "__len__") or len(values) != len(grouping):
         raise TypeError(str(say("Expected {count} values here.", count=len(grouping))))
     for group, value in zip(grouping, values, strict=True):
-        yield from [value] if group is None else flattened(group, value)
+        if isinstance(group, EntriesOf):
+            yield from (np.asarray(value)[index] for index in group.indexes)
+        else:
+            yield from [value] if group is None else flattened(group, value)

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 import sympy
 from scipy import special
+from sympy.codegen.cfunctions import expm1, log1p, log2
 
 import symbayes as sb
 from symbayes.numeric.accuracy.exact import AccuracyWarning
@@ -67,6 +68,10 @@ def test_results_are_grouped_as_the_formulas_were():
         ([(x, y), "z"], x * y + sympy.Symbol("z"), ((2, 3), 4), 10),
         ([sympy.Function("f")(x), sympy.Dummy("x")], 2 * sympy.Function("f")(x), (4, 0), 8),
         (x, sympy.Sum(x**y, (y, 0, 3)), (2,), 15),
+        (sympy.IndexedBase("w"), sympy.Sum(sympy.IndexedBase("w")[y], (y, 0, 2)), ([1, 2, 4],), 7),
+        (sympy.MatrixSymbol("A", 2, 2), sympy.MatrixSymbol("A", 2, 2).as_explicit().det(), ([[1, 2], [3, 4]],), -2),
+        (x, sympy.Sum(1 / (x + y), (y, 1, 1200)), (0,), special.digamma(1201) + np.euler_gamma),
+        (x, log1p(expm1(x)) * log2(x) * sympy.sinc(x - 8), (8,), 24),
         ([], "pi", (), np.pi),
         (x, sympy.Mod(x, 3) + sympy.Heaviside(x) + sympy.sign(x) + sympy.ceiling(x), (7.5,), 11.5),
         (x, sympy.atan2(x, 2) + sympy.asinh(x) + sympy.gamma(x), (3,), np.arctan2(3, 2) + np.arcsinh(3) + 2),
@@ -103,6 +108,7 @@ def test_arguments_may_be_named(ratio):
         (lambda: sb.lambdify(x, x, backend="nunpy"), "numpy"),
         (lambda: sb.lambdify(x, x, threads=0), "threads"),
         (lambda: sb.lambdify(x, x)(["1"]), "x must be a real number"),
+        (lambda: sb.lambdify(x, x)(10**400), "x must be a real number"),
         (lambda: sb.lambdify(x, x)(1j), "x must be a real number"),
         (lambda: sb.lambdify([x, y], x)([1, 2], [1, 2, 3]), "broadcast"),
     ],

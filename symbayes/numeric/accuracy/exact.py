@@ -13,6 +13,7 @@ from flint import arb
 from symbayes.messages import say
 from symbayes.numeric.backends.kernel import Array
 from symbayes.numeric.rewriting.polynomials import nearest
+from symbayes.numeric.rewriting.vocabulary import standard
 from symbayes.proof.balls import Formula, Undefined, Unsure, precision
 
 PRECISIONS = (160, 640, 2560, 10_240)
@@ -25,8 +26,8 @@ class AccuracyWarning(RuntimeWarning):
 
 class ExactFormulas:
     def __init__(self, arguments: Sequence[sympy.Symbol], formulas: Sequence[Any]) -> None:
-        self.arguments, self.formulas = arguments, formulas
-        self._balls = [_read(formula) for formula in formulas]
+        self.arguments = arguments
+        self._balls = [_read(formula) or _read(standard(formula)) for formula in formulas]
         # The float 0.1 is not 1/10. Where the formula itself holds 1/10, whoever passes 0.1 means that number.
         written = (Fraction(n.p, n.q) for f in formulas for n in sorted(f.atoms(sympy.Rational)))
         self._meant = {nearest(way * number): way * number for number in written for way in (1, -1)}

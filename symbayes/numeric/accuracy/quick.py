@@ -13,6 +13,7 @@ from symbayes.numeric.operations import Builder, Value, ancestors, extreme, is_p
 SMALL = 2.0**-1000
 MODERATE = 2.0**10
 LARGE = sys.float_info.max
+_PASS_ON_UNDERFLOW = ("add", "sub", "neg", "abs", "where", "max", "min", "log1p", "expm1", "erf")
 _GUARDED_SIZES = {
     "exp": (math.exp(-EXP_RANGE), math.exp(EXP_RANGE)),
     "exp_polynomial": (math.exp(-EXP_RANGE), math.exp(EXP_RANGE)),
@@ -28,14 +29,17 @@ class QuickAnalysis(Analysis):
 
     def __init__(self, builder: Builder) -> None:
         super().__init__(builder)
-        self._underflows: dict[Value, bool] = {}
-        self._sizes: dict[Value, tuple[float, float]] = {}
+        self._underflows: set[Value] = set()
+        self._sizes: dict[Value, tuple[float, float]] = {}  # bounds on |x| in every row where x is not in doubt
         # For each variable, one polynomial that bounds all its exponents, so that they need one check between them.
         self._envelopes: dict[Value, list[float]] = {}
 
     def include(self, values: Iterable[Value]) -> None:
         fresh = ancestors(values, known=self.bounds)
         for value in fresh:
+            self._sizes[value] = _size(value, [self._sizes[operand] for operand in value.operands])
+            if self._may_underflow(value):
+                self._underflows.add(value)
             if value.name == "exp_polynomial":
                 pairs = zip_longest(self._envelopes.get(value.operands[0], ()), value.data, fillvalue=0.0)
                 self._envelopes[value.operands[0]] = [max(old, abs(new)) for old, new in pairs]
@@ -53,24 +57,18 @@ class QuickAnalysis(Analysis):
         return self.too_large(x)
 
     def size(self, x: Value) -> tuple[float, float]:
-        """Bounds on |x| that hold in every row where x is not in doubt."""
-        if x not in self._sizes:
-            self._sizes[x] = _size(x, [self.size(operand) for operand in x.operands])
-        return self._sizes[x]
+        return self._sizes.get(x) or _size(x, [self._sizes.get(part, (0.0, math.inf)) for part in x.operands])
 
-    def may_underflow(self, x: Value) -> bool:
-        if x not in self._underflows:
-            if x.name in ("add", "sub", "neg", "abs", "where", "max", "min", "log1p", "expm1", "erf"):
-                parts = x.operands[-2:]
-                is_anchored = x.name in ("add", "sub") and any(self.size(part)[0] > 2.0**-900 for part in parts)
-                found = any(map(self.may_underflow, parts)) and not is_anchored
-            else:
-                found = x.name in ("mul", "div", "polynomial")
-            self._underflows[x] = found and self.size(x)[0] < sys.float_info.min
-        return self._underflows[x]
+    def _may_underflow(self, x: Value) -> bool:
+        parts = x.operands[-2:]
+        if self.size(x)[0] >= sys.float_info.min or x.name in ("mul", "div", "polynomial"):
+            return self.size(x)[0] < sys.float_info.min
+        if x.name in ("add", "sub") and any(self.size(part)[0] > 2.0**-900 for part in parts):
+            return False
+        return x.name in _PASS_ON_UNDERFLOW and not self._underflows.isdisjoint(parts)
 
     def too_small(self, x: Value) -> list[Value]:
-        return [~(abs(x) >= SMALL)] if self.may_underflow(x) else []
+        return [~(abs(x) >= SMALL)] if x in self._underflows else []
 
     def too_large(self, x: Value) -> list[Value]:
         return [] if self.size(x)[1] <= LARGE else [~(abs(x) <= LARGE)]

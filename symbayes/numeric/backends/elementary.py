@@ -30,9 +30,9 @@ def _reduced(x: Value) -> tuple[Value, Value]:
     return k * -LN2_LOW + (k * -LN2_HIGH + x), rounded
 
 
-def _power_of_two(z: Value) -> Value:
-    rounded = z + ROUNDER
-    return horner(fitted.POWER_OF_TWO, z - (rounded - ROUNDER)).apply("shift", rounded)
+def _power_of_two(z: Value, extra: float = 0.0) -> Value:
+    rounded = z + (ROUNDER + extra)
+    return horner(fitted.POWER_OF_TWO, z - (rounded - (ROUNDER + extra))).apply("shift", rounded)
 
 
 def _exp_in_range(x: Value) -> Value:
@@ -53,8 +53,7 @@ def _exp(x: Value) -> Value:
 
 def _decay(x: Value) -> Value:
     """exp(x) for x ≤ 0. The result is made 2⁶⁴ times too large at first, so that only the last step can underflow."""
-    r, rounded = _reduced(x.apply("larger", -746.0))
-    return horner((1.0, *fitted.EXP), r).apply("shift", rounded + 64.0) * 2.0**-64
+    return _power_of_two(x.apply("larger", -746.0) * LOG2_E, extra=64.0) * 2.0**-64
 
 
 def scale(mantissa: Value, exponent: Value) -> Value:

@@ -18,6 +18,8 @@ from symbayes.numeric.rewriting.vocabulary import ROOT_TWO
 MAX_HORNER_DEGREE = 30
 CENTRAL = 0.425  # the normal quantile changes form at this distance from 1/2
 _COMPARISONS = {"<": ("lt", 1), "<=": ("le", 1), ">": ("lt", -1), ">=": ("le", -1), "==": ("eq", 1), "!=": ("eq", 1)}
+# Terms and factors without the first argument go first, so that where they are the same in all rows, they are hoisted.
+_varies = operator.attrgetter("varies")
 
 
 class Lowering:
@@ -30,8 +32,6 @@ class Lowering:
     def __init__(self, arguments: Sequence[sympy.Symbol], careful: bool) -> None:
         self.builder, self.careful = Builder(), careful
         self.values: dict[Any, Value] = {name: self.builder.input(k) for k, name in enumerate(arguments)}
-        self._varying: set[Value] = {self.builder.input(0)}
-        self._steady: set[Value] = set()
 
     def value(self, formula: Any) -> Value:
         if formula not in self.values:
@@ -78,12 +78,6 @@ class Lowering:
         low = offset - Fraction(high)
         return x - high - self.fraction(low, exact=False) if low and polynomials.in_range(low) else x - high
 
-    def varies(self, value: Value) -> bool:
-        """Whether it depends on the first argument. What does not is grouped, as it is often the same in all rows."""
-        if value not in self._varying and value not in self._steady:
-            (self._varying if any(map(self.varies, value.operands)) else self._steady).add(value)
-        return value in self._varying
-
     def lower_Add(self, formula: Expr) -> Value:
         if (polynomial := self._expanded_polynomial(formula)) is not None:
             return polynomial
@@ -91,7 +85,7 @@ class Lowering:
         terms = [self.value(term) for term in formula.args if not term.is_number]
         if len(terms) == 1 and (close := self._near_constant(terms[0], sympy.Add(*numbers))) is not None:
             return close
-        return total(sorted([*terms, self.value(sympy.Add(*numbers))], key=self.varies))
+        return total(sorted([*terms, self.value(sympy.Add(*numbers))], key=_varies))
 
     def _near_constant(self, term: Value, number: Expr) -> Value | None:
         """±input + number, without the error of rounding the number. Its nearest float stands for a rational."""
@@ -136,13 +130,13 @@ class Lowering:
 
     def ratio(self, above: Sequence[Value], below: Sequence[Value]) -> Value:
         def product(values: Iterable[Value]) -> Value:
-            return reduce(operator.mul, sorted(values, key=self.varies), self.builder.constant(1.0))
+            return reduce(operator.mul, sorted(values, key=_varies), self.builder.constant(1.0))
 
         # A logarithm takes long, and a division by an input need not wait for it.
         is_early = not self.careful and all(x.name == "input" for x in below) and any(x.name == "log" for x in above)
-        late = [value for value in above if (value.name == "log" if is_early else self.varies(value))]
+        late = [value for value in above if (value.name == "log" if is_early else value.varies)]
         early = product(value for value in above if value not in late)
-        if early.number == 1 or (any(map(self.varies, below)) and not is_early):
+        if early.number == 1 or (any(x.varies for x in below) and not is_early):
             return product(above) / product(below)
         return early / product(below) * product(late)
 

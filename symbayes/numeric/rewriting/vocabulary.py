@@ -29,6 +29,7 @@ _SPELLINGS: dict[Any, Callable[..., Expr]] = {
     sympy.coth: lambda x: 1 / sympy.tanh(x),
     sympy.sech: lambda x: 1 / sympy.cosh(x),
     sympy.csch: lambda x: 1 / sympy.sinh(x),
+    sympy.sinc: lambda x: sympy.Piecewise((1, sympy.Eq(x, 0)), (sympy.sin(x) / x, True)),
     sympy.acot: lambda x: sympy.atan(1 / x),
     sympy.Mod: lambda x, y: x - y * sympy.floor(x / y),
     sympy.Heaviside: lambda x, middle=S.Half: sympy.Piecewise((0, x < 0), (1, x > 0), (middle, True)),
@@ -74,6 +75,8 @@ def standard(formula: Any) -> Any:
     formula = _with_arguments(formula, standard)
     if formula.func in _SPELLINGS:
         return standard(_SPELLINGS[formula.func](*formula.args))
+    if type(formula).__module__.startswith("sympy.codegen"):  # expm1, log1p and logaddexp are found again later
+        return formula.rewrite(sympy.log).expand(func=True, deep=False, mul=False, log=False, power_exp=False)
     if isinstance(formula, Q_inv) and isinstance(p := complemented(formula.args[0]), Q):
         return p.args[0]
     if formula.func in _OTHER_TAIL and S.One in Add.make_args(formula.args[1]):

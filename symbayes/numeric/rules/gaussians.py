@@ -7,6 +7,7 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
+import sympy
 from flint import fmpq, fmpq_mat
 
 from symbayes.numeric.backends.kernel import Array
@@ -52,7 +53,7 @@ def gaussians_of(problem: Problem) -> list[Gaussian] | None:
             whitening, condition = whitened[model.cov]
             exact = [Fraction(int(entry.p), int(entry.q)) for entry in to_flint(model.mean).entries()]
             mean, rest = np.array([(float(entry), float(entry - Fraction(float(entry)))) for entry in exact]).T
-            height = math.log(weight) + math.fsum(np.log(whitening.diagonal()))
+            height = float(sympy.log(weight)) + math.fsum(np.log(whitening.diagonal()))
             found.append(Gaussian(owner, height, mean, rest, whitening, condition))
     return found
 
@@ -147,5 +148,7 @@ def _discriminants(gaussians: Sequence[Gaussian], point: Sequence[Value]) -> lis
         bounds.append(sizes @ unit / unit)
         heights.append(np.abs(shift) @ sizes @ np.abs(shift) + abs(one.height) + size)
     rate = 4 * size + 2 * max(one.condition for one in gaussians)
-    error = _dot(np.max(bounds, axis=0) * rate, [x * x for x in offset], float(max(heights) * rate))
+    weights, squares = np.max(bounds, axis=0) * rate, [x * x for x in offset]
+    is_round = weights.max() < 16 * weights.min()  # then one weight will do, and saves a product for each entry
+    error = (total(squares) * float(weights.max()) if is_round else _dot(weights, squares)) + float(max(heights) * rate)
     return [Score(one.owner, value, error) for one, value in zip(gaussians, values, strict=True)]
