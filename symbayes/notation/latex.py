@@ -15,9 +15,9 @@ from sympy.core.relational import Relational
 from symbayes.messages import LANGUAGES, InputError, Message, say, suggestion
 from symbayes.notation import order
 from symbayes.notation.decimals import Rounded, is_rounded
-from symbayes.notation.latex_arithmetic import ArithmeticPrinter
 from symbayes.notation.latex_layout import INDENT, SHORT_SIDE, Joint, rows, unary, width
 from symbayes.notation.latex_names import text_latex
+from symbayes.notation.latex_structures import StructurePrinter
 from symbayes.notation.text_printer import Binding, bound
 from symbayes.notation.textbook import Chain, Region
 
@@ -50,7 +50,6 @@ _ERRORS = {S.One: r"P_{\mathrm{FA}}", S(2): r"P_{\mathrm{M}}"}
 _ERRORS_AT = {f"epsilon_{index}": tex for index, tex in _ERRORS.items()}  # as functions of the boundary
 _RUNNING = ("i", "j", "k")  # indexes that run from 0 with the hypotheses; from any other, 1 is taken
 _SIGNS = {"==": "=", "!=": r"\neq", "<=": r"\leq", ">=": r"\geq", "<": "<", ">": ">"}
-LARGEST_MATRIX = 8  # rows or columns; a larger one is shown by its corners
 
 
 @dataclass(frozen=True)
@@ -87,8 +86,8 @@ def to_latex(formula: object, style: Style | None = None, room: float | None = N
     return rows(TextbookPrinter(printer.style, inline, piece).doprint(formula), room)
 
 
-class TextbookPrinter(ArithmeticPrinter):
-    """Adds the book's quantities, statements, sets and matrices."""
+class TextbookPrinter(StructurePrinter):
+    """Adds the book's quantities, and statements."""
 
     def __init__(self, style: Style, small: bool = False, room: float | None = None) -> None:
         super().__init__(small, room)
@@ -130,8 +129,8 @@ class TextbookPrinter(ArithmeticPrinter):
 
     def ends(self, index: Basic, low: Expr, high: Expr, body: Basic) -> tuple[Expr, Expr]:
         """Hypotheses are numbered from 0, so an index that runs over them does so too."""
-        indexed = (one for one in body.atoms(sympy.Function) if one.func.__name__ in _CLASSES and index in one.args)
-        return (low - 1, high - 1) if self.from_zero and str(index) in _RUNNING and any(indexed) else (low, high)
+        indexed = any(index in _indexes(quantity) for quantity in body.atoms(sympy.Function))
+        return (low - 1, high - 1) if self.from_zero and str(index) in _RUNNING and indexed else (low, high)
 
     def _print_Add(self, total: Expr) -> str:
         if self.from_zero and len(total.args) == 2 and total.has(sympy.Function):
@@ -201,7 +200,7 @@ class TextbookPrinter(ArithmeticPrinter):
         free = [self._print(name) for name in ranges if not isinstance(name, sympy.Tuple)]
         over = [rf"\forall {', '.join(free)}"] * bool(free)
         for index, *ends in (each for each in ranges if isinstance(each, sympy.Tuple)):
-            over.append(f"{self._print(index)} = {self._run(*self.ends(index, ends[0], ends[1], claim))}")
+            over.append(f"{self._print(index)} = {self.run(*self.ends(index, ends[0], ends[1], claim))}")
         gap = self.joint(Joint.TERM) + (r"\;" if self.small else r"\quad")
         return bound(f"{self._print(claim)},{gap} " + r", \; ".join(over), Binding.LOGIC)
 
@@ -230,66 +229,8 @@ class TextbookPrinter(ArithmeticPrinter):
     def _condition(self, when: Basic) -> str:
         return self.words(say("otherwise")) if when is S.true else self.script._print(when)
 
-    def _print_Interval(self, interval: sympy.Interval) -> str:
-        ends = self.listed(interval.args[:2])
-        return self.fenced(ends, "[("[bool(interval.left_open)], "])"[bool(interval.right_open)])
 
-    def _print_FiniteSet(self, points: Basic) -> str:
-        return self.fenced(self.listed(points.args), r"\{", r"\}")
-
-    def _print_Range(self, run: sympy.Range) -> str:
-        return (
-            self.fenced(self._run(run.start, run.stop - 1), r"\{", r"\}") if run.step == 1 else self.emptyPrinter(run)
-        )
-
-    def _run(self, low: Expr, high: Expr) -> str:
-        """The whole numbers from low to high."""
-        if high is S.Infinity:
-            return rf"{self.listed((low, low + 1, low + 2))}, \dots"
-        if (high - low).is_Integer and high - low <= 3:
-            return self.listed(low + step for step in range(high - low + 1))
-        return rf"{self._print(low)}, \dots, {self._print(high)}"
-
-    def _combined(self, sets: Basic, sign: str) -> str:
-        parts = (self.within(part, Binding.ATOM) for part in sets.args)
-        return bound(f"{self.joint(Joint.TERM)}{sign} ".join(parts), Binding.SUM)
-
-    def _print_Union(self, union: Basic) -> str:
-        return self._combined(union, r"\cup")
-
-    def _print_Intersection(self, common: Basic) -> str:
-        return self._combined(common, r"\cap")
-
-    def _print_Complement(self, rest: Basic) -> str:
-        return self._combined(rest, r"\setminus")
-
-    def _print_Naturals(self, _: Basic) -> str:
-        return r"\{1, 2, \dots\}"
-
-    def _print_Naturals0(self, _: Basic) -> str:
-        return r"\{0, 1, 2, \dots\}"
-
-    def _print_EmptySet(self, _: Basic) -> str:
-        return r"\varnothing"
-
-    def _print_Tuple(self, items: Iterable[Basic]) -> str:
-        return self.fenced(self.listed(items))
-
-    _print_tuple = _print_Tuple
-
-    def _print_MatrixBase(self, matrix: sympy.MatrixBase) -> str:
-        def entry(row: int | None, column: int | None) -> str:
-            if row is None:
-                return r"\ddots" if column is None else r"\vdots"
-            return r"\cdots" if column is None else self.script._print(matrix[row, column])
-
-        lines = [[entry(row, column) for column in _shown(matrix.cols)] for row in _shown(matrix.rows)]
-        if matrix.cols == 1 and (self.small or matrix.rows > 3):
-            entries = f",{self.joint(Joint.TERM)}".join(line[0].replace("vdots", "dots") for line in lines)
-            return bound(rf"{self.fenced(entries)}^{{\mathsf{{T}}}}", Binding.POWER)
-        body = r" \\ ".join(map(" & ".join, lines))
-        return rf"\begin{{pmatrix}} {body} \end{{pmatrix}}"
-
-
-def _shown(count: int) -> Sequence[int | None]:
-    return range(count) if count <= LARGEST_MATRIX else (0, 1, 2, None, count - 1)
+def _indexes(quantity: Expr) -> list[Basic]:
+    """Those of its arguments that number a class or an action."""
+    pattern = _CLASSES.get(quantity.func.__name__, "")
+    return [one for at, one in enumerate(quantity.args, 1) if f"@{at}" in pattern or "@@" in pattern]

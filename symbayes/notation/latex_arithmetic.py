@@ -9,7 +9,6 @@ from typing import Any, Self
 
 import sympy
 from sympy import Basic, Expr, S
-from sympy.core.function import AppliedUndef
 from sympy.printing.latex import LatexPrinter
 
 from symbayes.notation import order
@@ -55,6 +54,8 @@ class ArithmeticPrinter(LatexPrinter):  # type: ignore[misc]
     def __init__(self, small: bool = False, room: float | None = None) -> None:
         super().__init__()
         self.small, self.room = small, room
+        # A part may be tried in several layouts, which would double the work at each level of nesting.
+        self.printed: dict[int, tuple[object, str]] = {}
 
     def sibling(self, small: bool) -> Self:
         """The same printer, making no joints."""
@@ -62,13 +63,18 @@ class ArithmeticPrinter(LatexPrinter):  # type: ignore[misc]
 
     @cached_property
     def unbroken(self) -> Self:
-        return self.sibling(self.small)
+        return self if self.room is None else self.sibling(self.small)
 
     @cached_property
     def script(self) -> Self:
-        return self.sibling(True)
+        return self.unbroken if self.small else self.sibling(True)
 
     def _print(self, formula: Any) -> str:
+        if id(formula) not in self.printed:
+            self.printed[id(formula)] = formula, self._laid_out(formula)  # kept alive, so that its id stays its own
+        return self.printed[id(formula)][1]
+
+    def _laid_out(self, formula: Any) -> str:
         if self.room is not None and width(whole := self.unbroken._print(formula)) <= self.room:
             return whole
         if isinstance(formula, sympy.Function) and not hasattr(self, f"_print_{formula.func.__name__}"):
@@ -115,12 +121,8 @@ class ArithmeticPrinter(LatexPrinter):  # type: ignore[misc]
         return text_latex(words.name)
 
     def _print_Indexed(self, member: sympy.Indexed) -> str:
-        name = self._print(member.base)
-        return (
-            f"{{{name}}}_{{{self.indexes(member.indices)}}}"
-            if "_" in name
-            else f"{name}_{{{self.indexes(member.indices)}}}"
-        )
+        name, indexes = self._print(member.base), self.indexes(member.indices)
+        return f"{{{name}}}_{{{indexes}}}" if "_" in name else f"{name}_{{{indexes}}}"
 
     def indexes(self, indexes: Sequence[Expr]) -> str:
         plain = all(index.is_Symbol or (index.is_Integer and 0 <= index <= 9) for index in indexes)
@@ -190,7 +192,7 @@ class ArithmeticPrinter(LatexPrinter):  # type: ignore[misc]
             top, bottom = self.product(above), self.product(below)
             open_ended = re.search(r"\\ln [^()]*$|\\log_|\\sum|\\prod", top)  # ln 2/3 would be misread
             top = self.bracketed(top, Binding.ATOM if open_ended else Binding.PRODUCT)
-            bottom = self.bracketed(bottom, Binding.POWER)
+            bottom = self.bracketed(bottom, Binding.ATOM if r"\times" in bottom else Binding.POWER)
             return bound(f"{top}{self.joint(Joint.TERM)}/ {bottom}", Binding.PRODUCT)
         # A long factor stands beside the fraction, where it has room and may break.
         beside = [factor for factor in above if self.room is not None or self._stands_beside(factor, below)]
@@ -219,15 +221,14 @@ class ArithmeticPrinter(LatexPrinter):  # type: ignore[misc]
         if len(factors) == 1:
             return factors[0]
         shown = [
-            tex if binding(tex) >= Binding.POWER or (_is_operator(tex) and at == len(factors) - 1) else self.fenced(tex)
+            tex if binding(tex) >= Binding.POWER or (is_operator(tex) and at == len(factors) - 1) else self.fenced(tex)
             for at, tex in enumerate(factors)
         ]
         tex = shown[0]
         for before, after in pairwise(shown):
             sign = _times(before, after)
-            tex += (
-                self.joint(Joint.FACTOR) if sign in ("", r"\,") else self.joint(Joint.TERM)
-            ) + f"{sign} {after}".lstrip()
+            joint = self.joint(Joint.FACTOR if sign in ("", r"\,") else Joint.TERM)
+            tex += joint + f"{sign} {after}".lstrip()
         return bound(tex, Binding.PRODUCT)
 
     def _print_Pow(self, power: sympy.Pow) -> str:
@@ -249,7 +250,7 @@ class ArithmeticPrinter(LatexPrinter):  # type: ignore[misc]
         argument, *base = logarithm.args
         name = rf"\log_{{{self.script._print(base[0])}}}" if base else r"\ln"
         tex = self._print(argument)
-        bare = argument.is_Function or argument.is_Atom or _is_whole_fraction(tex)
+        bare = (argument.is_Function or argument.is_Atom or _is_whole_fraction(tex)) and r"\times 10" not in tex
         if bare and binding(tex) >= Binding.POWER and not isinstance(argument, sympy.log):
             return bound(f"{name} {tex}", Binding.POWER)
         return bound(self.call(name, (argument,)), Binding.POWER)
@@ -279,50 +280,12 @@ class ArithmeticPrinter(LatexPrinter):  # type: ignore[misc]
     # SymPy has methods of its own for these, which know nothing of joints.
     _print_Abs = _print_floor = _print_ceiling = _print_Min = _print_Max = _print_gamma = _print_Function
 
-    def ends(self, index: Basic, low: Expr, high: Expr, body: Basic) -> tuple[Expr, Expr]:
-        """The first and last values to show for an index of this body."""
-        return low, high
-
-    def _ranged(self, sign: str, whole: Expr) -> str:
-        tex = self.within(whole.function, Binding.PRODUCT)
-        for name, *ends in whole.limits:
-            index, low, high = map(self.script._print, (name, *self.ends(name, ends[0], ends[1], whole.function)))
-            tex = f"{sign}_{{{index}={low}}}^{{{high}}} {tex}"
-        return bound(tex, Binding.PRODUCT)
-
-    def _print_Sum(self, total: Expr) -> str:
-        return self._ranged(r"\sum", total)
-
-    def _print_Product(self, product: Expr) -> str:
-        return self._ranged(r"\prod", product)
-
-    def integral(self, integrand: Expr, variable: Expr, ends: Sequence[Basic] = ()) -> str:
-        limits = "".join(f"{mark}{{{self.script._print(end)}}}" for mark, end in zip("_^", ends, strict=False))
-        tex = rf"\int{limits} {self.within(integrand, Binding.PRODUCT)} \,\mathrm{{d}}{self._print(variable)}"
-        return bound(tex, Binding.PRODUCT)
-
-    def _print_Integral(self, integral: sympy.Integral) -> str:
-        *inner, (variable, *ends) = integral.limits
-        return self.integral(sympy.Integral(integral.function, *inner) if inner else integral.function, variable, ends)
-
-    def _print_Derivative(self, slope: sympy.Derivative) -> str:
-        d = r"\partial " if len(slope.expr.free_symbols) > 1 else r"\mathrm{d}"
-        *others, last = (d + self._print(variable) for variable in reversed(slope.variables))
-        operators = "".join(rf"\frac{{{d}}}{{{variable}}} " for variable in others)
-        if self.small and not others:
-            return bound(f"{d}{self.within(slope.expr, Binding.ATOM)} / {last}", Binding.PRODUCT)
-        if slope.expr.is_Symbol or isinstance(slope.expr, AppliedUndef):
-            return bound(rf"{operators}\frac{{{d}{self.unbroken._print(slope.expr)}}}{{{last}}}", Binding.POWER)
-        tex = self._print(slope.expr)
-        tex = tex if _is_operator(tex) or binding(tex) is Binding.ATOM else self.fenced(tex, "[", "]")
-        return bound(rf"{operators}\frac{{{d}}}{{{last}}} {tex}", Binding.PRODUCT)
-
 
 def binding(tex: str) -> Binding:
     return getattr(tex, "binding", Binding.ATOM)
 
 
-def _is_operator(tex: str) -> bool:
+def is_operator(tex: str) -> bool:
     """Whether this is a sum or integral, which needs no brackets at the end of a product."""
     return binding(tex) is Binding.PRODUCT and tex.startswith((r"\sum", r"\prod", r"\int"))
 

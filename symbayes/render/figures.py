@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from itertools import pairwise
 
 from sympy import Add
 
@@ -16,6 +17,7 @@ from symbayes.solver.numbers import value
 from symbayes.solver.solution import Solution
 
 MAX_DRAWN_CLASSES = 12  # more curves than this are a tangle
+SHARES = [0.0, *(2 ** (-step / 2) for step in range(60, -1, -1))]
 SMALL_LEVEL = 0.005  # an operating point below this needs a logarithmic axis
 
 
@@ -54,6 +56,10 @@ def _roc(solution: Solution) -> Iterator[Figure]:
     across = Axis(0, 1, ClassError(held + 1))
     if 0 < operating[0] < SMALL_LEVEL:
         across = Axis(math.floor(math.log10(operating[0])) - 1, 0, across.label, logarithmic=True)
+        if solution.problem.kind not in ("continuous", "vector"):  # straight between its corners, but not on this axis
+            points = [
+                (a + share * (c - a), b + share * (d - b)) for (a, b), (c, d) in pairwise(points) for share in SHARES
+            ]
         operating, *points = ((math.log10(false), found) for false, found in (operating, *points) if false > 0)
     chart = Chart(across, Axis(0, 1.03, Add(1, -ClassError(2 - held), evaluate=False)), (190, 160))
     chart.line([[(operating[0], 0), operating, (across.low, operating[1])]])

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 def worked_solution(solution: Solution, with_steps: bool, with_figures: bool) -> tuple[list[Block], list[Step]]:
     """The blocks, and the steps that they rest on."""
     blocks = [Heading(say("The problem")), *statement(solution.problem)]
+    if solution.problem.constants:
+        blocks.append(Paragraph(solution.problem.constants))
     steps = [step for case in solution.cases or (solution,) for step in case.derivation.steps]
     if solution.cases:
         blocks += _cases(solution, with_steps)

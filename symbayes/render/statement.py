@@ -177,7 +177,7 @@ def _formula(model: Distribution) -> Expr:
         exponent = Mul(-1, square, Pow(2 * model.sd**2, -1, evaluate=False), evaluate=False)
         return Mul(exp(exponent, evaluate=False), Pow(scale, -1, evaluate=False), evaluate=False)
     if isinstance(model, TypedDensity):
-        branches = [(model.formula, model.support)]
+        branches = [model.as_typed]
     elif isinstance(model, Continuous):
         branches = [(piece.density, _between(piece.low, piece.high)) for piece in model.pieces]
         if model.pieces[0].low.is_infinite and model.pieces[-1].high.is_infinite and branches[1:]:

@@ -65,6 +65,8 @@ RISK = Eq(ConditionalRisk(1, x), Sum(Loss(1, j) * Posterior(j, x), (j, 1, c)))
     ("formula", "classes", "hypotheses"),
     [
         (Likelihood(x, 2), r"p(x \mid \omega_{2})", r"p(x \mid H_{1})"),
+        (Prior(c), r"P(\omega_{c})", "P(H_{c-1})"),
+        (Sum(Likelihood(i, 1), (i, 1, 5)), r"\sum_{i=1}^{5} p(i \mid \omega_{1})", r"\sum_{i=1}^{5} p(i \mid H_{0})"),
         (Loss(1, 12), r"\lambda_{1,12}", "C_{0,11}"),
         (ClassError(1), r"\varepsilon_{1}", r"P_{\mathrm{FA}}"),
         (1 - ClassError(2), r"1 - \varepsilon_{2}", r"P_{\mathrm{D}}"),
@@ -179,3 +181,22 @@ def test_a_long_formula_breaks_into_rows_that_fit(formula):
     assert width(to_latex(formula)) > 40
     assert width(tex) <= 30 + 2.5  # an array is measured with space around and between its columns
     assert all(row.count(r"\left") == row.count(r"\right") for row in tex.split(r"\\"))
+
+
+@pytest.mark.parametrize(
+    ("formula", "expected"),
+    [
+        (Mul(x, Pow(Rational("2e-6"), -1, evaluate=False), evaluate=False), r"x / (2 \times 10^{-6})"),
+        (8 * sympy.log(2) / 3, r"(8 \ln 2) / 3"),
+        (sympy.log(Rational("3e-7"), evaluate=False), r"\ln(3 \times 10^{-7})"),
+    ],
+)
+def test_a_slash_is_never_ambiguous(formula, expected):
+    assert same(to_latex(formula, inline=True), expected)
+
+
+def test_deep_nesting_does_not_double_the_work_at_each_level():
+    formula = x
+    for _ in range(30):
+        formula = Mul(sympy.log(Add(formula, 1, evaluate=False), evaluate=False), Pow(y, -1), evaluate=False)
+    assert to_latex(formula, room=30).count(r"\ln") == 30
