@@ -34,7 +34,7 @@ class Exercise:
         return tuple((parameter.name, parameter.choices[0]) for parameter in self.parameters)
 
     def __hash__(self) -> int:
-        return hash(self.name)
+        return hash(self.name)  # a range may have thousands of values
 
 
 @dataclass(frozen=True)

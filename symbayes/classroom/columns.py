@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 
 from symbayes.classroom.assignment import Question
@@ -17,8 +17,8 @@ ROLES = {
         r"id",
         r"user ?name|user id|login|用户名",
     ),
-    "email": (r"(your |student )?e ?mail( address| adresse)?|电子邮[件箱](地址)?|邮箱(地址)?",),
-    "name": (r"(your |what is your )?(full |student )?name( 2)?|student|.{0,8}姓名|学生",),
+    "email": (r"(\d+ )?(your |student )?e ?mail( address| adresse)?|电子邮[件箱](地址)?|邮箱(地址)?",),
+    "name": (r"(\d+ )?(your |what is your )?(full |student )?name( 2)?|student|.{0,8}姓名|学生",),
     "first name": (r"(first|given) ?name|名字?|vorname",),
     "surname": (r"(last|family) ?name|surname|姓氏?|nachname",),
     "attempt": (r"attempt( number| no)?",),
@@ -33,11 +33,15 @@ ROLES = {
 }
 _QUESTION_WORDS = {"q", "question", "response", "answer", "problem", "exercise", "第", "题", "问题"}
 _RESPONSE = re.compile(r"(response|antwort|réponse|respuesta|回答|作答|答题|答案) \d+")
-# What a platform writes beside an answer: Microsoft Forms, Google Forms, and a marker's own columns.
+# What a platform writes beside an answer: Microsoft Forms, Google Forms, Moodle's grades, and a marker's own.
 _REMARK = re.compile(
     r"(points|feedback|分数|得分|反馈) ?[-–] .*"
-    r"|.*\[(score|feedback)]"
+    r"|.*\[(score|feedback)]|.*/\d+[.,]\d\d"
     r"|[^ ]+ [\[(]?(score|points|marks?|grade|feedback)[])]?"
+)
+_PLATFORM_DETAIL = re.compile(
+    r"(total )?(score|points)|(start|last modified) time|quiz feedback|class|group"
+    r"|序号|班级|总分|开始时间|所用时间|来[源自].*"
 )
 _CANVAS_QUESTION = re.compile(r"\d+: ")
 _FORMS_START = re.compile(r"[1-9]\d{0,4}(\t(\d+[-/.]\d+[-/.]\d+,? [^\t]*\d:\d\d[^\t]*|\d{5}[.,]\d+)){2}")
@@ -108,14 +112,34 @@ def answer_columns(questions: Sequence[Question], table: Table) -> dict[str, int
     return columns
 
 
+def unread_columns(table: Table, read: Collection[int]) -> tuple[str, ...]:
+    """The headers of the other columns that may hold answers."""
+    return tuple(
+        title[:40]
+        for index, title in _question_titles(table.header.cells).items()
+        if index not in read and not _PLATFORM_DETAIL.fullmatch(" ".join(_words(title))) and _is_in_use(table, index)
+    )
+
+
 def _candidates(questions: Sequence[Question], header: Sequence[str]) -> dict[str, list[int]]:
     """For each question, the columns that match it best."""
-    responses = [index for index, cell in enumerate(header) if _RESPONSE.fullmatch(" ".join(_words(cell)))]
+    responses = _responses(header)
     if len(responses) == len(questions):  # Moodle numbers the questions in order, whatever they are called
         numbered = {question.name: [index] for question, index in zip(questions, responses, strict=True)}
         return numbered | _matches([question for question in questions if question.column], header, {})
-    titles = {index: header[index] for index in responses} if responses else _titles(header)
-    return _matches(questions, header, titles)
+    return _matches(questions, header, _question_titles(header))
+
+
+def _responses(header: Sequence[str]) -> list[int]:
+    return [index for index, cell in enumerate(header) if _RESPONSE.fullmatch(" ".join(_words(cell)))]
+
+
+def _question_titles(header: Sequence[str]) -> dict[int, str]:
+    """A form may number its questions about the student too, as in “2. Student ID”."""
+    if responses := _responses(header):
+        return {index: header[index] for index in responses}
+    details = {index for role in ROLES for index in _role_candidates({}, role, header)}
+    return {index: title for index, title in _titles(header).items() if index not in details}
 
 
 def _titles(header: Sequence[str]) -> dict[int, str]:
@@ -138,8 +162,8 @@ def _matches(questions: Sequence[Question], header: Sequence[str], titles: Mappi
         matches[question.name] = (
             [index for index, title in titles.items() if title.casefold() == question.name.casefold()]
             or [index for index in titles if whole[index] == label]
-            or [index for index in titles if leading[index] == label]
             or [index for index in titles if text and whole[index] == text]
+            or [index for index in titles if leading[index] == label]
         )
     return matches
 

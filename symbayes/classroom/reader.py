@@ -1,4 +1,4 @@
-"""The assignment file. Its shape is checked here, and its mathematics in `keys`."""
+"""The assignment file. Its shape is checked here, and its mathematics in `validation`."""
 
 import unicodedata
 from collections.abc import Iterator, Mapping

@@ -91,6 +91,9 @@ def _student_rows(table: Table, columns: Mapping[str, int], notes: list[Message]
             kept = [earlier for earlier in kept if any(earlier.cells[index] for index in identity)]
         elif is_summary or row.cells == table.header.cells:
             notes.append(passed_over(row))
+        elif set(row.cells) == set(table.header.cells):
+            message = say("This row starts a table with its columns in another order. Put them in the order above.")
+            raise InputError(message, line=row.line)
         else:
             kept.append(row)
     return kept

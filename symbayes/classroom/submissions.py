@@ -8,7 +8,7 @@ from pathlib import Path
 from symbayes.classroom.assignment import Assignment
 from symbayes.classroom.cells import answers_in
 from symbayes.classroom.chronology import Chronology
-from symbayes.classroom.columns import answer_columns, fit, student_columns
+from symbayes.classroom.columns import answer_columns, fit, student_columns, unread_columns
 from symbayes.classroom.students import Student, passed_over, rows_by_student
 from symbayes.files.tables import Row, Table, read_table
 from symbayes.messages import InputError, Message, say
@@ -46,6 +46,8 @@ def read_export(assignment: Assignment, path: Path, sheet: str | None = None) ->
     try:
         answers = list(answer_columns(assignment.questions, table).values())
         columns = student_columns(named, table, answers)
+        if unread := unread_columns(table, {*answers, *columns.values()}):
+            notes.append(say("No question of the assignment marks these columns: {headers}.", headers=unread))
         table = _without_strays(table, [*answers, *columns.values()], notes)
         chronology, typed = Chronology(table, columns), answers_in(table.rows, answers, notes)
         submissions = []

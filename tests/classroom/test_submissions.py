@@ -58,13 +58,16 @@ LAYOUTS = {
         "1,3/1/27 9:00:00,3/1/27 9:30:00,anonymous,,007,x,y\n",
         "007",
     ),
+    "numbered details": ("序号,1、您的姓名,2、您的学号,1a,Q2 阈值\n1,学生甲,007,x,y\n", "007"),
     "rich text": ('id,1a,2\n007,"<p>x</p>","<p><span class=""m"">y</span></p>"\n', "007"),
 }
 
 
 @pytest.mark.parametrize(("text", "student"), LAYOUTS.values(), ids=LAYOUTS)
 def test_layouts(tmp_path, text, student):
-    assert answers(export(tmp_path, text)) == {student: ["x", "y"]}
+    read = export(tmp_path, text)
+    assert answers(read) == {student: ["x", "y"]}
+    assert [note for note in map(str, read.notes) if "Overall average" not in note] == []
 
 
 def test_the_assignment_can_name_its_columns(tmp_path):
@@ -107,6 +110,7 @@ def test_an_empty_or_unsubmitted_attempt_displaces_none(tmp_path):
         ("id,1a,2\n7,x,y\nid,1a,2\n8,x,y\n", ["7", "8"], "Line 3 (“id”) is not a student"),
         ("id,1a,2\n7,x,y\n8,x", ["7", "8"], "Lines 3 end early"),
         ("note,id,1a,2\n,7,x,y\nExported on Monday,,,\n", ["7"], "Line 3 (“Exported on Monday”) is not"),
+        ("id,1a,2,3\n7,x,y,z\n", ["7"], "marks these columns: 3."),
         ("id,1a,2\n007,x,y\n7,x,y\n", ["007", "7"], "may be one student"),
         ("id,time,1a,2\n7,later,x,y\n7,sooner,x,y\n", ["7"], "cannot be read"),
     ],
@@ -114,7 +118,7 @@ def test_an_empty_or_unsubmitted_attempt_displaces_none(tmp_path):
 def test_nothing_is_dropped_in_silence(tmp_path, text, students, note):
     read = export(tmp_path, text)
     assert list(answers(read)) == students
-    assert note in str(read.notes[0])
+    assert note in str(read.notes[-1])
 
 
 @pytest.mark.parametrize(
@@ -141,6 +145,8 @@ def test_a_student_may_be_named_like_a_summary_row(tmp_path):
     [
         ("id,1a,3\n7,x,y\n", "csv:1: No column matches question 2"),
         ("id,1a,Points - 2\n7,x,y\n", "No column matches question 2"),
+        ("id,1a,Q. 2 /2.00\n7,x,2.00\n", "No column matches question 2"),
+        ("id,1a,2\n7,x,y\nid,2,1a\n8,y,x\n", "csv:3: This row starts a table"),
         ("id,1a,2,2\n7,x,y,z\n", "matches columns 3, 4"),
         ("id,1a,2\n", "no students"),
         ("who,1a,2\n7,x,y\n8,x,y\n", "No column says who"),
