@@ -17,11 +17,12 @@ from symbayes.notation.functions import (
     gamma_Q,
     gamma_Q_inv,
 )
-from symbayes.problem.distribution import Alternative, Continuous, Piece, x
+from symbayes.problem.distribution import Alternative, Continuous, Piece, times_exponential, x
 from symbayes.problem.requirements import Requirement
 
 # Up to this whole-number shape a textbook writes a tail out; beyond it the named function reads better.
 WRITTEN_OUT_SHAPE = 10
+_NORMAL_HEIGHT, _LOG_NORMAL_HEIGHT = 1 / sqrt(2 * pi), -log(2 * pi) / 2
 
 
 def _reciprocal(value: Expr) -> Expr:
@@ -43,8 +44,8 @@ class Normal(Continuous):
 
     def _pieces(self) -> tuple[Piece, ...]:
         z, exponent = (x - self.mean) / self.sd, -((x - self.mean) ** 2) / (2 * self.sd**2)
-        density = exp(exponent) / (sqrt(2 * pi) * self.sd)
-        return (Piece(-oo, oo, density, exponent - log(self.sd) - log(2 * pi) / 2, Phi(z), Q(z)),)
+        density = times_exponential(_NORMAL_HEIGHT / self.sd, exponent)
+        return (Piece(-oo, oo, density, exponent - log(self.sd) + _LOG_NORMAL_HEIGHT, Phi(z), Q(z)),)
 
     def quantile(self, p: Expr) -> Expr:
         return self.mean - self.sd * Q_inv(p)

@@ -5,10 +5,10 @@ To add a distribution, subclass `Continuous` or `Count` with its parameters as f
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields, is_dataclass, replace
-from functools import cached_property
+from functools import cached_property, cmp_to_key
 from typing import Any, ClassVar, Literal, Self
 
-from sympy import Basic, Expr, S
+from sympy import Basic, Expr, Mul, S, exp
 
 from symbayes.notation.functions import symbol
 from symbayes.problem.requirements import Requirement, positive
@@ -85,6 +85,13 @@ def map_formulas(data: Any, change: Callable[[Basic], Basic]) -> Any:
     if is_dataclass(data) and not isinstance(data, type):
         return replace(data, **{item.name: map_formulas(getattr(data, item.name), change) for item in fields(data)})
     return data
+
+
+def times_exponential(height: Expr, exponent: Expr) -> Expr:
+    """height · exp(exponent), without SymPy's search for a simpler form, which takes longer than a whole solve."""
+    coefficient, rest = height.as_coeff_mul()
+    factors = sorted((*rest, exp(exponent, evaluate=False)), key=cmp_to_key(Basic.compare))
+    return Mul(*([] if coefficient == 1 else [coefficient]), *factors, evaluate=False)
 
 
 @dataclass(frozen=True)

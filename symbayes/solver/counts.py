@@ -11,18 +11,19 @@ from sympy import Add, Expr, Integer, S, ceiling, floor, oo
 
 from symbayes.messages import say
 from symbayes.problem.distribution import Count, Distribution, x
-from symbayes.proof.balls import enclose
+from symbayes.proof.balls import precision
 from symbayes.solver.atoms import atom_test
 from symbayes.solver.facts import Facts
 from symbayes.solver.forms import put
 from symbayes.solver.line.envelope import Stretch
 from symbayes.solver.line.sectors import Sector, in_order
 from symbayes.solver.line.terms import Term, collected, terms_of
-from symbayes.solver.numbers import Enclosed, Value, compact, is_modest, rational
+from symbayes.solver.numbers import LEAST_BITS, Enclosed, Value, ball, compact, is_modest, rational
 from symbayes.solver.observations import number
 from symbayes.solver.space import Balance, Cell, Crossing, Partition, Span, Table, Unsolved, joined
 from symbayes.solver.table import TableSpace, best_actions
 
+NEAR_COUNT = 1e-25
 MAX_LISTED_COUNTS = 12
 MAX_EXACT_COUNT = 2000  # beyond it, one outcome's probability is enclosed instead of worked out as a fraction
 
@@ -136,7 +137,7 @@ class Counts:
         """The counts in each stretch, with the boundary that follows them. A count on a boundary is a tie."""
         low = whole.low
         for one, after in pairwise(stretches):
-            last, tie = _last_count(one.span.high, one.actions < after.actions, whole, facts)
+            last, tie = _last_count(one.span.high, one.actions < after.actions, whole)
             crossing = Crossing(last + 1 if tie else one.span.high, (one.actions[0], after.actions[0]), after.equation)
             if not (last - low).is_negative:
                 yield Span(low, last, whole=True), one.actions, None if tie or last == whole.high else crossing
@@ -170,13 +171,19 @@ def _has_parameters(sectors: list[Sector], costs: Table) -> bool:
     return any(formula.free_symbols - {x} for formula in formulas)
 
 
-def _last_count(cut: Expr, closed: bool, whole: Span, facts: Facts) -> tuple[Expr, bool]:
-    """The last count before a boundary, and whether the next one lies on it. `closed` settles that for a formula."""
+def _last_count(cut: Expr, closed: bool, whole: Span) -> tuple[Expr, bool]:
+    """The last count before a boundary, and whether the next is so near it as to need deciding by itself.
+
+    A boundary with free parameters keeps a count that lies on it if it is `closed`.
+    """
     if cut.free_symbols:
         return whole.low if whole.high - whole.low == 1 else floor(cut) if closed else ceiling(cut) - 1, False
-    nearest = floor(rational(enclose(cut, bits=200)) + S.Half)
-    order = facts.copy().compare(cut, nearest)  # a tie is confirmed from the probabilities, so this is no doubt
-    return nearest if order > 0 else nearest - 1, order == 0
+    with precision(LEAST_BITS):
+        point = ball(cut)
+        nearest = floor(rational(point + 0.5))
+        if not abs(point - int(nearest)) > NEAR_COUNT:
+            return nearest - 1, True
+        return nearest if point > int(nearest) else nearest - 1, False
 
 
 def _chance(model: Count, count: Expr, facts: Facts) -> Expr:
@@ -194,8 +201,8 @@ def _mass(model: Count, low: Expr, high: Expr) -> Expr:
     """P(low ≤ X ≤ high) within the support, from whichever tails are small."""
     if low == high and low.is_Integer:
         return _chance(model, low, Facts()) if model.high.is_number else model.pmf(low)
-    if low != model.low and high == model.high and (above := model.above(low - 1)).free_symbols:
-        return above
+    if low != model.low and high == model.high and (low.free_symbols or model.above(x).free_symbols != {x}):
+        return model.above(low - 1)
     return _cumulative(model, high) - _cumulative(model, low - 1)
 
 

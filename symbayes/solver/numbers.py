@@ -1,12 +1,12 @@
 """Numbers without a closed form, and the value and sign of any number."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, Protocol
+from dataclasses import dataclass, fields
+from typing import Any, ClassVar, Protocol
 
 import mpmath
 from flint import arb, ctx
-from sympy import AtomicExpr, Basic, Expr, Float, Rational, S
+from sympy import AtomicExpr, Basic, Expr, Float, Rational, S, exp
 
 from symbayes.messages import say
 from symbayes.problem.distribution import x
@@ -23,6 +23,8 @@ MAX_EXACT_BITS = 12_000  # Python refuses to print a longer integer, and nobody 
 class Source(Protocol):
     """Frozen data that defines a real number."""
 
+    __dataclass_fields__: ClassVar[dict[str, Any]]
+
     def ball(self) -> Any:
         """An Arb ball that holds the number, about as narrow as the working precision allows."""
 
@@ -35,8 +37,8 @@ class Enclosed(AtomicExpr):  # type: ignore[misc]
 
     def __new__(cls, source: Source) -> "Enclosed":
         number: Enclosed = super().__new__(cls)
-        fields = (getattr(source, name) for name in getattr(source, "__dataclass_fields__", ()))
-        identity = (type(source).__name__, *(one if isinstance(one, Basic) else repr(one) for one in fields))
+        parts = (getattr(source, one.name) for one in fields(source) if one.compare)
+        identity = (type(source).__name__, *(one if isinstance(one, Basic) else repr(one) for one in parts))
         number.source, number._identity, number._balls = source, identity, {}
         return number
 
@@ -50,7 +52,7 @@ class Enclosed(AtomicExpr):  # type: ignore[misc]
         if bits > max(self._balls, default=0):
             with precision(max(bits, LEAST_BITS)):
                 self._balls[ctx.prec] = self.source.ball()
-        return self._balls[max(self._balls)]
+        return self._balls[min(known for known in self._balls if known >= bits)]
 
     def ball(self) -> Any:
         """An enclosure at Arb's working precision."""
@@ -74,7 +76,9 @@ class Value:
     point: Expr = S.Zero
 
     def ball(self) -> Any:
-        return _enclosure(self.formula, {x: self.point}, ctx.prec)
+        if self.point.is_Rational:
+            return _enclosure(self.formula, {x: self.point}, ctx.prec)
+        return compiled(self.formula, (x,))(ball(self.point))
 
 
 def _enclosure(formula: Expr, point: dict[Expr, Expr], bits: int) -> Any:
@@ -118,7 +122,9 @@ def compiled(formula: Expr, symbols: Sequence[Expr]) -> Callable[..., Any]:
 
 def ball(number: Expr) -> Any:
     """An enclosure at the working precision."""
-    return arb(number.p) / number.q if number.is_Rational else compiled(number, ())()
+    if number.is_Rational:
+        return arb(number.p) / number.q
+    return number.ball() if isinstance(number, Enclosed) else compiled(number, ())()
 
 
 def sign_of_ball(value: Any) -> int | None:
@@ -130,6 +136,9 @@ def sign(number: Expr) -> int | None:
     if number.is_Rational or number.has(Float):
         size = number.p if number.is_Rational else number.evalf()
         return int(bool(size > 0)) - int(bool(size < 0))
+    coefficient, rest = number.as_coeff_mul()
+    if all(map(_is_plainly_positive, rest)):
+        return 1 if coefficient.p > 0 else -1
     function, enclosures = compiled(number, ()), []
     for bits in SIGN_PRECISIONS:
         with precision(bits):
@@ -140,6 +149,11 @@ def sign(number: Expr) -> int | None:
     if not enclosures[-1].rad() <= enclosures[0].rad() * arb(2) ** -AGREEING_BITS:
         raise _beyond_reach(number)
     return None
+
+
+def _is_plainly_positive(number: Expr) -> bool:
+    base = number.base if number.is_Pow else number
+    return isinstance(number, exp) or base in (S.Pi, S.Exp1) or bool(base.is_Rational and base.p > 0)
 
 
 def is_modest(chance: Expr) -> bool:

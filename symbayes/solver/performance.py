@@ -13,7 +13,7 @@ from symbayes.solver.space import Cell, Table
 
 def total(products: Iterable[tuple[Expr, Expr]]) -> Expr:
     """Σ weight × probability, with like terms collected."""
-    products = [(weight, chance) for weight, chance in products if weight != 0]
+    products = [(weight, chance) for weight, chance in products if weight != 0 and chance is not S.Zero]
     whole = Add(*(weight * chance for weight, chance in products))
     if whole.is_Rational and any(chance.has(Float) for _, chance in products):
         return Float(whole)  # an estimate that has underflowed is not an exact 0

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 from flint import arb, ctx
@@ -29,18 +28,13 @@ class Root:
     high: Expr
     slope: int
 
-    @cached_property
-    def _function(self) -> BallFunction:
+    def function(self) -> BallFunction:
         return compiled(self.formula, (x,))
-
-    def __getstate__(self) -> dict[str, object]:
-        return {name: value for name, value in vars(self).items() if name != "_function"}
 
     def ball(self) -> Any:
         with precision(ctx.prec + GUARD_BITS):
-            return zero_between(
-                lambda point: self.slope * self._function(point), end_ball(self.low), end_ball(self.high)
-            )
+            function = self.function()
+            return zero_between(lambda point: self.slope * function(point), end_ball(self.low), end_ball(self.high))
 
 
 def end_ball(end: Expr) -> Any:

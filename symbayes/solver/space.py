@@ -119,7 +119,9 @@ class Balance:
     target: Expr
 
     def excess(self, first_error: Expr, second_error: Expr) -> Expr:
-        return Add(self.first * first_error, -self.second * second_error, -self.target)
+        # To multiply by 0, SymPy would first evaluate the error, to see that it is finite.
+        terms = ((self.first, first_error), (-self.second, second_error))
+        return Add(*(weight * error for weight, error in terms if weight != 0), -self.target)
 
 
 @dataclass(frozen=True)

@@ -1,26 +1,21 @@
 """Where a ratio test cuts the branches of the ratio: in closed form if it has one, and otherwise enclosed."""
 
 from dataclasses import dataclass
-from typing import Any
 
-from flint import ctx
-from sympy import Dummy, Expr, Integral, S, Tuple, atan, exp, log, oo
+from sympy import Dummy, Expr, Integral, S, atan, exp, log, oo
 
-from symbayes.messages import say
 from symbayes.notation.functions import Phi, Q
 from symbayes.problem.distribution import x
-from symbayes.proof.balls import precision
 from symbayes.solver.facts import Facts
 from symbayes.solver.forms import ln, put, tail_form, tidy
 from symbayes.solver.line.charts import Chart
 from symbayes.solver.line.closed_forms import closed_chart, formula_chart
 from symbayes.solver.line.polynomials import polynomial
-from symbayes.solver.line.quadrature import compiled_with_integrals
+from symbayes.solver.line.ramps import Ramp, balanced_level
 from symbayes.solver.line.sectors import Sector
-from symbayes.solver.line.terms import collected, formula_of_sum, terms_of
-from symbayes.solver.numbers import Enclosed, compiled, is_exact
-from symbayes.solver.roots import GUARD_BITS, Root, end_ball, zero_between
-from symbayes.solver.space import Span, Unsolved
+from symbayes.solver.line.terms import Term, collected, formula_of_sum, terms_of
+from symbayes.solver.numbers import is_exact
+from symbayes.solver.space import Span
 
 
 @dataclass(frozen=True)
@@ -32,8 +27,8 @@ class Branch:
     slope: int
     ratios: tuple[Expr, ...]
 
-    def measured(self) -> tuple[Expr, Tuple]:
-        """x as a formula in a distance, and in that distance the log-ratio, the two ends and the slope.
+    def measured(self) -> "tuple[Expr, Ramp]":
+        """x as a formula in a distance, and the log-ratio in that distance.
 
         The distance is from an end at which the ratio has a zero or a pole, since a cut can lie within e⁻¹⁰⁰⁰ of it.
         """
@@ -41,18 +36,22 @@ class Branch:
         poles = [side for side in (0, 1) if self.ratios[side] in (0, oo) and not ends[side].is_infinite]
         origin, inward = (ends[poles[0]], 1 - 2 * poles[0]) if len(poles) == 1 else (S.Zero, 1)
         low, high = (inward * (end - origin) for end in ends[::inward])
-        image = origin + inward * x
-        return image, Tuple(self.sector.log_ratio.xreplace({x: image}), low, high, inward * self.slope)
+        image, sector = origin + inward * x, self.sector
+        if image != x:
+            sector = Sector(Span(low, high), tuple([term.moved(image) for term in terms] for terms in sector.densities))
+        return image, Ramp(sector.log_ratio, low, high, inward * self.slope, sector.densities)
 
     def cut(self, level: Expr) -> Expr:
         """The point at which the log-ratio passes a level, enclosed."""
-        image, (log_ratio, low, high, slope) = self.measured()
-        return image.xreplace({x: _enclosed(Root(log_ratio - level, low, high, int(slope)))})
+        image, ramp = self.measured()
+        return image.xreplace({x: ramp.cut(level)})
 
 
 def cut_at(branch: Branch, level: Expr, facts: Facts) -> Expr:
     """The point of a branch at which the ratio passes a level."""
     first, second = branch.sector.densities
+    if not is_exact(level):
+        return branch.cut(ln(level))
     chart = closed_chart(collected([*first, *(term.times(-level) for term in second)], facts), branch.span, facts)
     if (point := _only_zero(chart, branch.span, facts)) is not None:
         return point
@@ -65,19 +64,13 @@ def cut_with_mass(sector: Sector, span: Span, index: int, mass: Expr, facts: Fac
     excess = sector.mass(index, Span(span.low, cut)) - mass
     if not excess.has(Integral) and (point := _closed_cut(excess.xreplace({cut: x}), sector, span, facts)) is not None:
         return point
-    return _enclosed(BalancedLevel(excess, Tuple(cut), Tuple(Tuple(x, span.low, span.high, 1)), span.low, span.high))
+    return balanced_level(excess, {cut: Ramp(x, span.low, span.high, 1, ([Term(shape={x: S.One})], [Term()]))}, span)
 
 
 def _only_zero(chart: Chart | None, span: Span, facts: Facts) -> Expr | None:
     """The zero that the span is known to hold."""
     points = () if chart is None else chart.points if len(chart.points) == 1 else chart.within(span, facts).points
     return points[0] if len(points) == 1 else None
-
-
-def _enclosed(source: Any) -> Expr:
-    if Tuple(*(value for value in vars(source).values())).free_symbols - {x, *getattr(source, "cuts", ())}:
-        raise Unsolved(say("The threshold has no closed form. Give the free parameters values."))
-    return Enclosed(source)
 
 
 def balanced_cuts(moving: dict[Expr, Branch], excess: Expr, levels: Span, facts: Facts) -> tuple[Expr, list[Expr]]:
@@ -92,10 +85,10 @@ def balanced_cuts(moving: dict[Expr, Branch], excess: Expr, levels: Span, facts:
                 return first.sector.ratio_at(point), [put(cut, point) for cut in mirrored]
         elif (found := _closed_level(moving, excess, levels, facts)) is not None:
             return found
-    images, ratios = zip(*(branch.measured() for branch in branches), strict=True)
+    images, ramps = zip(*(branch.measured() for branch in branches), strict=True)
     excess = excess.xreplace({cut: image.xreplace({x: cut}) for cut, image in zip(moving, images, strict=True)})
     ends = (-oo if levels.low == 0 else ln(levels.low), oo if levels.high is oo else ln(levels.high))
-    level = _enclosed(BalancedLevel(excess, Tuple(*moving), Tuple(*ratios), *ends))
+    level = balanced_level(excess, dict(zip(moving, ramps, strict=True)), Span(*ends))
     return exp(level), [branch.cut(level) for branch in branches]
 
 
@@ -175,34 +168,3 @@ def _inverse(branch: Branch) -> Expr | None:
     if max(*above, *below) != 1:
         return None
     return (x * below.get(0, 0) - above.get(0, 0)) / (above.get(1, 0) - x * below.get(1, 0))
-
-
-@dataclass(frozen=True)
-class BalancedLevel:
-    """The logarithm of the threshold at which the excess, a rising formula in the cuts, is 0.
-
-    Each cut has its branch's log-ratio, the branch's ends and its slope.
-    """
-
-    excess: Expr
-    cuts: Tuple
-    branches: Tuple
-    low: Expr
-    high: Expr
-
-    def ball(self) -> Any:
-        with precision(ctx.prec + GUARD_BITS):
-            excess = compiled_with_integrals(self.excess, tuple(self.cuts))
-            branches = [
-                (compiled(ratio, (x,)), end_ball(low), end_ball(high), int(slope))
-                for ratio, low, high, slope in self.branches
-            ]
-
-            def cut(level: Any, ratio: Any, low: Any, high: Any, slope: int) -> Any:
-                return zero_between(lambda point: slope * (ratio(point) - level), low, high)
-
-            return zero_between(
-                lambda level: excess(*(cut(level, *branch) for branch in branches)),
-                end_ball(self.low),
-                end_ball(self.high),
-            )

@@ -19,96 +19,16 @@ from symbayes.solver.facts import Facts
 from symbayes.solver.forms import put
 from symbayes.solver.line.charts import Chart
 from symbayes.solver.line.ends import settled
+from symbayes.solver.line.sums import BallSum, Zero
 from symbayes.solver.line.terms import Term, formula_of_sum
-from symbayes.solver.numbers import Enclosed, ball, compiled, rational, sign_of_ball
-from symbayes.solver.roots import Root, end_ball, middle
+from symbayes.solver.numbers import Enclosed, ball, rational, sign_of_ball
+from symbayes.solver.roots import end_ball, middle
 from symbayes.solver.space import Span, Unsolved
 
 MAX_INTERVALS = 20_000
 PRECISIONS = (160, 640)
 TANGENCY_BITS = 70  # a stretch this narrow, relative to the terms' own scale, that cannot be settled is one point
 MAX_DENOMINATOR = 10**6
-
-
-class _Sum:
-    """A sum of terms, ready to be bounded on intervals. Each function in their shapes is evaluated only once."""
-
-    def __init__(self, terms: list[Term]) -> None:
-        parts = list(dict.fromkeys(part for term in terms for part in term.shape))
-        self.parts = [compiled(part, (x,)) for part in parts]
-        self.monotone = [
-            part == log(x) or (part.as_base_exp()[0] == x and not part.as_base_exp()[1].has(x)) for part in parts
-        ]
-        self.slopes = [compiled(part.diff(x), (x,)) for part in parts]
-        scales = [ball(term.scale) for term in terms]
-        self.signs = [1 if scale > 0 else -1 for scale in scales]
-        self.levels = [abs(scale).log() + ball(term.shift) for term, scale in zip(terms, scales, strict=True)]
-        index = {part: at for at, part in enumerate(parts)}
-        self.shapes = [{index[part]: ball(value) for part, value in term.shape.items()} for term in terms]
-        self.factors = [
-            None if term.factor is S.One else (compiled(term.factor, (x,)), compiled(term.factor.diff(x), (x,)))
-            for term in terms
-        ]
-        self.differences: dict[int, list[list[tuple[int, Any]]]] = {}
-
-    def logs_at(self, point: Any) -> list[Any]:
-        values = [part(point) for part in self.parts]
-        pairs = zip(self.levels, self.shapes, strict=True)
-        return [sum((value * values[at] for at, value in shape.items()), level) for level, shape in pairs]
-
-    def sign_at(self, point: Any) -> int | None:
-        logs = self.logs_at(point)
-        top = max(one.mid() for one in logs)
-        sizes = zip(self.signs, logs, self.factors, strict=True)
-        total = sum(sign * (one - top).exp() * (factor[0](point) if factor else 1) for sign, one, factor in sizes)
-        return sign_of_ball(total)
-
-    def bounds(self, low: Any, high: Any) -> tuple[Any, Any, Any]:
-        """The range of the sum over its largest term, that of its slope, and how far any term's logarithm moves."""
-        whole = low.union(high)
-        centre, reach = whole.mid(), arb(0, whole.rad())
-        logs = self.logs_at(centre)
-        top = max(range(len(logs)), key=lambda index: logs[index].mid())
-        slopes = [slope(whole) for slope in self.slopes]
-        ranges = self._ranges(low, high) if low > 0 and high > 2 * low else None
-        at_centre = value = slope = movement = arb(0)
-        for index, difference in enumerate(self._differences(top)):
-            height = arb(0) if index == top else logs[index] - logs[top]
-            pace = sum((coefficient * slopes[at] for at, coefficient in difference), arb(0))
-            exponent = height + pace * reach
-            if ranges and difference:  # over many octaves, a logarithm's range is far narrower than its slope suggests
-                direct = sum((a * ranges[at] for at, a in difference), self.levels[index] - self.levels[top])
-                exponent = exponent if exponent.is_finite() and not direct.rad() < exponent.rad() else direct
-            size, size_at_centre = self.signs[index] * _exp(exponent), self.signs[index] * height.exp()
-            movement += abs(pace * reach)
-            if factor := self.factors[index]:
-                factor_slope, factor_at_centre = factor[1](whole), factor[0](centre)
-                amplitude = factor_at_centre + factor_slope * reach
-                movement += abs(factor_slope * reach)
-                size_at_centre, slope = size_at_centre * factor_at_centre, slope + size * factor_slope
-                size *= amplitude
-            at_centre, value, slope = at_centre + size_at_centre, value + size, slope + size * pace
-        return value if sign_of_ball(value) else at_centre + slope * reach, slope, movement
-
-    def _ranges(self, low: Any, high: Any) -> list[Any]:
-        """The range of each function on an interval of positive numbers."""
-        pairs = zip(self.parts, self.monotone, strict=True)
-        return [part(low).union(part(high)) if monotone else part(low.union(high)) for part, monotone in pairs]
-
-    def _differences(self, top: int) -> list[list[tuple[int, Any]]]:
-        """Each shape less the largest one's. Subtracting coefficients keeps what they share out of the bounds."""
-        if top not in self.differences:
-            other = self.shapes[top]
-            self.differences[top] = [
-                [] if shape is other else [(at, shape.get(at, 0) - other.get(at, 0)) for at in {*shape, *other}]
-                for shape in self.shapes
-            ]
-        return self.differences[top]
-
-
-def _exp(exponent: Any) -> Any:
-    # On a wide ball, Arb's exponential is far wider than the two ends need.
-    return exponent.exp() if exponent.rad() < 0.25 else exponent.lower().exp().union(exponent.upper().exp())
 
 
 def isolated_chart(terms: list[Term], span: Span, facts: Facts) -> Chart:
@@ -126,7 +46,7 @@ def isolated_chart(terms: list[Term], span: Span, facts: Facts) -> Chart:
     for bits in PRECISIONS:
         with precision(bits):
             if (stretches := _stretches(terms, span, facts)) is not None:
-                return _chart(stretches, formula, facts)
+                return _chart(stretches, terms, formula, facts)
     raise Unsolved(say("The weighted densities run too close together for their crossings to be told apart."))
 
 
@@ -141,7 +61,7 @@ def _chart_from(end: Expr, inward: int, terms: list[Term], span: Span, facts: Fa
     """The chart, with the part near one end found in the distance from that end, which may be as small as e⁻¹⁰⁰⁰."""
     other = span.high if inward > 0 else span.low
     with precision(PRECISIONS[0]):
-        total, width = _Sum(terms), S.One if other.is_infinite else rational(abs(ball(other - end)))
+        total, width = BallSum(terms), S.One if other.is_infinite else rational(abs(ball(other - end)))
         reaches = (width * Rational(share, 97) for share in (47, 31, 17))
         reach = next((one for one in reaches if total.sign_at(ball(end + inward * one))), None)
     if reach is None:
@@ -154,7 +74,7 @@ def _chart_from(end: Expr, inward: int, terms: list[Term], span: Span, facts: Fa
 
 def _stretches(terms: list[Term], span: Span, facts: Facts) -> list[tuple[Any, Any, int]] | None:
     """Intervals from left to right, each with the sign that the sum has on it. Each gap between them holds one zero."""
-    total = _Sum(terms)
+    total = BallSum(terms)
     low, first = _edge(total, terms, span.low, 1, end_ball(span.high), facts)
     high, last = _edge(total, terms, span.high, -1, low, facts)
     found, waiting = [(low, low, first)], [(low, high)]
@@ -176,7 +96,7 @@ def _stretches(terms: list[Term], span: Span, facts: Facts) -> list[tuple[Any, A
     return None
 
 
-def _edge(total: _Sum, terms: list[Term], end: Expr, inward: int, other_end: Any, facts: Facts) -> tuple[Any, int]:
+def _edge(total: BallSum, terms: list[Term], end: Expr, inward: int, other_end: Any, facts: Facts) -> tuple[Any, int]:
     """An exact point just inside an end, and the sign from the end up to it."""
     if not end.is_infinite:
         point = ball(end)
@@ -186,13 +106,13 @@ def _edge(total: _Sum, terms: list[Term], end: Expr, inward: int, other_end: Any
     return settled(terms, end, inward, other_end, facts)
 
 
-def _chart(stretches: list[tuple[Any, Any, int]], formula: Expr, facts: Facts) -> Chart:
+def _chart(stretches: list[tuple[Any, Any, int]], terms: list[Term], formula: Expr, facts: Facts) -> Chart:
     signs, points = [stretches[0][2]], []
     for (_, low, before), (high, _, after) in pairwise(stretches):
         if low == high:
             continue
         ends = rational(low), rational(high)
-        number = Enclosed(Root(formula, *ends, after)) if before != after else rational(low)
+        number = Enclosed(Zero(formula, *ends, after, tuple(terms))) if before != after else rational(low)
         exact = _simple_zero(formula, ball(number), low, high)
         if exact is None and before == after:
             facts.doubt(

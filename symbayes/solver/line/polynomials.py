@@ -1,6 +1,7 @@
 """The sign chart of a polynomial on the whole real line."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from math import gcd
 from typing import Any
 
@@ -20,6 +21,7 @@ MAX_DEGREE = 200
 Polynomial = dict[int, Expr]  # each power of x and its coefficient
 
 
+@lru_cache(maxsize=4096)
 def polynomial(formula: Expr) -> Polynomial | None:
     """The coefficients, or None if the formula is no polynomial in x."""
     if not formula.is_polynomial(x) or _degree(formula) > MAX_DEGREE:

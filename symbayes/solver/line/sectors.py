@@ -1,10 +1,10 @@
 """The line cut at every edge of every density, so that all of them are smooth between the cuts."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import cmp_to_key
+from dataclasses import dataclass, field
+from functools import cached_property, cmp_to_key
 
-from sympy import Add, Expr, Integral, S, oo
+from sympy import Add, Expr, Integral, S, exp, oo
 
 from symbayes.problem.distribution import Continuous, Distribution, Piece, x
 from symbayes.solver.facts import Facts
@@ -13,7 +13,7 @@ from symbayes.solver.line.charts import Chart
 from symbayes.solver.line.envelope import Stretch, envelope
 from symbayes.solver.line.signs import sign_chart
 from symbayes.solver.line.terms import Term, collected, log_of_sum, terms_of
-from symbayes.solver.numbers import is_modest
+from symbayes.solver.numbers import Enclosed, Value, is_modest
 from symbayes.solver.space import Span, Table
 
 
@@ -24,6 +24,7 @@ class Component:
     weight: Expr
     model: Continuous
     piece: Piece
+    _known: dict[Expr, Expr] = field(default_factory=dict, compare=False)  # each boundary serves two regions
 
     def mass(self, low: Expr, high: Expr) -> Expr:
         """P(low < X < high), from whichever tails are small, so that no digits are lost."""
@@ -58,8 +59,10 @@ class Component:
         assert piece.below is not None and piece.above is not None and piece.after is not None
         if point in (piece.low, piece.high):
             return piece.before if point == piece.low else 1 - piece.after
-        below = put(piece.below, point)
-        return below if is_modest(below) else 1 - put(piece.above, point)
+        if point not in self._known:
+            below = put(piece.below, point)
+            self._known[point] = below if is_modest(below) else 1 - put(piece.above, point)
+        return self._known[point]
 
 
 @dataclass(frozen=True)
@@ -77,13 +80,18 @@ class Sector:
     def ratio_at(self, point: Expr) -> Expr:
         """p(x|ω₁)/p(x|ω₂) at a point inside, with what the two share cancelled."""
         first, second = self.densities[:2]
+        if len(numbers := point.atoms(Enclosed)) == 1:  # the point may be 1 - d, for a d too small to subtract
+            image = point.xreplace(dict.fromkeys(numbers, x))
+            return exp(Enclosed(Value(self.log_ratio.xreplace({x: image}), *numbers)))
         above, below = (Add(*(put(term.over(second[0]).formula, point) for term in terms)) for terms in (first, second))
         return oo if below == 0 else shortest(above / below)
 
     def chart(self, weights: Iterable[Expr], span: Span, facts: Facts) -> Chart:
         """The sign chart of Σ_j weights[j] p(x|ω_j)."""
         pairs = zip(weights, self.densities, strict=True)
-        return sign_chart([term.times(weight) for weight, terms in pairs if weight != 0 for term in terms], span, facts)
+        return sign_chart(
+            [term.times(weight) for weight, terms in pairs if weight != 0 for term in terms], span, facts, self.span
+        )
 
     def best(self, costs: Table, facts: Facts) -> list[Stretch]:
         """Where each action is best."""
@@ -93,7 +101,7 @@ class Sector:
 
         return envelope(range(len(costs)), self.span, compare, facts)
 
-    @property
+    @cached_property
     def log_ratio(self) -> Expr:
         """ln p(x|ω₁)/p(x|ω₂), which is infinite where one of the two is 0."""
         first, second = self.densities[:2]

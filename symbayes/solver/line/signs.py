@@ -4,16 +4,18 @@ from dataclasses import replace
 
 from sympy import Eq, S
 
+from symbayes.proof.balls import precision
 from symbayes.solver.facts import Facts
 from symbayes.solver.line.charts import Chart
 from symbayes.solver.line.closed_forms import closed_chart
-from symbayes.solver.line.isolation import isolated_chart
+from symbayes.solver.line.isolation import PRECISIONS, isolated_chart
 from symbayes.solver.line.terms import Term, collected, formula_of_sum
+from symbayes.solver.numbers import ball, rational
 from symbayes.solver.space import Span
 
 
-def sign_chart(terms: list[Term], span: Span, facts: Facts) -> Chart:
-    """The zeros of the sum strictly inside the span, and its signs between them."""
+def sign_chart(terms: list[Term], span: Span, facts: Facts, smooth: Span | None = None) -> Chart:
+    """The zeros of the sum strictly inside the span, and its signs between them. The sum may be `smooth` on more."""
     terms = collected(terms, facts)
     if all(term.factor is S.One for term in terms):
         signs = {facts.sign(term.scale) for term in terms}
@@ -21,7 +23,21 @@ def sign_chart(terms: list[Term], span: Span, facts: Facts) -> Chart:
             return Chart((sum(signs),))
     chart = closed_chart(terms, span, facts)
     if chart is None:
-        return isolated_chart(terms, span, facts)
+        chart = isolated_chart(terms, _widened(span, smooth or span), facts)
     if chart.equation is None and chart.points:
         chart = replace(chart, equation=Eq(formula_of_sum(terms), 0, evaluate=False))
     return chart.within(span, facts)
+
+
+def _widened(span: Span, smooth: Span) -> Span:
+    """The span with each end that is another boundary moved out to a fraction, since a zero may all but lie on it."""
+    ends = []
+    for end, limit, outward in ((span.low, smooth.low, -1), (span.high, smooth.high, 1)):
+        if end != limit and end.is_number and limit.is_number:
+            with precision(PRECISIONS[0]):
+                point = ball(end)
+                room = abs(point) + 2**-60 if limit.is_infinite else abs(ball(limit - end))
+                moved = (point + outward * room / 1024).mid()
+                end = rational(moved) if outward * (moved - point) > 0 else limit
+        ends.append(end)
+    return Span(*ends)

@@ -7,7 +7,7 @@ from functools import reduce
 from sympy import Add, Expr, Mul, S, binomial, exp, expand_power_base, factorial, log, loggamma, oo
 from sympy.functions.elementary.hyperbolic import HyperbolicFunction
 
-from symbayes.problem.distribution import x
+from symbayes.problem.distribution import times_exponential, x
 from symbayes.solver import forms
 from symbayes.solver.facts import Facts
 from symbayes.solver.forms import Form, exponential, form_in_x, ln, scaled, summed, tidy, total
@@ -45,7 +45,9 @@ class Term:
         logs = {part: value for part, value in self.shape.items() if isinstance(part, log)}
         exponent = self.shift + total({part: value for part, value in self.shape.items() if part not in logs})
         powers = (part.args[0] ** value for part, value in logs.items())
-        return Mul(self.scale, self.factor, exponential(exponent), *powers)
+        height = Mul(self.scale, self.factor, *powers)
+        plain = exponent.has(x) and not height.has(exp, S.Exp1)
+        return times_exponential(height, exponent) if plain else height * exponential(exponent)
 
     def moved(self, image: Expr) -> "Term":
         """The term with a formula in x put for x."""

@@ -1,0 +1,85 @@
+"""Enclosed cuts and thresholds, for a ratio test that has no closed form."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from flint import ctx
+from sympy import Expr, Tuple
+
+from symbayes.messages import say
+from symbayes.problem.distribution import x
+from symbayes.proof.balls import precision
+from symbayes.solver.line.quadrature import compiled_with_integrals
+from symbayes.solver.line.sums import BallSum
+from symbayes.solver.line.terms import Term
+from symbayes.solver.numbers import Enclosed, ball
+from symbayes.solver.roots import GUARD_BITS, BallFunction, end_ball, zero_between
+from symbayes.solver.space import Span, Unsolved
+
+
+@dataclass(frozen=True)
+class Ramp:
+    """The logarithm of the ratio of two sums, between ends where it only rises (+1) or only falls (-1)."""
+
+    log_ratio: Expr
+    low: Expr
+    high: Expr
+    slope: int
+    sums: tuple[list[Term], ...] = field(compare=False)
+
+    @property
+    def identity(self) -> Tuple:
+        return Tuple(self.log_ratio, self.low, self.high, self.slope)
+
+    def inverse(self) -> BallFunction:
+        """From a level to the point where it is passed, at the working precision."""
+        above, below = map(BallSum, self.sums)
+        ends = end_ball(self.low), end_ball(self.high)
+        return lambda level: zero_between(lambda at: self.slope * (above.log_at(at) - below.log_at(at) - level), *ends)
+
+    def cut(self, level: Expr) -> Expr:
+        _need_numbers(self.identity.free_symbols | level.free_symbols)
+        return Enclosed(Cut(self.identity, level, self))
+
+
+def _need_numbers(symbols: set[Expr]) -> None:
+    if symbols - {x}:
+        raise Unsolved(say("The threshold has no closed form. Give the free parameters values."))
+
+
+@dataclass(frozen=True)
+class Cut:
+    """Where a ramp passes a level."""
+
+    identity: Tuple
+    level: Expr
+    ramp: Ramp = field(compare=False)
+
+    def ball(self) -> Any:
+        level = ball(self.level)
+        with precision(ctx.prec + GUARD_BITS):
+            return self.ramp.inverse()(level)
+
+
+@dataclass(frozen=True)
+class BalancedLevel:
+    """The level, between `low` and `high`, whose cuts make the excess 0. The excess rises with the level."""
+
+    excess: Expr
+    low: Expr
+    high: Expr
+    identity: Tuple
+    ramps: dict[Expr, Ramp] = field(compare=False)  # by the symbol for its cut in the excess
+
+    def ball(self) -> Any:
+        ends = end_ball(self.low), end_ball(self.high)
+        with precision(ctx.prec + GUARD_BITS):
+            excess = compiled_with_integrals(self.excess, tuple(self.ramps))
+            inverses = [ramp.inverse() for ramp in self.ramps.values()]
+            return zero_between(lambda level: excess(*(inverse(level) for inverse in inverses)), *ends)
+
+
+def balanced_level(excess: Expr, ramps: dict[Expr, Ramp], levels: Span) -> Expr:
+    identity = Tuple(*(ramp.identity for ramp in ramps.values()))
+    _need_numbers(Tuple(excess, identity, levels.low, levels.high).free_symbols - set(ramps))
+    return Enclosed(BalancedLevel(excess, levels.low, levels.high, identity, ramps))
