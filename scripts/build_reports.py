@@ -16,7 +16,7 @@ REPORTS = {
     "neyman_pearson": (ROOT / "derivations" / "neyman_pearson.toml", "en"),
 }
 AS_PDF = ("theory", "two_gaussians", "cell_screening.zh")
-PICTURED, PAGE = "two_gaussians", "3"
+PICTURED, PAGE = "two_gaussians", "2"
 
 
 def build(name: str, target: Path) -> None:

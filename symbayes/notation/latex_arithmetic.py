@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import sympy
 from sympy import Basic, Expr, S
+from sympy.core.function import AppliedUndef
 from sympy.printing.latex import LatexPrinter
 
 from symbayes.notation import order
@@ -208,7 +209,8 @@ class ArithmeticPrinter(LatexPrinter):  # type: ignore[misc]
         return bool(factor.is_Function) and r"\left" in self._print(factor)
 
     def product(self, factors: Sequence[Expr]) -> str:
-        first = self._print if all(map(order.is_arithmetic, factors)) else self._coefficient
+        weight = isinstance(factors[-1], AppliedUndef)  # 0.5 P(ω₁), as beside 0.7 P(ω₂)
+        first = self._print if weight or all(map(order.is_arithmetic, factors)) else self._coefficient
         return self._juxtaposed([first(factors[0]), *map(self._print, factors[1:])])
 
     def _coefficient(self, factor: Expr) -> str:
