@@ -20,6 +20,7 @@ TIE = "\0tie"  # no name can be this
 _FILLERS = (
     *("decide", "decision", "choose", "take", "select", "pick", "classify", "assign", "predict", "answer", "action"),
     *("class", "the", "as", "is", "to", "for", "it", "we", "so", "x", "in", "belongs", "or", "and", "between"),
+    "->",
     *(
         "判为",
         "判作",
@@ -39,10 +40,11 @@ _FILLERS = (
     ),
     *("应该", "应", "选", "为", "是", "类", "或", "和", "与", "所以", "故"),
 )
+_NUMERALS = "〇一二三四五六七八九十"
 _TIES = ("tie", "a tie", "tied", "either", "both", "indifferent", "均可", "都可以", "皆可", "任选", "任意", "平局")
 _NOTHING = ("∅", "none", "empty", "emptyset", "empty set", "varnothing", "never", "无", "空集")
 _MARKUP = re.compile(r"\\(?:text|mathrm|mathbf|boxed|left|right|operatorname)(?![a-z])|[\\${}_]")
-_PUNCTUATION = r"""[\s,;:.=∈()\[\]"'“”‘’、。/→⇒]"""
+_PUNCTUATION = r"""[\s,;:.=∈()\[\]"'“”‘’、。/→⇒*]"""
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +78,11 @@ class ChoiceQuestion:
 
     def may_pass(self, answer: Understood, tolerance: Tolerance) -> bool:
         return True
+
+    def mentions(self, text: str) -> set[str]:
+        """The names that occur in a text of any other words, such as the label P(ω₂|x)."""
+        words = re.findall(f"(?<![a-z0-9])(?:{self._words.pattern})", _plain(text))
+        return {name for word in words if (name := self._meanings.get(word)) and name != TIE}
 
     @property
     def _listed(self) -> tuple[str, ...]:
@@ -116,8 +123,14 @@ def decision_question(problem: Problem, best: Iterable[str]) -> ChoiceQuestion:
                 others += ["reject", "拒绝", "拒判", "拒识"] * any(one.decides is not None for one in problem.actions)
             else:
                 number = action.decides + 1
-                others += [f"{letter}{gap}{number}" for letter in ("ω", "omega", "w", "class") for gap in ("", " ")]
-                others += [problem.classes[action.decides].name, f"第{number}类"]
+                others += [
+                    f"{letter}{gap}{number}" for letter in ("ω", "omega", "w", "class", "c") for gap in ("", " ")
+                ]
+                others += [
+                    problem.classes[action.decides].name,
+                    f"第{number}类",
+                    f"第{_NUMERALS[number:][:1] or number}类",
+                ]
         spellings |= {word: action.name for word in others if word not in spellings}
     return ChoiceQuestion(frozenset(best), spellings | {word: TIE for word in _TIES if word not in spellings})
 

@@ -9,6 +9,7 @@ from typing import Any
 from sympy import And, Basic, Eq, MatrixBase
 
 from symbayes.checker.diagnosis import diagnose
+from symbayes.checker.doubts import Doubting
 from symbayes.checker.follow import can_follow, followed
 from symbayes.checker.keys import in_cases, question_of
 from symbayes.checker.question import FormulaQuestion, Question, preview_of, rule_on
@@ -95,7 +96,7 @@ def _asked(solution: Solution, ask: str, at: object) -> Asked:
 @lru_cache(maxsize=512)
 def _question(asked: Asked) -> Question:
     try:
-        return question_of(asked, asked.value)
+        return Doubting(asked, question_of(asked, asked.value))
     except InputError:
         # A case that needs two parameters to be equal is one that no exercise means.
         cases = [

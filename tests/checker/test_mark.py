@@ -37,6 +37,7 @@ PROBLEMS = {
     "shift": models("Normal(mean=0, var=4)", "Normal(mean=2, var=4)", (0.8, 0.2)),
     # The priors move x* from 1000 by only ln(51/49)/2 = 0.02.
     "close": models("Normal(mean=999, sd=1)", "Normal(mean=1001, sd=1)", (0.51, 0.49)),
+    "narrow": models("Normal(mean=1000, sd=0.1)", "Normal(mean=1001, sd=0.1)"),
     # x* = ±√(8 ln 2/3) = ±1.3596
     "spread": models("Normal(mean=0, sd=1)", "Normal(mean=0, sd=2)"),
     # x* = ln 4/1.5 = 0.9242
@@ -97,6 +98,11 @@ def marked(name, ask, answer, **options):
         *(("cells", "decision", text) for text in ("Abnormal.", "ω₂", r"$\alpha_{2}$", "decide w2", r"x \in \omega_2")),
         ("cells", "decision", "α2 (abnormal)"),
         ("chinese", "decision", "判为异常类。"),
+        ("chinese", "decision", "第二类"),
+        ("cells", "posterior.abnormal", "P(abnormal|x) = 0.182"),
+        ("cells", "risk.normal", "R(α₁|x) = 12/11"),
+        ("radar", "class_error.H1", "P(H0|H1) = 0.361"),
+        ("narrow", "regions.b", "x > 1000.5"),
         *(("tie", "decision", text) for text in ("a", "b", "a or b", "either", "均可")),
         ("shift", "boundaries", "x* = 1 + 2 ln 4"),
         ("shift", "regions.b", "x > 3.77"),
@@ -210,6 +216,20 @@ def test_a_decision_is_never_guessed(answer):
 def test_an_answer_that_is_right_in_only_some_cases_goes_to_a_person():
     verdict = marked("unsigned", "regions.b", "x > A/2")
     assert (verdict.verdict, "A > 0" in verdict.message, "A > 0" in verdict.hint) == ("undecided", True, False)
+
+
+@pytest.mark.parametrize(
+    ("name", "ask", "answer"),
+    [
+        ("cells", "posterior.normal", "P(ω2|x) = 0.818"),
+        ("cells", "posterior.normal", "P(abnormal|x) = 0.818"),
+        ("cells", "threshold", "ln(η) = 2/3"),
+        ("radar", "regions.H0", "H1: x < 1.645"),
+        ("narrow", "regions.b", "x > 999.0"),
+    ],
+)
+def test_a_right_value_with_cause_for_doubt_goes_to_a_person(name, ask, answer):
+    assert marked(name, ask, answer).verdict == "undecided"
 
 
 def test_an_estimated_key_rules_only_as_far_as_its_error_allows():

@@ -5,9 +5,8 @@ from random import Random
 
 from flint import fmpq
 
-READABLE = tuple(
-    map(fmpq, ["2", "3", "1", "1/2", "-1", "4", "-2", "1/4", "5", "1/3", "3/4", "-3", "1/5", "-1/2", "1/10", "0"])
-)
+READABLE = tuple(fmpq(text) for text in ("2", "3", "1", "1/2", "-1", "4", "-2", "1/4", "5", "1/3", "3/4", "-3", "1/5"))
+READABLE += (fmpq(-1, 2), fmpq(1, 10), fmpq(0))
 ROUND = tuple(sign * fmpq(10) ** power for power in (1, 2, -2, 3, -3, 4, 6) for sign in (1, -1))
 
 # A pool proposes a value for a variable, and is told whether it must be whole.
