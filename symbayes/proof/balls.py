@@ -19,7 +19,7 @@ from symbayes.proof.reading import read
 from symbayes.proof.terms import FORMULAS, RELATIONS, NotProved, Term
 
 MAX_BITS = 8192
-MAX_SUMMANDS = 100_000
+MAX_SUMMED = 500_000  # operations under sums and products, where one at a high precision counts as several
 
 # Each symbol's value: an int, Fraction, Rational, fmpq or arb. An indexed family is given a Python function,
 # which is called with an int for each whole argument.
@@ -70,7 +70,7 @@ class Formula:
             return arb(self.value(point, bits))
 
     def holds(self, point: Point | None = None, bits: int = 64) -> bool | None:
-        """Whether the claim is true, or None if this precision cannot tell. A relation with an undefined side is false."""
+        """Whether the claim is true, or None if this precision cannot tell."""
         if self.term.op not in FORMULAS:
             raise Unsure("a number is neither true nor false")
         try:
@@ -113,7 +113,7 @@ class _Evaluation:
         self.seen: dict[Term, Any] = {}
         self.inner: dict[Term, Any] = {}  # what depends on the indexes of the sums around it
         self.indexes: list[fmpq] = []
-        self.summands = 0
+        self.summed = 0
         self.lookups = 0
 
     def of(self, term: Term) -> Any:
@@ -172,8 +172,8 @@ class _Evaluation:
         low, high = (enclosures.whole(self.of(end)) for end in term.args[1:])
         if low is None or high is None or high < low - 1:
             raise Unsure("the limits are not a range of integers")
-        self.summands += high - low + 2
-        if self.summands > MAX_SUMMANDS:
+        self.summed += (high - low + 2) * term.args[0].size * (1 + self.bits // 512) ** 2
+        if self.summed > MAX_SUMMED:
             raise Unsure("too many terms")
         outer, values = self.inner, []
         try:

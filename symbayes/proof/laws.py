@@ -209,7 +209,7 @@ LAWS: Mapping[str, Callable[..., Term]] = {
     "power of power": lambda b, r, s: implies(at_most(0, b), equal((b**r) ** s, b ** _times(r, s))),
     "power of sum": lambda b, r, s: equal(b ** (r + s), b**r * b**s),
     "power by exp": lambda b, e: equal(b**e, exp(e * log(b))),
-    "sign of power": lambda b, e: implies(
+    "sign of pow": lambda b, e: implies(
         at_most(0, b), both(at_most(0, b**e), iff(less(0, b**e), less(0, b) | equal(e, 0)))
     ),
     "exp of sum": lambda *f: equal(exp(add(*(u * n for u, n in _pairs(f)))), mul(*(exp(u) ** n for u, n in _pairs(f)))),
@@ -245,6 +245,7 @@ LAWS: Mapping[str, Callable[..., Term]] = {
     "beta_I_inv of beta_I": lambda a, b, x: equal(beta_I_inv(a, b, beta_I(a, b, x)), x),
     # Factorials
     "range of gamma": lambda x: implies(less(0, x), less(0, gamma(x))),
+    "gamma of half": lambda: equal(gamma(HALF), PI**HALF),
     "gamma steps": lambda x: equal(gamma(x + 1), x * gamma(x)),
     "define binomial": lambda n, k: equal(binomial(n, k), gamma(n + 1) / (gamma(k + 1) * gamma(n - k + 1))),
     # Angles
@@ -253,6 +254,8 @@ LAWS: Mapping[str, Callable[..., Term]] = {
     "quarter turn": lambda: both(equal(sin(PI / 2), 1), equal(cos(PI / 2), 0)),
     **{f"range of {op}": lambda x: equal(sin(x) ** 2 + cos(x) ** 2, 1) for op in ("sin", "cos")},
     "range of atan": lambda x: both(less(absolute(atan(x)), PI / 2), _same_order(x, ZERO, atan(x), ZERO)),
+    "sign of sin": lambda x: implies(both(less(0, x), less(x, PI)), less(0, sin(x))),
+    "sign of cos": lambda x: implies(less(absolute(x), PI / 2), less(0, cos(x))),
     "reflect sin": lambda x: equal(sin(x), -sin(-x)),
     "reflect cos": lambda x: equal(cos(x), cos(-x)),
     "reflect atan": lambda x: equal(atan(x), -atan(-x)),

@@ -1,6 +1,6 @@
 """What a SymPy formula means, as a kernel term. Trusted.
 
-Every symbol is a real number, whatever SymPy assumes of it. Nothing is evaluated, and what is not listed is refused.
+Every symbol is a real number, and nothing else that SymPy assumes of it counts. Nothing is evaluated, and what is not listed is refused.
 """
 
 from collections.abc import Callable, Mapping
@@ -78,7 +78,9 @@ def read(formula: Basic | Term) -> Term:
     if isinstance(formula, sympy.Rational):
         return number(Fraction(int(formula.p), int(formula.q)))
     # An object that can enclose itself is a real number of which the kernel knows nothing, just as a symbol is.
-    if kind in (sympy.Symbol, sympy.Dummy, Str) or hasattr(formula, "enclosure"):
+    if kind in (sympy.Symbol, sympy.Dummy, Str) or (hasattr(formula, "enclosure") and not formula.free_symbols):
+        if formula.is_extended_real is False:
+            raise NotProved(f"{formula} is not real")
         return Term("name", (), formula)
     if isinstance(formula, AppliedUndef):
         return Term("apply", map(read, formula.args), _identity(formula.func))
@@ -97,10 +99,11 @@ def _identity(function: Any) -> str:
 
 
 def _against_infinity(relation: Basic) -> Term:
-    """A real number compares with an infinity as 0 does."""
-    finite = [read(side) for side in relation.args if side not in (S.Infinity, S.NegativeInfinity)]
-    holds = relation.func(*(side if side in (S.Infinity, S.NegativeInfinity) else S.Zero for side in relation.args))
-    return both(*map(defined, finite)) if holds else FALSE
+    """x < ∞ says that x is defined. x = ∞ is refused: as a false assumption, it would prove anything."""
+    infinite = (S.Infinity, S.NegativeInfinity)
+    if not relation.func(*(side if side in infinite else S.Zero for side in relation.args)):
+        raise NotProved("infinity is not a number")
+    return both(*(defined(read(side)) for side in relation.args if side not in infinite))
 
 
 def _limit(end: Basic) -> Term:

@@ -4,6 +4,7 @@ Exponentials split over sums, and logarithms, roots and absolute values over irr
 mirror image just one is kept.
 """
 
+import math
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from fractions import Fraction
@@ -111,6 +112,8 @@ def _exp(context: Context, atom: Term) -> Theorem | None:
     (power,) = atom.args
     if power.op == "log":
         return law("exp of log", *power.args)
+    if power.op == "gamma_P_inv" and 0 < (power.args[0].whole or 0) <= MAX_WRITTEN_SHAPE:
+        return _exp_of_quantile(context, atom)
     summands = Quotient(context, power).summands()
     if len(summands) == 1 and summands[0][1].op == "log":
         coefficient, logarithm = summands[0]
@@ -126,6 +129,21 @@ def _exp(context: Context, atom: Term) -> Theorem | None:
     if len(pieces) == 1 and pieces[0][1] == 1:
         return None
     return _by(atom, law("exp of sum", *flat(pieces)))
+
+
+def _exp_of_quantile(context: Context, atom: Term) -> Theorem:
+    """For a whole shape n, gamma_P(n, x) is 1 - exp(-x)·Σ xᵏ/k!, so at a quantile exp(x) is a polynomial in x."""
+    (x,) = atom.args
+    shape, p = x.args
+    tail = law("gamma_P of gamma_P_inv", shape, p)
+    facts, terms = [tail, law("gamma_P of one", x), law("exp of sum", x, -ONE)], [ONE]
+    facts.append(_recast(exp(-x), facts[-1].conclusion.args[0].args[0]))
+    for n in map(number, range(1, int(shape.value))):
+        step = law("gamma_P steps", n, x)
+        factorial = kernel.ball(equal(gamma(n + 1), math.factorial(int(n.value))))
+        facts += [step, factorial, _recast(step.conclusion.args[0], number(n.value + 1), x)]
+        terms.append(x**n / result(factorial))
+    return kernel.arith(equal(atom, total(terms) / (ONE - p)), *facts, seconds=context.seconds() / 4)
 
 
 def _unsigned(context: Context, atom: Term) -> tuple[Powers, Theorem | None] | None:
@@ -270,6 +288,8 @@ def _angle(context: Context, atom: Term) -> Theorem | None:
 def _gamma(context: Context, atom: Term) -> Theorem | None:
     """Whole steps bring the argument's constant term into (0, 1]."""
     (x,) = atom.args
+    if x == HALF:
+        return law("gamma of half")
     constant = sum((c for c, monomial in Quotient(context, x).summands() if monomial == ONE), Fraction())
     if 1 < constant <= MAX_GAMMA_STEPS and context.holds(*gamma(x - 1).domain):
         return _by(atom, law("gamma steps", x - 1))

@@ -48,10 +48,8 @@ def _about(atom: Term) -> tuple[Theorem, ...]:
     if is_closed(atom) and atom.op not in ("abs", "min", "max"):
         with suppress(NotProved, ArithmeticError):
             return (*found, _bounds(atom))
-    if atom.op == "pow":
-        found.append(_instance("sign of power", *atom.args))
-    if f"range of {atom.op}" in LAWS:
-        found.append(_instance(f"range of {atom.op}", *atom.args))
+    names = [name for name in (f"range of {atom.op}", f"sign of {atom.op}") if name in LAWS]
+    found += [_instance(name, *atom.args) for name in names]
     return tuple(found)
 
 
@@ -67,7 +65,7 @@ def _fraction(point: arb) -> Fraction:
     mantissa, exponent = map(int, point.man_exp())
     if abs(exponent) > MAX_BOUND_BITS:
         raise NotProved("the number is too large or too small for z3")
-    return mantissa * Fraction(2) ** exponent  # type: ignore[no-any-return]
+    return Fraction(mantissa) * Fraction(2) ** exponent
 
 
 def _comparisons(atoms: list[Term]) -> Iterator[Theorem]:

@@ -20,20 +20,22 @@ from symbayes.proof.search.normal import (
     value_of,
 )
 from symbayes.proof.search.signs import with_difference
-from symbayes.proof.terms import ZERO, NotProved, Term, exp, iff, less, log, mul, number, replace
+from symbayes.proof.terms import ZERO, NotProved, Term, exp, iff, less, log, mul, number, parts, replace
 
 MAX_LOGARITHMS = 3
 
 
 def all_reduced(context: Context, formula: Term) -> Theorem:
-    """formula ↔ the same with each comparison reduced."""
-    return kernel.rewrite(formula, *filter(None, (reduced(context, r) for r in dict.fromkeys(relations_in(formula)))))
+    """formula ↔ the same with each comparison reduced. Beside one about log x, x < exp(2) becomes log x < 2."""
+    logarithms = any(part.op == "log" and not is_closed(context.unfolded(part)) for part in parts(formula))
+    found = (reduced(context, relation, logarithms) for relation in dict.fromkeys(relations_in(formula)))
+    return kernel.rewrite(formula, *filter(None, found))
 
 
 def by_roots(context: Context, goal: Term) -> Theorem:
     """A reduced claim about where x lies, if its linear comparisons show the roots of its quadratic ones."""
     sides = list(dict.fromkeys(relation.args[-1] for relation in relations_in(goal)))
-    for x in (atom for atom in atoms(*sides) if atom.op == "name"):
+    for x in (atom for atom in atoms(*sides) if atom.op in ("name", "log") and atom.names):
         polynomials = {side: found for side in sides if (found := _coefficients(context, side, x))}
         if {len(found) for found in polynomials.values()} != {2, 3}:
             continue
@@ -75,7 +77,11 @@ def _as_product(
 def _coefficients(context: Context, term: Term, x: Term) -> list[Term]:
     """Those of 1, x, x² and so on, if the term is a polynomial in x."""
     quotient = Quotient(context, term)
-    if x not in quotient.atoms or not quotient.bottom.is_one() or any(x in a.names for a in quotient.atoms if a != x):
+    if (
+        x not in quotient.atoms
+        or not quotient.bottom.is_one()
+        or any(x.names & a.names for a in quotient.atoms if a != x)
+    ):
         return []
     index, rest, found = quotient.atoms.index(x), quotient.top, []
     while not rest.is_zero():
@@ -95,7 +101,7 @@ def _equivalent(context: Context, relation: Term, rest: Term, links: list[Theore
     return kernel.arith(iff(relation, Term(relation.op, (ZERO, rest))), *links, *sides, seconds=context.seconds())
 
 
-def reduced(context: Context, relation: Term) -> Theorem | None:
+def reduced(context: Context, relation: Term, logarithms: bool = False) -> Theorem | None:
     """relation ↔ the same comparison of 0 with something simpler."""
     if relation.op == "integer" or not context.holds(*(each for side in relation.args for each in side.domain)):
         return None
@@ -103,7 +109,7 @@ def reduced(context: Context, relation: Term) -> Theorem | None:
     for _ in range(MAX_LOGARITHMS):
         rest, link = _without_positive_factors(context, a, b)
         links.append(link)
-        if (sides := _exponential_sides(context, rest, closed_too=relation.op == "=")) is None:
+        if (sides := _exponential_sides(context, rest, closed_too=logarithms or relation.op == "=")) is None:
             break
         links += [_compared(*sides, rest, [], None), kernel.law("log increases", *sides)]
         a, b = log(sides[0]), log(sides[1])

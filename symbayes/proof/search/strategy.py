@@ -103,7 +103,8 @@ class Search(Informed):
         plain = value_of(goal, simpler)
         facts += [*extra, *self.existing(plain)]
         lemmas = lemmas_for([plain, *(fact.conclusion for fact in facts)])
-        seconds = self.seconds() / 3 if hard else min(self.seconds(), self.shared.light_seconds)
+        # An equation that normal forms did not settle is seldom settled by a long search.
+        seconds = self.seconds() / 3 if hard and goal.op != "=" else min(self.seconds(), self.shared.light_seconds)
         theorem = kernel.arith(plain, *facts, *lemmas, seconds=seconds)
         return theorem if simpler is None else _backwards(simpler, theorem)
 
