@@ -1,6 +1,7 @@
 """Answers that pass by their value, yet that the problem gives cause to send to a person."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from symbayes.checker.choices import decision_question
@@ -10,10 +11,10 @@ from symbayes.checker.results import Asked
 from symbayes.checker.rounding import DEFAULT_TOLERANCE, Tolerance
 from symbayes.checker.search.gauge import Clock
 from symbayes.messages import say
-from symbayes.notation.answer import Reading
 from symbayes.solver.numbers import value
 
 MAX_SHIFT = 0.25  # of a boundary, in widths of the narrowest density
+_LOGARITHM_OF_A_NAME = re.compile(r"\W*(ln|log|lg)\W*+(?!frac|left)[^\W\d]")
 _WIDTHS = {"Normal": "sd", "Laplace": "scale", "Cauchy": "scale"}  # the families that may lie far from 0
 
 
@@ -23,17 +24,16 @@ class Doubting:
     question: Question
 
     def read(self, text: str) -> Understood:
-        return self.question.read(text)
+        label, *rest = re.split("[=≈:＝：]", text, maxsplit=1)
+        return replace(self.question.read(text), label=label.strip() if rest else "")
 
     def may_pass(self, answer: Understood, tolerance: Tolerance) -> bool:
         return self.question.may_pass(answer, tolerance)
 
     def judge(self, answer: Understood, tolerance: Tolerance, clock: Clock) -> Comparison:
         found = self.question.judge(answer, tolerance, clock)
-        label = answer.content.label if isinstance(answer.content, Reading) else ""
-        if self.asked.name in ("threshold", "likelihood_ratio") and label.lstrip("\\$ ").startswith(
-            ("ln", "log", "lg")
-        ):
+        label = answer.label
+        if self.asked.name in ("threshold", "likelihood_ratio") and _LOGARITHM_OF_A_NAME.match(label):
             return undecided(say("It gives a logarithm, which is not what is asked for."))
         if found.matches and label and self._names_another(label):
             return undecided(

@@ -29,6 +29,7 @@ class Understood:
     content: object
     read_as: str
     value: Basic | None = None
+    label: str = ""  # what stands before its first equals sign or colon, where that matters
 
 
 class Question(Protocol):
