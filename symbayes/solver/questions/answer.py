@@ -16,8 +16,6 @@ from symbayes.solver.export import data
 from symbayes.solver.solution import Solution
 from symbayes.solver.working import worked
 
-MAX_WORKED_CASES = 3
-
 
 @dataclass(frozen=True, eq=False)
 class Answer:
@@ -36,9 +34,10 @@ class Answer:
     def derivation(self) -> Derivation:
         """The working, step by step, checked by the kernel."""
         own = checked(self.title, self.assumptions, self.claims, self.given)
-        if self.basis is None or len(self.basis.cases) > MAX_WORKED_CASES:
+        if self.basis is None:
             return own
-        basis = self.basis.derivation
+        # Of several cases, the one with the most regions has the fullest working.
+        basis = max(self.basis.cases or (self.basis,), key=lambda case: len(case.cells)).derivation
         assumptions = tuple(dict.fromkeys((*basis.assumptions, *own.assumptions)))
         return Derivation(self.title, assumptions, basis.steps + own.steps)
 

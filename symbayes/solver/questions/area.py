@@ -51,7 +51,7 @@ def curve_area(solution: Solution, detection: Expr | None, alpha: Expr) -> Area 
         return polygon_area(corners)
     points = [(0.0, 0.0), *((one.second, 1 - one.first) for one in curve.points), (1.0, 1.0)]
     least, slack = sum((b[0] - a[0]) * (a[1] + b[1]) / 2 for a, b in pairwise(points)), sum(curve.gaps)
-    reason = say("The curve is concave, so it lies above its chords and below its tangents.")
+    reason = say("The curve is concave, so its area, AUC, is between those under its chords and under its tangents.")
     between = And(Le(Float(least), AUC), Le(AUC, Float(least + slack)), evaluate=False)
     # A parabola fills two thirds of the triangle between its chord and its tangents.
     return Area(Float(least + 2 * slack / 3), (Claim(between, reason, "roc-slope"),), rounded_up(2 * slack / 3 + 1e-8))
@@ -64,14 +64,16 @@ def _of_laws(problem: Problem, facts: Facts) -> Area | None:
         gap = abs(gap) if side is None else side * gap
         general, found = Phi(over(gap, product(sqrt(2), first.sd))), Phi(tidy(gap / (sqrt(2) * first.sd)))
         reason = say(
-            "The area is the chance that one draw of the statistic exceeds another. Their difference is normal."
+            "The area AUC is the chance that one draw of the statistic exceeds another. Their difference is normal."
         )
     elif isinstance(first, Gamma) and isinstance(second, Gamma) and first.shape == second.shape:
         larger = first.rate if facts.compare(first.rate, second.rate) > 0 else second.rate
         general, found = over(larger, first.rate + second.rate), tidy(larger / (first.rate + second.rate))
         if first.shape != 1:
             general, found = (beta_I(first.shape, first.shape, share) for share in (general, found))
-        reason = say("The area is the chance that one gamma draw exceeds another, and its share of their sum is beta.")
+        reason = say(
+            "The area AUC is the chance that one gamma draw exceeds another, and its share of their sum is beta."
+        )
     else:
         return None
     return Area(found, (computed(reason, AUC, general, found),))
@@ -90,14 +92,24 @@ def _of_curve(detection: Expr | None, alpha: Expr, facts: Facts) -> Area | None:
     found = tidy(value_at(primitive, stretch, S.One) - value_at(primitive, stretch, S.Zero))
     if found.has(S.NaN, oo):
         return None
-    links = (Integral(stretch.formula, (x, 0, 1)), found)
-    return Area(found, (computed(say("Integrate the curve."), AUC, *links, antiderivatives=(Lambda(x, primitive),)),))
+    links = (Integral(detection, (alpha, 0, 1)), found)
+    return Area(
+        found,
+        (
+            computed(
+                say("The area under the curve, AUC, is its integral."),
+                AUC,
+                *links,
+                antiderivatives=(Lambda(x, primitive),),
+            ),
+        ),
+    )
 
 
 def polygon_area(corners: Sequence[tuple[Expr, Expr]]) -> Area:
     strips = [(b[0] - a[0], (a[1] + b[1]) / 2) for a, b in pairwise(corners)]
     found = compact(Add(*(width * height for width, height in strips)))
-    reason = say("The curve is straight between its corners: add the areas of the trapezoids.")
+    reason = say("The curve is straight between its corners: its area, AUC, is a sum of trapezoids.")
     if len(strips) > MAX_WRITTEN_TRAPEZOIDS:
         return Area(found, (Claim(worked(AUC, found), reason, result=(AUC, found), beyond_kernel=True),))
     return Area(found, (computed(reason, AUC, weighted_sum(strips), found),))

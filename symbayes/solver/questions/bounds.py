@@ -118,14 +118,16 @@ def _claims(solution: Solution, half: Expr, results: dict[str, Expr]) -> Iterato
         reason = say("The geometric mean of the two densities is a multiple of another density, whose integral is 1.")
         identity = equal(over(plus((first, second)), S(2)), plus((third, half)))
         yield Claim(given(within(x, [Span(blend.pieces[0].low, blend.pieces[0].high)]), identity), reason)
-    reason = say("The distance is minus the log of the integral of the geometric mean, added up over the samples.")
+    reason = say(
+        "The Bhattacharyya distance {name} is minus the log of the integral of the geometric mean.", name=distance
+    )
     yield computed(reason, distance, weighted_sum([(S.NegativeOne, samples, half)]), results["distance"])
     formula = product(sqrt(product(*priors_of(solution)), evaluate=False), exp(-distance))
-    reason = say("Put the priors and the distance into the bound.")
+    reason = say("With the priors, it gives the Bhattacharyya bound {name}.", name=bound)
     yield computed(reason, bound, formula, results["bhattacharyya"], cites="bhattacharyya-bound")
     if "chernoff" in results and results["s"] != S.Half:
-        reason = say("The bound is least at the exponent {s}.", s=brief(results["s"]))
         chernoff = names.free("C", "V")
+        reason = say("The best exponent, {s}, gives the Chernoff bound {name}.", s=brief(results["s"]), name=chernoff)
         yield computed(reason, chernoff, results["chernoff"])
         yield Claim(
             Le(chernoff, bound),

@@ -4,6 +4,7 @@ from sympy import And, Expr, Le, Lt, Rational, S
 
 from symbayes.messages import say
 from symbayes.solver.claims import Claim
+from symbayes.solver.explain.names import in_order
 from symbayes.solver.facts import Facts
 from symbayes.solver.odds import dominates
 from symbayes.solver.questions.answer import Answer
@@ -40,7 +41,12 @@ def answer(solution: Solution, text: str | None) -> Answer:
         mixed = (weighted_sum((share, losses[k][j]) for k, share in shares.items()) for j in range(len(row)))
         relations = ((Lt if better is None else Le)(*pair, evaluate=False) for pair in zip(mixed, row, strict=True))
         lines.append(line)
-        claims.append(Claim(And(*relations, evaluate=False), line))
+        claims.append(
+            Claim(
+                in_order(And, list(relations)),
+                say("Compare with the losses of “{action}”, class by class.", action=name),
+            )
+        )
     unused = (
         name for name, chance in (solution.action_probability or {}).items() if chance is S.Zero and name not in by
     )

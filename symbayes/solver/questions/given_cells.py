@@ -49,19 +49,20 @@ def given_cells(solution: Solution, typed: Clauses, default: int, facts: Facts) 
     if isinstance(space, TableSpace):
         listed = [(action, _outcomes(text, space)) for action, text in typed]
         taken = (next((action for action, names in listed if one in names), default) for one in space.outcomes)
-        return Given(listed, tuple(space.cell([index], (action,)) for index, action in enumerate(taken)))
+        clauses = [(action, say("the outcome is one of {names}", names=names)) for action, names in listed]
+        return Given(clauses, tuple(space.cell([index], (action,)) for index, action in enumerate(taken)))
     variables = coordinates(models[0].dimension) if problem.kind in ("vector", "binary") else (x,)
-    clauses = [(action, _condition(text, variables)) for action, text in typed]
+    conditions = [(action, _condition(text, variables)) for action, text in typed]
     if problem.kind == "binary":
-        return Given(clauses, _of_patterns(solution, clauses, default, facts))
+        return Given(conditions, _of_patterns(solution, conditions, default, facts))
     if problem.kind == "vector":
-        return _of_vectors(models, problem.samples or S.One, clauses, default, facts)
+        return _of_vectors(models, problem.samples or S.One, conditions, default, facts)
     if problem.samples in (None, 1):
-        return Given(clauses, _of_numbers(models, clauses, default, facts))
+        return Given(conditions, _of_numbers(models, conditions, default, facts))
     if solution.statistic is None:
         raise InputError(say("These samples have no statistic of known law for a rule to use."))
     note = say("Here x stands for the statistic {formula}.", formula=solution.statistic.formula)
-    return Given(clauses, _of_numbers(solution.statistic.laws, clauses, default, facts), (note,))
+    return Given(conditions, _of_numbers(solution.statistic.laws, conditions, default, facts), (note,))
 
 
 def _outcomes(text: str, space: TableSpace) -> tuple[str, ...]:

@@ -1,6 +1,6 @@
 """Solving formula = target in closed form, by undoing one operation at a time."""
 
-from sympy import Add, Expr, Mul, S, Symbol, evaluate, exp, log, sqrt
+from sympy import Add, Expr, Mul, S, Symbol, exp, log, sqrt
 
 from symbayes.notation import functions
 from symbayes.solver.forms import linear_form, ln, tidy
@@ -21,12 +21,6 @@ _INVERSES = {
 def in_upper_tails(formula: Expr) -> Expr:
     """The formula with Q(−z) for each Φ(z), so that equal terms are gathered into one."""
     return formula.replace(functions.Phi, lambda z: functions.Q(tidy(-z)))
-
-
-def put_in(formula: Expr, unknown: Symbol, value: Expr) -> Expr:
-    """The formula at this value, with nothing worked out."""
-    with evaluate(False):
-        return formula.xreplace({unknown: value})
 
 
 def candidates(formula: Expr, target: Expr, unknown: Symbol) -> list[Expr]:

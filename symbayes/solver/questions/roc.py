@@ -4,7 +4,7 @@ from functools import partial
 from itertools import pairwise
 from typing import Any
 
-from sympy import Basic, Expr, Gt, Lt, Piecewise, oo
+from sympy import Basic, Expr, Gt, Lt, Piecewise, Tuple, oo
 
 from symbayes.messages import InputError, Message, say
 from symbayes.notation.functions import Phi, Q
@@ -76,7 +76,7 @@ def _polygon_line(polygon: Corners, held: str, other: str) -> Message:
         "The chance of being right under “{other}”, against the error under “{held}”, runs straight through {corners}.",
         held=held,
         other=other,
-        corners=tuple(say("({across}, {up})", across=brief(across), up=brief(up)) for across, up in polygon),
+        corners=tuple(Tuple(*map(brief, corner)) for corner in polygon),
     )
 
 

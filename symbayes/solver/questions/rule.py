@@ -84,8 +84,9 @@ def _claims(names: Names, given: Given, best: Solution, results: Mapping[str, An
     if "excess" in results:
         own = results["risk"] if names.solution.risk is None else names.risk if best.problem.has_losses else names.error
         links = (minus(own, best.risk),) if is_exact(best.risk) else ()
-        reason = say("Subtract the best rule's, {value}.", value=brief(best.risk))
-        yield computed(reason, names.free("delta", "D"), *links, results["excess"])
+        excess = names.free("delta", "D")
+        reason = say("For the excess {name}, subtract the best rule's {value}.", name=excess, value=brief(best.risk))
+        yield computed(reason, excess, *links, results["excess"])
 
 
 def _read(text: str | None, actions: tuple[str, ...]) -> tuple[list[tuple[int, str]], int]:

@@ -46,6 +46,7 @@ class Search:
     problem: Problem
     unknown: Symbol
     result: str
+    symbol: Expr  # the result as the textbook writes it
     target: Expr
 
     @cached_property
@@ -60,12 +61,16 @@ class Search:
     def whole(self) -> bool:
         return Contains(self.unknown, S.Integers, evaluate=False) in self.problem.assumptions
 
+    def case(self, point: Expr) -> Solution | None:
+        """The case of the general solution that holds at this value."""
+        values = {self.unknown: point if point.is_Rational else ball(point)}
+        return next(
+            (one for one in self.general.cases or (self.general,) if Formula(one.when).holds(values, BITS)), None
+        )
+
     def branch(self, point: Expr) -> Expr | None:
         """The formula that holds at this value, if there is one."""
-        for case in self.general.cases or (self.general,):
-            if Formula(case.when).holds({self.unknown: point if point.is_Rational else ball(point)}, BITS):
-                return numbers_of(case).get(self.result)
-        return None
+        return None if (case := self.case(point)) is None else numbers_of(case).get(self.result)
 
     def allows(self, point: Expr) -> bool:
         own = (one for one in self.problem.assumptions if one.free_symbols == {self.unknown})
@@ -86,7 +91,7 @@ class Search:
         """The result less the target."""
         if (found := self.at(point)) is None:
             where = equal(self.unknown, point)
-            raise InputError(say("The problem has no {result} at {equation}.", result=self.result, equation=where))
+            raise InputError(say("The problem has no {result} at {equation}.", result=self.symbol, equation=where))
         return found - self.target
 
 
@@ -140,7 +145,7 @@ def real_crossings(search: Search) -> list[Crossing]:
     message = say(
         "No {unknown} reaches the target. Over the values tried, {result} runs from {low} to {high}.",
         unknown=search.unknown,
-        result=search.result,
+        result=search.symbol,
         low=f"{min(values):.4g}",
         high=f"{max(values):.4g}",
     )

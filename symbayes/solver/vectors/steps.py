@@ -57,7 +57,7 @@ def _log_likelihood(names: Names, j: int, formula: Expr) -> Iterator[Claim]:
     model: Any = names.models[j]
     if isinstance(model, MultivariateNormal):
         offset, cov = minus(x, symbol(f"mu_{j + 1}")), symbol(f"Sigma_{j + 1}")
-        terms = (InverseForm(offset, cov, offset), log(Det(cov)), model.dimension * log(2 * pi))
+        terms = (InverseForm(offset, cov, offset), log(Det(cov)), product(names.free("d", "m"), log(2 * pi)))
         general = plus(product(-S.Half, term) for term in terms)
         reason = say(
             "The log-likelihood of {omega} is {formula}. Multiply it out.", omega=names.omega(j), formula=general
@@ -176,18 +176,13 @@ def _statistic_claims(names: Names, statistic: Reduction, y: Expr) -> Iterator[C
     for j, (model, law) in enumerate(zip(models, statistic.unscaled_laws, strict=True)):
         if isinstance(law, Normal):
             spread = weighted_sum((w[i], model.cov[i, k], w[k]) for i in range(len(w)) for k in range(len(w)))
-            moments = [
-                equal(plus(product(*pair) for pair in zip(w, model.mean, strict=True)), law.mean),
-                equal(over(spread, samples) if (samples := names.solution.problem.samples) else spread, law.sd**2),
-            ]
-            reason = say(
-                "Under {omega}, {y} has the mean {mean} and the variance {variance}.",
-                omega=names.omega(j),
-                y=y,
-                mean=law.mean,
-                variance=law.sd**2,
-            )
-            yield Claim(in_order(And, moments), reason)
+            samples = names.solution.problem.samples
+            mean = plus(product(*pair) for pair in zip(w, model.mean, strict=True))
+            reason = say("Under {omega}, the mean of {y} is", omega=names.omega(j), y=y)
+            yield computed(reason, names.free(f"m_{j + 1}", f"a_{j + 1}"), mean, law.mean)
+            if j == 0 or model.cov != models[0].cov:
+                variance = spread if samples is None else over(spread, samples)
+                yield computed(say("Its variance is"), names.free(f"v_{j + 1}", f"b_{j + 1}"), variance, law.sd**2)
 
 
 def _span(where: Any) -> Span:
