@@ -100,7 +100,7 @@ def _condition(formula: Expr, signs: list[int], possible: set[int]) -> Basic:
 
 
 def _united(cases: list[Solution], assumptions: tuple[Basic, ...]) -> list[Solution]:
-    """The cases with those of one rule made one, each under the plainest condition that can be shown to be equivalent."""
+    """The cases with those of one rule made one, each under the plainest condition shown to be equivalent."""
     groups: list[list[Solution]] = []
     for case in cases:
         if (group := next((group for group in groups if _same(group[0], case, {})), None)) is None:

@@ -138,7 +138,11 @@ def _share(partition: Partition, balance: Balance, facts: Facts) -> tuple[Expr |
         return S.One, not facts.sign(surplus)
     if not facts.sign(second) or not facts.sign(shortfall):
         return S.Zero, not facts.sign(shortfall)
-    return compact(tidy(shortfall) / tidy(balance.first * first + balance.second * second)), True
+    return compact(_quotient(shortfall, total([(balance.first, first), (balance.second, second)]))), True
+
+
+def _quotient(above: Expr, below: Expr) -> Expr:
+    return tidy(above) / below if below.is_Add else tidy(above / below)
 
 
 def _with_test(

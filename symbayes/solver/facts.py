@@ -49,7 +49,7 @@ class Facts:
         fixed = dict(signs)
         self.assumptions = (*assumptions, *(relation(formula, sign) for formula, sign in fixed.items()))
         self.doubts: list[Message] = []
-        self._signs: dict[Expr, int | None] = {-formula: -sign for formula, sign in fixed.items()} | fixed
+        self._signs: dict[Expr, int | None] = {**{-formula: -sign for formula, sign in fixed.items()}, **fixed}
 
     @cached_property
     def _prover(self) -> "Prover":
@@ -70,7 +70,7 @@ class Facts:
     def sign(self, formula: Expr) -> int:
         """-1, 0 or 1. Raises Fork where the parameters allow more than one."""
         if formula.is_Rational:
-            return (formula.p > 0) - (formula.p < 0)  # type: ignore[no-any-return]
+            return int(formula.p > 0) - int(formula.p < 0)
         found = self._sign(formula)
         if not isinstance(found, int):
             raise Fork(found)

@@ -106,7 +106,7 @@ def _around(rising: BallFunction, point: Any, reach: Any, left: Any, right: Any,
 
 
 def middle(low: Any, high: Any) -> Any:
-    """A point that halves an interval: by its ratio where the ends differ in size, so that any scale is reached soon."""
+    """A point that halves an interval: by ratio where the ends differ in size, so that any scale is soon reached."""
     if high <= 0:
         return -middle(-high, -low)
     if low > 0 and high > 8 * low:

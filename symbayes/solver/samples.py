@@ -67,9 +67,9 @@ def sufficient_statistic(models: Sequence[Distribution], count: Expr) -> Statist
     """
     models = [_general(model) for model in models]
     for rule in REDUCTIONS:
-        if all(type(model) is rule.family for model in models):
-            if rule.shared is None or len({getattr(model, rule.shared) for model in models}) == 1:
-                return _statistic(rule.how, rule.term(models[0]), [rule.law(model, count) for model in models], count)
+        alike = all(type(model) is rule.family for model in models)
+        if alike and (rule.shared is None or len({getattr(model, rule.shared) for model in models}) == 1):
+            return _statistic(rule.how, rule.term(models[0]), [rule.law(model, count) for model in models], count)
     return _power_statistic(models, count) or _width_statistic(models, count)
 
 
@@ -120,7 +120,7 @@ def tallies(table: TableSpace, count: Expr) -> TableSpace | None:
 
 @dataclass(frozen=True)
 class Samples:
-    """`count` observations of the space `single`. `reduced` is the space that they are summed up in, if there is one."""
+    """`count` observations of the space `single`. `reduced` is the space that sums them up, if there is one."""
 
     single: Space
     count: Expr
@@ -150,8 +150,6 @@ class Samples:
     def _reduced(self) -> Space:
         if self.reduced is None:
             raise Unsolved(
-                say(
-                    "These models have no sufficient statistic of known law, so the errors over several samples are not found."
-                )
+                say("These models have no sufficient statistic of known law, so the error rates are not found.")
             )
         return self.reduced

@@ -46,8 +46,8 @@ def _run(case: Case) -> tuple[Solution, Expr | None]:
     space = space_of(case.problem, facts)
     solution, fork = Solution(case.problem, space, statistic=getattr(space, "statistic", None)), None
     try:
-        for solution in stages(solution, facts):  # noqa: B007, B020 (the last one reached is kept)
-            pass
+        for stage in stages(solution, facts):
+            solution = stage
     except Fork as error:
         fork = error.formula
     except Unsolved as error:

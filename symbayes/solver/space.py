@@ -64,7 +64,7 @@ class Crossing:
 
 @dataclass(frozen=True)
 class Partition:
-    """A space split by a rule. `extras` holds further results by name, as nested dicts and tuples of formulas and text."""
+    """A space split by a rule. `extras` holds further results by name, as nested dicts and tuples."""
 
     cells: tuple[Cell, ...] = ()
     crossings: tuple[Crossing, ...] = ()

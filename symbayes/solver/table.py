@@ -21,6 +21,12 @@ def best_actions(costs: Table, likelihoods: Sequence[Expr], facts: Facts) -> tup
     return tuple(best)
 
 
+def _outcomes(partition: Partition, action: int) -> set[Hashable]:
+    """The outcomes at which one action alone is best."""
+    groups = (cell.where for cell in partition.cells if cell.actions == (action,))
+    return {outcome for group in groups if isinstance(group, tuple) for outcome in group}
+
+
 @dataclass(frozen=True)
 class TableSpace:
     """Outcomes, each with a row of its probabilities under the classes."""
@@ -50,15 +56,8 @@ class TableSpace:
 
     def ratio_test(self, balance: Balance, facts: Facts) -> tuple[Expr, Partition]:
         def pivot(lower: Partition, upper: Partition) -> Expr:
-            above, below = (
-                {outcome for cell in test.cells if cell.actions == (action,) for outcome in cell.where}  # type: ignore[union-attr]
-                for action, test in enumerate((lower, upper))
-            )
-            between = [
-                row
-                for outcome, row in zip(self.outcomes, self.rows, strict=True)
-                if outcome in above and outcome in below
-            ]
+            above, below = _outcomes(lower, 0), _outcomes(upper, 1)
+            between = [row for one, row in zip(self.outcomes, self.rows, strict=True) if one in above and one in below]
             first, second = between[len(between) // 2]
             return first / second
 

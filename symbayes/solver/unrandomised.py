@@ -26,12 +26,10 @@ def unrandomised(
     if isinstance(space, Line):
         note = say("The ratio is flat at the threshold, so that stretch is cut in two instead of randomised.")
         return None, _cut(space, partition, held, 1 - share if held else share, facts), None, note
-    if isinstance(space, TableSpace) and (best := _best_subset(space, held, constraint.level)) is not None:
-        if facts.compare(_power(best, held), _power(cautious, held)) > 0:
-            note = say(
-                "No likelihood-ratio test is the best without randomising, so every set of outcomes was weighed."
-            )
-            return None, best, None, note
+    best = _best_subset(space, held, constraint.level) if isinstance(space, TableSpace) else None
+    if best is not None and facts.compare(_power(best, held), _power(cautious, held)) > 0:
+        note = say("No likelihood-ratio test is the best without randomising, so every set of outcomes was weighed.")
+        return None, best, None, note
     note = say("This is the best likelihood-ratio test that does not randomise. Its held error is below the level.")
     return threshold, partition, S(held), note
 

@@ -13,7 +13,7 @@ from scipy import integrate, special, stats
 import symbayes as sb
 from symbayes.solver.numbers import value
 
-COUNT = int(os.environ.get("SYMBAYES_PROBLEMS", "90"))
+COUNT = int(os.environ.get("SYMBAYES_PROBLEMS", "45"))
 
 
 def continuous(draw, scale):

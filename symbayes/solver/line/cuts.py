@@ -1,6 +1,7 @@
 """Where a ratio test cuts the branches of the ratio: in closed form if it has one, and otherwise enclosed."""
 
 from dataclasses import dataclass
+from itertools import chain
 
 from sympy import Dummy, Expr, Integral, S, atan, exp, log, oo
 
@@ -13,7 +14,7 @@ from symbayes.solver.line.closed_forms import closed_chart, formula_chart
 from symbayes.solver.line.polynomials import polynomial
 from symbayes.solver.line.ramps import Ramp, balanced_level
 from symbayes.solver.line.sectors import Sector
-from symbayes.solver.line.terms import Term, collected, formula_of_sum, terms_of
+from symbayes.solver.line.terms import Term, collected, formula_of_sum, has_pole, terms_of
 from symbayes.solver.numbers import is_exact
 from symbayes.solver.space import Span
 
@@ -30,10 +31,10 @@ class Branch:
     def measured(self) -> "tuple[Expr, Ramp]":
         """x as a formula in a distance, and the log-ratio in that distance.
 
-        The distance is from an end at which the ratio has a zero or a pole, since a cut can lie within e⁻¹⁰⁰⁰ of it.
+        The distance is from an end at which a density vanishes or has a pole, since a cut can lie within e⁻¹⁰⁰⁰ of it.
         """
         ends = (self.span.low, self.span.high)
-        poles = [side for side in (0, 1) if self.ratios[side] in (0, oo) and not ends[side].is_infinite]
+        poles = [side for side in (0, 1) if has_pole(chain(*self.sector.densities), ends[side])]
         origin, inward = (ends[poles[0]], 1 - 2 * poles[0]) if len(poles) == 1 else (S.Zero, 1)
         low, high = (inward * (end - origin) for end in ends[::inward])
         image, sector = origin + inward * x, self.sector

@@ -107,11 +107,9 @@ def _outweighed(alike: Expr, slower: list[tuple[_Expansion, Series]], end: End, 
     gaps, amplitudes = [end.leading(gap) for _, gap in slower], [one.amplitude for one, _ in slower]
     for t, ranges in _stages(end):
         place = end.x_at(t).lower() if end.inward > 0 else end.x_at(t).upper()
-        if other_end is None or end.inward * (other_end - place) > 0:
-            if sign := sign_of_ball(
-                sum(_bounds(amplitudes, gaps, end, t, ranges), compiled(alike, end.symbols())(*ranges))
-            ):
-                return place, sign
+        whole = sum(_bounds(amplitudes, gaps, end, t, ranges), compiled(alike, end.symbols())(*ranges))
+        if (other_end is None or end.inward * (other_end - place) > 0) and (sign := sign_of_ball(whole)):
+            return place, sign
     raise end.unsolved()
 
 

@@ -10,7 +10,7 @@ from itertools import pairwise
 from typing import Any
 
 from flint import arb
-from sympy import Eq, Expr, Rational, S, log
+from sympy import Eq, Expr, Rational, S
 
 from symbayes.messages import say
 from symbayes.problem.distribution import x
@@ -20,7 +20,7 @@ from symbayes.solver.forms import put
 from symbayes.solver.line.charts import Chart
 from symbayes.solver.line.ends import settled
 from symbayes.solver.line.sums import BallSum, Zero
-from symbayes.solver.line.terms import Term, formula_of_sum
+from symbayes.solver.line.terms import Term, formula_of_sum, has_pole
 from symbayes.solver.numbers import Enclosed, ball, rational, sign_of_ball
 from symbayes.solver.roots import end_ball, middle
 from symbayes.solver.space import Span, Unsolved
@@ -41,20 +41,13 @@ def isolated_chart(terms: list[Term], span: Span, facts: Facts) -> Chart:
             )
         )
     for end, inward in ((span.low, 1), (span.high, -1)):
-        if _is_far_pole(terms, end):
+        if end != 0 and has_pole(terms, end):
             return replace(_chart_from(end, inward, terms, span, facts), equation=Eq(formula, 0, evaluate=False))
     for bits in PRECISIONS:
         with precision(bits):
             if (stretches := _stretches(terms, span, facts)) is not None:
                 return _chart(stretches, terms, formula, facts)
     raise Unsolved(say("The weighted densities run too close together for their crossings to be told apart."))
-
-
-def _is_far_pole(terms: list[Term], end: Expr) -> bool:
-    """Whether a logarithm is infinite at an end other than 0."""
-    if end.is_infinite or end == 0:
-        return False
-    return any(isinstance(part, log) and part.args[0].xreplace({x: end}) == 0 for term in terms for part in term.shape)
 
 
 def _chart_from(end: Expr, inward: int, terms: list[Term], span: Span, facts: Facts) -> Chart:

@@ -12,9 +12,11 @@ from symbayes.proof.balls import precision
 from symbayes.solver.line.quadrature import compiled_with_integrals
 from symbayes.solver.line.sums import BallSum
 from symbayes.solver.line.terms import Term
-from symbayes.solver.numbers import Enclosed, ball
+from symbayes.solver.numbers import LEAST_BITS, Enclosed, ball
 from symbayes.solver.roots import GUARD_BITS, BallFunction, end_ball, zero_between
 from symbayes.solver.space import Span, Unsolved
+
+MAX_LEVEL_ERROR = 1e-14  # in the logarithm of the threshold
 
 
 @dataclass(frozen=True)
@@ -82,4 +84,7 @@ class BalancedLevel:
 def balanced_level(excess: Expr, ramps: dict[Expr, Ramp], levels: Span) -> Expr:
     identity = Tuple(*(ramp.identity for ramp in ramps.values()))
     _need_numbers(Tuple(excess, identity, levels.low, levels.high).free_symbols - set(ramps))
-    return Enclosed(BalancedLevel(excess, levels.low, levels.high, identity, ramps))
+    level = Enclosed(BalancedLevel(excess, levels.low, levels.high, identity, ramps))
+    if not level.enclosure(LEAST_BITS).rad() < MAX_LEVEL_ERROR:
+        raise Unsolved(say("The threshold could not be narrowed down to a useful accuracy."))
+    return level

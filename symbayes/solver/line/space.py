@@ -73,7 +73,7 @@ class Line:
 
 
 def _density(model: Distribution, point: Expr, facts: Facts) -> Expr:
-    """The density at a point. Where two pieces meet a typed formula decides, or else the left piece; where its formula fails, its limit."""
+    """The density at a point, or its limit there. At a jump a typed formula decides, or else the left piece."""
     assert isinstance(model, Continuous)
     if isinstance(model, TypedDensity) and point.is_number and not model.formula.free_symbols - {x}:
         if model.support.xreplace({x: point}) is S.false:

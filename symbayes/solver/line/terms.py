@@ -93,6 +93,12 @@ def _added(like: list[Term]) -> Term:
     )
 
 
+def has_pole(terms: Iterable[Term], end: Expr) -> bool:
+    """Whether a logarithm in some term's shape is infinite at a finite end."""
+    logs = (part for term in terms for part in term.shape if isinstance(part, log))
+    return not end.is_infinite and any(part.args[0].xreplace({x: end}) == 0 for part in logs)
+
+
 def as_one_term(terms: list[Term]) -> Term | None:
     """Terms that differ only by whole powers of positive bases, over a common denominator. Others give None."""
     first = terms[0]
