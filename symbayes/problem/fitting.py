@@ -10,7 +10,6 @@ from sympy import Add, Expr, ImmutableMatrix, sqrt
 
 from symbayes.files.toml import fault, spelling, under
 from symbayes.messages import InputError, Message, say, suggestion
-from symbayes.notation.functions import symbol
 from symbayes.problem.continuous import Exponential, Laplace, Normal, Rayleigh, Uniform
 from symbayes.problem.counts import Bernoulli, Geometric, Poisson
 from symbayes.problem.distribution import Distribution
@@ -50,11 +49,10 @@ def fitted(name: str, entries: Mapping[str, Any], folder: Path) -> Fit:
             model = _normal(points, count - unbiased)
         else:
             model = _bernoulli(points) if family == "Bernoulli" else _scalar(family, points)
-    n = symbol("n")
     if unbiased:
-        estimator = say("the unbiased estimator, which divides the scatter about the sample mean by {n}", n=n - 1)
+        estimator = say("the unbiased estimator, which divides the scatter about the sample mean by n − 1")
     elif family.endswith("Normal"):
-        estimator = say("maximum likelihood, which divides the scatter about the sample mean by {n}", n=n)
+        estimator = say("maximum likelihood, which divides the scatter about the sample mean by n")
     else:
         estimator = say("maximum likelihood")
     note = say(

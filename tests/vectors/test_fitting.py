@@ -14,7 +14,7 @@ def from_file(tmp_path, text, name="a", **options):
     return fitted(name, {"data": {"file": "points.csv", **options}}, tmp_path)
 
 
-@pytest.mark.parametrize(("estimator", "ddof", "words"), [("maximum likelihood", 0, "by n."), ("Unbiased", 1, "n - 1")])
+@pytest.mark.parametrize(("estimator", "ddof", "words"), [("maximum likelihood", 0, "by n."), ("Unbiased", 1, "n − 1")])
 def test_a_normal_fit_agrees_with_numpy(tmp_path, estimator, ddof, words):
     fit = fitted("a", {"points": np.array(POINTS), "estimator": estimator}, tmp_path)
     assert np.array(fit.model.mean, float).ravel() == pytest.approx(np.mean(POINTS, axis=0))
