@@ -114,7 +114,7 @@ class _Trial:
             return found
         sides = [less(*pair) for kink in tour.kinks if len(variables(kink)) > 1 for pair in ((kink, 0), (0, kink))]
         proposed = list(self.space.unvisited(sides, self.visited))
-        suspect = self.space.example(negated(equal(self.answer, self.key))) if sides else None
+        suspect = self.space.example(negated(equal(self.answer, self.key))) if sides or self.space.pinned else None
         if found := self._first_difference(point for point in (*proposed, suspect) if point is not None):
             return found
         if self.gauge.bits == BASE_BITS < (bits := self._bits()):

@@ -43,9 +43,9 @@ class Space:
         self.free = [name for name in self.names if name not in self.solved]
         # A variable in an equality that is left cannot be moved by a small step.
         equalities = [part for claim in claims for part in relations(claim) if part.op == "="]
-        pinned = variables(*equalities)
+        self.pinned = variables(*equalities)
         self.curved = any(len(variables(part)) > 1 for part in equalities)  # no line then stays inside it
-        self.continuous = [name for name in self.free if name not in self.whole and name not in pinned]
+        self.continuous = [name for name in self.free if name not in self.whole and name not in self.pinned]
 
     def reduced(self, term: Term) -> Term:
         """The term in the free variables only."""
@@ -141,8 +141,10 @@ class Space:
     def _drawn(self, pool: Pool, tries: int = DRAWS) -> Point | None:
         for attempt in range(tries):
             point: Point | None = {}
-            for index, name in enumerate(self.free):
-                later = self.free[index + 1 :]
+            # An equality is met by its last variable, so each takes a turn at being last: ab = 0 has two branches.
+            order = self.random.sample(self.free, len(self.free)) if self.pinned else self.free
+            for index, name in enumerate(order):
+                later = order[index + 1 :]
                 due = [claim for claim in self.claims if name in claim.names and claim.names.isdisjoint(later)]
                 # Many positive numbers with a bounded sum, such as priors, must each be small.
                 point = None if point is None else self._chosen(point, name, due, pool, fmpq(1, 1 + attempt % 4 * 5))

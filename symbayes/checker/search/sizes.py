@@ -14,10 +14,10 @@ from symbayes.checker.search.points import Space
 from symbayes.checker.search.pools import Pool
 from symbayes.notation.functions import symbol
 from symbayes.notation.printer import to_unicode
-from symbayes.proof.terms import NotProved, Term, add, at_most, body_at, integer, mul, number, parts, rebuilt
+from symbayes.proof.terms import FORMULAS, NotProved, Term, add, at_most, body_at, integer, mul, number, parts, rebuilt
 
 MAX_TERMS = 400  # of one sum that is written out
-INSTANCES = 6
+_BENDING = ("min", "max", "abs", "floor", "if")
 _RANGED = ("sum", "product")
 
 
@@ -43,14 +43,24 @@ def instances(terms: Sequence[Term], assumptions: Sequence[Term], gauge: Gauge) 
         *(at_most(part.args[1], part.args[2] + 1) for part in ranges if part.args[2].op != "infinity"),
         *(claim for claim in assumptions if claim.names <= sizes and not has(claim, "apply", *_RANGED)),
     ]
-    # A formula may change at a size that is written in it, as min(n, 20) does.
-    written = sorted({size + 1 for part in subterms(*terms) if 4 < (size := abs(part.whole or 0)) < MAX_TERMS})
-    pools = [*map(_near, (3, 2, 4, 1, 5, 9)), *map(_exactly, written[-2:])]
+    turns = _turning_sizes(terms, sizes, gauge)
+    pools = [*map(_near, (3, 2, 4, 1, 5, 9)), *map(_exactly, turns)]
     seen: list[Point] = []
     for point in islice(Space(conditions, (), sizes, gauge).points(*pools), 3 * len(pools)):
-        if point not in seen and len(seen) < INSTANCES + len(written[-2:]):
+        if point not in seen and len(seen) < len(pools):
             seen.append(point)
             yield _instance({name: point[name.value] for name in variables(*sizes)}, terms, assumptions, gauge)
+
+
+def _turning_sizes(terms: Sequence[Term], sizes: set[Term], gauge: Gauge) -> list[int]:
+    """Sizes just past each number at which a formula may change its form, as min(n, 20) does."""
+    bends = [part for part in subterms(*terms) if part.op in _BENDING and (part.loose or part.names & sizes)]
+    values = (
+        gauge.value(part, {})
+        for part in subterms(*bends)
+        if not (part.names or part.loose or has(part, "apply", *FORMULAS))
+    )
+    return sorted({int(abs(value).floor()) + 1 for value in values if isinstance(value, fmpq) and abs(value) > 4})[-2:]
 
 
 def _near(size: int) -> Pool:
