@@ -1,5 +1,6 @@
 """P(action | class) for a rule, from SciPy's densities alone: by bisection, by listing, or by simulation."""
 
+from functools import cached_property
 from itertools import product
 
 import numpy as np
@@ -61,13 +62,21 @@ class Oracle:
                 np.add.at(table[:, j], actions, weight * np.where(below[1:] < 0.5, np.diff(below), -np.diff(above)))
         return table
 
-    def boundaries(self, costs):
-        """Where the best action changes, between quantiles out to 1e-13, and the action on each side."""
+    @cached_property
+    def grid(self):
+        """Quantiles out to 1e-13, with more points in the widest gaps and wherever a likelihood ratio turns."""
         tails = expit(np.r_[np.linspace(-30, -8, 200), np.linspace(-8, 0, 800)])
         grid = np.unique([quantile(tails) for part in self.parts for quantile in (part.ppf, part.isf)])
-        grid = np.union1d(grid, np.linspace(grid[:-1], grid[1:], 400)[:, np.argsort(-np.diff(grid))[:8]].ravel())
+        gaps = np.argsort(-np.diff(grid))[:8]
         logs = self.log_likelihoods(grid)
-        grid = grid[np.isfinite(logs.max(axis=1))]
+        slopes = np.diff(logs[:, :, None] - logs[:, None, :], axis=0)
+        turns = np.flatnonzero((slopes[1:] * slopes[:-1] < -1e-24).any(axis=(1, 2)))
+        grid = np.unique([*grid, *np.linspace(grid[np.r_[gaps, turns]], grid[np.r_[gaps + 1, turns + 2]], 400).ravel()])
+        return grid[np.isfinite(self.log_likelihoods(grid).max(axis=1))]
+
+    def boundaries(self, costs):
+        """Where the best action changes, and the action on each side."""
+        grid = self.grid
         cuts, actions = [], [self.decide(grid[:1], costs)[0]]
         pending = [grid]
         while pending:

@@ -112,6 +112,7 @@ def exact_forms(data):
             yield from exact_forms(item)
 
 
+@pytest.mark.filterwarnings("ignore::RuntimeWarning:(scipy|numpy|tests)")  # densities that are 0 or infinite
 @pytest.mark.parametrize("seed", seeds("0:24"))
 def test_results_agree_with_the_oracle(seed):
     trial = Trial(seed)
