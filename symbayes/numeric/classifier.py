@@ -90,12 +90,13 @@ class Rule:
         if not (rng is None or isinstance(rng, np.random.Generator)):
             raise InputError(say("rng must be a NumPy generator, such as numpy.random.default_rng(0)."))
         decisions: Array = self._answer("decide", batch)[0]
-        undecided = np.flatnonzero(decisions == len(self.actions))
-        for start in range(0, len(undecided), BLOCK_NUMBERS):
+        for start in range(0, batch.rows, BLOCK_NUMBERS):
+            rows = start + np.flatnonzero(decisions[start : start + BLOCK_NUMBERS] == len(self.actions))
+            if not len(rows):
+                continue
             if rng is None:
                 cause = say("The rule is randomised here. Pass a generator as rng=, or ask for probabilities(X).")
-                raise row_error(undecided[0], cause)
-            rows = undecided[start : start + BLOCK_NUMBERS]
+                raise row_error(rows[0], cause)
             decisions[rows] = rng.random(len(rows)) >= self._answer("probabilities", batch.only(rows))[0]
         return decisions
 

@@ -94,6 +94,12 @@ def test_parameters_may_be_columns_and_are_held_to_the_assumptions():
         rule.decide([0], sigm=1)
 
 
+def test_the_mean_of_samples_decides_even_at_a_large_offset():
+    rule = rule_of(normal(10**9, 1), normal(10**9 + 1, 1), samples=2)
+    X = 1e9 + np.array([[0.25, 0.75], [0.25, 0.75 + 2**-22], [0.499, 0.5], [3, -1]])
+    assert rule.decide(X).tolist() == [0, 1, 0, 1]
+
+
 def test_priors_that_add_up_to_one_as_decimals_are_accepted():
     rule = rule_of(normal(0, 1), normal(1, 1), priors=["P_1", "P_2"])
     assert rule.posterior(0.5, P_1=0.7, P2=0.3) == pytest.approx([0.7, 0.3])

@@ -75,7 +75,7 @@ def standard(formula: Any) -> Any:
     formula = _with_arguments(formula, standard)
     if formula.func in _SPELLINGS:
         return standard(_SPELLINGS[formula.func](*formula.args))
-    if type(formula).__module__.startswith("sympy.codegen"):  # expm1, log1p and logaddexp are found again later
+    if str(type(formula).__module__).startswith("sympy.codegen"):  # expm1, log1p and logaddexp are found again later
         return formula.rewrite(sympy.log).expand(func=True, deep=False, mul=False, log=False, power_exp=False)
     if isinstance(formula, Q_inv) and isinstance(p := complemented(formula.args[0]), Q):
         return p.args[0]

@@ -47,10 +47,12 @@ def doubt_near_cuts(bench: Workbench, solution: Solution, point: Value, error: V
     """Doubt the points that may lie on a boundary, where a jump or a third action may have its say."""
     spans = [cell.where for cell in solution.cells if isinstance(cell.where, Span) and not cell.where.whole]
     for end in dict.fromkeys(end for span in spans for end in (span.low, span.high)):
+        if end.is_finite is False:
+            continue
         if end.free_symbols or error is not None:
-            if end.is_finite is not False:
-                place = bench.value(end)
-                bench.doubt(abs(point - place) <= ((error or 0.0) + abs(place) * 2.0**16) * (2 * UNIT))
+            place = bench.value(end)
+            reach = bench.error(place, bench.builder.truth(True)) + abs(place) + (error or 0.0)
+            bench.doubt(abs(point - place) <= reach * (2 * UNIT))
         elif (number := precise(end)) is not None and _side(number) == 0:
             bench.doubt(point.equals(nearest(number)))
 

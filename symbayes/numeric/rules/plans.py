@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import Any
 
 import sympy
 from sympy import Expr, S
@@ -20,7 +21,7 @@ from symbayes.solver.solution import Solution
 from symbayes.solver.space import Table
 
 MAX_WRITTEN_OUT = 1500  # matrix entries; with more, distances are computed in loops
-SUMMING_ERROR = 40.0  # of a sum over samples, in units of 2⁻⁵³ of the sum of sizes
+MAX_SUMMING_ERROR = 40  # of a pairwise sum over samples, in units of 2⁻⁵³ of the sum of sizes
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,11 @@ class Planner:
     @cached_property
     def _gaussians(self) -> list[Gaussian] | None:
         return gaussians_of(self.problem)
+
+    @property
+    def _summing_error(self) -> float:
+        count: Any = self.problem.samples
+        return float(min(count, MAX_SUMMING_ERROR) if count.is_number else MAX_SUMMING_ERROR)
 
     def _bench(self, entries: int | None = None) -> Workbench:
         names = entries_of(self.problem) if entries is None else [sympy.Symbol(f"#entry{k}") for k in range(entries)]
@@ -84,7 +90,7 @@ class Planner:
         assert statistic is not None
         parts_of(self.problem, each)
         term = each.value(statistic.term)
-        error = each.error(term, each.builder.truth(True)) + abs(term) * SUMMING_ERROR
+        error = each.error(term, each.builder.truth(True)) + abs(term) * self._summing_error
         point, spread = last.entries
         if statistic.reduction == "mean":
             point, spread = (entry / last.value(self.problem.samples) for entry in last.entries)
@@ -106,7 +112,7 @@ class Planner:
         classes = len(self.problem.classes)
         each, last = self._bench(), self._bench(2 * classes)
         scores = weighing.by_class(self._scores(each), classes)
-        errors = [s.error + (s.value > -math.inf).where(abs(s.value), 0.0) * SUMMING_ERROR for s in scores]
+        errors = [s.error + (s.value > -math.inf).where(abs(s.value), 0.0) * self._summing_error for s in scores]
         sums = [Score(j, last.entries[j], last.entries[classes + j]) for j in range(classes)]
         first = each.stage([*(score.value for score in scores), *errors])
         last.require(last.entries[0] < math.inf)
