@@ -1,1 +1,1 @@
-"""The trusted kernel, the search that drives it, and derivations as data."""
+"""The kernel, the search for proofs, and derivations. A file that must be trusted says so in its first line."""

@@ -35,7 +35,9 @@ class Step(Verbatim):
 
     @property
     def proved(self) -> bool:
-        return type(self.theorem) is Theorem and self.theorem.proves(self.statement, self.given)
+        if self.theorem is None or type(self.theorem) is not Theorem:
+            return False
+        return self.theorem.proves(self.statement, self.given)
 
     @property
     def status(self) -> Status:

@@ -149,7 +149,7 @@ def _binomial(n: Value, k: Value) -> Value:
 
 
 def _lower_gamma(x: arb, shape: arb, regularized: int) -> arb:
-    """For a large shape Arb's lower tail is slow and loose, so take the upper one, with bits to spare for what cancels."""
+    """For a large shape Arb's lower tail is slow and loose, so take the upper one, with bits to spare."""
     if shape > 200 and x > 0:
         lost = (x + (shape + 1).lgamma() - shape * x.log()) / arb.const_log2() if x < shape else arb(0)
         if lost < MAX_CANCELLED_BITS:

@@ -87,7 +87,7 @@ def _rule(infer: Callable[_Arguments, _Sequent]) -> Callable[_Arguments, Theorem
         _require(options.keys() <= {"seconds"}, "a rule takes its premises by position")
         hypotheses, conclusion = infer(*arguments, **options)
         _require(type(conclusion) is Term and conclusion.op in FORMULAS, "only a formula can be a theorem")
-        theorem = object.__new__(Theorem)
+        theorem: Theorem = object.__new__(Theorem)
         object.__setattr__(theorem, "hypotheses", tuple(dict.fromkeys(hypotheses)))
         object.__setattr__(theorem, "conclusion", conclusion)
         object.__setattr__(theorem, "rule", rule)
@@ -110,9 +110,10 @@ def _domain(*terms: Term) -> list[Term]:
     return [each for term in terms for each in term.domain]
 
 
-def _sides(theorem: Theorem, *ops: str) -> tuple[Term, ...]:
+def _sides(theorem: Theorem, *ops: str) -> tuple[Term, Term]:
     _require(theorem.conclusion.op in ops, f"the premise must be one of {ops}")
-    return theorem.conclusion.args
+    left, right = theorem.conclusion.args
+    return left, right
 
 
 # Logic

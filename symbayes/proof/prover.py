@@ -7,6 +7,7 @@ its domain in doing so, so build them with `evaluate=False`.
 import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from typing import TypeAlias
 
 import sympy
 from sympy import Basic
@@ -23,7 +24,7 @@ from symbayes.proof.terms import FALSE, FORMULAS, NotProved, Term, both, equal
 SECONDS = 2.0  # for one statement
 SIGN_SECONDS = 0.5
 
-Claim = Basic | Term
+Claim: TypeAlias = Basic | Term
 _GIVING_UP = (NotProved, OutOfTime, RecursionError)
 
 
@@ -63,7 +64,7 @@ class Prover:
         cites: str | None = None,
         antiderivatives: Iterable[sympy.Lambda] = (),
     ) -> Step:
-        """The statement as a step: proved if it can be, and then a lemma for later ones, or else as `otherwise` says."""
+        """The statement as a step. If proved it is a lemma for later ones, and if not its status is `otherwise`."""
         theorem = self.establish(statement, antiderivatives)
         if theorem is not None:
             with suppress(*_GIVING_UP):
@@ -110,17 +111,6 @@ def establish(
     (True, True)
     """
     return Prover(assumptions, seconds).establish(statement, antiderivatives)
-
-
-def derive(
-    statement: Basic,
-    reason: Message,
-    assumptions: Iterable[Basic] = (),
-    otherwise: Evidence = "unproved",
-    cites: str | None = None,
-) -> Step:
-    """One step by itself."""
-    return Prover(assumptions).step(statement, reason, otherwise, cites)
 
 
 def sign(number: Claim, assumptions: Iterable[Claim] = ()) -> int | None:

@@ -1,6 +1,7 @@
 """What a SymPy formula means, as a kernel term. Trusted.
 
-Every symbol is a real number, and nothing else that SymPy assumes of it counts. Nothing is evaluated, and what is not listed is refused.
+Every symbol is a real number, and nothing else that SymPy assumes of it counts.
+Nothing is evaluated, and what is not listed is refused.
 """
 
 from collections.abc import Callable, Mapping

@@ -144,7 +144,8 @@ def neyman_pearson_lemma() -> Argument:
     proof = Argument(
         say("The Neyman–Pearson lemma"),
         say(
-            "Among all tests with {held}, randomised ones included, a likelihood-ratio test at that level has the least {one}.",
+            "Among all tests with {held}, randomised ones included, a likelihood-ratio test at that level "
+            "has the least {one}.",
             one=error(1),
             held=error(2) <= level,
         ),

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import sympy
 from sympy import Basic, S, Tuple
@@ -62,7 +62,7 @@ class Written:
         return _node(sympy.Or, self, other)
 
 
-Operand = Written | Basic | int | tuple[Any, ...]
+Operand: TypeAlias = Written | Basic | int | tuple[Any, ...]
 
 
 def plain(operand: Operand) -> Basic:
@@ -122,7 +122,7 @@ def either_or(test: Written, then: Operand, otherwise: Operand) -> Written:
 
 
 def sqrt(number: Written) -> Written:
-    return number**S.Half
+    return number**HALF
 
 
 HALF, PI, INFINITY, MINUS_INFINITY = map(Written, (S.Half, S.Pi, S.Infinity, S.NegativeInfinity))

@@ -52,7 +52,8 @@ def test_a_wide_ball_holds_the_value_at_each_of_its_points(formula, middle):
         return
     except Undefined:
         for point in points:
-            pytest.raises(Undefined, compiled.ball, point)
+            with pytest.raises(Undefined):
+                compiled.ball(point)
     else:
         assert all(wide.overlaps(compiled.ball(point)) for point in points)
 

@@ -81,8 +81,10 @@ def test_a_theorem_cannot_be_made_or_changed_from_outside():
         lambda: pickle.loads(b"\x80\x02csymbayes.proof.kernel\nTheorem\n)\x81."),
     ]
     for attempt in attempts:
-        pytest.raises(TypeError, attempt)
-    pytest.raises(AttributeError, setattr, theorem.conclusion, "op", "!=")
+        with pytest.raises(TypeError):
+            attempt()
+    with pytest.raises(AttributeError):
+        theorem.conclusion.op = "!="
     assert not hasattr(kernel, "_rule")
 
 
@@ -211,21 +213,24 @@ def test_only_a_theorem_for_that_very_statement_proves_a_step():
     assert Step(X >= 0, WHY, theorem, (X > 1,)).status == "unproved"
     assert Step(X > 0, WHY, theorem).status == "unproved"
     assert Step(X > 0, WHY, SimpleNamespace(proves=lambda *_: True)).status == "unproved"
-    pytest.raises(ValueError, Step, X > 0, WHY, evidence="proved")
-    pytest.raises(ValueError, Derivation, WHY, (), (Step(X > 0, WHY, theorem, (X > 1,)),))
+    with pytest.raises(ValueError):
+        Step(X > 0, WHY, evidence="proved")
+    with pytest.raises(ValueError):
+        Derivation(WHY, (), (Step(X > 0, WHY, theorem, (X > 1,)),))
     assert not Derivation(WHY, (), ()).proved
 
 
 def test_z3_forgets_each_question_and_leaves_its_global_settings_alone():
     before = z3.get_param("timeout")
     arith(FALSE, assume(less(x, x)), seconds=1)
-    pytest.raises(NotProved, arith, less(x, 0))
+    with pytest.raises(NotProved):
+        arith(less(x, 0))
     assert z3.get_param("timeout") == before
 
 
 def test_threads_get_their_own_answers():
     def proved(bound):
-        return establish(sympy.sqrt(X) > 5, [X > bound], seconds=30) is not None
+        return establish(sympy.sqrt(X) > 5, [bound < X], seconds=30) is not None
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(proved, range(10, 40))) == [bound >= 25 for bound in range(10, 40)]

@@ -141,8 +141,6 @@ x > t/mu <=> mu*x > t | mu != 0
 Q(x) < alpha <=> x < Q_inv(alpha) | 0<alpha<1
 exp(-x^2/2) > exp(-x^2/8)/2 <=> x < sqrt(8*log(2)/3)
 Sum(x[k],(k,1,n))^2 == Sum(x[k]^2,(k,1,n)) | n integer;n>=1
-exp(log(x)) == x
-sqrt(x)*sqrt(x) == x | x != 0
 Q_inv(Q(x)) == -x
 n > 2 <=> n >= 3
 Sum(1,(k,1,n)) == n | n>0

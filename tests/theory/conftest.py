@@ -157,7 +157,10 @@ def on_the_line(t=0.75):
             "L()": lambda at, multiplier: miss(at) + multiplier * (false_alarm(at) - false_alarm(t)),
             "lambda": threshold,
         },
-        **{"t": t, "epsilon_0": false_alarm(t), "L": miss(t), "samples": (-1, 2)},
+        t=t,
+        epsilon_0=false_alarm(t),
+        L=miss(t),
+        samples=(-1, 2),
         space=lambda f: quad(f, -9, t)[0] + quad(f, t, 11)[0],
     )
 
@@ -178,7 +181,10 @@ def normal_vectors(covariances):
             "Discriminant()": discriminant,
             "Det()": np.linalg.det,
         },
-        **{"d": 2, "x": np.array([0.5, 1.5]), "mu": means, "samples": np.array([[1.0, 2], [-3, 1]])},
+        d=2,
+        x=np.array([0.5, 1.5]),
+        mu=means,
+        samples=np.array([[1.0, 2], [-3, 1]]),
         Sigma=covariances[0] if covariances[0] is covariances[1] else covariances,
         w_0=discriminant(1, np.zeros(2)) - discriminant(2, np.zeros(2)),
     )
@@ -199,7 +205,12 @@ def witnesses():
         "neyman-pearson-lemma": two_tests(),
         "minimax-equaliser": Model(
             {"R()": lambda q: 0.1 * q + 0.6 * (1 - q), "R_star()": lambda q: 0.25},
-            **{"q_star": 0.4, "r_1": 0.1, "r_2": 0.6, "r_1_star": 0.25, "r_2_star": 0.25, "samples": (0, 0.3, 1)},
+            q_star=0.4,
+            r_1=0.1,
+            r_2=0.6,
+            r_1_star=0.25,
+            r_2_star=0.25,
+            samples=(0, 0.3, 1),
         ),
         "gaussian-quadratic": normal_vectors([round_one, tilted]),
         "gaussian-linear": normal_vectors([round_one, round_one]),

@@ -43,7 +43,7 @@ class Direct(Search):
     def tactics(self, goal: Term, hard: bool) -> Iterator[Callable[[], Theorem]]:
         binders = [atom for atom in atoms(*goal.args) if atom.op in BINDERS] if goal.op in ("=", "<=") else []
         if goal.op == "=" and not binders:
-            yield partial(kernel.algebra, *goal.args)
+            yield partial(kernel.algebra, goal.args[0], goal.args[1])
         yield partial(self._arithmetic, goal)
         if binders:
             yield partial(series.pointwise, self, goal)

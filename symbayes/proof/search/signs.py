@@ -111,7 +111,8 @@ def _stated(context: Context, factor: Term) -> tuple[int, Theorem] | None:
 def _sum_of_like_signs(context: Context, factor: Term) -> tuple[int, Theorem]:
     """Such as 1 + exp(x), or x² + σ²: every term is not negative, and one of them is positive."""
     quotient = Quotient(context, factor)
-    strict, weak = [], []
+    strict: list[Theorem] = []
+    weak: list[Theorem] = []
     for degrees, coefficient in quotient.top.terms():
         powers: Powers = [(atom, int(degree)) for atom, degree in zip(quotient.atoms, degrees, strict=False) if degree]
         unsigned = [(atom, power) for atom, power in powers if evident_sign(context, atom) != 1]

@@ -50,7 +50,8 @@ class Search(Informed):
         return None if equivalence is None or (rest := result(equivalence).args[1]) == term else self.sign(rest)
 
     def attempt(self, goal: Term, hard: bool) -> Theorem:
-        if is_closed(goal) and isinstance(theorem := _quick_truth(goal), Theorem):
+        truth, theorem = _by_arb(goal) if is_closed(goal) else (None, None)
+        if theorem is not None:
             return theorem
         if goal.op == "and":
             return kernel.conjoin(*(self.prove(part, hard) for part in goal.args))
@@ -64,7 +65,7 @@ class Search(Informed):
             return self.prove(goal)
         if goal.op == "=" and goal.args[0] == goal.args[1]:
             return series.existence(self, goal.args[0]) if goal.args[0].op in BINDERS else kernel.rewrite(goal.args[0])
-        if is_closed(goal) and _quick_truth(goal) is False:
+        if truth is False:
             if not ((hard or self.cases) and self.facts):
                 raise NotProved("it is false")
             return self._decide(goal, hard)  # it may still follow, from facts that contradict each other
@@ -75,7 +76,7 @@ class Search(Informed):
 
     def tactics(self, goal: Term, hard: bool) -> Iterator[Callable[[], Theorem]]:
         if goal.op == "=":
-            yield partial(kernel.algebra, *goal.args)
+            yield partial(kernel.algebra, goal.args[0], goal.args[1])
             yield partial(equated, self, *goal.args)
         elif is_closed(goal):
             yield partial(kernel.ball, goal)
@@ -144,10 +145,10 @@ class Search(Informed):
 
 
 @lru_cache(maxsize=4096)
-def _quick_truth(claim: Term) -> Theorem | bool | None:
-    """The theorem of a claim about numbers, or False, or None if low precision cannot tell."""
+def _by_arb(claim: Term) -> tuple[bool | None, Theorem | None]:
+    """What low precision makes of a claim about numbers, and its theorem if it is true."""
     truth = Formula(claim).holds()
-    return kernel.ball(claim) if truth else truth
+    return truth, kernel.ball(claim) if truth else None
 
 
 def _backwards(equivalence: Theorem, theorem: Theorem) -> Theorem:
