@@ -131,7 +131,7 @@ def _candidates(questions: Sequence[Question], header: Sequence[str]) -> dict[st
 
 
 def _responses(header: Sequence[str]) -> list[int]:
-    return [index for index, cell in enumerate(header) if _RESPONSE.fullmatch(" ".join(_words(cell)))]
+    return [index for index, cell in enumerate(header) if cell and _RESPONSE.fullmatch(" ".join(_words(cell)))]
 
 
 def _question_titles(header: Sequence[str]) -> dict[int, str]:
@@ -187,7 +187,7 @@ def _role_candidates(named: Named, role: str, header: Sequence[str]) -> list[int
     titles = {
         index: " ".join(_words(cell))
         for index, cell in enumerate(header)
-        if not _REMARK.fullmatch(cell[:300].casefold())
+        if cell and not _REMARK.fullmatch(cell[:300].casefold())
     }
     return [index for pattern in ROLES[role] for index, title in titles.items() if re.fullmatch(pattern, title)]
 

@@ -17,6 +17,7 @@ from symbayes.messages import InputError, say, suggestion
 
 MAX_TABLE_BYTES = 50_000_000
 MAX_CELLS = 3_000_000
+MAX_COLUMNS = 2000
 HEADER_SEARCH_ROWS = 50
 SEPARATORS = "\t;,|"  # in order of preference: semicolons go with decimal commas
 
@@ -113,6 +114,11 @@ def _rows(records: Iterable[tuple[int, Sequence[str]]]) -> list[Row]:
         if (count := count + len(cells)) > MAX_CELLS:
             raise InputError(say("This table has over {limit} cells. Split it.", limit=MAX_CELLS))
         row = Row(line, tuple(map(_clean, cells)))
+        if filled(row.cells) > MAX_COLUMNS:
+            raise InputError(
+                say("This row has over {limit} cells. Remove the columns that are not needed.", limit=MAX_COLUMNS),
+                line=line,
+            )
         if any(row.cells):
             rows.append(row)
     return rows
@@ -141,6 +147,8 @@ def _as_wide_as(header: Row, row: Row) -> Row:
 
 
 def _records(text: str) -> Iterator[tuple[int, list[str]]]:
+    if max(map(text.count, "\r\n")) > MAX_CELLS:
+        raise InputError(say("This table has over {limit} cells. Split it.", limit=MAX_CELLS))
     lines = [line.rstrip(" \n") + "\n" for line in io.StringIO(text, newline=None)]
     csv.field_size_limit(MAX_TABLE_BYTES)  # one oversized cell is for the caller to refuse, not the whole file
     if lines and (declared := re.fullmatch(r'"?sep=(.)"?\n', lines[0], re.IGNORECASE)):

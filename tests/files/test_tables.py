@@ -88,11 +88,13 @@ def test_the_sheet_that_fits_is_read(tmp_path):
     [
         ("", "is empty"),
         ('id,a\n1,"x\n2,y\n3,"z, w"\n', "csv:2: A quotation mark"),
+        ("a," * 2001, "over 2000 cells"),
+        ("\n" * 3_000_001, "over 3000000 cells"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1", "old .xls"),
         (workbook(a=[["id"]])[:500], "not a readable"),
         (workbook(a=[["id"]], b=[["id"]]), "sheets a, b"),
     ],
-    ids=range(5),
+    ids=range(7),
 )
 def test_faults_are_named(tmp_path, data, cause):
     with pytest.raises(InputError, match=cause):
