@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Protocol
 
 import mpmath
 from flint import arb, ctx
-from sympy import AtomicExpr, Basic, Expr, Float, Rational, S, exp
+from sympy import Add, AtomicExpr, Basic, Expr, Float, Rational, S, exp
 
 from symbayes.messages import say
 from symbayes.problem.distribution import x
@@ -146,9 +146,17 @@ def sign(number: Expr) -> int | None:
         if found := sign_of_ball(enclosures[-1]):
             return found
     # Only a ball that has gone on shrinking around 0 shows that the number is as good as 0.
-    if not enclosures[-1].rad() <= enclosures[0].rad() * arb(2) ** -AGREEING_BITS:
+    radii = [one.rad() for one in enclosures if one.is_finite()]
+    if not (enclosures[-1].is_finite() and radii[-1] <= min(radii[0] * arb(2) ** -AGREEING_BITS, _scale(number))):
         raise _beyond_reach(number)
     return None
+
+
+def _scale(number: Expr) -> Any:
+    """An error that is negligible beside the terms of a sum."""
+    with precision(SIGN_PRECISIONS[-1]):
+        largest = max(ball(term).abs_lower() for term in Add.make_args(number))
+        return (largest if largest > 0 else arb(1)) * arb(2) ** (-2 * AGREEING_BITS)
 
 
 def _is_plainly_positive(number: Expr) -> bool:

@@ -52,7 +52,10 @@ EXACT = [
     (lambda: problem(normal(0), normal(0, 2), priors=["1/3", "2/3"]), {"boundaries": [], "error": "1/3"}),
     (lambda: problem(HUMPS, normal(0)), {"boundaries": ["-acosh(exp(1/2))", "acosh(exp(1/2))"]}),
     (lambda: problem("Exponential(rate=1)", RAMP), {"boundaries": ["LambertW(1/2)", "1"]}),
-    (lambda: problem("Cauchy(0, 1)", "Cauchy(2, 1)", priors=[0.6, 0.4]), {"boundaries": ["6 - sqrt(23)", "6 + sqrt(23)"]}),
+    (
+        lambda: problem("Cauchy(0, 1)", "Cauchy(2, 1)", priors=[0.6, 0.4]),
+        {"boundaries": ["6 - sqrt(23)", "6 + sqrt(23)"]},
+    ),
     (lambda: problem("LogNormal(0, 1)", "LogNormal(2, 1)"), {"boundaries": ["e"], "error": "Q(1)"}),
     (lambda: problem("Rayleigh(3)", "Rayleigh(3.2)"), {"class_error.w0": "(225/256)^(256/31)"}),
     (lambda: problem("Beta(2, 5)", "Beta(5, 2)", priors=[0.8, 0.2]), {"boundaries": ["1/(1 + 4^(-1/3))"]}),
@@ -73,10 +76,18 @@ EXACT = [
     (lambda: problem("Uniform(0, 1)", "Uniform(0, 2)", hold=0, level=0.05, samples=3), {"class_error.w1": "19/160"}),
     (lambda: problem("Uniform(0, 2)", "Uniform(0, 1)", hold=0, level=0.7), {"class_error.w0": "1/2"}),
     (lambda: problem("Poisson(1)", "Poisson(4)", hold=0, level=0.05), {"randomize": "16 - 5.7*e"}),
-    (lambda: problem("Poisson(1)", "Poisson(4)", hold=0, level=0.05, randomize=False), {"class_error.w0": "1 - 8/(3*e)"}),
-    (lambda: problem("Uniform(0, 1)", "Uniform(0, 2)", hold=0, level=0.1, randomize=False), {"boundaries": ["0.1", "1"]}),
     (
-        lambda: problem({"a": 0.04, "b": 0.06, "c": 0.9}, {"a": 0.1, "b": 0.3, "c": 0.6}, hold=0, level=0.05, randomize=False),
+        lambda: problem("Poisson(1)", "Poisson(4)", hold=0, level=0.05, randomize=False),
+        {"class_error.w0": "1 - 8/(3*e)"},
+    ),
+    (
+        lambda: problem("Uniform(0, 1)", "Uniform(0, 2)", hold=0, level=0.1, randomize=False),
+        {"boundaries": ["0.1", "1"]},
+    ),
+    (
+        lambda: problem(
+            {"a": 0.04, "b": 0.06, "c": 0.9}, {"a": 0.1, "b": 0.3, "c": 0.6}, hold=0, level=0.05, randomize=False
+        ),
         {"class_error.w0": "0.04", "class_error.w1": "0.9"},
     ),
     (lambda: minimax(normal(0), normal(3)), {"risk": "Q(3/2)", "least_favourable_prior.w0": "1/2"}),
@@ -84,7 +95,7 @@ EXACT = [
     (lambda: minimax("Uniform(0, 1)", "Uniform(0, 2)"), {"risk": "1/3", "randomize": "1/3"}),
     (lambda: minimax(normal(0), normal(3), losses=[[1, 0], [0, 1]]), {"risk": "Q(3/2)", "class_error.w0": "Phi(3/2)"}),
     (lambda: minimax(normal(0), normal(3), losses=[[0, 5], [1, 3]]), {"risk": "3", "least_favourable_prior.w1": "1"}),
-]  # fmt: skip
+]
 
 
 @pytest.mark.parametrize(("build", "answers"), EXACT)
@@ -155,18 +166,38 @@ def test_a_binomial_of_ten_thousand_trials_meets_its_level():
 
 
 FREE = [
-    (lambda: problem(normal("a", "s"), normal("b", "s"), priors=["p", "1 - p"]), "a b s p", ["0 2 1 .3", "2 0 3 .3", "1 1 1 .7"]),
+    (
+        lambda: problem(normal("a", "s"), normal("b", "s"), priors=["p", "1 - p"]),
+        "a b s p",
+        ["0 2 1 .3", "2 0 3 .3", "1 1 1 .7"],
+    ),
     (lambda: problem(normal(0), normal(1, 2), priors=["p", "1 - p"]), "p", [".1", ".29", ".3", ".9"]),
-    (lambda: problem("Exponential(rate=a)", "Exponential(rate=1)", priors=["p", "1 - p"]), "a p", ["3 .2", "3 .5", ".5 .9", ".5 .4"]),
-    (lambda: problem("Laplace(0, 1)", "Laplace(m, 1)", hold=0, level="alpha", assume="m > 0"), "m alpha", ["1 .1", "1 .3", "1 .8"]),
+    (
+        lambda: problem("Exponential(rate=a)", "Exponential(rate=1)", priors=["p", "1 - p"]),
+        "a p",
+        ["3 .2", "3 .5", ".5 .9", ".5 .4"],
+    ),
+    (
+        lambda: problem("Laplace(0, 1)", "Laplace(m, 1)", hold=0, level="alpha", assume="m > 0"),
+        "m alpha",
+        ["1 .1", "1 .3", "1 .8"],
+    ),
     (lambda: problem("Cauchy(0, 1)", "Cauchy(2, 1)", priors=["p", "1 - p"]), "p", [".1", ".3", ".5", ".8"]),
     (lambda: problem("Uniform(0, 1)", "Uniform(t, t + 2)"), "t", ["-3", "-1.5", "-.5", "0", ".5", "1", "2"]),
     (lambda: problem("Poisson(2)", "Poisson(6)", priors=["p", "1 - p"]), "p", [".01", ".5", ".99"]),
     (lambda: problem("Bernoulli(0.3)", "Bernoulli(0.6)", samples="n"), "n", ["2", "15"]),
-    (lambda: problem("Binomial(2, 0.3)", "Binomial(2, 0.6)", hold=0, level="alpha"), "alpha", [".05", ".09", ".3", ".9"]),
-    (lambda: problem(normal(0), normal(0, "s"), hold=0, level="alpha", samples="n"), "s alpha n", ["2 .1 3", ".5 .01 8"]),
+    (
+        lambda: problem("Binomial(2, 0.3)", "Binomial(2, 0.6)", hold=0, level="alpha"),
+        "alpha",
+        [".05", ".09", ".3", ".9"],
+    ),
+    (
+        lambda: problem(normal(0), normal(0, "s"), hold=0, level="alpha", samples="n"),
+        "s alpha n",
+        ["2 .1 3", ".5 .01 8"],
+    ),
     (lambda: problem(normal(-1), normal(1), losses=[[0, 1], [1, 0], ["d", "d"]]), "d", ["-1", ".2", ".5", "2"]),
-]  # fmt: skip
+]
 
 
 @pytest.mark.parametrize(("build", "names", "points"), FREE)
@@ -200,7 +231,7 @@ def test_what_cannot_be_done_is_said_beside_what_could(build, kept, words):
     ("build", "observation", "words"),
     [
         (lambda: problem(normal(0), normal(1)), [1, 2], "one finite number"),
-        (lambda: problem(normal(0), normal(1)), "1e200", "too extreme"),
+        (lambda: problem(normal(0), normal(1), hold=0, level=0.25), "1e200", "too extreme"),
         (lambda: problem(normal(0), normal(1), samples=3), [1, 2], "list of 3 samples"),
         (lambda: problem("Uniform(0, 1)", "Uniform(2, 3)"), 1.5, "No class can produce"),
         (lambda: problem("Poisson(1)", "Poisson(2)"), 1.5, "No class can produce"),
