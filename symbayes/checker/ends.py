@@ -1,12 +1,12 @@
 """Decimals as end points: x > 0.693 stands for x > ln 2."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import partial
 from itertools import permutations
 
-from flint import arb
+from flint import arb, fmpq
 
 from symbayes.checker.comparison import Comparison
 from symbayes.checker.rounding import DEFAULT_TOLERANCE, Tolerance, exact, fit
@@ -28,7 +28,7 @@ class Leeway:
 
 
 def with_exact_ends(
-    answer: Term, key: Term, leeway: Leeway, space: Space, base: Point
+    answer: Term, key: Term, leeway: Leeway, space: Space, bases: Sequence[Point]
 ) -> tuple[Term, list[Comparison]]:
     """The answer with the key's end point in place of each decimal that is a rounding of one, and how fair each is."""
     changes, roundings = {}, []
@@ -37,7 +37,10 @@ def with_exact_ends(
             names = [name for name in variables(measure) if name not in space.whole]
             if end.op != "number" or end.value not in leeway.decimals or not names:
                 continue
-            true = _nearest_end(end, measure, key, space.line(base, names[0]))
+            # In several variables a line may miss the key's boundary, as it may a circle.
+            centre = dict.fromkeys(bases[0], fmpq(0))
+            lines = (space.line(base, name) for base in (*bases, centre) for name in names)
+            true = next((at for line in lines if (at := _nearest_end(end, measure, key, line)) is not None), None)
             if true is not None and true != exact(end.value):  # a ball is unequal only if it surely is
                 rounding = fit(exact(end.value), leeway.decimals[end.value], true, leeway.tolerance, space.gauge.bits)
                 if rounding.matches or rounding.coarse:
@@ -64,6 +67,7 @@ def _ends(relation: Term) -> Iterator[tuple[Term, Term, Callable[[Term], Term]]]
 def _nearest_end(end: Term, measure: Term, key: Term, line: Line) -> Value | None:
     """Of the measure's values at the key's end points, the one nearest to the typed end."""
     cuts = line.distinct(place for part in relations(key) for place in line.zeros(excess(part)))
+    cuts = [cut for cut in cuts if _is_on_an_edge(key, line.at(line.enclosed(cut)), line)]
     # Three digits of x + 1000 or of Φ(x) may say nothing of x, so there the end itself must be close.
     if not _is_plain(measure, key):
         own = line.zeros(measure - end)
@@ -71,6 +75,10 @@ def _nearest_end(end: Term, measure: Term, key: Term, line: Line) -> Value | Non
     values = (line.gauge.value(measure, line.at(line.enclosed(cut))) for cut in cuts)
     real = [value for value in values if not isinstance(value, Sign)]
     return min(real, key=lambda value: abs(arb(line.gauge.minus(value, exact(end.value)))).mid(), default=None)
+
+
+def _is_on_an_edge(key: Term, point: Point, line: Line) -> bool:
+    return any(line.gauge.sign(excess(part), point) in (Sign.ZERO, Sign.NEAR_ZERO) for part in relations(key))
 
 
 def _is_plain(measure: Term, key: Term) -> bool:

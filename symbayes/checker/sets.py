@@ -28,6 +28,7 @@ from symbayes.proof.terms import Term, equal, iff, integer, less, parts, unequal
 FIRST_POINTS = 4
 WALKS = 10
 FEW_WALKS = 2
+MAX_SCANS = 12  # after which no further walk begins
 _TIED = (Sign.ZERO, Sign.NEAR_ZERO, Sign.UNDEFINED)
 
 
@@ -77,10 +78,11 @@ class _Sweep:
         self.starts = list(islice(self.draws, FIRST_POINTS))
         self.roundings: list[Comparison] = []
         if leeway.decimals and self.starts:
-            self.answer, self.roundings = with_exact_ends(self.answer, self.key, leeway, self.space, self.starts[1])
+            self.answer, self.roundings = with_exact_ends(self.answer, self.key, leeway, self.space, self.starts)
         self.relations = list(dict.fromkeys(relations(self.answer) + relations(self.key)))
         self.names = variables(self.answer, self.key)
         self.unwalked, self.walked = chain(self.starts, self.draws), 0
+        self.scans = 0
         self.visited: list[Point] = []
         self.edges: list[Point] = []
         self.gaps: list[bool] = []  # for each one, whether any of its points could be judged
@@ -132,6 +134,8 @@ class _Sweep:
     def _walks(self, count: int) -> Comparison | None:
         """Make the walks up to this count. With one variable they would all be the same."""
         for start in islice(self.unwalked, max((1 if len(self.space.free) < 2 else count) - self.walked, 0)):
+            if self.walked > FEW_WALKS and self.scans > MAX_SCANS:
+                break
             self.walked += 1
             if found := self.first_difference([start]) or self._walk(start):
                 return found
@@ -160,6 +164,7 @@ class _Sweep:
             if found := self.first_difference(points):
                 return found
             self.gaps.append(any(None not in self._truths(each) for each in points))
+        self.scans += line.scans
         self.edges += (edges := self.space.on(line, cuts))
         self.crowded |= {line.name} if line.crowded or self._oscillates(line.name) else set()
         return self.first_difference(edges, on_root=True)

@@ -7,7 +7,7 @@ from typing import Any
 
 from flint import arb, arb_poly, fmpq, fmpq_poly
 
-from symbayes.checker.search.conditions import excess
+from symbayes.checker.search.conditions import excess, variables
 from symbayes.checker.search.gauge import Gauge, Point, Sign, Value
 from symbayes.checker.search.rationals import simplest
 from symbayes.checker.search.roots import Scan, polynomial_roots
@@ -41,6 +41,7 @@ class Line:
     name: Term
     gauge: Gauge
     crowded: bool = False  # some function may have more roots than were found
+    scans: int = 0  # each costs as much as many lines of polynomials
     _zeros: dict[Term, list[fmpq]] = field(default_factory=dict)
     _cores: dict[Term, list[fmpq]] = field(default_factory=dict)
 
@@ -92,7 +93,8 @@ class Line:
             ratio = self._ratio(term)
         if ratio is not None and (roots := polynomial_roots(ratio[0], self.gauge)) is not None:
             return roots
-        scan = Scan(lambda place: self.gauge.value(term, self.at(place)), self._seeds(term), self.gauge)
+        fine, self.scans = len(variables(term)) == 1, self.scans + 1
+        scan = Scan(lambda place: self.gauge.value(term, self.at(place)), self._seeds(term), self.gauge, fine)
         self.crowded |= scan.crowded or ratio is not None
         return scan.found
 

@@ -15,13 +15,10 @@ MAX_ROOTS = 12  # of one function; a periodic one has no end of them
 
 Function = Callable[[fmpq], Value | Sign]
 _SURE = (Sign.NEGATIVE, Sign.POSITIVE)
-_STEPS = (-18, -12, -9, -6, -4, -3, -2, -1, 0, 1, 2, 3, 4, 6, 9, 12, 18)
-_OFFSETS = (
-    *(fmpq(10) ** k for k in _STEPS),
-    *map(fmpq, (2, 3, 5, 7, 15, 20, 30, 50, 200, 500)),
-    fmpq(1, 2),
-    fmpq(1, 4),
-)
+# How far from a landmark to look, on each side.
+_DECADES = tuple(fmpq(10) ** k for k in (-18, -12, -9, -6, -4, -3, -2, -1, 0, 1, 2, 3, 4, 6, 9, 12, 18))
+_FINE = (*_DECADES, fmpq(1, 4), fmpq(1, 2), *map(fmpq, (2, 3, 5, 7, 15, 20, 30, 50, 200, 500)))
+_COARSE = (*(fmpq(10) ** k for k in (-9, -3, -1, 0, 1, 3, 9)), fmpq(1, 3), fmpq(3), fmpq(50))
 
 
 def polynomial_roots(polynomial: Any, gauge: Gauge) -> list[fmpq] | None:
@@ -46,16 +43,20 @@ def _real_roots(polynomial: fmpq_poly, gauge: Gauge) -> Iterator[fmpq]:
 
 
 class Scan:
-    """A search along the whole line, which looks closest around the landmarks and around each root that it finds."""
+    """A search along the whole line, which looks closest around the landmarks and around each root that it finds.
 
-    def __init__(self, function: Function, landmarks: Iterable[fmpq], gauge: Gauge) -> None:
+    With several variables it is one of many lines, and need not be `fine`.
+    """
+
+    def __init__(self, function: Function, landmarks: Iterable[fmpq], gauge: Gauge, fine: bool) -> None:
         self.function, self.gauge = function, gauge
         self.values: dict[fmpq, Value | Sign] = {}
         self.found: list[fmpq] = []
         self.crowded = False  # there were more roots than it kept
-        self._look_around({fmpq(0), *landmarks}, (*_OFFSETS, fmpq(1 << gauge.bits), fmpq(1, 1 << gauge.bits)))
-        if not self.crowded:
-            self._look_around(list(self.found), _OFFSETS[: len(_STEPS)])
+        utmost = (fmpq(1 << gauge.bits), fmpq(1, 1 << gauge.bits))
+        self._look_around({fmpq(0), *landmarks}, (*(_FINE if fine else _COARSE), *utmost))
+        if fine and not self.crowded:
+            self._look_around(list(self.found), _DECADES)
 
     def _look_around(self, centres: Iterable[fmpq], offsets: Iterable[fmpq]) -> None:
         steps = [0, *(side * offset for offset in offsets for side in (-1, 1))]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from itertools import islice, product
 from random import Random
 
@@ -87,6 +88,13 @@ def _is_entry(term: Term) -> bool:
     return term.op == "apply" and hasattr(term.value, "label")
 
 
+def _fraction(term: Term, gauge: Gauge) -> Term:
+    """A long sum's exact value, if it is a plain fraction."""
+    if not isinstance(value := gauge.value(term, {}), fmpq):
+        raise NotProved("too many terms")
+    return number(Fraction(int(value.p), int(value.q)))
+
+
 def _spelled(identity: str, args: Sequence[Term]) -> str:
     """An unknown function's value as the book writes it, such as P(ω₁|x)."""
     function = Function(identity.partition(" ")[0])
@@ -109,7 +117,7 @@ def _instance(sizes: Mapping[Term, fmpq], terms: Sequence[Term], assumptions: Se
         if term.op in _RANGED:
             low, high = (whole(written_out(end, given)) for end in term.args[1:])
             if high - low >= MAX_TERMS:
-                raise NotProved("too many terms")
+                return _fraction(term, gauge)
             bodies = (written_out(body_at(term, number(k)), given) for k in range(low, high + 1))
             return (add if term.op == "sum" else mul)(*bodies)
         args = [written_out(arg, given) for arg in term.args]
