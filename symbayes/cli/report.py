@@ -72,7 +72,7 @@ def _subjects(sources: Sequence[str], values: Mapping[str, str]) -> "list[Subjec
 
 def _read(source: str) -> "list[Problem | Subject]":
     path = Path(source)
-    if path.suffix or len(path.parts) > 1:
+    if path.suffix or len(path.parts) > 1 or path.is_file():
         from symbayes.problem.reader import load
 
         return [load(path)]

@@ -18,6 +18,7 @@ BLACK, GREY = (0.0, 0.0, 0.0), (0.5, 0.5, 0.5)
 INKS = ((0.0, 0.35, 0.62), (0.75, 0.3, 0.0), (0.0, 0.48, 0.35), (0.55, 0.25, 0.55), (0.25, 0.25, 0.25))
 DASHES = ((), (5, 2.5), (1.2, 1.8), (6, 2, 1.2, 2), (9, 3), (3, 3))
 TINTS = ((0.56, 0.7, 0.85), (0.99, 0.87, 0.74), (0.7, 0.84, 0.77), (0.95, 0.93, 0.96), (0.72, 0.72, 0.72))
+FINEST = 1e-11  # a range narrower than this share of its distance from 0 is beyond floats
 STRAIGHT = 0.08  # points; a bend smaller than this is not drawn
 
 
@@ -31,6 +32,10 @@ class Axis:
     whole: bool = False
     logarithmic: bool = False
 
+    @property
+    def resolved(self) -> bool:
+        return FINEST * abs(self.high) < self.high - self.low < math.inf
+
     def share(self, value: float) -> float:
         # A point far off the chart is brought nearer, where the cut at the frame hides it just the same.
         return min(max((value - self.low) / (self.high - self.low), -2), 3)
@@ -43,7 +48,7 @@ class Axis:
         slack = Decimal("1e-9")
         values = [step * count for count in range(math.ceil(low / step - slack), math.floor(high / step + slack) + 1)]
         if self.logarithmic:
-            return [(float(value), Rounded.of(Decimal(1).scaleb(value))) for value in values]
+            return [(float(value), Rounded.of(Decimal(1).scaleb(int(value)))) for value in values]
         return [(float(value), _tick(value, step)) for value in values]
 
 

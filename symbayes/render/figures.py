@@ -4,12 +4,15 @@ import math
 from collections.abc import Iterator
 from itertools import pairwise
 
-from sympy import Add
+from sympy import Add, Basic, Rational
 
 from symbayes.messages import say
 from symbayes.notation.textbook import ClassError, Prior
+from symbayes.problem.distribution import map_formulas
+from symbayes.problem.problem import Problem
 from symbayes.render.chart import Axis, Chart
 from symbayes.render.document import Figure
+from symbayes.render.drawing import Point
 from symbayes.render.line_figures import LineFigures
 from symbayes.render.statement import class_names
 from symbayes.solver.explain.names import Names
@@ -17,14 +20,14 @@ from symbayes.solver.numbers import value
 from symbayes.solver.solution import Solution
 
 MAX_DRAWN_CLASSES = 12  # more curves than this are a tangle
-SHARES = [0.0, *(2 ** (-step / 2) for step in range(60, -1, -1))]
+MAX_DRAWN_BITS = 450  # of a number or its reciprocal, so that its square is still a float
 SMALL_LEVEL = 0.005  # an operating point below this needs a logarithmic axis
 
 
 def figures(solution: Solution) -> Iterator[Figure]:
     """Every figure of the rule itself. There are none while parameters are free."""
     problem = solution.problem
-    if problem.parameters or len(problem.classes) > MAX_DRAWN_CLASSES:
+    if not _can_be_drawn(problem):
         return
     single = problem.samples in (None, 1)
     if problem.kind in ("continuous", "count") and solution.cells and (single or solution.statistic):
@@ -40,8 +43,20 @@ def figures(solution: Solution) -> Iterator[Figure]:
 def question_figures(solution: Solution, question: str) -> Iterator[Figure]:
     """The figure for a further question, unless the criterion has brought it already."""
     draw = CURVES.get(question.partition("_")[0])
-    if draw is not None and draw is not CURVES.get(solution.problem.criterion):
+    if draw is not None and draw is not CURVES.get(solution.problem.criterion) and _can_be_drawn(solution.problem):
         yield from draw(solution)
+
+
+def _can_be_drawn(problem: Problem) -> bool:
+    numbers: set[Rational] = set()
+
+    def collect(formula: Basic) -> Basic:
+        numbers.update(formula.atoms(Rational))
+        return formula
+
+    map_formulas((problem.classes, problem.actions), collect)
+    in_range = all(abs(number.p.bit_length() - number.q.bit_length()) < MAX_DRAWN_BITS for number in numbers)
+    return in_range and not problem.parameters and len(problem.classes) <= MAX_DRAWN_CLASSES
 
 
 def _roc(solution: Solution) -> Iterator[Figure]:
@@ -56,10 +71,8 @@ def _roc(solution: Solution) -> Iterator[Figure]:
     across = Axis(0, 1, ClassError(held + 1))
     if 0 < operating[0] < SMALL_LEVEL:
         across = Axis(math.floor(math.log10(operating[0])) - 1, 0, across.label, logarithmic=True)
-        if solution.problem.kind not in ("continuous", "vector"):  # straight between its corners, but not on this axis
-            points = [
-                (a + share * (c - a), b + share * (d - b)) for (a, b), (c, d) in pairwise(points) for share in SHARES
-            ]
+        if solution.problem.kind not in ("continuous", "vector"):
+            points = _filled_in(points)
         operating, *points = ((math.log10(false), found) for false, found in (operating, *points) if false > 0)
     chart = Chart(across, Axis(0, 1.03, Add(1, -ClassError(2 - held), evaluate=False)), (190, 160))
     chart.line([[(operating[0], 0), operating, (across.low, operating[1])]])
@@ -73,6 +86,12 @@ def _roc(solution: Solution) -> Iterator[Figure]:
         held=names[held],
     )
     yield Figure(caption, chart.drawing())
+
+
+def _filled_in(corners: list[Point]) -> list[Point]:
+    """A discrete model's curve is straight between its corners, but a logarithmic axis bends it."""
+    shares = [2 ** (-step / 2) for step in range(60, -1, -1)]
+    return [(a + share * (c - a), b + share * (d - b)) for (a, b), (c, d) in pairwise(corners) for share in shares]
 
 
 def _risk_against_prior(solution: Solution) -> Iterator[Figure]:

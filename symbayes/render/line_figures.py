@@ -24,7 +24,6 @@ MOST_BARS = 80  # a count with more values than this is drawn as a curve
 MOST_NAMED = 8  # curves in a legend
 HEADROOM = 1.08
 WIDEST = 25  # times the narrowest class; a wider one is shown only around the others and the boundaries
-FINEST = 1e-11  # a range narrower than this share of its distance from 0 is beyond floats
 
 
 class LineFigures:
@@ -47,7 +46,7 @@ class LineFigures:
         self.axis = self._axis()
 
     def __iter__(self) -> Iterator[Figure]:
-        if self.axis.high - self.axis.low > FINEST * abs(self.axis.high):
+        if self.axis.resolved:
             yield self._densities()
             if self.problem.criterion in ("min-risk", "min-error"):
                 yield self._risks() if self.problem.has_losses else self._posteriors()

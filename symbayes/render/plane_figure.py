@@ -54,7 +54,10 @@ def plane_figure(solution: Solution) -> Iterator[Figure]:
         classes = [_bumps(each.model) for each in solution.problem.classes]
     except np.linalg.LinAlgError:  # a covariance matrix too near singular for floats
         return
-    chart = Chart(*_axes([bump for bumps in classes for bump in bumps]), SIZE)
+    axes = _axes([bump for bumps in classes for bump in bumps])
+    if not all(axis.resolved for axis in axes):
+        return
+    chart = Chart(*axes, SIZE)
     grid = np.meshgrid(*(np.linspace(axis.low, axis.high, GRID) for axis in (chart.across, chart.up)))
     points = np.stack(grid, axis=-1)
     margins = _margins(_floats(solution.costs), classes, points)

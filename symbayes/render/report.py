@@ -51,9 +51,8 @@ def check_target(target: Path, fragment: bool, template: str | PathLike[str] | N
     """The file's suffix, if a report of this sort can go there."""
     suffix = target.suffix.lower()
     if suffix not in SUFFIXES:
-        raise InputError(say("The name must end in one of {suffixes}, which picks the format.", suffixes=SUFFIXES)).at(
-            target
-        )
+        message = say("The name must end in one of {suffixes}, which picks the format.", suffixes=SUFFIXES)
+        raise InputError(message).at(target)
     if fragment and (suffix == ".pdf" or template):
         raise InputError(say("A fragment is .tex, .html or .md, and takes no template.")).at(target)
     if template and target.resolve() == Path(template).resolve():

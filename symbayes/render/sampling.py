@@ -34,10 +34,14 @@ class Part:
         return [end for low, high, _ in self.pieces for end in (low, high) if math.isfinite(end)]
 
     def log_density(self, point: float) -> float:
-        for low, high, formula in self.pieces:
-            if low <= point <= high:
-                return _at(formula, point, otherwise=-math.inf)
-        return -math.inf
+        formula = next((formula for low, high, formula in self.pieces if low <= point <= high), None)
+        if formula is None:
+            return -math.inf
+        if not math.isnan(log := _at(formula, point, otherwise=math.nan)):
+            return log
+        # A count with a parameter at its limit, such as Bernoulli(0), has probabilities but no formula for their logs.
+        chance = value(self.model.pmf(Rational(point))) if isinstance(self.model, Count) else 0
+        return math.log(chance) if chance else -math.inf
 
     @cached_property
     def extent(self) -> tuple[float, float]:

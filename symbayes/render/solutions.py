@@ -1,12 +1,12 @@
 """A solved problem as a textbook works it: the problem, the steps, the result, the figures and further questions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import dropwhile
 from typing import TYPE_CHECKING
 
 from symbayes.messages import say
 from symbayes.proof.derivation import Step
-from symbayes.render.document import Block, Display, Entries, Heading, Items, Paragraph
+from symbayes.render.document import Block, Display, Entries, Figure, Heading, Items, Paragraph
 from symbayes.render.figures import figures, question_figures
 from symbayes.render.statement import statement
 from symbayes.render.steps import numbered
@@ -30,9 +30,8 @@ def worked_solution(solution: Solution, with_steps: bool, with_figures: bool) ->
     else:
         if with_steps and steps:
             blocks += (Heading(say("Solution")), *numbered(steps))
-        blocks += (Heading(say("Result")), *_result(solution))
-    if with_figures:
-        blocks += figures(solution)
+        drawn = list(figures(solution)) if with_figures else []
+        blocks += (Heading(say("Result")), *_result(solution, drawn))
     shown = {step.statement for step in steps}
     for answer in _answers(solution):
         blocks += (Heading(answer.title), Paragraph(answer.lines))
@@ -66,9 +65,10 @@ def _cases(solution: Solution, with_steps: bool) -> Iterator[Block]:
         yield from _result(case)
 
 
-def _result(solution: Solution) -> Iterator[Block]:
+def _result(solution: Solution, drawn: Sequence[Figure] = ()) -> Iterator[Block]:
     words, formula = rule(solution)
     yield Paragraph(words, boxed=True) if formula is None else Display(words, formula, boxed=True)
+    yield from drawn[:1]  # the picture of the rule
     if rows := tuple(results(solution)):
         yield Entries(rows)
     if sentences := (*meaning(solution), *solution.notes):
@@ -76,3 +76,4 @@ def _result(solution: Solution) -> Iterator[Block]:
     if solution.missing:
         yield Heading(say("What could not be worked out"), level=3)
         yield Items(solution.missing)
+    yield from drawn[1:]

@@ -72,13 +72,12 @@ def fill(
     values = {"document": document, "body": body, "unicode": form == "tex" and needs_unicode(body + title)}
     if template is None:
         return templates.get_template(f"{'fragment' if fragment else 'report'}.{form}").render(values)
+    source = read_text(template)
     try:
-        return templates.from_string(read_text(template)).render(values)
+        return templates.from_string(source).render(values)
     except TemplateSyntaxError as error:
         raise _template_fault(error.message).at(template, error.lineno) from None
     except (TemplateError, ArithmeticError, LookupError, RecursionError, TypeError, ValueError) as error:
-        if isinstance(error, InputError):
-            raise
         lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == "<template>"]
         raise _template_fault(f"{type(error).__name__}: {error}").at(template, lines[-1] if lines else None) from None
 

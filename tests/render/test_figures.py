@@ -44,6 +44,7 @@ def area(drawing, shape):
         ("Normal(mean=0, sd=1e-7)", "Normal(mean=2e-7, sd=1e-7)"),
         ("Normal(mean=1e9, sd=1)", "Normal(mean=1000000002, sd=1)"),
         ("Uniform(0, 2)", "Exponential(rate=1)"),
+        ("Bernoulli(0)", "Bernoulli(0.3)"),
         ("Poisson(3)", "Poisson(6)"),
         ("Binomial(400, 0.5)", "Binomial(400, 0.53)"),
         ("exp(-abs(x - 500))/2", "exp(-abs(x - 502))/2"),
@@ -99,6 +100,7 @@ def test_the_boundary_in_the_plane_is_where_the_weighted_densities_meet():
     ("first", "second"),
     [
         ("Normal(mean=0, sd=sigma)", "Normal(mean=1, sd=sigma)"),
+        ("Normal(mean=0, sd=1e-400)", "Normal(mean=1e-400, sd=1e-400)"),
         ("Normal(mean=1e30, sd=1)", "Normal(mean=1e30 + 1, sd=1)"),
     ],
 )
