@@ -72,6 +72,7 @@ class _Ledger:
     assumptions: tuple[Basic, ...]
     facts: dict[Basic, _Fact] = field(default_factory=dict)
     meanings: dict[Expr, Expr] = field(default_factory=dict)
+    unproved: set[Basic] = field(default_factory=set)  # the definitions whose value the kernel did not reach
 
     def define(self, equation: Basic) -> None:
         name, meaning = (equation.args[0] if isinstance(equation, ForAll) else equation).args
@@ -91,6 +92,8 @@ class _Ledger:
             if claim.result is not None:
                 self._keep(step)
             return step
+        if claim.result is not None and claim.definition is not None:
+            self.unproved.add(claim.definition)
         return Step(claim.statement, claim.reason, evidence=_by_enclosures(claim, self.meanings), cites=claim.cites)
 
     def _proved(self, claim: Claim) -> Step | None:
@@ -99,6 +102,8 @@ class _Ledger:
         defining = isinstance(claim.statement, Chain) and sides[2:] and equal(*sides[:2]) == claim.definition
         goal = Chain(*sides[1:]) if defining else claim.statement
         facts = self._needed(goal, claim.general)
+        if any(fact.equation in self.unproved for fact in facts):  # it would fail again, and take as long
+            return None
         known = (*self.assumptions, *(fact.equation for fact in facts))
         if (theorem := establish(goal, known, antiderivatives=claim.antiderivatives)) is None:
             return None

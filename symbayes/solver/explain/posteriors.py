@@ -71,7 +71,9 @@ def _comparison(names: Names, decision: Decision) -> Iterator[Claim]:
             yield Claim(statement, say("Compare the two risks, and collect the terms."), "two-class-rule")
         return
     first, *tied = best = [solution.actions.index(name) for name in decision.best]
-    beaten = [(Lt if by_risk else Gt)(scores[first], scores[i], evaluate=False) for i in range(count) if i not in best]
+    others = [scores[i] for i in range(count) if i not in best]
+    rivals = [verbatim(Min if by_risk else Max, *others)] if others[1:] else others
+    beaten = [verbatim(Lt if by_risk else Gt, scores[first], rival) for rival in rivals]
     statement = in_order(And, [*(equal(scores[first], scores[i]) for i in tied), *beaten])
     chosen = tuple(map(names.action, best))
     if by_risk:
