@@ -190,6 +190,11 @@ def _polygamma(order: Term, x: Term) -> Term:
     return call("digamma", x)
 
 
+def _beta(a: Term, b: Term | None = None) -> Term:
+    b = a if b is None else b
+    return gamma(a) * gamma(b) * choose(both(*gamma(a + b).conditions), gamma(a + b) ** -1, 0)
+
+
 def _atan2(y: Term, x: Term) -> Term:
     angle = call("atan", y / x)
     return _by_sign(x, angle + _by_sign(y, -PI, PI, PI), _by_sign(y, -PI, UNDEFINED, PI) / 2, angle)
@@ -249,7 +254,7 @@ _SAME_NAME = ("gamma_P", "gamma_Q", "gamma_P_inv", "gamma_Q_inv", "beta_I", "bet
 _MEANINGS: Mapping[Any, Callable[..., Term]] = {
     **{getattr(functions, name): partial(call, name) for name in _SAME_NAME},
     **{getattr(sympy, name): partial(call, name) for name in ("exp", "sin", "cos", "asin", "atan", "floor")},
-    **dict.fromkeys(map(type, (S.NaN, S.ComplexInfinity, S.ImaginaryUnit)), lambda: UNDEFINED),
+    **dict.fromkeys(map(type, (S.NaN, S.ComplexInfinity)), lambda: UNDEFINED),
     type(S.true): lambda: TRUE,
     type(S.false): lambda: FALSE,
     type(S.Pi): lambda: PI,
@@ -301,7 +306,7 @@ _MEANINGS: Mapping[Any, Callable[..., Term]] = {
     sympy.polygamma: _polygamma,
     sympy.factorial: lambda n: gamma(n + 1),
     sympy.binomial: partial(call, "binomial"),
-    sympy.beta: lambda a, b: gamma(a) * gamma(b) / gamma(a + b),
+    sympy.beta: _beta,
     sympy.LambertW: _lambert,
     sympy.Eq: equal,
     sympy.Ne: unequal,

@@ -199,6 +199,22 @@ def test_sympy_s_own_assumptions_are_not_taken_on_trust():
     assert establish(sympy.Eq(positive, X, evaluate=False)) is None
 
 
+@pytest.mark.parametrize(
+    "true",
+    [
+        sympy.Eq(sympy.Integral(1, (X, 0, sympy.oo)), sympy.oo, evaluate=False),
+        sympy.Eq(sympy.Pow(sympy.I, 2, evaluate=False), -1, evaluate=False),
+        sympy.Eq(sympy.beta(sympy.S.Half, -sympy.S.Half, evaluate=False), 0, evaluate=False),
+        sympy.Eq(sympy.beta(1, evaluate=False), 1, evaluate=False),
+        sympy.Lt(sympy.Symbol("z", imaginary=True) ** 2, 0, evaluate=False),
+        sympy.Ne(*(sympy.Mul(*sympy.symbols(each, commutative=False)) for each in ("A B", "B A")), evaluate=False),
+    ],
+)
+def test_what_sympy_holds_true_beyond_the_reals_is_not_read_as_false(true):
+    assert establish(sympy.Not(true, evaluate=False)) is None
+    assert establish(sympy.false, [true]) is None
+
+
 def test_an_enclosed_number_is_only_an_unknown():
     class Root(sympy.AtomicExpr):
         def enclosure(self, _bits):

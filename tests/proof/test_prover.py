@@ -131,6 +131,9 @@ floor(n+1/2) == n | n integer
 -x-log(x)-log(2) > 0 <=> x < LambertW(1/2) | x>0
 log(2)-3*x^2/8 <= log((1-p)/p) | 0<p<=1/3
 2-4*log(x)+3*log(x)^2/2 > 0 <=> x < exp(2/3) or x > exp(2) | x>0
+abs(x) > sqrt(2*s^2*t^2*ln(eta*t/s)/(t^2 - s^2)) <=> s/t*exp(x^2*(1/s^2 - 1/t^2)/2) > eta | t>s;s>0;eta>1
+sqrt(x_1^2+x_2^2) < 2*sqrt(ln(2)) <=> exp(-(x_1^2+x_2^2)/4) > 1/2
+k >= (ln(eta) + b - a)/ln(b/a) <=> (b/a)^k*exp(a - b) >= eta | b>a;a>0;eta>0;k integer;k>=0
 """
 FALSE = """
 log(a*b) == log(a)+log(b)

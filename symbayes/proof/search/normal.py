@@ -35,7 +35,7 @@ Powers = list[tuple[Term, int]]
 def simplified(context: Context, term: Term) -> Theorem | None:
     """term = the same with its atoms in normal form, or None if they are. A number must be defined."""
     if term.op in FORMULAS:
-        found = [_normal(context, atom) for atom in atoms(*_sides(term)) if context.holds(*atom.domain)]
+        found = [_normal(context, atom) for atom in atoms(*sides_in(term)) if context.holds(*atom.domain)]
     else:
         found = [_normal(context, atom) for atom in atoms(term)]
     equations = [each for each in found if each is not None]
@@ -51,7 +51,7 @@ def relations_in(formula: Term) -> Iterator[Term]:
         yield from relations_in(part)
 
 
-def _sides(formula: Term) -> list[Term]:
+def sides_in(formula: Term) -> list[Term]:
     return [side for relation in relations_in(formula) for side in relation.args]
 
 

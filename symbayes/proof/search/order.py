@@ -1,4 +1,4 @@
-"""A comparison is made simpler as it would be by hand: divide out what has a known sign, and take logarithms."""
+"""A comparison is made simpler as it would be by hand: divide out what has a known sign, take logarithms, square."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -16,19 +16,20 @@ from symbayes.proof.search.normal import (
     is_closed,
     product,
     relations_in,
+    root_index,
     simplified,
     value_of,
 )
-from symbayes.proof.search.signs import with_difference
-from symbayes.proof.terms import ZERO, NotProved, Term, exp, iff, less, log, mul, number, parts, replace
+from symbayes.proof.search.signs import evident_sign, with_difference
+from symbayes.proof.terms import ZERO, NotProved, Term, at_most, exp, iff, less, log, mul, number, parts, replace
 
-MAX_LOGARITHMS = 3
+MAX_ROUNDS = 4  # of taking logarithms or squares
 
 
-def all_reduced(context: Context, formula: Term) -> Theorem:
+def all_reduced(context: Context, formula: Term, squaring: bool = False) -> Theorem:
     """formula ↔ the same with each comparison reduced. Beside one about log x, x < exp(2) becomes log x < 2."""
     logarithms = any(part.op == "log" and not is_closed(context.unfolded(part)) for part in parts(formula))
-    found = (reduced(context, relation, logarithms) for relation in dict.fromkeys(relations_in(formula)))
+    found = (reduced(context, each, logarithms, squaring) for each in dict.fromkeys(relations_in(formula)))
     return kernel.rewrite(formula, *filter(None, found))
 
 
@@ -98,24 +99,41 @@ def _equivalent(context: Context, relation: Term, rest: Term, links: list[Theore
             relation, *(kernel.cut(kernel.assume(up), link) for link, (up, _) in zip(links, orders, strict=True))
         )
     sides = [side for up, _ in orders for comparison in up.args for side in comparison.args]
-    return kernel.arith(iff(relation, Term(relation.op, (ZERO, rest))), *links, *sides, seconds=context.seconds())
+    domain = [context.prove(each, hard=False) for side in sides for each in side.domain]
+    goal = iff(relation, Term(relation.op, (ZERO, rest)))
+    return kernel.arith(goal, *links, *dict.fromkeys(domain), *sides, seconds=context.seconds())
 
 
-def reduced(context: Context, relation: Term, logarithms: bool = False) -> Theorem | None:
-    """relation ↔ the same comparison of 0 with something simpler."""
+def reduced(context: Context, relation: Term, logarithms: bool = False, squaring: bool = False) -> Theorem | None:
+    """relation ↔ the same comparison of 0 with something simpler.
+
+    Logarithms are taken to be rid of an exponential of a name, or with `logarithms` on, of any exponential.
+    """
     if relation.op == "integer" or not context.holds(*(each for side in relation.args for each in side.domain)):
         return None
-    (a, b), links = relation.args, []
-    for _ in range(MAX_LOGARITHMS):
+    (a, b), links, every = relation.args, [], logarithms or relation.op == "="
+    for _ in range(MAX_ROUNDS):
         rest, link = _without_positive_factors(context, a, b)
         links.append(link)
-        if (sides := _exponential_sides(context, rest, closed_too=logarithms or relation.op == "=")) is None:
-            break
-        links += [_compared(*sides, rest, [], None), kernel.law("log increases", *sides)]
-        a, b = log(sides[0]), log(sides[1])
-    else:
-        return None
-    return _equivalent(context, relation, rest, [context.settle(link) for link in links])
+        exponentials = [atom for atom in atoms(rest) if atom.op == "exp" and (every or not is_closed(atom))]
+        if sides := _two_sides(context, rest, exponentials, strict=True):
+            links += [_compared(*sides, rest, [], None), kernel.law("log increases", *sides)]
+            a, b = log(sides[0]), log(sides[1])
+        elif squaring and (sides := _two_sides(context, rest, square_roots(rest), strict=False)):
+            links += [_compared(*sides, rest, [], None), kernel.law("power increases", *sides, number(2))]
+            a, b = sides[0] ** 2, sides[1] ** 2
+        else:
+            return _equivalent(context, relation, rest, [context.settle(link) for link in links])
+    return None
+
+
+def has_exponential(*terms: Term) -> bool:
+    return any(atom.op == "exp" and not is_closed(atom) for atom in atoms(*terms))
+
+
+def square_roots(*terms: Term) -> list[Term]:
+    """The atoms that squaring does away with."""
+    return [atom for atom in atoms(*terms) if atom.op == "abs" or root_index(atom) == 2]
 
 
 def _compared(a: Term, b: Term, rest: Term, positive: Powers, simpler: Theorem | None) -> Theorem:
@@ -129,7 +147,8 @@ def _without_positive_factors(context: Context, a: Term, b: Term) -> tuple[Term,
         return ZERO, _compared(a, b, ZERO, [], simpler)
     positive, unknown, way = [(number(abs(coefficient)), 1)], [], 1 if coefficient > 0 else -1
     for factor, power in factors:
-        if (sign := context.sign(factor)) is None:
+        # One that holds an exponential is better left until logarithms have been taken.
+        if (sign := evident_sign(context, factor) if has_exponential(factor) else context.sign(factor)) is None:
             unknown.append((factor, power))
         else:
             positive.append((factor if sign > 0 else -factor, power))
@@ -138,21 +157,20 @@ def _without_positive_factors(context: Context, a: Term, b: Term) -> tuple[Term,
     return rest, _compared(a, b, rest, positive, simpler)
 
 
-def _exponential_sides(context: Context, term: Term, closed_too: bool) -> tuple[Term, Term] | None:
-    """Positive A and B with term = B - A, each a single product of exponentials and a coefficient."""
-    growing = [atom for atom in atoms(term) if atom.op == "exp" and (closed_too or not is_closed(atom))]
-    if not growing or not (quotient := Quotient(context, term)).bottom.is_one():
+def _two_sides(context: Context, term: Term, awkward: list[Term], strict: bool) -> tuple[Term, Term] | None:
+    """A and B with term = B - A, each one product of the awkward atoms times a coefficient, and neither negative."""
+    if not awkward or not (quotient := Quotient(context, term)).bottom.is_one():
         return None
     groups: dict[tuple[int, ...], Polynomial] = defaultdict(int)
     for degrees, coefficient in quotient.top.terms():
-        key = tuple(int(degree) for atom, degree in zip(quotient.atoms, degrees, strict=True) if atom in growing)
+        key = tuple(int(degree) for atom, degree in zip(quotient.atoms, degrees, strict=True) if atom in awkward)
         groups[key] += quotient.field.ring.term(coefficient, degrees)
     if len(groups) != 2:
         return None
     one, other = groups.values()
     for larger, smaller in ((one, -other), (other, -one)):
         sides = _factored(context, quotient.polynomial(smaller)), _factored(context, quotient.polynomial(larger))
-        if all(context.sign(side) == 1 for side in sides):
+        if context.holds(*((less if strict else at_most)(0, side) for side in sides)):
             return sides
     return None
 

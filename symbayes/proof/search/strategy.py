@@ -5,7 +5,6 @@ from contextlib import suppress
 from functools import lru_cache, partial
 
 from symbayes.proof import kernel
-from symbayes.proof.algebra import atoms
 from symbayes.proof.balls import Formula
 from symbayes.proof.kernel import Theorem
 from symbayes.proof.search import integrals, order, series, signs
@@ -13,7 +12,7 @@ from symbayes.proof.search.context import first_proof, joined, result
 from symbayes.proof.search.facts import Informed
 from symbayes.proof.search.functions import function_step
 from symbayes.proof.search.lemmas import lemmas_for
-from symbayes.proof.search.normal import equated, is_closed, relations_in, simplified, value_of
+from symbayes.proof.search.normal import equated, is_closed, relations_in, sides_in, simplified, value_of
 from symbayes.proof.terms import (
     BINDERS,
     FUNCTIONS,
@@ -53,6 +52,8 @@ class Search(Informed):
         truth, theorem = _by_arb(goal) if is_closed(goal) else (None, None)
         if theorem is not None:
             return theorem
+        if goal.op == "iff" and goal.args[0] == goal.args[1]:
+            return kernel.rewrite(goal.args[0])
         if goal.op == "and":
             return kernel.conjoin(*(self.prove(part, hard) for part in goal.args))
         if goal.op == "implies":
@@ -113,19 +114,23 @@ class Search(Informed):
         """Ask z3, with each comparison reduced."""
         equivalence = self.steadily(lambda: order.all_reduced(self, goal))
         plain = result(equivalence)
-        if plain.op == "iff" and plain.args[0] == plain.args[1]:
-            return _backwards(equivalence, kernel.rewrite(plain.args[0]))
         with suppress(NotProved):
-            ways = (partial(order.by_roots, self, plain), partial(self.prove, plain, hard=False))
+            ways = (partial(order.by_roots, self, plain), partial(self._squared, plain))
             return _backwards(equivalence, first_proof(ways))
         facts = [fact.conclusion for fact in self.facts_about(plain, hard=True)]
 
         def more() -> list[Theorem]:
-            logarithmic = [order.all_reduced(self, fact) for fact in facts if _has_exponential(fact)]
+            logarithmic = [order.all_reduced(self, fact) for fact in facts if order.has_exponential(*sides_in(fact))]
             logarithmic += order.values_at_roots(self, plain)
             return logarithmic + [e for r in relations_in(both(plain, *facts)) for e in order.exponentiated(self, r)]
 
         return _backwards(equivalence, self._decide(plain, True, *self.steadily(more)))
+
+    def _squared(self, goal: Term) -> Theorem:
+        if not order.square_roots(*sides_in(goal)):
+            return self.prove(goal, hard=False)
+        equivalence = self.steadily(lambda: order.all_reduced(self, goal, squaring=True))
+        return _backwards(equivalence, self.prove(result(equivalence), hard=False))
 
     def _by_cases(self, goal: Term) -> Theorem:
         plain = value_of(goal, simplified(self, goal))
@@ -139,7 +144,7 @@ class Search(Informed):
     def _both_ways(self, goal: Term) -> Theorem:
         """Each side, once assumed, says where the other need be defined."""
         a, b = goal.args
-        if self.holds(*(each for relation in relations_in(goal) for side in relation.args for each in side.domain)):
+        if self.holds(*(each for side in sides_in(goal) for each in side.domain)):
             raise NotProved("it would be the same attempt again")
         return kernel.arith(goal, self.prove(implies(a, b)), self.prove(implies(b, a)), seconds=self.seconds())
 
@@ -156,8 +161,3 @@ def _backwards(equivalence: Theorem, theorem: Theorem) -> Theorem:
     if equivalence.conclusion.args[0] == theorem.conclusion:
         return theorem
     return kernel.cut(kernel.detach(joined(theorem.conclusion, equivalence)), theorem)
-
-
-def _has_exponential(formula: Term) -> bool:
-    found = atoms(*(side for relation in relations_in(formula) for side in relation.args))
-    return any(atom.op == "exp" and not is_closed(atom) for atom in found)
