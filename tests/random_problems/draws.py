@@ -28,14 +28,13 @@ class Features:
     """Independent binary features, with the methods that SciPy's distributions have."""
 
     def __init__(self, chances):
-        self.each = stats.bernoulli(chances)
-        self.dim = len(chances)
+        self.chances, self.dim = np.array(chances), len(chances)
 
     def logpmf(self, patterns):
-        return self.each.logpmf(patterns).sum(axis=-1)
+        return np.where(patterns, np.log(self.chances), np.log(1 - self.chances)).sum(axis=-1)
 
     def rvs(self, size, random_state):
-        return self.each.rvs((size, self.dim), random_state=random_state)
+        return (random_state.random((size, self.dim)) < self.chances).astype(np.int8)
 
 
 def named(text, distribution):
