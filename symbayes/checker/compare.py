@@ -9,11 +9,11 @@ import sympy
 from flint import fmpq
 from sympy import Basic, MatrixBase, S, Symbol
 
-from symbayes.checker.comparison import Comparison, beyond_reach, combined, refused, undecided
+from symbayes.checker.comparison import Comparison, beyond_reach, combined, proved, refused, undecided
 from symbayes.checker.ends import Leeway
 from symbayes.checker.expressions import compare_expressions
 from symbayes.checker.rounding import Tolerance, fit
-from symbayes.checker.search.conditions import has, variables
+from symbayes.checker.search.conditions import has, positive_form, variables
 from symbayes.checker.search.gauge import Clock, Gauge, OutOfTime, Sign, Value, sign_of
 from symbayes.checker.search.points import Space
 from symbayes.checker.search.sizes import instances
@@ -25,8 +25,9 @@ from symbayes.notation.passage import Form
 from symbayes.notation.scope import Kind, kind_of
 from symbayes.notation.sets import membership
 from symbayes.proof.balls import Formula, Undefined, Unsure, enclose
+from symbayes.proof.prover import establish
 from symbayes.proof.reading import read
-from symbayes.proof.terms import NotProved, Term
+from symbayes.proof.terms import NotProved, Term, equal, iff
 
 NUMBER_BITS = 128
 LEAST_VISIBLE = 1e-4  # a smaller relative error does not show in a few digits
@@ -112,6 +113,8 @@ class _Terms:
             )
         ours, theirs = read(answer.typed), read(key.typed)
         decimal = answer.rounded if isinstance(answer.rounded, Rounded) else None
+        if _has_calculus(ours, theirs):
+            return self._by_proof_alone(equal(ours, theirs))
         value = None if variables(ours) else number(ours)
         target = None if value is None else self._fixed_value(theirs)
         if target is None:
@@ -122,6 +125,10 @@ class _Terms:
             return near
         exact = compare_expressions(ours, theirs, self.assumptions, self.clock)
         return near if near.matches and not exact.matches else exact
+
+    def _by_proof_alone(self, statement: Term) -> Comparison:
+        theorem = establish(statement, self.assumptions, self.clock.for_proof()) if self.clock.thorough else None
+        return proved(theorem) if theorem else beyond_reach()
 
     def _fixed_value(self, term: Term) -> Value | None:
         """The value of a number, or of a formula whose variables the assumptions all fix."""
@@ -171,9 +178,16 @@ class _Terms:
     def conditions(self, answer: Form, key: Form, variable: Symbol | None = None) -> Comparison:
         variable = variable or range_variable(answer.typed, key.typed)
         ours, theirs = (read(as_condition(form.typed, variable)) for form in (answer, key))
+        if _has_calculus(ours, theirs):
+            return self._by_proof_alone(iff(positive_form(ours), positive_form(theirs)))
         decimals = {} if answer.rounded is answer.typed else _decimals(as_condition(answer.rounded, variable))
         leeway = Leeway(decimals, self.tolerance, self.strict)
         return compare_conditions(ours, theirs, self.assumptions, leeway, self.clock)
+
+
+def _has_calculus(*terms: Term) -> bool:
+    """An integral or a derivative has no value at a point here."""
+    return any(has(term, "integral", "derivative", "space") for term in terms)
 
 
 def _decimals(condition: Basic) -> dict[Fraction, Rounded]:

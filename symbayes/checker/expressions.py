@@ -7,7 +7,7 @@ from symbayes.checker import comparison
 from symbayes.checker.comparison import Comparison, Counterexample
 from symbayes.checker.display import MOST_DIGITS, SHOWN_DIGITS, alike, place, shown
 from symbayes.checker.search.cells import Tour
-from symbayes.checker.search.conditions import has, subterms, variables
+from symbayes.checker.search.conditions import subterms, variables
 from symbayes.checker.search.faintness import MAX_BITS, bits_for
 from symbayes.checker.search.gauge import BASE_BITS, Clock, Gauge, Point, Sign, Value, magnitude, sign_of
 from symbayes.checker.search.lines import Line
@@ -23,14 +23,10 @@ RANDOM_POINTS = 20
 WALKS = 4
 ORDINARY = 6  # beyond this size, a tail may simply have run out of digits
 AWKWARD_POINTS = 200
-_CALCULUS = ("integral", "derivative", "space")
 
 
 def compare_expressions(answer: Term, key: Term, assumptions: Sequence[Term], clock: Clock) -> Comparison:
     """Refute at a few readable points, then prove, and only then search in earnest."""
-    if has(answer, *_CALCULUS) or has(key, *_CALCULUS):  # these have no value at a point, so only a proof can help
-        theorem = establish(equal(answer, key), assumptions, clock.for_proof()) if clock.thorough else None
-        return comparison.proved(theorem) if theorem else comparison.beyond_reach()
     gauge = Gauge(clock)
     trials = (_Trial(instance, gauge) for instance in instances((answer, key), assumptions, gauge))
     if (first := next(trials, None)) is None:
@@ -139,8 +135,15 @@ class _Trial:
             landmarks, between = self._on(line)
             yield from (*landmarks, *between)
             tour.notice(between)
-        if any(part.op == "pow" and all(map(variables, part.args)) for part in parts(self.answer, self.key)):
-            yield from islice(self.space.points(awkward), RANDOM_POINTS if self.instance.sizes else AWKWARD_POINTS)
+        yield from self._at_negative_bases()
+
+    def _at_negative_bases(self) -> Iterator[Point]:
+        """A negative number has only whole powers, so irregular points never meet one."""
+        powers = (part for part in parts(self.answer, self.key) if part.op == "pow" and variables(part.args[1]))
+        bases, points = [part.args[0] for part in powers], self.space.points(awkward)
+        first = list(islice(points, RANDOM_POINTS // 2 if bases else 0))
+        if any(self.gauge.sign(base, point) is Sign.NEGATIVE for base in bases for point in first):
+            yield from chain(first, islice(points, RANDOM_POINTS if self.instance.sizes else AWKWARD_POINTS))
 
     def _on(self, line: Line) -> tuple[list[Point], list[Point]]:
         """The points at a line's landmarks, and points between those."""

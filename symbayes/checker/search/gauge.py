@@ -66,6 +66,8 @@ class Gauge:
     def value(self, term: Term, point: Point) -> Value | Sign:
         """The term's value, or Sign.UNDEFINED or Sign.UNSURE."""
         self.clock.left()
+        if term.loose:  # a part of an integrand
+            return Sign.UNSURE
         if term not in self._formulas:
             self._formulas[term] = Formula(term)
         try:

@@ -1,8 +1,8 @@
 """A line along one variable, and the places on it where a formula changes its character."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import reduce
+from functools import cached_property, reduce
 from typing import Any
 
 from flint import arb, arb_poly, fmpq, fmpq_poly
@@ -40,6 +40,7 @@ class Line:
     base: Point
     name: Term
     gauge: Gauge
+    claims: Sequence[Term] = ()  # what holds at every point that matters
     crowded: bool = False  # some function may have more roots than were found
     scans: int = 0  # each costs as much as many lines of polynomials
     _zeros: dict[Term, list[fmpq]] = field(default_factory=dict)
@@ -93,10 +94,28 @@ class Line:
             ratio = self._ratio(term)
         if ratio is not None and (roots := polynomial_roots(ratio[0], self.gauge)) is not None:
             return roots
-        fine, self.scans = len(variables(term)) == 1, self.scans + 1
-        scan = Scan(lambda place: self.gauge.value(term, self.at(place)), self._seeds(term), self.gauge, fine)
+        low, high = self._window
+
+        def function(place: fmpq) -> Value | Sign:
+            outside = (low is not None and place < low) or (high is not None and place > high)
+            return Sign.UNSURE if outside else self.gauge.value(term, self.at(place))
+
+        self.scans += 1
+        seeds = [*self._seeds(term), *(end for end in (low, high) if end is not None)]
+        scan = Scan(function, seeds, self.gauge, fine=len(variables(term)) == 1)
         self.crowded |= scan.crowded or ratio is not None
         return scan.found
+
+    @cached_property
+    def _window(self) -> tuple[fmpq | None, fmpq | None]:
+        """The ends that the linear bounds set, beyond which nothing need be scanned."""
+        lows, highs = [], []
+        for bound in (claim for claim in self.claims if claim.op in ("<", "<=") and self.name in claim.names):
+            with precision(self.gauge.bits):
+                top, bottom = self._ratio(excess(bound)) or (None, None)
+            if isinstance(top, fmpq_poly) and top.degree() == 1 and bottom == 1:
+                (highs if top[1] > 0 else lows).append(-top[0] / top[1])
+        return max(lows, default=None), min(highs, default=None)
 
     def _seeds(self, term: Term) -> list[fmpq]:
         """Where to look for a term's roots: at its landmarks, and at the roots of its rational part."""

@@ -73,7 +73,7 @@ class Space:
         return point if self.contains(point) else None
 
     def line(self, point: Point, name: Term) -> Line:
-        return Line(point, name, self.gauge)
+        return Line(point, name, self.gauge, self.claims)
 
     def edges(self, name: Term) -> list[Term]:
         """The numbers whose zeros bound the space along this variable."""
@@ -159,7 +159,7 @@ class Space:
         return point
 
     def _chosen(self, point: Point, name: Term, due: Sequence[Term], pool: Pool, scale: fmpq) -> Point | None:
-        line = self.line(point, name)
+        line = Line(point, name, self.gauge)  # the later variables have no values yet
         trials = map(line.at, self._proposals(line, due, pool, scale))
         return next((trial for trial in trials if self.contains(trial, due)), None)
 
