@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
@@ -24,11 +25,12 @@ ESTIMATORS = ("maximum-likelihood", "unbiased")
 
 @dataclass(frozen=True)
 class Fit:
-    """The model, how many points it came from, and a sentence that names the estimator."""
+    """The model, how many points it came from, a sentence that names the estimator, and the columns read."""
 
     model: Distribution
     count: int
     note: Message
+    headings: tuple[str, ...]
 
 
 def fitted(name: str, entries: Mapping[str, Any], folder: Path) -> Fit:
@@ -43,7 +45,7 @@ def fitted(name: str, entries: Mapping[str, Any], folder: Path) -> Fit:
         raise fault(say("The unbiased estimator is for normal models only. Remove estimator."), "estimator")
     key = "points" if "points" in entries else "data"
     with under(key):
-        points, source = listed(entries[key]) if key == "points" else tabled(entries[key], name, folder)
+        points, source, headings = listed(entries[key]) if key == "points" else tabled(entries[key], name, folder)
         count = points.nrows()
         if family.endswith("Normal"):
             model = _normal(points, count - unbiased)
@@ -62,7 +64,27 @@ def fitted(name: str, entries: Mapping[str, Any], folder: Path) -> Fit:
         source=source,
         estimator=estimator,
     )
-    return Fit(model, count, note)
+    return Fit(model, count, note, headings)
+
+
+def check_together(fits: Mapping[str, Fit]) -> None:
+    """Catch the slips that show only between classes: columns in another order, or one set of rows used twice."""
+    for (name, one), (other_name, other) in combinations(fits.items(), 2):
+        ours, theirs = ([spelling(heading) for heading in fit.headings] for fit in (one, other))
+        if any(heading in theirs and theirs.index(heading) != place for place, heading in enumerate(ours)):
+            message = say(
+                "Classes “{one}” and “{other}” have their columns in different orders. List them under columns.",
+                one=name,
+                other=other_name,
+            )
+            raise fault(message, other_name, "data")
+        if ours and (one.model, one.count) == (other.model, other.count):
+            message = say(
+                "Classes “{one}” and “{other}” were fitted to the same rows. Name the column of classes under label.",
+                one=name,
+                other=other_name,
+            )
+            raise fault(message, other_name, "data")
 
 
 def _choice(entries: Mapping[str, Any], key: str, known: tuple[str, ...]) -> str:

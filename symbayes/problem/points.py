@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from flint import fmpq, fmpq_mat
 
@@ -14,11 +14,20 @@ from symbayes.problem.vectors import MAX_DIMENSION
 
 # Headings of columns that may hold numbers and yet are not measurements.
 LABEL_HEADINGS = ("class", "label", "target", "category", "group", "类别", "标签")
+STRAY_MARKS = ".,;:*'\"。，"  # around a label
 INDEX_HEADINGS = ("", "id", "index", "no", "no.", "#", "row", "sample", "序号", "编号")
 
 
-def listed(points: object) -> tuple[Any, Message]:
-    """The points of `[1.2, 0.7]` or `[[1, 2], [3, 4]]`, and where they came from."""
+class Points(NamedTuple):
+    """A matrix with a row for each point, where it came from, and the headings of its columns if it has any."""
+
+    matrix: Any
+    source: Message
+    headings: tuple[str, ...] = ()
+
+
+def listed(points: object) -> Points:
+    """The points of `[1.2, 0.7]` or `[[1, 2], [3, 4]]`."""
     if isinstance(points, str | Mapping) or not isinstance(points, Iterable):
         raise InputError(say("points is a list, such as [1.2, 0.7] or [[1, 2], [3, 4], [2, 2]]."))
     rows = []
@@ -34,10 +43,10 @@ def listed(points: object) -> tuple[Any, Message]:
                     size=len(rows[0]),
                 )
                 raise InputError(message)
-    return _matrix(rows), say("as listed")
+    return Points(_matrix(rows), say("as listed"))
 
 
-def tabled(data: object, name: str, folder: Path) -> tuple[Any, Message]:
+def tabled(data: object, name: str, folder: Path) -> Points:
     """The points of class `name` in a file: the rows that carry its label, or every row if there are no labels."""
     given = known_keys({"file": data} if isinstance(data, str | Path) else data, ("file", "label", "columns"), "data")
     if not isinstance(given.get("file"), str | Path):
@@ -56,7 +65,7 @@ def tabled(data: object, name: str, folder: Path) -> tuple[Any, Message]:
     except InputError as error:
         raise error.at(path) from None
     used = tuple(headings[column] for column in columns)
-    return points, say("columns {columns} of {file}", columns=used, file=path.name)
+    return Points(points, say("columns {columns} of {file}", columns=used, file=path.name), used)
 
 
 def _width(cells: Sequence[str]) -> int:
@@ -74,7 +83,7 @@ def _is_data(first: Row, rest: Sequence[Row]) -> bool:
 
 def _label_column(headings: Sequence[str], rows: Sequence[Row], name: str) -> int | None:
     for column, heading in enumerate(headings):
-        holds_name = not _is_number(name) and any(spelling(row.cells[column]) == spelling(name) for row in rows)
+        holds_name = not _is_number(name) and any(_same_label(row.cells[column], name) for row in rows)
         if holds_name or spelling(heading) in LABEL_HEADINGS:
             return column
     return None
@@ -83,10 +92,14 @@ def _label_column(headings: Sequence[str], rows: Sequence[Row], name: str) -> in
 def _feature_columns(chosen: object, headings: Sequence[str], rows: Sequence[Row], label: int | None) -> list[int]:
     if chosen is not None:
         return [_column(heading, headings) for heading in (chosen if isinstance(chosen, list | tuple) else [chosen])]
+    # Beside labels, a column of words holds remarks. Without labels it may hold them under other names: an error.
+    counts = bool if label is None else _is_number
     return [
         column
         for column, heading in enumerate(headings)
-        if column != label and spelling(heading) not in INDEX_HEADINGS and any(row.cells[column] for row in rows)
+        if column != label
+        and spelling(heading) not in INDEX_HEADINGS
+        and any(counts(row.cells[column]) for row in rows)
     ]
 
 
@@ -113,7 +126,9 @@ def _labelled(rows: Sequence[Row], label: int, name: str) -> tuple[Row, ...]:
 
 
 def _same_label(cell: str, name: str) -> bool:
-    return number(cell) == number(name) if _is_number(name) and _is_number(cell) else spelling(cell) == spelling(name)
+    if _is_number(name) and _is_number(cell):
+        return number(cell) == number(name)
+    return spelling(cell.strip(STRAY_MARKS)) == spelling(name.strip(STRAY_MARKS))
 
 
 def _is_number(cell: str) -> bool:

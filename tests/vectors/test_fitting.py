@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 import symbayes as sb
-from symbayes.problem.fitting import fitted
+from symbayes.problem.fitting import check_together, fitted
 
 POINTS = [[0.5, 1], [2, 0.25], [3, 4], [-1, 2]]
 ROWS = ["0.5,1", "2,0.25", "3,4", "-1,2"]
@@ -53,6 +53,7 @@ def test_binary_features_are_fitted_by_their_shares(tmp_path):
         (["Measurements", "", "length;width", *(row.replace(",", ";").replace(".", ",") for row in ROWS)], {}),
         ([",length,width", *(f"{index},{row}" for index, row in enumerate(ROWS))], {}),
         (["ID,length,width,species", *(f"1,{row},A" for row in ROWS), "9,7,7,b"], {}),
+        (["u,v,kind,notes", *(f"{row},a.,fine" for row in ROWS), "9,7,b,"], {}),
         (["7,7,b", *(f"{row},a" for row in ROWS), "8,7,b"], {}),
         ([*(f"{row},a" for row in ROWS), "8,7,b"], {}),
         (["length,width,notes", *(f"{row},fine" for row in ROWS)], {"columns": ["Length", "width"]}),
@@ -96,3 +97,10 @@ def test_a_bad_file_is_refused_with_its_line(tmp_path, lines, words):
 def test_bad_points_are_refused(tmp_path, entries, words):
     with pytest.raises(sb.InputError, match=words):
         fitted("a", entries, tmp_path)
+
+
+@pytest.mark.parametrize(("header", "words"), [("v,u", "different orders"), ("u,v", "the same rows")])
+def test_two_classes_must_read_their_files_alike(tmp_path, header, words):
+    fits = {name: from_file(tmp_path, "\n".join([first, *ROWS])) for name, first in (("a", "u,v"), ("b", header))}
+    with pytest.raises(sb.InputError, match=words):
+        check_together(fits)

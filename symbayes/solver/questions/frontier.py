@@ -10,6 +10,7 @@ from itertools import pairwise
 
 from sympy import Expr, Rational, S
 
+from symbayes.messages import say
 from symbayes.solver.facts import Facts
 from symbayes.solver.numbers import value
 from symbayes.solver.performance import confusion, total
@@ -27,6 +28,7 @@ class Point:
     exact: tuple[Expr, Expr]
     first: float
     second: float
+    method: str | None  # how they were found, where they have no closed form
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,8 @@ class Frontier:
 def frontier(space: Space, losses: Table, facts: Facts, refinements: int, weights: Iterable[Expr] = ()) -> Frontier:
     """`weights` are those of points that must be among them."""
     points = [_point(space, losses, weight, facts) for weight in sorted({S.Zero, S.Half, S.One, *weights})]
+    # Quadrature in the plane takes a hundred times as long as the other methods.
+    refinements //= 3 if points[len(points) // 2].method == "quadrature" else 1
     straight: set[tuple[Point, Point]] = set()
     for _ in range(refinements):
         gaps = list(_gaps(points, straight))
@@ -59,8 +63,10 @@ def _point(space: Space, losses: Table, weight: Expr, facts: Facts) -> Point:
     partition = space.split(tuple((weight * first, (1 - weight) * second) for first, second in losses), facts)
     if (table := confusion(partition.cells, len(losses))) is None:
         raise Unsolved(partition.missing[0])
+    if (method := partition.extras.get("method")) == "sampling":
+        raise Unsolved(say("These errors can only be sampled, which is too slow and too rough for a whole curve."))
     first, second = (total((loss[j], row[j]) for loss, row in zip(losses, table, strict=True)) for j in (0, 1))
-    return Point(weight, (first, second), value(first), value(second))
+    return Point(weight, (first, second), value(first), value(second), method)
 
 
 def _across(before: Point, after: Point) -> Expr:

@@ -17,6 +17,7 @@ from symbayes.solver.space import Table as Costs
 from symbayes.solver.space import Unsolved
 from symbayes.solver.vectors.gaussians import Gaussians, Table, lesser, standardised
 from symbayes.solver.vectors.quadratic_form import Floats, QuadraticForm
+from symbayes.solver.vectors.sampling import by_sampling
 from symbayes.solver.vectors.statistic import gaussians_of
 
 # Repeated samples that have no simpler summary are laid end to end, as one long vector.
@@ -32,6 +33,7 @@ class Estimator:
 
     models: tuple[Distribution, ...]
     samples: int
+    effort: float = 1.0  # the share of the usual points that sampling may draw
 
     @cached_property
     def parts(self) -> tuple[MultivariateNormal, ...]:
@@ -62,12 +64,13 @@ class Estimator:
         weights = [tuple(Add(*(row[j] * share for j, share in owners.items())) for owners in shares) for row in costs]
         distinct = list(dict.fromkeys(weights))
         if self.method == "quadrature":
-            from symbayes.solver.vectors.plane import by_quadrature as integrate
+            from symbayes.solver.vectors.plane import by_quadrature
+
+            found = by_quadrature(gaussians, regrets(distinct))
         else:
-            from symbayes.solver.vectors.sampling import by_sampling as integrate
+            found = by_sampling(gaussians, regrets(distinct), self.effort)
         mixing = np.array([[owners.get(j, 0) for owners in shares] for j in range(len(self.models))], dtype=float)
         spread = np.eye(len(costs))[[weights.index(row) for row in distinct]]
-        found = integrate(gaussians, regrets(distinct))
         probabilities = mixing @ found.probabilities @ spread
         rest = lesser(probabilities)
         whole = np.where(rest, probabilities, 1 - np.sum(probabilities * rest, axis=1, keepdims=True))

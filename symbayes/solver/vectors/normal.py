@@ -108,7 +108,8 @@ class GaussianSpace:
             classes=tuple(replace(one, prior=None) for one in self.problem.classes), actions=(), constraint=None
         )
         need_numbers(bare.parameters)
-        return Estimator(self.models, int(self._samples))
+        searches = self.problem.criterion in ("neyman-pearson", "minimax")  # for a threshold, in about a dozen tries
+        return Estimator(self.models, int(self._samples), 1 / 8 if searches else 1)
 
     def _lifted(self, partition: Partition, statistic: Reduction) -> Partition:
         """A partition of the statistic's range, as one of the vectors."""

@@ -5,7 +5,6 @@ each Gaussian, and from the one that lies halfway to its nearest rival, and are 
 """
 
 import numpy as np
-from scipy.special import ndtri
 
 from symbayes.solver.vectors.gaussians import Gaussians, Table, lesser
 from symbayes.solver.vectors.quadratic_form import Floats
@@ -16,15 +15,16 @@ MOST_POINTS, FEWEST_POINTS = 2**14, 2**8  # for one Gaussian in one round
 OPERATIONS = 2e10  # the work to aim for
 
 
-def by_sampling(gaussians: Gaussians, weights: Floats) -> Table:
+def by_sampling(gaussians: Gaussians, weights: Floats, effort: float = 1.0) -> Table:
     """P(action | Gaussian), where the action of least Σ weights[action, k]·density[k] is taken."""
+    from scipy.special import ndtri
     from scipy.stats import qmc
 
     sources = _with_bridges(gaussians)
     count, dimension = len(sources.means), gaussians.dimension
     per_density = 40 + dimension / 4 if sources.shares_covariance else 150 + dimension * (dimension / 4 + 20)
     affordable = OPERATIONS / (ROUNDS * count * (count * per_density + 2000))
-    exponent = int(np.log2(np.clip(affordable, FEWEST_POINTS, MOST_POINTS)))
+    exponent = int(np.log2(max(FEWEST_POINTS, effort * min(affordable, MOST_POINTS))))
     regrets, estimates = weights - weights.min(axis=0), []
     for seed in range(ROUNDS):
         z = ndtri(qmc.Sobol(dimension, bits=52, seed=seed).random_base2(exponent))
