@@ -42,18 +42,27 @@ def compare_reading(
         return replace(found, hint=hint) if _has_a_rounded_coefficient(form.rounded) else found
 
     links = [link(form, key) for form in reading.chain]
-    if len(links) > 1 and any(each.matches for each in links):
-        for form, found in zip(reading.chain, links, strict=True):
-            if found.status == "differs" and not found.coarse:
-                return _broken(found, form)
-        links = [each for each in links if not each.coarse]
-        if all(each.matches for each in links):  # the exact link is the answer, and the decimals only restate it
-            links = [each for each in links if not each.miss] or links
-    whole = combined(links)
+    whole = _joined(reading.chain, links) if len(links) > 1 and any(each.matches for each in links) else combined(links)
     for left, right in reading.asides if whole.matches else ():
         found = link(right, left)
         if not (found.matches or found.coarse or (back := link(left, right)).matches or back.coarse):
             return _broken(found, right) if found.status == "differs" else found
+    return whole
+
+
+def _joined(chain: Sequence[Form], links: Sequence[Comparison]) -> Comparison:
+    """The comparison of a chain in which some link is right."""
+    for form, found in zip(chain, links, strict=True):
+        if found.status == "differs" and not found.coarse:
+            return _broken(found, form)
+    if not (whole := combined(each for each in links if not each.coarse)).matches:
+        return whole
+    exact = [each for each in links if each.matches and not each.miss]
+    if any(each.coarse and not isinstance(form.rounded, Rounded) for form, each in zip(chain, links, strict=True)):
+        reason = say("It matches the key, and its working holds as far as its digits go.")
+        whole = replace(combined(exact) if exact else whole, status="agrees", reason=reason, theorems=())
+    elif exact:  # that is the answer, and the decimals only restate it
+        whole = combined(exact)
     return whole
 
 

@@ -15,6 +15,7 @@ from symbayes.solver.numbers import value
 
 MAX_SHIFT = 0.25  # of a boundary, in widths of the narrowest density
 _LOGARITHM_OF_A_NAME = re.compile(r"\W*(ln|log|lg)\W*+(?!frac|left)[^\W\d]")
+_DETECTION = re.compile(r"\W*P[\W_]*(?:text|mathrm)?\W*[Dd]\W*")
 _WIDTHS = {"Normal": "sd", "Laplace": "scale", "Cauchy": "scale"}  # the families that may lie far from 0
 
 
@@ -35,11 +36,13 @@ class Doubting:
         label = answer.label
         if self.asked.name in ("threshold", "likelihood_ratio") and _LOGARITHM_OF_A_NAME.match(label):
             return undecided(say("It gives a logarithm, which is not what is asked for."))
+        if found.matches and self.asked.name in ("class_error", "error") and _DETECTION.fullmatch(label):
+            return undecided(say("It is labelled as a probability of detection, but an error is asked for."))
         if found.matches and label and self._names_another(label):
             return undecided(
                 say("Its label, {label}, names another class or action than the one asked for.", label=label)
             )
-        if found.matches and tolerance is None and found.miss > self._safe_miss:
+        if found.matches and found.loose and tolerance is None and found.miss > self._safe_miss:
             return undecided(
                 say("Its digits are close, but the classes are so narrow that its rule may be a poor one.")
             )

@@ -224,6 +224,7 @@ def test_an_answer_that_is_right_in_only_some_cases_goes_to_a_person():
         ("cells", "posterior.normal", "P(ω2|x) = 0.818"),
         ("cells", "posterior.normal", "P(abnormal|x) = 0.818"),
         ("cells", "threshold", "ln(η) = 2/3"),
+        ("radar", "class_error.H1", "P_D = 0.361"),
         ("radar", "regions.H0", "H1: x < 1.645"),
         ("narrow", "regions.b", "x > 999.0"),
     ],
