@@ -88,11 +88,10 @@ def measure(route: str, name: str) -> None:
 def measured(route: str, name: str) -> tuple[float, float]:
     command = [sys.executable, "-m", "benchmarks.solver", route, name]
     try:
-        seconds, error = json.loads(
-            subprocess.run(command, capture_output=True, check=True, timeout=PEER_SECONDS).stdout
-        )
-    except (subprocess.TimeoutExpired, subprocess.CalledProcessError):
+        output = subprocess.run(command, capture_output=True, check=True, timeout=PEER_SECONDS).stdout
+    except subprocess.TimeoutExpired:
         return math.inf, math.nan
+    seconds, error = json.loads(output)
     return seconds, error
 
 
@@ -112,7 +111,7 @@ def beside_sympy() -> None:
                 name,
                 f"{alone * 1e3:.1f}",
                 f"{proved * 1e3:.0f}",
-                f"{peer * 1e3:.0f}" if peer < math.inf else "–",
+                f"{peer * 1e3:.0f}" if peer < math.inf else f"over {PEER_SECONDS} s",
                 outcome,
             )
         )

@@ -1,9 +1,10 @@
 """Case splits: the cases that the sign of a formula makes, and their solutions put together again."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields, replace
 from math import inf
 from statistics import fmean
+from time import thread_time
 
 from sympy import And, Basic, Eq, Expr, Or, S, ordered
 
@@ -22,13 +23,16 @@ _RESULTS = ("threshold", "direction", "boundaries", "confusion", "randomize", "m
 
 @dataclass(frozen=True)
 class Case:
-    """A problem, and the signs that are taken as given."""
+    """A problem, the processor time by which it must be done, and the signs that are taken as given."""
 
     problem: Problem
+    deadline: float
     signs: tuple[tuple[Expr, int], ...] = ()
 
     def facts(self) -> Facts:
-        return Facts(self.problem.assumptions, self.signs)
+        facts = Facts(self.problem.assumptions, self.signs)
+        facts.deadline = self.deadline
+        return facts
 
 
 def branches(case: Case, formula: Expr) -> dict[int, Case]:
@@ -48,7 +52,9 @@ def _where(case: Case, formula: Expr, sign: int) -> Case:
     parts = {name: map_formulas(part, lambda one: one.xreplace(fixed)) for name, part in parts.items()}
     parts["assumptions"] = tuple(one for one in parts["assumptions"] if one is not S.true)
     signs = ((tidy(one.xreplace(fixed)), known) for one, known in case.signs)
-    return Case(case.problem.changed(**parts), tuple((one, known) for one, known in signs if one.free_symbols))
+    return Case(
+        case.problem.changed(**parts), case.deadline, tuple((one, known) for one, known in signs if one.free_symbols)
+    )
 
 
 def _solved(formula: Expr) -> dict[Expr, Expr]:
@@ -68,7 +74,7 @@ def merged(formula: Expr, found: Mapping[int, list[Solution]]) -> list[Solution]
             same = (
                 signs
                 for signs, other in groups
-                if sign not in signs and other.when.xreplace(fixed) == solution.when and _same(other, solution, fixed)
+                if sign not in signs and other.when == solution.when and _same(other, solution, fixed)
             )
             if (signs := next(same, None)) is None:
                 groups.append(([sign], solution))
@@ -99,8 +105,12 @@ def _condition(formula: Expr, signs: list[int], possible: set[int]) -> Basic:
     return relation(formula, excluded).negated
 
 
-def _united(cases: list[Solution], assumptions: tuple[Basic, ...]) -> list[Solution]:
+def _united(cases: list[Solution], assumptions: tuple[Basic, ...], deadline: float) -> list[Solution]:
     """The cases with those of one rule made one, each under the plainest condition shown to be equivalent."""
+
+    def impossible(*conditions: Basic) -> bool:
+        return thread_time() < deadline and contradictory((*assumptions, *conditions))
+
     groups: list[list[Solution]] = []
     for case in cases:
         if (group := next((group for group in groups if _same(group[0], case, {})), None)) is None:
@@ -109,14 +119,13 @@ def _united(cases: list[Solution], assumptions: tuple[Basic, ...]) -> list[Solut
             group.append(case)
     united = []
     for group in groups:
-        conditions = [_needed(one.when, assumptions) for one in group]
+        conditions = [_needed(one.when, impossible) for one in group]
         others = [one.when for other in groups if other is not group for one in other]
         parts = [part for condition in conditions for part in And.make_args(condition)] if len(group) > 1 else []
         single = (
             part
             for part in parts
-            if all(contradictory((*assumptions, one, part.negated)) for one in conditions)
-            and all(contradictory((*assumptions, one, part)) for one in others)
+            if all(impossible(one, part.negated) for one in conditions) and all(impossible(one, part) for one in others)
         )
         general = min(group, key=lambda one: one.when.has(Eq))  # the others may have a parameter's value put in
         united.append(replace(general, when=next(single, Or(*conditions))))
@@ -130,19 +139,19 @@ def _position(condition: Basic) -> float:
     return fmean(value(one.rhs) + nudge.get(one.rel_op, 0) for one in bounds) if bounds else inf
 
 
-def _needed(condition: Basic, assumptions: tuple[Basic, ...]) -> Basic:
+def _needed(condition: Basic, impossible: Callable[..., bool]) -> Basic:
     """A conjunction without the parts that follow from the rest."""
     parts = list(ordered(And.make_args(condition)))
     for part in parts[::-1]:
         rest = [one for one in parts if one is not part]
-        if rest and contradictory((*assumptions, *rest, part.negated)):
+        if rest and impossible(*rest, part.negated):
             parts = rest
     return And(*parts)
 
 
-def combined(partial: Solution, cases: list[Solution]) -> Solution:
+def combined(partial: Solution, cases: list[Solution], deadline: float) -> Solution:
     """The solution of the whole problem: its cases, and the results that all of them share."""
-    cases = cases if len(cases) == 1 else _united(cases, partial.problem.assumptions)
+    cases = cases if len(cases) == 1 else _united(cases, partial.problem.assumptions, deadline)
     if len(cases) == 1:
         return replace(cases[0], when=S.true)
     names = (item.name for item in fields(Solution) if item.name not in ("problem", "space", "when", "cases"))

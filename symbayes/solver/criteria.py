@@ -7,7 +7,7 @@ leaves those before it.
 from collections.abc import Iterator
 from dataclasses import replace
 
-from sympy import Expr, S, oo
+from sympy import Expr, ImmutableMatrix, S, oo
 
 from symbayes.messages import Message, say
 from symbayes.problem.problem import Problem
@@ -18,7 +18,7 @@ from symbayes.solver.numbers import compact
 from symbayes.solver.odds import dominates
 from symbayes.solver.performance import confusion, performance, total
 from symbayes.solver.solution import Solution
-from symbayes.solver.space import Balance, Partition, Table, Unsolved, ratio_costs
+from symbayes.solver.space import Balance, Partition, Table, ratio_costs
 
 
 def stages(blank: Solution, facts: Facts) -> Iterator[Solution]:
@@ -169,7 +169,8 @@ def _minimax(blank: Solution, facts: Facts) -> Iterator[Solution]:
     problem = blank.problem
     yield blank
     if len(problem.actions) != 2:
-        raise Unsolved(say("Minimax is solved for two actions only."))
+        yield _minimax_of_many(blank, facts)
+        return
     signs = [facts.sign(regret) for regret in _regrets(problem)]
     swapped = signs == [-1, -1]
     right, wrong = (action.losses for action in problem.actions[:: -1 if swapped else 1])
@@ -202,14 +203,38 @@ def _least_favourable(blank: Solution, priors: tuple[Expr, ...]) -> Solution:
     return replace(blank, priors=priors, least_favourable_prior=dict(zip(blank.classes, priors, strict=True)))
 
 
+def _minimax_of_many(blank: Solution, facts: Facts) -> Solution:
+    from symbayes.solver.least_favourable import Game, equaliser
+
+    problem, losses = blank.problem, [action.losses for action in blank.problem.actions]
+    if _unbeatable(losses, facts) is not None:
+        return _one_action(blank, facts)
+    game = Game(ImmutableMatrix(losses), repr((problem.classes, problem.samples)), blank.space)
+    prior, partition, shares = equaliser(game, problem.kind == "continuous")
+    solution = replace(_least_favourable(blank, (prior, 1 - prior)), costs=game.costs(prior), on_threshold=shares)
+    if shares is not None and 1 not in shares:
+        solution = replace(solution, randomize=next(share for share in shares[::-1] if share != 0))
+    return replace(with_partition(solution, partition), risk=game.risks(partition, shares)[0])
+
+
+def _unbeatable(losses: list[tuple[Expr, ...]], facts: Facts) -> tuple[int, int] | None:
+    """An action and a class, if the action is the best one for that class and yet loses most under it."""
+    for j in (0, 1):
+        best = 0
+        for index, row in enumerate(losses):
+            if (facts.compare(row[j], losses[best][j]) or facts.compare(row[1 - j], losses[best][1 - j])) < 0:
+                best = index
+        if facts.compare(losses[best][j], losses[best][1 - j]) >= 0:
+            return best, j
+    return None
+
+
 def _one_action(blank: Solution, facts: Facts) -> Solution:
-    """The minimax rule where observing is of no use: the action whose worst loss is least."""
-    losses = [action.losses for action in blank.problem.actions]
-    worst = [int(facts.compare(row[1], row[0]) > 0) for row in losses]
-    order = facts.compare(losses[0][worst[0]], losses[1][worst[1]]) or facts.compare(sum(losses[0]), sum(losses[1]))
-    best = int(order > 0)
-    priors = (S(1 - worst[best]), S(worst[best]))
-    costs = tuple((S(int(action != best)),) * 2 for action in (0, 1))
+    """The minimax rule where observing is of no use, since nature can pick a class that no rule does better under."""
+    found = _unbeatable([action.losses for action in blank.problem.actions], facts)
+    assert found is not None
+    best, worst = found
+    costs = tuple((S(int(action != best)),) * 2 for action in range(len(blank.actions)))
     note = say("One action has the least worst loss whatever is observed, so it is always taken.")
-    solution = replace(_least_favourable(blank, priors), costs=costs, notes=(note,))
+    solution = replace(_least_favourable(blank, (S(1 - worst), S(worst))), costs=costs, notes=(note,))
     return with_partition(solution, blank.space.split(costs, facts))

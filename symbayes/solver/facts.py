@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from copy import copy
 from functools import cached_property
-from math import prod
+from math import inf, prod
+from time import thread_time
 from typing import TYPE_CHECKING
 
 from sympy import Add, Basic, Eq, Expr, Gt, Lt, Mul, Rational, S, exp, expand_log, gamma, log, oo
@@ -12,6 +13,7 @@ from symbayes.messages import Message, say
 from symbayes.notation.functions import Phi, Phi_inv, Q, Q_inv
 from symbayes.solver import numbers
 from symbayes.solver.forms import MAX_FACTORED_BITS, is_rational_function, linear_form, ln, shortest, tidy
+from symbayes.solver.space import Unsolved
 
 if TYPE_CHECKING:
     from symbayes.proof.prover import Prover
@@ -23,6 +25,12 @@ class Fork(Exception):
     def __init__(self, formula: Expr) -> None:
         super().__init__(formula)
         self.formula = formula
+
+
+def too_many_cases() -> Unsolved:
+    return Unsolved(
+        say("The rule's shape depends on the free parameters in too many ways. Give some values or assumptions.")
+    )
 
 
 def relation(formula: Expr, sign: int) -> Basic:
@@ -49,6 +57,7 @@ class Facts:
         fixed = dict(signs)
         self.assumptions = (*assumptions, *(relation(formula, sign) for formula, sign in fixed.items()))
         self.doubts: list[Message] = []
+        self.deadline = inf  # in this thread's processor time
         self._signs: dict[Expr, int | None] = {**{-formula: -sign for formula, sign in fixed.items()}, **fixed}
 
     @cached_property
@@ -109,6 +118,8 @@ class Facts:
         if (simpler := self._restated(formula)) is not None:
             return self._sign(simpler)
         if formula not in self._signs:
+            if thread_time() > self.deadline:
+                raise too_many_cases()
             self._signs[formula] = self._prover.sign(formula)
         found = self._signs[formula]
         return formula if found is None else found

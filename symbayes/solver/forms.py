@@ -3,7 +3,22 @@
 from collections.abc import Callable
 from functools import lru_cache
 
-from sympy import Add, Expr, Function, Mul, Pow, S, count_ops, exp, factor, factor_terms, factorrat, log, perfect_power
+from sympy import (
+    Add,
+    Expr,
+    Function,
+    Mul,
+    Pow,
+    S,
+    count_ops,
+    exp,
+    factor,
+    factor_terms,
+    factorrat,
+    gcd_list,
+    log,
+    perfect_power,
+)
 
 from symbayes.notation.functions import Inverse, Phi, Q, Q_inv, Special
 from symbayes.problem.distribution import x
@@ -205,15 +220,19 @@ def _one_exponential(product: Expr) -> Expr:
 
 
 def _one_logarithm(form: Form) -> Form:
-    """Logarithms whose coefficients are equal or opposite, made one."""
+    """Logarithms whose coefficients are equal or opposite, or small multiples of one number, made one."""
+    logs = {part: coefficient for part, coefficient in form.items() if isinstance(part, log) and not part.has(x)}
+    plain = len(logs) > 1 and all(part.args[0].is_Rational and weight.is_Rational for part, weight in logs.items())
+    unit = gcd_list(list(logs.values())) if plain else None
     groups: dict[Expr, list[tuple[Expr, int]]] = {}
-    for part, coefficient in form.items():
-        if isinstance(part, log) and not part.has(x):
-            sign = -1 if coefficient.could_extract_minus_sign() else 1
-            groups.setdefault(sign * coefficient, []).append((part, sign))
+    for part, coefficient in logs.items():
+        count = -1 if coefficient.could_extract_minus_sign() else 1
+        if unit is not None and abs(coefficient) <= MAX_EXPANDED_POWER * unit:
+            count = int(coefficient / unit)
+        groups.setdefault(coefficient / count, []).append((part, count))
     for coefficient, members in groups.items():
         if len(members) > 1:
-            inside = [tidy(part.args[0] ** sign) for part, sign in members]
+            inside = [tidy(part.args[0] ** count) for part, count in members]
             whole = len(inside) * _log(inside[0]) if len(set(inside)) == 1 else _log(tidy(Mul(*inside)))
             rest = {part: value for part, value in form.items() if part not in dict(members)}
             return _one_logarithm(summed(rest, scaled(linear_form(whole, is_rational_function), coefficient)))

@@ -2,21 +2,23 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from math import inf
+from time import thread_time
 from typing import Any
 
 from sympy import Expr
 
-from symbayes.messages import say
 from symbayes.problem.problem import Problem
 from symbayes.solver.cases import Case, branches, combined, merged
 from symbayes.solver.criteria import stages
-from symbayes.solver.facts import Fork
+from symbayes.solver.facts import Fork, too_many_cases
 from symbayes.solver.solution import Solution
 from symbayes.solver.space import Unsolved
 from symbayes.solver.spaces import space_of
 from symbayes.solver.wording import polished
 
 MAX_RUNS = 60  # of the solver, over all the cases of one problem
+MAX_CASE_SECONDS = 6  # of processor time, after which no further sign of a free parameter is sought
 
 
 def solve(problem: Problem, values: Mapping[Any, object] | None = None) -> Solution:
@@ -30,12 +32,12 @@ def solve(problem: Problem, values: Mapping[Any, object] | None = None) -> Solut
     >>> solution.boundaries, solution.error
     ((A/2,), Q(A/2))
     """
-    whole = Case(problem.substituted(values))
+    whole = Case(problem.substituted(values), thread_time() + MAX_CASE_SECONDS)
     solution, fork = _run(whole)
     if fork is None:
         return solution
     try:
-        return combined(solution, _solutions(whole, fork, iter(range(MAX_RUNS))))
+        return combined(solution, _solutions(whole, fork, iter(range(MAX_RUNS))), whole.deadline)
     except Unsolved as error:
         return replace(solution, missing=(*solution.missing, error.message))
 
@@ -53,19 +55,16 @@ def _run(case: Case) -> tuple[Solution, Expr | None]:
     except Unsolved as error:
         solution = replace(solution, missing=(*solution.missing, error.message))
     solution = replace(solution, notes=(*solution.notes, *facts.doubts))
-    return polished(solution, facts) if case.problem.assumptions or case.signs else solution, fork
+    facts.deadline = inf  # a finished solution is worth its last touch
+    return polished(solution, facts) if fork is None and (case.problem.assumptions or case.signs) else solution, fork
 
 
 def _solutions(case: Case, formula: Expr, runs: Iterator[int]) -> list[Solution]:
     """The solution of each case that comes of fixing the sign of a formula."""
     found = {}
     for sign, branch in branches(case, formula).items():
-        if next(runs, None) is None:
-            raise Unsolved(
-                say(
-                    "The rule's shape depends on the free parameters in too many ways. Give some values or assumptions."
-                )
-            )
+        if next(runs, None) is None or thread_time() > case.deadline:
+            raise too_many_cases()
         solution, fork = _run(branch)
         found[sign] = [solution] if fork is None else _solutions(branch, fork, runs)
     return merged(formula, found)

@@ -71,6 +71,10 @@ EXACT = [
     (lambda: problem(normal(0), normal(0, 2), hold=0, level=0.05), {"boundaries": ["-Q_inv(1/40)", "Q_inv(1/40)"]}),
     (lambda: problem(normal(0), normal(50), hold=0, level="1e-300"), {"class_error.w1": "Q(50 - Q_inv(1e-300))"}),
     (lambda: problem("Rayleigh(1)", "Rayleigh(2)", hold=0, level=1e-4), {"class_error.w1": "9/10"}),
+    (
+        lambda: problem(("sin(x)/2", "0 < x < pi"), ("2*x/pi^2", "0 < x < pi"), hold=1, level=0.25),
+        {"boundaries": ["pi/2"]},
+    ),
     (lambda: problem(TENT, "Uniform(-1, 1)", hold=0, level=0.04), {"boundaries": ["-4/5", "4/5"], "threshold": "2/5"}),
     (lambda: problem("Laplace(0, 1)", "Laplace(2, 1)", hold=0, level=0.05), {"randomize": "exp(2)/10"}),
     (lambda: problem("Uniform(0, 1)", "Uniform(0, 2)", hold=0, level=0.05, samples=3), {"class_error.w1": "19/160"}),
@@ -92,6 +96,14 @@ EXACT = [
     ),
     (lambda: minimax(normal(0), normal(3)), {"risk": "Q(3/2)", "least_favourable_prior.w0": "1/2"}),
     (lambda: minimax("Exponential(rate=1)", "Exponential(rate=2)"), {"risk": "(3 - sqrt(5))/2"}),
+    (
+        lambda: minimax(normal(-1), normal(1), losses=[[0, 1], [1, 0], [0.25, 0.25]]),
+        {"boundaries": ["-ln(3)/2", "ln(3)/2"]},
+    ),
+    (
+        lambda: minimax({"a": 1}, {"a": 1}, losses=[[0, 4], [6, 0], [3, 1]]),
+        {"risk": "2", "randomize": "2/3", "least_favourable_prior.w0": "1/2"},
+    ),
     (lambda: minimax("Uniform(0, 1)", "Uniform(0, 2)"), {"risk": "1/3", "randomize": "1/3"}),
     (lambda: minimax(normal(0), normal(3), losses=[[1, 0], [0, 1]]), {"risk": "Q(3/2)", "class_error.w0": "Phi(3/2)"}),
     (lambda: minimax(normal(0), normal(3), losses=[[0, 5], [1, 3]]), {"risk": "3", "least_favourable_prior.w1": "1"}),
@@ -247,6 +259,17 @@ def test_a_posterior_keeps_its_digits_far_from_the_means():
     decision = sb.solve(problem(normal(0), normal(2))).at(300)
     assert decision.decision == "w1"
     assert value(decision.posterior["w0"]) == pytest.approx(float(mpmath.exp(-598)), rel=1e-14, abs=0)
+
+
+def test_minimax_with_rejection_has_equal_risks_and_is_bayes_for_its_prior():
+    losses = [[0, 2], [1, 0], [0.3, 0.3]]
+    solution = sb.solve(minimax(normal(0), normal(2), losses=losses))
+    risks = [
+        sum(row[j] * value(chances[j]) for row, chances in zip(losses, solution.confusion, strict=True)) for j in (0, 1)
+    ]
+    prior = round(value(solution.priors[0]), 9)
+    bayes = sb.solve(problem(normal(0), normal(2), priors=[prior, f"1 - {prior}"], losses=losses))
+    assert risks == pytest.approx([value(bayes.risk)] * 2, rel=1e-12)
 
 
 def test_a_dominated_action_is_noted():

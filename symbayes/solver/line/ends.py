@@ -14,7 +14,7 @@ from symbayes.solver.line.terms import Term, as_one_term
 from symbayes.solver.numbers import ball, compiled, sign_of_ball
 
 MAX_SQUARINGS = 48  # t starts at 16 and is squared each time
-MAX_CANCELLATIONS = 4
+MAX_CANCELLATIONS = 6
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ def _fastest(expansions: list[_Expansion], end: End) -> _Expansion:
 
 def _prevailing(terms: list[Term], end: End) -> _Expansion:
     """The sum of the fastest terms."""
-    expansions = [_expanded(term, end) for term in terms if term.factor is not S.Zero]
+    expansions = [_expanded(term, end) for term in terms]
     fastest = _fastest(expansions, end)
     return _Expansion(Add(*(one.amplitude for one in expansions if not _lead(one, fastest, end)[0])), fastest.growth)
 
@@ -58,16 +58,27 @@ def _prevailing(terms: list[Term], end: End) -> _Expansion:
 def ratio_limit(first: list[Term], second: list[Term], point: Expr, inward: int, facts: Facts) -> Expr:
     """What the ratio of two positive sums tends to at an end."""
     end = End(point, inward, facts)
-    above, below = _prevailing(first, end), _prevailing(second, end)
-    if lead := _lead(above, below, end)[0]:
-        return oo if lead > 0 else S.Zero
-    limits = [end.limit(one.amplitude) for one in (above, below)]
-    signs = [facts.sign(limit) for limit in limits]
-    if not any(signs):  # both vanish, so l'Hôpital's rule applies
-        divisor = max(first, key=lambda term: not _lead(_expanded(term, end), above, end)[0])
-        first, second = ([term.derivative for term in _divided(terms, divisor, end)[0]] for terms in (first, second))
-        return ratio_limit(first, second, point, inward, facts)
-    return tidy(limits[0] / limits[1]) if signs[1] else oo
+    for _ in range(MAX_CANCELLATIONS):
+        if not first or not second:
+            return oo if first else S.Zero
+        above, below = _prevailing(first, end), _prevailing(second, end)
+        lead = _lead(above, below, end)[0]
+        top, bottom = (
+            S.Zero if side * lead < 0 else end.limit(one.amplitude) for side, one in ((1, above), (-1, below))
+        )
+        if facts.sign(bottom):
+            return tidy(top / bottom)
+        if facts.sign(top):
+            return oo
+        # Divided by the fastest term both tend to 0, so l'Hôpital's rule applies.
+        fastest = below if lead < 0 else above
+        divisor = next(term for term in (*first, *second) if not _lead(_expanded(term, end), fastest, end)[0])
+        first, second = (_slopes(_divided(terms, divisor, end)[0]) for terms in (first, second))
+    raise end.unsolved()
+
+
+def _slopes(terms: list[Term]) -> list[Term]:
+    return [slope for term in terms if (slope := term.derivative).factor is not S.Zero]
 
 
 def settled(terms: list[Term], point: Expr, inward: int, other_end: Any, facts: Facts) -> tuple[Any, int]:
@@ -79,7 +90,7 @@ def settled(terms: list[Term], point: Expr, inward: int, other_end: Any, facts: 
         fastest = _fastest(expansions, end)
         leads = [_lead(one, fastest, end) for one in expansions]
         alike = Add(*(one.amplitude for one, (lead, _) in zip(expansions, leads, strict=True) if not lead))
-        if alike.has(*end.unknown) or facts.sign(end.limit(alike)):
+        if end.wavers(alike) or facts.sign(end.limit(alike)):
             slower = [(one, gap) for one, (lead, gap) in zip(expansions, leads, strict=True) if lead]
             place, sign = _outweighed(alike, slower, end, other_end)
             return place, turn * sign
@@ -89,8 +100,9 @@ def settled(terms: list[Term], point: Expr, inward: int, other_end: Any, facts: 
             continue
         # Divided by its fastest term the sum tends to 0, so it has the sign of its derivative, taken inwards.
         terms, sign = _divided(terms, terms[expansions.index(fastest)], end)
-        terms = [slope for term in terms if (slope := term.derivative).factor is not S.Zero]
-        turn *= sign * inward
+        terms, turn = _slopes(terms), turn * sign * inward
+        if not terms:
+            break
     raise end.unsolved()
 
 

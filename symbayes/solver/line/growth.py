@@ -22,6 +22,7 @@ from symbayes.solver.space import Unsolved
 Order = tuple[Expr, ...]  # the powers a, b, c, d; a later tuple grows faster
 Series = dict[Order, Expr]
 
+TAYLOR_TERMS = 6
 BOUNDED: Order = (S.Zero,) * 4
 _TOWER = tuple(tuple(S(int(row == column)) for column in range(4)) for row in range(4))  # e^t, t, ln t, ln ln t
 
@@ -84,12 +85,15 @@ class End:
             return None
         return [arb(0).union(size_at(order, t)) for order in self.small] + [arb(0, 1)] * len(self.unknown)
 
+    def wavers(self, coefficient: Expr) -> bool:
+        """Whether a coefficient has no limit, as a sine has none at infinity."""
+        return bool(coefficient.xreplace(dict.fromkeys(self.small.values(), S.Zero)).has(*self.unknown))
+
     def limit(self, coefficient: Expr) -> Expr:
         """What a coefficient tends to."""
-        value = coefficient.xreplace(dict.fromkeys(self.small.values(), S.Zero))
-        if value.has(*self.unknown):
+        if self.wavers(coefficient):
             raise self.unsolved()
-        return tidy(value)
+        return tidy(coefficient.xreplace(dict.fromkeys(self.small.values(), S.Zero)))
 
     def leading(self, series: Series) -> tuple[Order, Expr]:
         """The fastest order, and the bounded formula that it must be multiplied by to give the whole series."""
@@ -156,6 +160,10 @@ class End:
         argument = formula.args[-1]
         inside = self.series(argument)
         order, unit = self.leading(inside)
+        if order <= BOUNDED and len(formula.args) == 1:
+            centre = inside.get(BOUNDED, S.Zero)
+            if isinstance(formula, sin | cos) or formula.func(centre) == 0:
+                return self._taylor(formula.func(x), centre, plus(inside, {BOUNDED: -centre}))
         if isinstance(formula, log):
             return plus(self.logarithm_of(order), {BOUNDED: log(unit)})
         if order <= BOUNDED and not any(other.has(x) for other in formula.args[:-1]):
@@ -169,6 +177,15 @@ class End:
         if isinstance(formula, polygamma) and formula.args[0] == 0:
             return self.series(log(argument) + self._unknown() / argument)
         raise self.unsolved()
+
+    def _taylor(self, function: Expr, centre: Expr, step: Series) -> Series:
+        """function(centre + step) with Lagrange's remainder, which shows how fast it vanishes or cancels."""
+        parts, power = [], {BOUNDED: S.One}
+        for count in range(1, TAYLOR_TERMS + 1):
+            parts.append(times(power, {BOUNDED: function.xreplace({x: centre})}))
+            function, power = function.diff(x) / count, times(power, step)
+        between = centre + self.relative(step, BOUNDED) * (1 + self._unknown()) / 2
+        return plus(*parts, times(power, {BOUNDED: function.xreplace({x: between})}))
 
     def unsolved(self) -> Unsolved:
         return Unsolved(say("The densities could not be compared as x tends to {end}.", end=self.point))
