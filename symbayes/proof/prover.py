@@ -19,7 +19,7 @@ from symbayes.proof.kernel import Theorem
 from symbayes.proof.reading import read
 from symbayes.proof.search.context import OutOfTime, Shared
 from symbayes.proof.search.strategy import Search
-from symbayes.proof.terms import FALSE, FORMULAS, NotProved, Term, both, equal
+from symbayes.proof.terms import FALSE, FORMULAS, NotProved, Term, both, equal, less
 
 SECONDS = 2.0  # for one statement
 SIGN_SECONDS = 0.5
@@ -52,8 +52,8 @@ class Prover:
             if primitives := tuple((read(each.variables[0]), read(each.expr)) for each in antiderivatives):
                 context.shared.primitives = primitives
                 context.start_afresh()
-            goal = read(statement)
-            return context.prove(goal) if goal.op in FORMULAS else None
+            if (goal := read(statement)).op in FORMULAS:
+                return self._confirmed(goal, context.prove(goal))
         return None
 
     def step(
@@ -89,8 +89,18 @@ class Prover:
         context = self._started()
         with suppress(*_GIVING_UP):
             term = read(number)
-            return context.sign(term) or (0 if context.holds(equal(term, 0)) else context.sign_by_logarithms(term))
+            sign = context.sign(term) or (0 if context.holds(equal(term, 0)) else context.sign_by_logarithms(term))
+            if sign is not None:
+                claim = equal(term, 0) if sign == 0 else less(0, term) if sign > 0 else less(term, 0)
+                self._confirmed(claim, context.prove(claim))
+            return sign
         return None
+
+    def _confirmed(self, claim: Term, theorem: Theorem) -> Theorem:
+        """The search's own bookkeeping is not trusted."""
+        if not theorem.proves(claim, self.assumptions):
+            raise NotProved("the search proved something else")
+        return theorem
 
     def _started(self) -> Search:
         self._context.shared.deadline = time.monotonic() + self.seconds

@@ -19,6 +19,7 @@ Place = tuple[object, int]  # a function, and a position among its arguments
 
 def instances_for(context: Context, goal: Term) -> Iterator[Theorem]:
     """Instances that the context does not know yet. It must learn each before it asks for the next."""
+    # The main goal, if it has no function in it, is linked to the general facts only through the other facts.
     terms = [goal] if _arguments(goal) or context.busy != {goal} else list(context.facts)
     for _ in range(ROUNDS):
         arguments: dict[Place, dict[Term, None]] = defaultdict(dict)

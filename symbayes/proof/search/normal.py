@@ -176,6 +176,9 @@ class Quotient:
         wholes = [(fraction(c), self.monomial(degrees)) for degrees, c in whole.terms()]
         return wholes + [(fraction(c), self.monomial(degrees) / bottom) for degrees, c in rest.terms()]
 
+    def constant(self) -> Fraction:
+        return sum((c for c, monomial in self.summands() if monomial == ONE), Fraction())
+
     def factors(self) -> tuple[Fraction, Powers]:
         """The term as c·Π f^k."""
         (above, tops), (below, bottoms) = _factored(self.top), _factored(self.bottom)

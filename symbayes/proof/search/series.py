@@ -1,7 +1,6 @@
 """Finite sums and products, and what they share with integrals: a claim about every point passes to the whole."""
 
 from collections import defaultdict
-from fractions import Fraction
 from functools import partial
 
 from flint import fmpq_poly
@@ -228,7 +227,7 @@ def _realigned(context: Context, series: Term, k: Term) -> Theorem | None:
             return kernel.law("shift", series, offset)
         if k not in Quotient(context, indexes[0] + k).term().names:
             return kernel.law("reverse", series)
-    first, last = _constant(context, low), _constant(context, high)
+    first, last = Quotient(context, low).constant(), Quotient(context, high).constant()
     body = series.args[0]
     if first < 1 and 1 - first <= MAX_PEELED:
         return _split(context, series, low + number(-first), series)
@@ -239,10 +238,6 @@ def _realigned(context: Context, series: Term, k: Term) -> Theorem | None:
     if 0 < -last <= MAX_PEELED and high.op != "number":
         return _split(context, Term(series.op, (body, low, high - number(last))), high, series)
     return None
-
-
-def _constant(context: Context, limit: Term) -> Fraction:
-    return sum((c for c, monomial in Quotient(context, limit).summands() if monomial == ONE), Fraction())
 
 
 def _split(context: Context, whole: Term, middle: Term, series: Term) -> Theorem | None:

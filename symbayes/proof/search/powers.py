@@ -1,0 +1,183 @@
+"""Normal forms: exponentials split over sums, and logarithms, roots and absolute values over irreducible factors."""
+
+import math
+from fractions import Fraction
+
+from symbayes.proof import kernel
+from symbayes.proof.kernel import Theorem
+from symbayes.proof.search.context import Context, joined, result
+from symbayes.proof.search.normal import (
+    MAX_ROOT,
+    Powers,
+    Quotient,
+    flat,
+    identity,
+    primes,
+    scaled,
+    total,
+)
+from symbayes.proof.terms import (
+    HALF,
+    ONE,
+    Term,
+    absolute,
+    at_most,
+    equal,
+    exp,
+    gamma,
+    less,
+    number,
+)
+
+MAX_UNIT = 40  # exp(u/q) for a larger q is an atom of its own
+MAX_MULTIPLE = 48  # and so is a higher power of one
+MAX_WRITTEN_SHAPE = 12  # of a gamma tail that is written out
+
+law = kernel.law
+
+
+def with_arguments(atom: Term, *equations: Theorem | None) -> Theorem:
+    """atom = the same function of other arguments, given an equation for each one that changes."""
+    return kernel.rewrite(atom, *(each or kernel.rewrite(arg) for arg, each in zip(atom.args, equations, strict=True)))
+
+
+def recast(atom: Term, *args: Term) -> Theorem:
+    """atom = the same function of these arguments, which equal its own by algebra."""
+    return with_arguments(atom, *(None if a == b else identity(a, b) for a, b in zip(atom.args, args, strict=True)))
+
+
+def applied(atom: Term, rule: Theorem) -> Theorem:
+    """Recast an atom to be the left side of a law, and apply that."""
+    left = rule.conclusion.args[0]
+    return joined(atom, None if left == atom else recast(atom, *left.args), rule)
+
+
+def unit_for(context: Context, key: Term, wanted: Fraction, most: int) -> int | None:
+    """The q for which the key's atom is a q-th part, made fine enough that `wanted` is a small multiple of 1/q."""
+    before = context.shared.units.get(key)
+    unit = math.lcm(before or 1, wanted.denominator)
+    if unit > most or abs(wanted * unit) > max(MAX_MULTIPLE, most):
+        return None
+    context.shared.units[key] = unit
+    context.shared.edition += before not in (None, unit)
+    return unit
+
+
+def exp_step(context: Context, atom: Term) -> Theorem | None:
+    (power,) = atom.args
+    if power.op == "log":
+        return law("exp of log", *power.args)
+    if power.op == "gamma_P_inv" and 0 < (power.args[0].whole or 0) <= MAX_WRITTEN_SHAPE:
+        return _exp_of_quantile(context, atom)
+    summands = Quotient(context, power).summands()
+    if len(summands) == 1 and summands[0][1].op == "log":
+        coefficient, logarithm = summands[0]
+        rule = law("power by exp", *logarithm.args, number(coefficient))
+        return applied(atom, joined(result(rule), rule))
+    pieces: Powers = []
+    for coefficient, monomial in summands:
+        unit = None if monomial.op == "log" else unit_for(context, exp(monomial), coefficient, MAX_UNIT)
+        size = Fraction(1, unit) if unit else abs(coefficient)
+        pieces.append((scaled(size, monomial), int(coefficient / size)))
+    if len(pieces) == 1 and pieces[0][1] == 1:
+        return None
+    return applied(atom, law("exp of sum", *flat(pieces)))
+
+
+def _exp_of_quantile(context: Context, atom: Term) -> Theorem:
+    """For a whole shape n, gamma_P(n, x) is 1 - exp(-x)·Σ xᵏ/k!, so at a quantile exp(x) is a polynomial in x."""
+    (x,) = atom.args
+    shape, p = x.args
+    tail = law("gamma_P of gamma_P_inv", shape, p)
+    facts, terms = [tail, law("gamma_P of one", x), law("exp of sum", x, -ONE)], [ONE]
+    facts.append(recast(exp(-x), facts[-1].conclusion.args[0].args[0]))
+    for n in map(number, range(1, int(shape.value))):
+        step = law("gamma_P steps", n, x)
+        factorial = kernel.ball(equal(gamma(n + 1), math.factorial(int(n.value))))
+        facts += [step, factorial, recast(step.conclusion.args[0], number(n.value + 1), x)]
+        terms.append(x**n / result(factorial))
+    return kernel.arith(equal(atom, total(terms) / (ONE - p)), *facts, seconds=context.seconds() / 4)
+
+
+def _unsigned(context: Context, atom: Term) -> tuple[Powers, Theorem | None] | None:
+    """The factors of |u|, each with no sign left, for an atom f(u) with u ≥ 0. None if u is such a factor itself.
+
+    Where some sign is unknown, also the equation from u to their product.
+    """
+    inner = atom.args[0]
+    coefficient, factors = Quotient(context, inner).factors()
+    if not coefficient:
+        return None
+    constants = primes(abs(coefficient))
+    if len(constants + factors) == 1 and (constants + factors)[0][1] == 1:
+        return None
+    signs = [context.sign(factor) or context.sign(factor, strict=False) for factor, _ in factors]
+    if None not in signs:
+        return constants + [(f if sign == 1 else -f, k) for (f, k), sign in zip(factors, signs, strict=True)], None
+    signed = [(number(coefficient), 1), *factors]
+    unsigned = [(absolute(factor), power) for factor, power in signed]
+    size = joined(inner, law("abs of positive", inner))
+    return unsigned, joined(inner, size, applied(absolute(inner), law("abs of product", *flat(signed))))
+
+
+def log_step(context: Context, atom: Term) -> Theorem | None:
+    (inner,) = atom.args
+    if inner.op == "exp":
+        return law("log of exp", *inner.args)
+    if inner.op == "pow" and inner.args[1].whole is None and context.holds(less(0, inner.args[0])):
+        return applied(atom, law("log of product", *inner.args))
+    if (logarithm := _log_of_lambert(atom)) is not None:
+        return logarithm
+    if (found := _unsigned(context, atom)) is None:
+        return None
+    rule = law("log of product", *flat(found[0]))
+    return applied(atom, rule) if found[1] is None else joined(atom, with_arguments(atom, found[1]), rule)
+
+
+def _log_of_lambert(atom: Term) -> Theorem | None:
+    """log |W(x)| = log |x| - W(x)"""
+    inner = atom.args[0]
+    sign, w = (-ONE, inner.args[1]) if inner.op == "mul" and inner.args[:-1] == (-ONE,) else (ONE, inner)
+    return applied(atom, law(f"log of {w.op}", sign, *w.args)) if w.op in ("W0", "W-1") else None
+
+
+def power_step(context: Context, atom: Term) -> Theorem | None:
+    base, exponent = atom.args
+    if base == ONE:
+        return law("power by exp", base, exponent)
+    if exponent.op != "number":
+        return law("power by exp", base, exponent) if context.holds(less(0, base)) else _whole_part(context, atom)
+    if exponent.whole is not None:
+        return None
+    if base.op == "exp":
+        return law("power by exp", base, exponent)
+    if base.op == "pow" and base.args[1].whole is None and context.holds(at_most(0, base.args[0])):
+        return law("power of power", *base.args, exponent)
+    if (found := _unsigned(context, atom)) is not None:
+        rule = law("power of product", exponent, *flat(found[0]))
+        return applied(atom, rule) if found[1] is None else joined(atom, with_arguments(atom, found[1], None), rule)
+    unit = unit_for(context, base**HALF, exponent.value, MAX_ROOT)
+    if unit is None or exponent.value * unit == 1:
+        return None
+    rule = law("power of power", base, number(Fraction(1, unit)), number(exponent.value * unit))
+    return applied(atom, joined(result(rule), rule))
+
+
+def _whole_part(context: Context, atom: Term) -> Theorem | None:
+    """b^(n + 2) = b^n·b², for a base that may not be positive."""
+    base, exponent = atom.args
+    constant = number(Quotient(context, exponent).constant())
+    rest = Quotient(context, exponent - constant).term()
+    if constant.whole and context.holds(*(base**rest).domain, *(base**constant).domain):
+        return applied(atom, law("power of sum", base, rest, constant))
+    return None
+
+
+def abs_step(context: Context, atom: Term) -> Theorem | None:
+    (inner,) = atom.args
+    if (sign := context.sign(inner, strict=False)) is not None:
+        return law("abs of positive" if sign > 0 else "abs of negative", inner)
+    coefficient, factors = Quotient(context, inner).factors()
+    if coefficient == 1 and [power for _, power in factors] == [1]:
+        return None
+    return applied(atom, law("abs of product", number(coefficient), ONE, *flat(factors)))
