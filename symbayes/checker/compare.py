@@ -64,7 +64,7 @@ def as_condition(formula: Basic, variable: Symbol) -> Basic:
 
 def range_variable(answer: Basic, key: Basic) -> Symbol:
     """What a bare interval ranges over: x, or else the one variable of the other side that is in none of its ends."""
-    if isinstance(key, sympy.Set):
+    if isinstance(key, sympy.Set) or symbol("x") in key.free_symbols:
         return symbol("x")
     names = key.free_symbols - answer.free_symbols
     return names.pop() if len(names) == 1 else symbol("x")

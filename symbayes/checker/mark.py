@@ -111,13 +111,13 @@ def _question(asked: Asked) -> Question:
 
 @lru_cache(maxsize=512)
 def _followed(asked: Asked, given: tuple[tuple[str, Basic | None], ...]) -> Question | None:
-    own = followed(asked, dict(given)) if any(True for _ in asked.of(asked.solution)) else None
+    own = followed(asked, dict(given)) if asked.has_one_key else None
     return None if own is None else question_of(asked, own)
 
 
 @lru_cache(maxsize=8192)
 def _rivals(asked: Asked, slip: str) -> tuple[Question, ...]:
-    if not any(True for _ in asked.of(asked.solution)):  # the result has several cases
+    if not asked.has_one_key:
         return ()
     keys = dict.fromkeys(each for each in _slipped(asked, slip) if each != asked.value)
     return tuple(question_of(asked, each) for each in keys)

@@ -54,6 +54,11 @@ class Asked:
     def is_probability(self) -> bool:
         return self.name in _PROBABILITIES and isinstance(self.value, Expr) and not self.value.is_Matrix
 
+    @cached_property
+    def has_one_key(self) -> bool:
+        """False where the result differs from one of the solution's cases to another."""
+        return next(self.of(self.solution), None) is not None
+
     @property
     def is_costly(self) -> bool:
         """True for the answer to a further question that had to be found numerically, which can take seconds."""

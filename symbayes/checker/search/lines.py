@@ -109,7 +109,8 @@ class Line:
     @cached_property
     def _window(self) -> tuple[fmpq | None, fmpq | None]:
         """The ends that the linear bounds set, beyond which nothing need be scanned."""
-        lows, highs = [], []
+        lows: list[fmpq] = []
+        highs: list[fmpq] = []
         for bound in (claim for claim in self.claims if claim.op in ("<", "<=") and self.name in claim.names):
             with precision(self.gauge.bits):
                 top, bottom = self._ratio(excess(bound)) or (None, None)
