@@ -12,7 +12,7 @@ from symbayes.messages import InputError, say, suggestion
 from symbayes.notation.reader import formula, parse_assumptions
 from symbayes.problem.density import typed_density
 from symbayes.problem.distribution import Distribution, x
-from symbayes.problem.fitting import OPTION_KEYS, SOURCE_KEYS, fitted
+from symbayes.problem.fitting import OPTION_KEYS, SOURCE_KEYS, Fit, check_together, fitted
 from symbayes.problem.given import GivenLikelihood, GivenPosterior, Outcomes
 from symbayes.problem.models import model, quantity
 from symbayes.problem.parts import Action, Class, Constraint, Criterion
@@ -61,25 +61,29 @@ def classes(tables: object, criterion: Criterion, folder: Path) -> tuple[Class, 
         if criterion in ("neyman-pearson", "minimax") and len(tables) != 2:
             raise InputError(say("The {criterion} criterion is for exactly two classes.", criterion=criterion))
         read: list[Class] = []
+        fits: dict[str, Fit] = {}
         for name, table in tables.items():
             with under(name):
-                read.append(_class(str(name), table, folder))
-        if criterion in ("min-risk", "min-error") and all(one.points and one.prior is None for one in read):
-            read = _with_shares_as_priors(read)
+                one, fit = _class(str(name), table, folder)
+            read.append(one)
+            fits |= {one.name: fit} if fit else {}
+        check_together(fits)
+        if criterion in ("min-risk", "min-error") and all(one.name in fits and one.prior is None for one in read):
+            read = _with_shares_as_priors(read, fits)
         for one in read:
             with under(one.name):
                 _check_alike(read[0], one, criterion)
         return tuple(read)
 
 
-def _with_shares_as_priors(classes: Sequence[Class]) -> list[Class]:
-    total = sum(one.points for one in classes)
+def _with_shares_as_priors(classes: Sequence[Class], fits: Mapping[str, Fit]) -> list[Class]:
+    total = sum(fit.count for fit in fits.values())
     note = say("Each prior is the class's share of all {total} points.", total=total)
-    shares = [replace(one, prior=S(one.points) / total) for one in classes]
+    shares = [replace(one, prior=S(fits[one.name].count) / total) for one in classes]
     return [*shares[:-1], replace(shares[-1], notes=(*shares[-1].notes, note))]
 
 
-def _class(name: str, table: object, folder: Path) -> Class:
+def _class(name: str, table: object, folder: Path) -> tuple[Class, Fit | None]:
     entries = known_keys(table, ("prior", *MODEL_KEYS, *QUALIFIERS), f"classes.{name}")
     given = [key for key in MODEL_KEYS if key in entries]
     if len(given) != 1:
@@ -90,12 +94,12 @@ def _class(name: str, table: object, folder: Path) -> Class:
     with under("prior"):
         prior = quantity(entries["prior"]) if "prior" in entries else None
     if given == ["density"]:
-        return Class(name, prior, typed_density(entries["density"], entries.get("support")))
+        return Class(name, prior, typed_density(entries["density"], entries.get("support"))), None
     if given[0] in SOURCE_KEYS:
         fit = fitted(name, entries, folder)
-        return Class(name, prior, fit.model, fit.count, (fit.note,))
+        return Class(name, prior, fit.model, (fit.note,)), fit
     with under(given[0]):
-        return Class(name, prior, _model(given[0], entries[given[0]]))
+        return Class(name, prior, _model(given[0], entries[given[0]])), None
 
 
 def _model(key: str, value: Any) -> Distribution:

@@ -18,7 +18,6 @@ MODELS: tuple[type[Distribution], ...] = (
     *(Normal, MultivariateNormal, Exponential, Laplace, Cauchy, Uniform, Rayleigh, Gamma, Beta, LogNormal),
     *(Bernoulli, Binomial, Poisson, Geometric),
 )
-MAX_COMPONENTS = 200
 
 
 def model(text: object) -> Distribution:
@@ -31,8 +30,6 @@ def model(text: object) -> Distribution:
     if not isinstance(text, str):
         raise InputError(say('A model is text in quotes, such as "Normal(mean=0, sd=1)".'))
     calls = parse_model(text)
-    if len(calls) > MAX_COMPONENTS:
-        raise InputError(say("A mixture may have at most {limit} components.", limit=MAX_COMPONENTS))
     parts = tuple((quantity(weight), _named(name, given, dict(keywords))) for weight, name, given, keywords in calls)
     if len({(part.kind, part.dimension) for _, part in parts}) > 1:
         raise InputError(say("A mixture's components must all be continuous, all be counts, or have one dimension."))

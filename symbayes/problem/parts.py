@@ -18,8 +18,7 @@ class Class:
     name: str
     prior: Expr | None
     model: Distribution
-    points: int = 0  # how many sample points the model was fitted to
-    notes: tuple[Message, ...] = ()  # how it was fitted
+    notes: tuple[Message, ...] = ()  # how its model was fitted, if it was
 
 
 @dataclass(frozen=True)
