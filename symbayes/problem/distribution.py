@@ -111,14 +111,6 @@ class Piece:
     before: Expr | None = S.Zero
     after: Expr | None = S.Zero
 
-    def mass(self, low: Expr, high: Expr) -> Expr | None:
-        """P(low < X < high), for end points in this piece."""
-        if self.below is None or self.above is None or self.before is None or self.after is None:
-            return None
-        if high == self.high:
-            return (1 - self.before if low == self.low else self.above.xreplace({x: low})) - self.after
-        return self.below.xreplace({x: high}) - (self.before if low == self.low else self.below.xreplace({x: low}))
-
 
 @dataclass(frozen=True)
 class Continuous(Distribution):

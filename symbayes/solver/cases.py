@@ -18,7 +18,7 @@ from symbayes.solver.solution import Solution
 from symbayes.solver.space import Span
 
 # What makes two cases the same rule.
-_RESULTS = ("threshold", "direction", "boundaries", "confusion", "randomize", "missing")
+_RESULTS = ("threshold", "direction", "boundaries", "confusion", "priors", "randomize", "missing")
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ def _same(one: Solution, other: Solution, fixed: Mapping[Expr, Expr]) -> bool:
         taken = tuple(cell.actions[0] for cell in solution.cells if isinstance(cell.where, Span))
         return map_formulas(tuple(getattr(solution, name) for name in _RESULTS), neat), tuple(dict.fromkeys(taken))
 
-    return results(one) == results(other)
+    return one.extras == other.extras and results(one) == results(other)
 
 
 def _condition(formula: Expr, signs: list[int], possible: set[int]) -> Basic:

@@ -18,7 +18,7 @@ from symbayes.solver.forms import put
 from symbayes.solver.line.envelope import Stretch
 from symbayes.solver.line.sectors import Sector, in_order
 from symbayes.solver.line.terms import Term, collected, terms_of
-from symbayes.solver.numbers import LEAST_BITS, Enclosed, Value, ball, compact, is_modest, rational
+from symbayes.solver.numbers import LEAST_BITS, Enclosed, Value, ball, compact, cumulative, rational
 from symbayes.solver.observations import number
 from symbayes.solver.space import Balance, Cell, Crossing, Partition, Span, Table, Unsolved, joined
 from symbayes.solver.table import TableSpace, best_actions
@@ -211,4 +211,4 @@ def _cumulative(model: Count, count: Expr) -> Expr:
         return Integer(count == model.high)
     large = count.is_Integer and count > MAX_EXACT_COUNT
     below, above = (put(tail(x), count) if large else tail(count) for tail in (model.below, model.above))
-    return below if below.free_symbols or is_modest(below) else 1 - above
+    return below if below.free_symbols else cumulative(below, lambda: above)

@@ -8,7 +8,7 @@ from sympy import Add, Expr, S, exp, oo
 
 from symbayes.messages import InputError, say
 from symbayes.solver.facts import Facts, Fork
-from symbayes.solver.forms import tidy
+from symbayes.solver.forms import exponential, tidy
 from symbayes.solver.numbers import compact
 from symbayes.solver.solution import Decision, Solution
 from symbayes.solver.space import Span, Unsolved
@@ -50,8 +50,10 @@ def _relative(likelihoods: tuple[Expr, ...]) -> tuple[Expr, ...]:
     first = next(likelihood for likelihood in likelihoods if likelihood != 0)
     if first.is_Add or (first.is_rational_function() and not first.has(exp) and first.free_symbols):
         return likelihoods
-    common = first.as_coeff_Mul()[1]
-    return tuple((likelihood / common).replace(exp, lambda power: exp(tidy(power))) for likelihood in likelihoods)
+    common = first / abs(first.as_coeff_Mul()[0])
+    return tuple(
+        (likelihood / common).replace(exp, lambda power: exponential(tidy(power))) for likelihood in likelihoods
+    )
 
 
 def _with_posteriors(

@@ -164,8 +164,16 @@ def _is_plainly_positive(number: Expr) -> bool:
     return isinstance(number, exp) or base in (S.Pi, S.Exp1) or bool(base.is_Rational and base.p > 0)
 
 
-def is_modest(chance: Expr) -> bool:
-    """Whether a probability is at most about ½. One near 1 must be written as 1 minus its complement."""
+def cumulative(below: Expr, above: Callable[[], Expr]) -> Expr:
+    """P(X ≤ t) from whichever tail is the smaller, since one near 1 would lose the other's digits."""
+    if _is_modest(below):
+        return below
+    if not _is_modest(complement := above()):
+        raise _beyond_reach(below)
+    return 1 - complement
+
+
+def _is_modest(chance: Expr) -> bool:
     function = compiled(chance, ())
     for bits in SIGN_PRECISIONS:
         with precision(bits):

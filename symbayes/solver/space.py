@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from sympy import Add, Basic, Expr, S
 
-from symbayes.messages import Message
+from symbayes.messages import InputError, Message
 from symbayes.problem.distribution import Distribution
 
 if TYPE_CHECKING:
@@ -20,12 +20,8 @@ if TYPE_CHECKING:
 Table = tuple[tuple[Expr, ...], ...]  # a row for each action, a column for each class
 
 
-class Unsolved(Exception):
+class Unsolved(InputError):
     """A step that the solver cannot do. The solution keeps the results so far, and this message in `missing`."""
-
-    def __init__(self, message: Message) -> None:
-        super().__init__(message)
-        self.message = message
 
 
 @dataclass(frozen=True)

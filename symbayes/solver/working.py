@@ -48,7 +48,12 @@ def weighted_sum(products: Iterable[Iterable[Expr]]) -> Expr:
 
 def rounded(number: Expr, digits: int = SHOWN_DIGITS) -> Expr:
     """The number's decimal, or the number itself where that is as short and exact."""
-    if not number.is_number or number.has(S.Infinity, S.NegativeInfinity) or number.is_Integer or (number.is_Rational and as_decimal(number)):
+    if (
+        not number.is_number
+        or number.has(S.Infinity, S.NegativeInfinity)
+        or number.is_Integer
+        or (number.is_Rational and as_decimal(number))
+    ):
         return number
     size = decimal(number)
     if size and abs(mpmath.log10(abs(size))) > 1000:  # its digits would not be worth a fraction of that length

@@ -63,7 +63,7 @@ def test_tails_and_logs_agree_with_quadrature(density, support, pieces):
         assert float(sympy.exp(piece.log_density).subs(x, inside)) == pytest.approx(
             float(piece.density.subs(x, inside))
         )
-        before += float(piece.mass(piece.low, piece.high))
+        before += float(1 - piece.before - piece.after)
     assert before == pytest.approx(1)
 
 

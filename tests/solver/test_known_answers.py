@@ -227,6 +227,7 @@ def test_formulas_in_free_parameters_agree_with_solving_at_their_values(build, n
 @pytest.mark.parametrize(
     ("build", "kept", "words"),
     [
+        (lambda: problem("Poisson(1e9)", "Poisson(1.0001e9)"), "threshold", "too large or too small"),
         (lambda: problem(normal(0), "Cauchy(0, b)"), "threshold", "no closed form"),
         (lambda: problem(normal(0), "Laplace(0, 1)", samples=3), "threshold", "no sufficient statistic"),
         (lambda: problem("Poisson(1)", "Poisson(4)", hold=0, level="alpha"), "classes", "Give them values"),
@@ -270,6 +271,11 @@ def test_minimax_with_rejection_has_equal_risks_and_is_bayes_for_its_prior():
     prior = round(value(solution.priors[0]), 9)
     bayes = sb.solve(problem(normal(0), normal(2), priors=[prior, f"1 - {prior}"], losses=losses))
     assert risks == pytest.approx([value(bayes.risk)] * 2, rel=1e-12)
+
+
+def test_a_density_written_with_a_minus_sign_decides_rightly():
+    solution = sb.solve(problem(("-log(x)", "0 < x < 1"), "Uniform(0, 1)"))
+    assert [solution.at(point).decision for point in (0.3, 0.4)] == ["w0", "w1"]
 
 
 def test_a_dominated_action_is_noted():

@@ -13,7 +13,7 @@ from symbayes.solver.line.charts import Chart
 from symbayes.solver.line.envelope import Stretch, envelope
 from symbayes.solver.line.signs import sign_chart
 from symbayes.solver.line.terms import Term, collected, log_of_sum, terms_of
-from symbayes.solver.numbers import Enclosed, Value, is_modest
+from symbayes.solver.numbers import Enclosed, Value, cumulative
 from symbayes.solver.space import Span, Table
 
 
@@ -60,8 +60,7 @@ class Component:
         if point in (piece.low, piece.high):
             return piece.before if point == piece.low else 1 - piece.after
         if point not in self._known:
-            below = put(piece.below, point)
-            self._known[point] = below if is_modest(below) else 1 - put(piece.above, point)
+            self._known[point] = cumulative(put(piece.below, point), lambda: put(piece.above, point))
         return self._known[point]
 
 

@@ -73,7 +73,9 @@ def log_of_sum(terms: list[Term]) -> Expr:
         return log(formula_of_sum(terms))
     (term,) = terms
     size = ln(term.scale) if term.factor is S.One else log(term.scale * term.factor)
-    return size + term.shift + total(term.shape)
+    return (
+        tidy(size + term.shift) + total(term.shape) if term.factor is S.One else size + term.shift + total(term.shape)
+    )
 
 
 def collected(terms: Iterable[Term], facts: Facts) -> list[Term]:
