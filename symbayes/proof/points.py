@@ -21,9 +21,7 @@ def candidate_point(conditions: Iterable[Basic | Term], seconds: float = 0.2) ->
     >>> candidate_point([sympy.Max(x, -1000) > x])[x] < -1000
     True
     """
-    with suppress(
-        NotProved, RecursionError, ValueError
-    ):  # a model's number may be too long to read
+    with suppress(NotProved, RecursionError, ValueError):  # a model's number may be too long to read
         formulas = [read(condition) for condition in conditions]
         script = smt.Script([*formulas, *(lemma.conclusion for lemma in lemmas_for(formulas))])
         inside = parts(*formulas)

@@ -21,7 +21,7 @@ from symbayes.proof.search.context import OutOfTime, Shared
 from symbayes.proof.search.strategy import Search
 from symbayes.proof.terms import FALSE, FORMULAS, NotProved, Term, both, equal, less
 
-SECONDS = 2.0  # for one statement
+SECONDS = 2.0  # of processor time, for one statement
 SIGN_SECONDS = 0.5
 
 Claim: TypeAlias = Basic | Term
@@ -36,7 +36,7 @@ class Prover:
 
     def __init__(self, assumptions: Iterable[Claim] = (), seconds: float = SECONDS) -> None:
         self.assumptions, self.seconds = tuple(assumptions), seconds
-        self._context = Search(Shared(time.monotonic() + seconds))
+        self._context = Search(Shared(time.thread_time() + seconds))
         for assumption in self.assumptions:
             with suppress(*_GIVING_UP):
                 self._context.given.add(formula := read(assumption))
@@ -103,7 +103,7 @@ class Prover:
         return theorem
 
     def _started(self) -> Search:
-        self._context.shared.deadline = time.monotonic() + self.seconds
+        self._context.shared.deadline = time.thread_time() + self.seconds
         return self._context
 
 

@@ -5,6 +5,7 @@ known. So `unsat` proves a claim, while `sat` shows nothing at all.
 """
 
 import threading
+import time
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
@@ -150,12 +151,22 @@ class _Engine:
     def asked(self, solver: Any, assertions: Any, seconds: float) -> Iterator[str]:
         """Gives sat, unsat or unknown. The assertions are forgotten afterwards."""
         z3, context = self.z3, self.context.ref()
-        solver.set("timeout", max(1, min(int(seconds * 1000), 2**31)))
         solver.push()
         for index in range(len(assertions)):
             z3.Z3_solver_assert(context, solver.solver, z3.Z3_ast_vector_get(context, assertions.vector, index))
-        yield str(solver.check())
+        yield _check(solver, seconds)
         solver.pop()
+
+
+def _check(solver: Any, seconds: float) -> str:
+    """z3's limit is on the wall clock. If a busy machine gave it little of that time, it is asked again, for longer."""
+    for stretch in (1, 3, 9):
+        solver.set("timeout", max(1, min(int(seconds * stretch * 1000), 2**31)))
+        wall, work = time.monotonic(), time.thread_time()
+        answer = str(solver.check())
+        if answer != "unknown" or time.monotonic() - wall < seconds or time.thread_time() - work > seconds / 2:
+            break
+    return answer
 
 
 @contextmanager

@@ -16,7 +16,7 @@ from symbayes.proof.search.direct import Direct, Rewriting
 from symbayes.proof.terms import NotProved, Term
 from symbayes.theory.writing import Written
 
-STEP_SECONDS = 30.0  # far more than any step needs, so that a busy machine does not lose a proof
+STEP_SECONDS = 30.0  # far more than any step needs
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Argument:
 
 def _proved(line: Line, facts: list[Theorem], known: dict[Term, Theorem], seconds: float) -> Theorem | None:
     context: Context = (Rewriting if line.rewriting else Direct)(
-        Shared(time.monotonic() + seconds, light_seconds=seconds)
+        Shared(time.thread_time() + seconds, light_seconds=seconds)
     )
     context.known = known
     context.given = {each for theorem in (*facts, *known.values()) for each in theorem.hypotheses}

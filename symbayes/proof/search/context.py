@@ -21,7 +21,7 @@ class OutOfTime(Exception):
 class Shared:
     """What all the contexts of one search must agree on, for equal numbers to get equal normal forms."""
 
-    deadline: float
+    deadline: float  # on this thread's processor clock, so that a busy machine finds the same proofs
     light_seconds: float = 0.05  # for one question to z3 about a side condition
     ranks: dict[Term, int] = field(default_factory=dict)  # atoms, in order of first sight
     units: dict[Term, int] = field(default_factory=dict)  # q, where exp(u/q) or u^(1/q) is the atom for u
@@ -93,7 +93,7 @@ class Context(ABC):
         return inner, point
 
     def seconds(self) -> float:
-        if (left := self.shared.deadline - time.monotonic()) <= 0:
+        if (left := self.shared.deadline - time.thread_time()) <= 0:
             raise OutOfTime
         return left
 
