@@ -15,14 +15,14 @@ from symbayes.solver.explain.names import Names, within
 from symbayes.solver.explain.ratio import given
 from symbayes.solver.facts import Facts
 from symbayes.solver.forms import form_in_x, ln, tidy
-from symbayes.solver.numbers import Enclosed, is_exact, value
+from symbayes.solver.numbers import Enclosed, value
 from symbayes.solver.questions.answer import Answer, stated
 from symbayes.solver.questions.needs import no_text, priors_of, two_classes, whole_models
 from symbayes.solver.questions.overlap import closed_overlap, halfway, numeric_overlap
 from symbayes.solver.roots import Root
 from symbayes.solver.solution import Solution
 from symbayes.solver.space import Span
-from symbayes.solver.working import brief, equal, over, plus, product, weighted_sum
+from symbayes.solver.working import brief, equal, over, plus, product, weighted_sum, worked
 
 EDGE = 1e-12  # s keeps this far inside its range, since 0^0 has no value
 NUMERIC_DIGITS = 7
@@ -128,10 +128,7 @@ def _claims(solution: Solution, half: Expr, results: dict[str, Expr]) -> Iterato
     if "chernoff" in results and results["s"] != S.Half:
         chernoff = names.free("C", "V")
         reason = say("The best exponent, {s}, gives the Chernoff bound {name}.", s=brief(results["s"]), name=chernoff)
-        yield computed(reason, chernoff, results["chernoff"])
-        yield Claim(
-            Le(chernoff, bound),
-            say("The best exponent can only improve on one half."),
-            trials=({},),
-            beyond_kernel=not is_exact(results["chernoff"]),
-        )
+        least = results["chernoff"]
+        yield Claim(worked(chernoff, least), reason, result=(chernoff, least), beyond_kernel=True)
+        below = Le(least if least.has(Float) else chernoff, results["bhattacharyya"], evaluate=False)
+        yield Claim(below, say("The best exponent can only improve on one half."), trials=({},), beyond_kernel=True)

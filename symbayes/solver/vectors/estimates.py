@@ -107,4 +107,5 @@ def regrets(weights: Sequence[Sequence[Expr]]) -> Floats:
     """Each cost less the least in its column, taken before rounding and scaled to at most 1."""
     least = [min(column) for column in zip(*weights, strict=True)]
     regrets = np.array([[cost - floor for cost, floor in zip(row, least, strict=True)] for row in weights], dtype=float)
-    return regrets / (float(regrets.max()) or 1)
+    regrets /= regrets.max() or 1
+    return regrets

@@ -126,4 +126,5 @@ def _masses(gaussians: Gaussians, weights: Floats, across: Floats, reach: float)
     mirror = np.where(low > 0, -1.0, 1.0)
     masses = np.zeros((len(across), len(weights), len(sd)))
     np.add.at(masses, (pieces.line, pieces.action), np.abs(ndtr(mirror * high) - ndtr(mirror * low)))
-    return masses.transpose(0, 2, 1) * np.exp(marginal)[:, :, None]
+    masses *= np.exp(marginal)[:, None, :]
+    return masses.transpose(0, 2, 1)
