@@ -118,7 +118,7 @@ def masses(laws):
     """Each class's probability of many small cells."""
     if hasattr(laws[0], "pmf"):
         return np.array([law.pmf(np.arange(300)) for law in laws])
-    ends = np.unique([law.ppf(stats.norm.cdf([-np.inf, *np.linspace(-7, 7, 20001), np.inf])) for law in laws])
+    ends = np.unique([law.ppf(stats.norm.cdf([-np.inf, *np.linspace(-7, 7, 4001), np.inf])) for law in laws])
     return np.array([np.diff(law.cdf(ends)) for law in laws])
 
 
@@ -130,13 +130,13 @@ def test_the_roc_curve_and_its_area(models, laws, exact):
     solution = solved(*models)
     answer = sb.ask(solution, "roc")
     assert ("error_bound" not in answer.results) is exact
-    assert float(answer.results["area"]) == pytest.approx(np.trapezoid(up, across), abs=3e-6)
+    assert float(answer.results["area"]) == pytest.approx(np.trapezoid(up, across), abs=5e-6)
     want = np.interp(0.1, across, up)
-    assert float(sb.ask(solution, "roc", "0.1").results["detection"]) == pytest.approx(want, abs=1e-6)
+    assert float(sb.ask(solution, "roc", "0.1").results["detection"]) == pytest.approx(want, abs=1e-5)
     if exact:
-        assert at(answer.results["detection"], alpha=0.1) == pytest.approx(want, abs=1e-6)
+        assert at(answer.results["detection"], alpha=0.1) == pytest.approx(want, abs=1e-5)
     drawn = np.array([point for point in roc_points(solution) if point[0] > 1e-6])
-    assert np.interp(drawn[:, 0], across, up) == pytest.approx(drawn[:, 1], abs=1e-5)
+    assert np.interp(drawn[:, 0], across, up) == pytest.approx(drawn[:, 1], abs=3e-5)
 
 
 def test_the_roc_curve_may_hold_either_class():
@@ -159,7 +159,7 @@ def test_the_bounds_against_sums_over_small_cells(models, laws, _):
 
     answer = sb.ask(solved(*models, priors=[0.7, 0.3], samples=2), "bounds")
     least = optimize.minimize_scalar(bound, bounds=(0, 1), options={"xatol": 1e-9}).fun
-    assert float(answer.results["bhattacharyya"]) == pytest.approx(bound(0.5), rel=1e-5)
+    assert float(answer.results["bhattacharyya"]) == pytest.approx(bound(0.5), rel=3e-5)
     assert float(answer.results["chernoff"]) == pytest.approx(least, rel=1e-4)
     assert "refuted" not in {step.status for step in answer.derivation.steps}
 

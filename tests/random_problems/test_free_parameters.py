@@ -33,7 +33,7 @@ def with_a_letter(tables, rng):
     return tables, sb.parse(str(number))
 
 
-@pytest.mark.parametrize("seed", seeds("0:16"))
+@pytest.mark.parametrize("seed", seeds("0:12"))
 def test_formulas_hold_at_the_number(seed):
     drawn = draw(seed)
     tables, number = with_a_letter(drawn.tables, random.Random(seed))

@@ -21,7 +21,7 @@ class Table(NamedTuple):
 
 def lesser(probabilities: Floats) -> NDArray[np.bool_]:
     """All but the largest entry of each row. The row adds up to 1, so that one follows from these."""
-    return ~np.eye(probabilities.shape[1], dtype=bool)[probabilities.argmax(axis=1)]
+    return np.asarray(np.arange(probabilities.shape[1]) != probabilities.argmax(axis=1)[:, None])
 
 
 @dataclass(frozen=True, eq=False)
