@@ -10,34 +10,45 @@ from symbayes.checker.slips import SLIPS, TOO_COARSE
 from symbayes.messages import Message
 
 MAX_NAMED = 3  # more guesses than this would not help a student
-MAX_SECONDS = 0.2
+MAX_SECONDS = 0.25  # for the common slips, and again for the remote ones
 
 # The question as it would be after a named slip, once for each way of making it, the most usual first.
 Rivals = Callable[[str], Sequence[Question]]
 
 
-def diagnose(rivals: Rivals, answer: Understood, found: Comparison, tolerance: Tolerance) -> list[tuple[str, Message]]:
-    """The name and hint of each slip that fits. A remote slip is named only where no common one does."""
-    names = _fitting(rivals, answer, found, tolerance, remote=False) or _fitting(rivals, answer, found, tolerance, True)
+def diagnose(
+    rivals: Rivals, answer: Understood, found: Comparison, tolerance: Tolerance
+) -> list[tuple[str, Message]] | None:
+    """The name and hint of each slip that fits. A remote slip is named only where no common one does.
+
+    None if the answer would pass on the tolerance, but a slip that might fit it better could not be judged.
+    """
+    names, sure = _fitting(rivals, answer, found, tolerance, remote=False)
+    if not names:
+        names, also_sure = _fitting(rivals, answer, found, tolerance, remote=True)
+        if found.matches and not names and not (sure and also_sure):
+            return None
     named = [(TOO_COARSE, found.hint or SLIPS[TOO_COARSE].hint)] if found.coarse else []
     return [*named, *((name, SLIPS[name].hint) for name in names)][:MAX_NAMED]
 
 
-def _fitting(rivals: Rivals, answer: Understood, found: Comparison, tolerance: Tolerance, remote: bool) -> list[str]:
-    """Those that give the answer to its last digit, or else those that come within the tolerance of it."""
-    ways = [
-        (rank, name, each) for name in SLIPS if SLIPS[name].remote == remote for rank, each in enumerate(rivals(name))
-    ]
-    clock = Clock(MAX_SECONDS / 2, thorough=False)
-    exact, near = [], []
+def _fitting(
+    rivals: Rivals, answer: Understood, found: Comparison, tolerance: Tolerance, remote: bool
+) -> tuple[list[str], bool]:
+    """The slips that give the answer to its last digit, or else come within the tolerance; and if all were judged."""
+    slips = (name for name, slip in SLIPS.items() if slip.remote == remote)
+    ways = [(rank, name, rival) for name in slips for rank, rival in enumerate(rivals(name))]
+    clock = Clock(MAX_SECONDS, thorough=False)
+    exact, near, sure = [], [], True
     for rank, name, rival in sorted(ways, key=lambda way: way[0]):
         if name in exact or not rival.may_pass(answer, tolerance):
             continue
         theirs = rival.judge(answer, tolerance, clock)
+        sure &= theirs.status != "undecided"
         # An answer that the tolerance would pass keeps its mark unless the slip is clearly nearer.
         if theirs.matches and not (found.matches and theirs.miss >= found.miss * (1 - 1e-9)):
             if not theirs.loose:
                 exact.append(name)
             elif rank == 0 and not remote:  # of the many unlikely ways to go wrong, one would often be near by chance
                 near.append(name)
-    return exact or near
+    return exact or near, sure

@@ -95,7 +95,8 @@ class FormulaQuestion:
 
 
 # Names the slips that reproduce an answer better than the key does, given how near the key it came.
-Diagnosis = Callable[[Understood, Comparison, Tolerance], Sequence[tuple[str, Message]]]
+# It gives None if it cannot tell.
+Diagnosis = Callable[[Understood, Comparison, Tolerance], Sequence[tuple[str, Message]] | None]
 
 
 def rule_on(question: Question, answer: object, tolerance: Tolerance, diagnose: Diagnosis, language: str) -> Verdict:
@@ -105,6 +106,8 @@ def rule_on(question: Question, answer: object, tolerance: Tolerance, diagnose: 
         return understood
     found = question.judge(understood, tolerance, clock)
     slips = diagnose(understood, found, tolerance) if found.status == "differs" or found.loose else ()
+    if slips is None:
+        found, slips = undecided(say("It is within the tolerance, but a slip may explain it better.")), ()
     known = Verdict("correct", (), (), understood.read_as, understood.value, language=language)
     if found.matches and not slips:
         headline = say("Correct.")

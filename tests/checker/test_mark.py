@@ -233,6 +233,12 @@ def test_a_right_value_with_cause_for_doubt_goes_to_a_person(name, ask, answer):
     assert marked(name, ask, answer).verdict == "undecided"
 
 
+def test_running_out_of_time_for_the_slips_never_passes_one(monkeypatch):
+    assert marked("close", "regions.b", "x > 999.98").verdict == "incorrect"
+    monkeypatch.setattr("symbayes.checker.diagnosis.MAX_SECONDS", 0)
+    assert marked("close", "regions.b", "x > 999.98").verdict == "undecided"
+
+
 def test_an_estimated_key_rules_only_as_far_as_its_error_allows():
     error = float(solved("curved").error)
     verdicts = [marked("curved", "error", text).verdict for text in (f"{error:.4f}", f"{1.1 * error:.4f}")]
