@@ -15,7 +15,7 @@ from symbayes.notation.textbook import Chain, ForAll, Likelihood
 from symbayes.proof import kernel
 from symbayes.proof.balls import Formula, Undefined, Unsure, enclose
 from symbayes.proof.derivation import Derivation, Evidence, Step
-from symbayes.proof.prover import establish
+from symbayes.proof.prover import Prover, establish
 from symbayes.proof.reading import read
 from symbayes.solver.numbers import is_exact
 from symbayes.solver.working import SHOWN_DIGITS, equal, worked
@@ -30,6 +30,7 @@ class Claim:
     statement: Basic
     reason: Message
     cites: str | None = None
+    instance: tuple[Basic, Mapping[Basic, Basic]] | None = None  # it is that theorem, given a definition and values
     definition: Basic | None = None  # an equation that it introduces, which the derivation lists as an assumption
     result: tuple[Expr, Expr] | None = None  # the name that it works out, and the solver's value for it
     antiderivatives: tuple[Lambda, ...] = ()
@@ -85,6 +86,8 @@ class _Ledger:
             self.define(claim.definition)
         if claim.result is not None:
             self.meanings[claim.result[0]] = claim.result[1]
+        if claim.instance is not None:
+            return _instantiated(claim, *claim.instance)
         value = claim.result[1] if claim.result else claim.statement
         if value.has(Float) or claim.statement.has(Float):
             return Step(claim.statement, claim.reason, evidence="estimated", cites=claim.cites)
@@ -133,6 +136,14 @@ class _Ledger:
         if step.theorem is not None and sides[1:]:
             links = (kernel.cut(kernel.assume(read(equal(*pair))), step.theorem) for pair in pairwise((name, *sides)))
             self.facts[name] = _Fact(equal(name, sides[-1]), step.given, kernel.chain(read(name), *links))
+
+
+def _instantiated(claim: Claim, definition: Basic, values: Mapping[Basic, Basic]) -> Step:
+    from symbayes.theory.theorems import instantiate
+
+    prover = Prover((definition,))
+    instantiate(claim.cites or "", prover, values)
+    return prover.step(claim.statement, claim.reason, cites=claim.cites)
 
 
 def _by_enclosures(claim: Claim, meanings: Mapping[Expr, Expr]) -> Evidence:

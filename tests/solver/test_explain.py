@@ -40,6 +40,8 @@ PROVED = {
     "level": problem("Exponential(rate=2)", "Exponential(rate=1)", **held("alpha")),
     "supports": problem("Uniform(0, 2)", "Uniform(1, 5)"),
     "counts": problem("Binomial(6, 0.3)", "Binomial(6, 0.6)"),
+    "endless counts": problem("Poisson(1)", "Poisson(4)", **held(0.05)),
+    "losses": problem("Laplace(0, 1)", "Laplace(0, 3)", actions={"a": {"loss": [0, 2]}, "b": {"loss": [1, 0]}}),
     "samples": problem("Normal(0, sd=1)", "Normal(1, sd=1)", samples="n"),
     "minimax": problem("Normal(0, sd=1)", "Normal(2, sd=1)", criterion="minimax"),
 }
@@ -50,6 +52,14 @@ def test_a_textbook_problem_is_proved_from_end_to_end(name):
     derivation = sb.solve(PROVED[name]).derivation
     assert [to_unicode(step.statement) for step in derivation.steps if not step.proved] == []
     assert pickle.loads(pickle.dumps(derivation)).proved
+
+
+def test_the_first_step_is_the_general_theorem_put_to_use():
+    def rests_on(theorem):
+        return {theorem}.union(*(rests_on(one) for one in theorem.arguments if type(one) is type(theorem)))
+
+    step = sb.solve(PROVED["losses"]).derivation.steps[0]
+    assert sb.prove("two-class-rule").steps[-1].theorem in rests_on(step.theorem)
 
 
 def test_a_number_without_closed_form_is_enclosed_and_never_proved():

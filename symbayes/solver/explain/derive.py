@@ -64,6 +64,7 @@ def _claims(names: Names) -> Iterator[Claim]:
         return
     thresholds = ratio.thresholds(names) if two_classes else []
     if problem.criterion in ("min-risk", "min-error"):
+        yield from ratio.two_class_rule(names) if thresholds else ()
         yield from (claim for threshold in thresholds for claim in ratio.threshold_claims(names, threshold))
     if not solution.cells:
         return

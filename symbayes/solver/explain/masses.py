@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from sympy import Add, Expr, Integral, Lambda, S, Sum, Tuple
+from sympy import Add, Expr, Integral, Lambda, S, Sum, Tuple, default_sort_key
 from sympy.core.symbol import Str
 
 from symbayes.messages import Message
 from symbayes.notation.textbook import Likelihood
-from symbayes.problem.distribution import Continuous, Distribution, Piece, x
+from symbayes.problem.distribution import Continuous, Count, Distribution, Piece, x
 from symbayes.problem.given import Outcomes
 from symbayes.proof.verbatim import verbatim
 from symbayes.solver.claims import Claim, computed
@@ -18,7 +18,7 @@ from symbayes.solver.forms import put
 from symbayes.solver.line.sectors import sectors
 from symbayes.solver.numbers import is_exact
 from symbayes.solver.space import Cell, Span, joined
-from symbayes.solver.working import weighted_sum
+from symbayes.solver.working import minus, weighted_sum
 
 MAX_SHOWN_TERMS = 12
 MAX_PROVED_TERMS = 60  # of a sum over counts; a longer one is enclosed
@@ -49,10 +49,13 @@ def mass_claim(
     cuts = cuts or {}
     integrand = density(model).xreplace({x: variable}) if index is None else Likelihood(variable, index + 1)
     kept = [(share, span) for share, whole in parts if (span := _in_support(whole, model, facts)) is not None]
-    general = weighted_sum((share, _over(span, integrand, variable, cuts)) for share, span in kept)
     if model.kind == "count":
-        finite = all((span.high - span.low).is_Integer and span.high - span.low < MAX_PROVED_TERMS for _, span in kept)
-        return computed(reason, name, general, value, beyond_kernel=not finite)
+        least = min((part.low for _, part in model.components if isinstance(part, Count)), key=default_sort_key)
+        sums = [(share, *_summed(span, least, integrand, variable)) for share, span in kept]
+        general = weighted_sum((share, total) for share, total, _ in sums)
+        return computed(reason, name, general, value, beyond_kernel=not all(short for _, _, short in sums))
+    ends = ((share, cuts.get(span.low, span.low), cuts.get(span.high, span.high)) for share, span in kept)
+    general = weighted_sum((share, verbatim(Integral, integrand, Tuple(variable, *both))) for share, *both in ends)
     pieces = [piece for _, part in model.components for piece in _pieces(part)]
     if any(piece.below is None for piece in pieces):
         return computed(reason, name, general, value)
@@ -94,11 +97,17 @@ def merged(spans: Iterable[Span]) -> list[Span]:
     ]
 
 
-def _over(span: Span, integrand: Expr, variable: Expr, cuts: Mapping[Expr, Expr]) -> Expr:
-    if span.whole and span.low == span.high:
-        return integrand.xreplace({variable: span.low})
-    limits = (variable, cuts.get(span.low, span.low), cuts.get(span.high, span.high))
-    return verbatim(Sum if span.whole else Integral, integrand, Tuple(*limits))
+def _summed(span: Span, least: Expr, pmf: Expr, variable: Expr) -> tuple[Expr, bool]:
+    """The span's probability as a sum, and whether that is short. An upper tail is 1 less the sum below it."""
+    if span.high is S.Infinity:
+        if span.low == least:
+            return S.One, True
+        below, short = _summed(Span(least, span.low - 1, whole=True), least, pmf, variable)
+        return minus(S.One, below), short
+    if span.low == span.high:
+        return pmf.xreplace({variable: span.low}), True
+    terms = span.high - span.low
+    return verbatim(Sum, pmf, Tuple(variable, span.low, span.high)), bool(terms.is_Integer and terms < MAX_PROVED_TERMS)
 
 
 def _masses(model: Distribution, span: Span, facts: Facts, cuts: Mapping[Expr, Expr]) -> Iterator[Expr]:

@@ -8,11 +8,13 @@ from sympy import Add, And, Basic, Expr, Ge, Gt, Implies, Le, Lt, Pow, S, exp, l
 from sympy.core.symbol import Str
 
 from symbayes.messages import say
+from symbayes.notation.functions import symbol
 from symbayes.notation.sets import Iff
 from symbayes.notation.textbook import (
     Chain,
     ConditionalRisk,
     Evidence,
+    ForAll,
     Likelihood,
     LikelihoodRatio,
     Loss,
@@ -30,7 +32,7 @@ from symbayes.solver.numbers import is_exact
 from symbayes.solver.odds import bands
 from symbayes.solver.space import Span
 from symbayes.solver.spaces import scalar_space
-from symbayes.solver.working import equal, minus, over, product, worked
+from symbayes.solver.working import equal, minus, over, plus, product, worked
 
 ORDER = (equal, lambda *sides: Gt(*sides, evaluate=False), lambda *sides: Lt(*sides, evaluate=False))
 
@@ -61,6 +63,19 @@ def thresholds(names: Names) -> list[Threshold]:
         for at, band in enumerate(found)
         if at
     ]
+
+
+def two_class_rule(names: Names) -> Iterator[Claim]:
+    """The general theorem that the threshold comes from, where there are two actions with losses."""
+    if names.solution.problem.has_losses and len(names.solution.actions) == 2:
+        v, i = names.variable, symbol("i")
+        expected = plus(product(Loss(i, j), Posterior(j, v)) for j in (1, 2))
+        definition = ForAll(equal(ConditionalRisk(i, v), expected), (i, 1, 2))
+        risks = verbatim(Lt, ConditionalRisk(1, v), ConditionalRisk(2, v))
+        first, second = (product(minus(Loss(3 - j, j), Loss(j, j)), Posterior(j, v)) for j in (1, 2))
+        reason = say("By the rule for two classes, each posterior is weighed by what an error under that class adds.")
+        statement = verbatim(Iff, risks, verbatim(Gt, first, second))
+        yield Claim(statement, reason, "two-class-rule", instance=(definition, {x: v}))
 
 
 def threshold_claims(names: Names, threshold: Threshold) -> Iterator[Claim]:
