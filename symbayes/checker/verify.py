@@ -1,13 +1,14 @@
 """Check written working, line by line."""
 
 from collections.abc import Iterable
+from itertools import chain
 
 from sympy import Basic
 
 from symbayes.checker.working.claims import Claim, claims_of
 from symbayes.checker.working.findings import Working, summary_of
-from symbayes.checker.working.gaps import probabilities
 from symbayes.checker.working.judging import judge
+from symbayes.checker.working.quantities import positive
 from symbayes.checker.working.rows import Row, rows_of
 from symbayes.checker.working.wording import scope_of
 from symbayes.messages import InputError, say
@@ -36,12 +37,13 @@ def verify(text: str, assume: Iterable[str | Basic] | str = (), language: str = 
     assumptions = tuple(dict.fromkeys((*parse_assumptions(given, scope), *declared)))
     if assumptions and contradictory(assumptions):
         raise InputError(say("The assumptions {all} contradict one another. Drop or mend one.", all=assumptions))
-    claims = claims_of([row for row in rows if row.role != "assumption"], scope, assumptions)
+    claims = claims_of(rows, scope, assumptions)
     assumptions += _unspoken(claims, assumptions)
     judged = [judge(claim, assumptions) for claim in claims]
     findings = tuple(finding for finding, _ in judged)
     steps = tuple(step for _, step in judged if step is not None)
-    stated = tuple(dict.fromkeys((*assumptions, *(each for claim in claims for each in claim.definitions))))
+    added = [claim.definitions for claim in claims] + [step.given for step in steps]
+    stated = tuple(dict.fromkeys(chain(assumptions, *added)))
     title = say("Written working")
     return Working(
         title,
@@ -59,8 +61,9 @@ def _unspoken(claims: list[Claim], assumptions: tuple[Basic, ...]) -> tuple[Basi
     """That each probability is positive, unless the working itself gives it a value."""
     defined = (claim.form.typed.lhs for claim in claims if claim.form and claim.kind == "definition")
     spoken = {*defined, *(each.lhs for each in assumptions if each.is_Relational)}
-    positive = probabilities(claim.form.typed for claim in claims if claim.form)
-    return tuple(each for each in positive if each.lhs not in spoken)
+    return tuple(
+        each for each in positive(claim.form.typed for claim in claims if claim.form) if each.lhs not in spoken
+    )
 
 
 def _declared(row: Row, scope: Scope) -> tuple[Basic, ...]:

@@ -10,9 +10,11 @@ from symbayes.messages import InputError, say
 
 if TYPE_CHECKING:
     from symbayes.checker.working.findings import Finding, Working
+    from symbayes.cli.layout import Terminal
 
 # A line has the mark of the first of these verdicts that any of its claims has.
 MARKS = {"incorrect": "✗", "unreadable": "?", "undecided": "?", "correct": "✓", "given": " ", "remark": "#"}
+NOTE_INDENT = " " * 8
 
 
 @click.command()
@@ -52,28 +54,28 @@ def command(file: Path, assume: tuple[str, ...], output: Path | None, as_json: b
 def _show(working: "Working") -> None:
     from itertools import groupby
 
-    from symbayes.notation.printer import sentence
+    from symbayes.cli.layout import Terminal
 
+    terminal = Terminal(working.language)
     if working.assumed:
-        click.echo(sentence(say("Assuming {assumptions}.", assumptions=working.assumed), working.language))
+        terminal.paragraphs([say("Assuming {assumptions}.", assumptions=working.assumed)], indent="", hanging=2)
     first = next((finding.line for finding in working.findings if finding.form), None)
     for line, findings in groupby(working.findings, key=lambda finding: finding.line):
-        _show_line(line, list(findings), working.language, is_first=line == first)
-    if working.summary:
-        click.echo(sentence(working.summary, working.language))
+        _show_line(terminal, line, list(findings), is_first=line == first)
+    terminal.title(working.summary)
 
 
-def _show_line(line: int, findings: list["Finding"], language: str, is_first: bool) -> None:
-    from textwrap import indent
-
-    from symbayes.notation.printer import sentence
-
+def _show_line(terminal: "Terminal", line: int, findings: list["Finding"], is_first: bool) -> None:
     verdicts = {finding.verdict for finding in findings}
     mark = next(mark for verdict, mark in MARKS.items() if verdict in verdicts)
-    read = "".join(("; " if at and not each.sign else " ") + each.read_as(language) for at, each in enumerate(findings))
-    click.echo(f"{line:>3} {mark}{read}".rstrip())
+    read = "".join(
+        ("; " if at and not each.sign else " ") + each.read_as(terminal.language) for at, each in enumerate(findings)
+    )
+    click.echo(terminal.text(f"{line:>3} {mark}{read}").rstrip())
     # That a line is only given needs saying where it could be taken for checked.
     unsaid = ("remark",) if verdicts == {"given"} and not is_first else ("remark", "given")
     notes = [each for each in findings if (each.provisos or not each.proved) and each.verdict not in unsaid]
-    for note in dict.fromkeys(f"{sentence(each.message, language)}\n{each.excerpt}".rstrip() for each in notes):
-        click.echo(indent(note, " " * 8))
+    for note, excerpt in dict.fromkeys((terminal.text(each.message), each.excerpt) for each in notes):
+        terminal.paragraphs([note], indent=NOTE_INDENT)
+        for row in excerpt.splitlines():  # not wrapped, so that the caret stays under the fault
+            click.echo(NOTE_INDENT + row)

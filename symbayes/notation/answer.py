@@ -6,17 +6,19 @@ from itertools import pairwise
 
 from sympy import Basic
 
+from symbayes.messages import say
 from symbayes.notation.labels import is_label, is_title
 from symbayes.notation.passage import Form, Passage
 from symbayes.notation.printer import to_unicode
 from symbayes.notation.reader import formula, parse_assumptions
 from symbayes.notation.scope import OPEN, Kind, Scope, kind_of
-from symbayes.notation.tree import Node, call, over, with_each_sign
+from symbayes.notation.tree import RELATIONS, Node, call, over, with_each_sign
 
 __all__ = ["Form", "Key", "Reading", "read_answer", "read_key"]
 
 EQUALS = ("=", "≈")
 _OTHER_RELATIONS = ("<", "<=", ">", ">=", "!=", "notin", "not")
+_BOTH_WAYS = ("≷", "≶", r"\gtrless", r"\lessgtr")
 
 Asides = list[tuple[Node, Node]]
 
@@ -50,7 +52,7 @@ def read_key(expected: object, assume: Iterable[object] | str = ()) -> Key:
 
 def _key(expected: object, assume: list[object], scope: Scope) -> Key:
     if isinstance(expected, str):
-        passage = Passage.of(expected, scope)
+        passage = _one_way(Passage.of(expected, scope))
         form = passage.form(passage.tree())
     else:
         form = Form.of(formula(expected))
@@ -64,16 +66,37 @@ def read_answer(text: str, scope: Scope, kind: Kind) -> Reading:
     >>> read_answer(r"P(\\omega_1|x) = 0.18/0.22 ≈ 81.8%", Scope(), "value").read_as
     '0.18/0.22 ≈ 0.818'
     """
-    body = _without_title(_with_remark(Passage.of(text, scope)), kind)
+    body = _without_title(_with_remark(_one_way(Passage.of(text, scope))), kind)
     asides: Asides = []
     chain = tuple(body.form(tree, kind) for tree in _trees(body, kind, asides))
     pairs = tuple((body.form(left, "value"), body.form(right, "value")) for left, right in asides)
-    return Reading(chain, pairs, " ".join([_shown(chain), *(f"({_shown(pair)})" for pair in pairs)]))
+    shown = " ⇔ ".join(_shown((form,)) for form in chain) if body.has("⇒") else _shown(chain)
+    return Reading(chain, pairs, " ".join([shown, *(f"({_shown(pair)})" for pair in pairs)]))
+
+
+def _one_way(whole: Passage) -> Passage:
+    for token in whole.tokens:
+        if token.text in _BOTH_WAYS:
+            message = say("≷ gives both sides at once. Write the side that is asked for, with > or <.")
+            raise whole.source.fault(message, token.start)
+    return whole
+
+
+def _steps(body: Passage) -> list[Passage]:
+    """The relations of 2x > 4 ⇒ x > 2, where each can be held against the key."""
+    steps = body.cut("⇒")
+    if len(steps) > 1 and all(step.has(*RELATIONS, "in") for step in steps):
+        steps = [_without_title(step, "condition") for step in steps]
+        if all(step.tree("condition").free_names() <= body.scope.names for step in steps):
+            return steps
+    return [body]
 
 
 def _trees(body: Passage, kind: Kind, asides: Asides) -> list[Node]:
     if kind == "condition":
-        return [without_asides(body.tree(kind), body.scope, asides)]
+        return [without_asides(step.tree(kind), body.scope, asides) for step in _steps(body)]
+    if kind == "matrix" and [token.kind for token in body.tokens[:1] + body.tokens[-1:]] == ["<", ">"]:  # <1, -2>
+        body = replace(body, tokens=body.tokens[1:-1])
     if body.has(*_OTHER_RELATIONS) or (kind != "points" and body.has("and", "or", "in")):
         return [body.tree(kind)]  # of another kind than the key, which is for the checker to say
     if kind == "points":
@@ -106,7 +129,7 @@ def _with_remark(whole: Passage) -> Passage:
 
 
 def _without_title(whole: Passage, kind: Kind) -> Passage:
-    """Take off `Answer:`, a leading `=`, or the name of a set in `R₁ = (0, 1)` and `x ∈ {1, 2}`."""
+    """Take off `Answer:`, a leading `=`, or the name in `R₁ = (0, 1)`, `x ∈ {1, 2}` and `g(x) = x - 1 > 0`."""
     first, *rest = whole.cut(":", *EQUALS, "in")
     if not rest or rest[0].sign is None:
         return whole
@@ -119,6 +142,8 @@ def _without_title(whole: Passage, kind: Kind) -> Passage:
         kinds = [token.kind for token in whole.tokens]
         is_ratio = kinds[1] == ":" and (first.tokens[0].name in whole.scope.names or kinds == ["name", ":", "name"])
         return whole if is_ratio or body.has(":") else _without_title(body, kind)
+    if kind == "condition" and sign in EQUALS and first.has("(") and body.cut("and", "or", ",", "⇒")[0].has(*RELATIONS):
+        return body
     names_a_set = kind == "points" if sign == "in" else kind == "condition" and _starts_with_set(body)
     return body if names_a_set else whole
 

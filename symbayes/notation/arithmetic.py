@@ -8,6 +8,7 @@ from sympy import Add, Basic, Expr, ImmutableMatrix, Mul, Pow, Rational, S
 
 from symbayes.notation import limits, order, sets
 from symbayes.notation.decimals import Rounded
+from symbayes.notation.functions import Power
 from symbayes.notation.vocabulary import FUNCTIONS
 
 
@@ -98,10 +99,19 @@ class Evaluated(AsTyped):
         return -value
 
     def power(self, base: Expr, exponent: Expr) -> Expr:
-        self.allowance.power(base, exponent)
+        try:
+            self.allowance.power(base, exponent)
+        except limits.TooLarge:
+            number, rest = base.as_coeff_Mul()
+            if not (limits.can_be_held(number, exponent) and (number > 0 or exponent.is_Integer)):
+                raise
+            return Power(abs(number), exponent) * self.power(rest if number > 0 else -rest, exponent)
         return Pow(base, exponent)
 
     def apply(self, function: str, arguments: Sequence[Expr]) -> Expr:
+        times, rest = arguments[0].as_coeff_Mul()
+        if function == "exp" and isinstance(rest, sympy.log) and rest.args[0].is_Rational:
+            return self.power(rest.args[0], times)
         self.allowance.apply(function, arguments)
         return FUNCTIONS[function].make(*arguments)
 

@@ -48,7 +48,8 @@ class Builder:
         inner = node.inner if node.text or node.kind != "list" else node
         if inner.kind == "list" and any(part.is_condition for part in inner.parts):
             return self.condition(inner)
-        braced = self.kind == "condition" or (self.kind is None and self.source.plain.startswith("\\{", node.start))
+        is_tex = "\\" in self.source.typed and not self.source.plain.startswith("\\{", node.start)
+        braced = self.kind == "condition" or (self.kind is None and not is_tex)  # TeX's bare braces only group
         if self.is_set(inner) or (node.text == "{}" and braced and not inner.is_condition):
             return self.region(node)
         return self.build(inner)

@@ -28,7 +28,7 @@ def function(parser: "Parser") -> Node:
     if parser.next.kind in ("(", "[", "{", "\\{"):
         single = name in ("sqrt", "lg") or (name in FUNCTIONS and FUNCTIONS[name].most == 1)
         arguments = brackets.arguments(parser, commas_separate=not single or parser.kind != "value")
-    elif word.text in BARE_FUNCTIONS:
+    elif word.text in BARE_FUNCTIONS or parser.next.kind in ("|", "\\lvert"):
         with parser.nested():
             arguments = (_bare_argument(parser, word),)
     else:
@@ -140,24 +140,34 @@ def _tex_argument(parser: "Parser") -> Node:
 def ranged(parser: "Parser") -> Node:
     """A sum or a product, which runs to the end of the term."""
     sign = parser.take()
-    opening = parser.accept("_") and parser.accept("{", "(")
-    if not (opening and parser.next.kind == "name" and parser.peek(1).kind == "="):
+    limits = _range(parser)
+    if limits is None:
         raise parser.fault(say("Give the range, as in {example}.", example=f"{sign.kind}_{{j=1}}^c"), sign)
-    index = names.plain(parser, parser.take())
-    parser.take()
-    with parser.nested(Setting()):
-        low = parser.total()
-    parser.close(opening, "}", ")")
-    if not parser.accept("^"):
-        raise parser.fault(say("Give the range, as in {example}.", example=f"{sign.kind}_{{j=1}}^c"), sign)
-    limits = over("list", index, low, _script(parser), text="()")
     with parser.nested():
         body = parser.product()
     if sign.kind == "∑":
         return parser.since(sign, "call", body, limits, text="Sum")
-    inside, outside = _reach_of_product(parser, sign, body, index)
+    inside, outside = _reach_of_product(parser, sign, body, limits.parts[0])
     product = Node("call", sign.start, inside.end, "Product", (inside, limits))
     return over("product", product, *outside) if outside else product
+
+
+def _range(parser: "Parser") -> Node | None:
+    """The index with its ends. They may be left out where the question has only one range."""
+    if not parser.accept("_"):
+        return None
+    opening = parser.accept("{", "(")
+    if parser.next.kind != "name":
+        return None
+    index = names.plain(parser, parser.take())
+    if not (opening and parser.accept("=")):
+        if not parser.scope.span or (opening and not parser.accept("}", ")")) or parser.next.kind == "^":
+            return None
+        return over("list", index, *(parser.part(end, parser.last) for end in parser.scope.span), text="()")
+    with parser.nested(Setting()):
+        low = parser.total()
+    parser.close(opening, "}", ")")
+    return over("list", index, low, _script(parser), text="()") if parser.accept("^") else None
 
 
 def _reach_of_product(parser: "Parser", sign: Token, body: Node, index: Node) -> tuple[Node, tuple[Node, ...]]:

@@ -25,6 +25,20 @@ def family(name: str) -> sympy.IndexedBase:
     return sympy.IndexedBase(symbol(name), real=True)
 
 
+class Power(sympy.Function):  # type: ignore[misc]
+    """A power of a positive number that SymPy must not work out, since (1 - 1e-6)^1000000 has millions of digits."""
+
+    nargs = 2
+    is_positive = True
+
+    @property
+    def written(self) -> Expr:
+        return sympy.Pow(*self.args, evaluate=False)
+
+    def _eval_evalf(self, prec: int) -> Expr:
+        return self.written._eval_evalf(prec + int(abs(self.args[1].evalf(3))).bit_length())
+
+
 class Special(sympy.Function):  # type: ignore[misc]
     """A real function whose `evalf` is right to the precision asked, however ill-conditioned the point."""
 

@@ -1,6 +1,6 @@
 """Telling the label in `P(ω₁|x) = 9/11` from a value that has to hold."""
 
-from symbayes.messages import InputError
+from symbayes.messages import InputError, say
 from symbayes.notation.passage import Passage
 from symbayes.notation.tree import Node
 
@@ -23,6 +23,8 @@ def is_label(side: Passage, place: int, count: int) -> bool:
     # Nothing can be checked about names that the question does not use. But x² = 4 and a + b = 1 are equations.
     if place == 0 and tree.free_names() <= _UNKNOWNS and not any(part.calls(*_QUANTITIES) for part in tree.walk()):
         return False
+    if place == 0 and unknown and _is_function_of_a_name(tree, alone=count == 2):
+        raise side.fault(say("“{side}” is a formula, not a label. Give the value that is asked for.", side=side.text))
     return unknown and (count > 2 or _is_ratio(tree))
 
 
@@ -58,9 +60,18 @@ def _has_only_unknown_names(side: Passage, tree: Node) -> bool:
 
 
 def _is_ratio(tree: Node) -> bool:
-    """Whether this is written like σ², ln η or P₂/P₁, with no sum and no coefficient."""
+    """Whether this is written like P₂/P₁, of nothing but names. σ² is the name of a variance."""
     if tree.kind == "power":
-        return _is_ratio(tree.parts[0])
-    if tree.calls(*_QUANTITIES):
+        return tree.parts[0].text.partition("_")[0] == "sigma" and tree.parts[1].inner.text == "2"
+    if tree.kind in ("name", "member") or tree.calls(*_QUANTITIES):
         return True
-    return tree.kind not in ("sum", "negative", "integer", "decimal") and all(map(_is_ratio, tree.parts))
+    return tree.kind in ("product", "reciprocal", "list") and all(map(_is_ratio, tree.parts))
+
+
+def _is_function_of_a_name(tree: Node, alone: bool) -> bool:
+    """In ln η = 2/3, nothing says whether η or its logarithm is the answer.
+
+    A formula in several names may start a chain that goes on to put numbers in, unless it stands `alone`.
+    """
+    applies = tree.inner.kind in ("call", "power")
+    return not _is_ratio(tree) and ((alone and applies) or (len(tree.free_names()) == 1 and (applies or not alone)))

@@ -40,9 +40,10 @@ class Allowance:
         self.spent = 0.0
 
     def spend(self, bits: float, times: int = 1) -> None:
-        self.spent += times * min(bits, 2 * MAX_BITS) ** 2  # the cost of reducing a fraction
-        if self.spent > 4 * MAX_BITS**2 or bits > MAX_BITS:
+        cost = times * min(bits, MAX_BITS) ** 2  # of reducing a fraction
+        if self.spent + cost > 4 * MAX_BITS**2 or bits > MAX_BITS:
             raise TooLarge
+        self.spent += cost
 
     def combine(self, operands: Sequence[Expr]) -> None:
         """Allow for a sum or a product."""
@@ -81,6 +82,15 @@ class Allowance:
         if function in _FACTORIALS and sizes:
             count = sizes[-1] if function == "binomial" else max(sizes)
             self.spend(count * log2(max(sizes) + 2))
+
+
+def can_be_held(number: Expr, exponent: Expr) -> bool:
+    """Whether this power is of a size to work with, however many digits its exact value has."""
+    if not (number.is_Rational and exponent.is_Rational) or abs(number) in (0, 1) or abs(exponent) > MAX_ARGUMENT:
+        return False
+    # Near 1 the logarithm is lost to rounding, but it is no more than this.
+    size = min(abs(log2(abs(number.p)) - log2(number.q)) + 1e-9, 2 * abs(abs(number) - 1) / min(abs(number), 1))
+    return bool(abs(exponent) * size <= MAX_BITS)
 
 
 def check_range(low: Expr, high: Expr) -> None:

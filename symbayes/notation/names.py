@@ -67,6 +67,10 @@ def name(parser: "Parser") -> Node:
 
 def plain(parser: "Parser", token: Token) -> Node:
     """A name just taken, whatever follows it."""
+    if _is_kronecker_delta(parser, token):
+        return parser.since(
+            token, "call", *(parser.part(index, token) for index in token.script), text="KroneckerDelta"
+        )
     if token.script and token.text in parser.usage.families and token.name not in parser.scope.names:
         indexes = _script(parser, token)
         if indexes and parser.usage.families[token.text] in (0, len(indexes)):
@@ -76,6 +80,13 @@ def plain(parser: "Parser", token: Token) -> Node:
     if token.name == "R" and _is_real_line(parser):
         return parser.since(token, "constant", text="Reals")
     return parser.since(token, "name", text=parser.scope.find(token.name) or token.name)
+
+
+def _is_kronecker_delta(parser: "Parser", token: Token) -> bool:
+    """δ_ij, where the question has no δ of its own."""
+    if token.text != "delta" or len(token.script) != 2 or parser.scope.open or "delta" in parser.scope.bases:
+        return False
+    return set(token.script) <= parser.scope.names | parser.usage.indexes
 
 
 def _is_real_line(parser: "Parser") -> bool:
@@ -88,7 +99,9 @@ def _indexes(tokens: list[Token]) -> frozenset[str]:
     if not any(token.kind in ("∑", "∏") or token.text in ("Sum", "Product") for token in tokens):
         return frozenset()
     openings = (["_", "{", "name", "="], ["_", "(", "name", "="], [",", "(", "name", ","])
-    return frozenset(tokens[at + 2].name for at in range(len(tokens)) if kinds[at : at + 4] in openings)
+    given = (at + 2 for at in range(len(tokens)) if kinds[at : at + 4] in openings)
+    alone = (at + 2 + (kinds[at + 2 : at + 3] == ["{"]) for at, kind in enumerate(kinds) if kind in ("∑", "∏"))
+    return frozenset(tokens[at].name for at in (*given, *alone) if kinds[at : at + 1] == ["name"])
 
 
 def _letters(script: str) -> list[str]:

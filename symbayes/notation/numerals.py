@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 MAX_DIGITS = 20_000  # written out in full, so 1e-20001 is over it
 
+_NO_LIST = re.compile(r"\d+,0\d+")  # nobody starts an entry with a zero
+
 
 def number(parser: "Parser") -> Node:
     first = parser.next
@@ -56,21 +58,39 @@ def _shifted(digits: str, places: int) -> str:
     return str(Decimal((sign, figures, int(exponent) + places)))
 
 
+def _follows_tight_comma(parser: "Parser") -> bool:
+    """Whether the next number is a later entry of a list such as 0,1,2."""
+    comma = parser.last
+    tight = parser.position > 1 and comma.text == "," and not comma.space and not parser.next.space
+    return tight and parser.peek(-2).kind == "number"
+
+
+def _may_list_roots(parser: "Parser", digits: str) -> bool:
+    """Whether this could be two values, as in x = 1,2."""
+    return parser.kind in ("condition", None) and not (_NO_LIST.fullmatch(digits) or re.match(r"0,\d{3}", digits))
+
+
 def _with_commas(parser: "Parser") -> str:
     """Take a number, together with any decimal comma or thousands marks."""
-    before, groups = parser.last, [parser.take()]
+    before, in_run = parser.last, _follows_tight_comma(parser)
+    groups = [parser.take()]
     while not parser.peek(2 * len(groups) - 1).space and parser.peek(2 * len(groups) - 1).kind == "number":
         comma = parser.peek(2 * len(groups) - 2)
         if comma.text != "," or comma.space or len(groups) > 8:
             break
         groups.append(parser.peek(2 * len(groups) - 1))
     digits = ",".join(group.text for group in groups)
-    in_doubt = parser.kind in ("condition", None) and before.kind == "="  # x = 1,2 may list two roots
-    separates = parser.setting.commas_separate or (
-        parser.peek(2 * len(groups) - 2).kind in RELATIONS and before.kind in RELATIONS and parser.kind != "value"
+    if len(groups) == 1 or in_run:
+        return groups[0].text
+    relations = {token.kind for token in parser.tokens if token.kind in RELATIONS}
+    between = parser.peek(2 * len(groups) - 2).kind in RELATIONS and before.kind in RELATIONS  # x>1,2<y
+    separates = (
+        parser.setting.commas_separate
+        or (between and parser.kind != "value")
+        or (parser.kind == "condition" and not relations)
     )
     lone_point = parser.kind == "points" and len(parser.tokens) == 4 and re.fullmatch(r"\d+,\d{3}", digits)
-    if len(groups) == 1 or (separates and not lone_point and not re.fullmatch(r"\d+,0\d+", digits)):
+    if separates and not lone_point and not _NO_LIST.fullmatch(digits):
         return groups[0].text
     if re.fullmatch(r"[1-9]\d{0,2},\d{3}", digits):
         raise parser.ambiguous(digits.replace(",", "."), digits.replace(",", ""), groups[0])
@@ -78,7 +98,7 @@ def _with_commas(parser: "Parser") -> str:
         digits = digits.replace(",", "")
     elif not re.fullmatch(r"\d+,\d+([eE].*)?", digits):
         return groups[0].text
-    elif in_doubt and groups[0].text != "0":
+    elif relations and relations <= {"=", "!="} and _may_list_roots(parser, digits):
         raise parser.ambiguous(digits.replace(",", "."), digits.replace(",", ", "), groups[0])
     parser.position += 2 * len(groups) - 2
     return digits.replace(",", ".")

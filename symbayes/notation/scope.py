@@ -10,6 +10,8 @@ import sympy
 from sympy import Basic
 from sympy.logic.boolalg import Boolean
 
+from symbayes.notation.printer import to_text
+
 # A condition is a relation or a range of the real line. Points are a list whose order does not matter.
 Kind = Literal["value", "matrix", "condition", "points"]
 
@@ -29,18 +31,23 @@ class Scope:
     """The plain names in use, and each indexed family with its number of indexes, or 0 if that is not known.
 
     In an open scope any run of letters is a name. In a closed one it is split into the names given.
+    `span` holds the ends of the sums and products, if they all have the same.
     """
 
     names: frozenset[str] = frozenset()
     families: tuple[tuple[str, int], ...] = ()
     open: bool = False
+    span: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, *formulas: Basic) -> Self:
         members = {member for formula in formulas for member in formula.atoms(sympy.Indexed)}
         families = sorted({(member.base.name, member.rank) for member in members})
         names = {name.name for formula in formulas for name in formula.atoms(sympy.Symbol)}
-        return cls(frozenset(names - {name for name, _ in families}), tuple(families))
+        ranged = (part for formula in formulas for part in formula.atoms(sympy.Sum, sympy.Product))
+        spans = {tuple(map(to_text, ends)) for part in ranged for _, *ends in part.limits}
+        span = spans.pop() if len(spans) == 1 else ()
+        return cls(frozenset(names - {name for name, _ in families}), tuple(families), span=span)
 
     def find(self, name: str) -> str | None:
         """The name in scope that this spells, whatever its underscores: P_D for PD, P_H_0 for P_H0."""

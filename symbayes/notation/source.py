@@ -28,6 +28,7 @@ _SIZES = (
 _QUOTED = re.compile(r'\s*(?:["“]([^"“”]+)["”]|\*\*([^*]+)\*\*)\s*')
 _ACCENT = r"\\(?:wide)?(hat|bar|overline|tilde)"
 _LETTER = rf"[\s{GAP}]*(\\[A-Za-z]+|[^\W\d_])"
+_DOTS = r"(?:\.\.\.|…+|\\[lc]?dots)"
 _SCRIPT = r"(\{[^{}]{0,40}\}|\\[A-Za-z]+|[A-Za-z0-9*])"
 
 
@@ -39,6 +40,25 @@ def _vulgar_fraction(found: re.Match[str]) -> str:
     above, below = unicodedata.normalize("NFKD", found[2]).split("⁄")
     fraction = rf"\frac{{{above}}}{{{below}}}"
     return f"({found[1]}+{fraction})" if found[1] else fraction
+
+
+def _recurring(found: re.Match[str]) -> str:
+    whole, fixed, period = found.groups()
+    above = int(whole + fixed + period) - int(whole + fixed or 0)
+    return f"({above}/{'9' * len(period)}{'0' * len(fixed)})"
+
+
+def _lone_backslash(found: re.Match[str]) -> str:
+    """It is a space in TeX, and elsewhere takes one set from another."""
+    return " " if re.search(r"\\[A-Za-z]|\$", found.string) else " ∖ "
+
+
+def _counted(found: re.Match[str]) -> str:
+    """Whole numbers that count up to dots, as in k = 4, 5, … or {0, 1, …, 9}, are the integers in a range."""
+    listed = [int(number) for number in re.findall(r"\d+", found["listed"])]
+    if listed != list(range(listed[0], listed[0] + len(listed))):
+        return found[0]
+    return f"{'∈' * bool(found['equals'])} ℤ∩[{listed[0]}, {found['last'] or 'oo'}]"
 
 
 def _plain_character(found: re.Match[str]) -> str:
@@ -65,6 +85,15 @@ _UNICODE: tuple[_Rewrite, ...] = (
 _MARKUP: tuple[_Rewrite, ...] = (
     (r"\\(?:begin|end)\{(?:equation|align|aligned|gather|displaymath)\*?\}|(?:\\\\\s*)?&(?=\s*(?:=|\\approx))", " "),
     (r"(?<![A-Za-z\\])([Rℝ]) ?\\(?=[\[{(](?!.{0,200}\\[\]})]))", r"\1∖"),
+    (r"(?:(?<=[Rℝ])|(?<=\{R\})) \\ (?=[\[{(]|\\\{)", " ∖ "),
+    (r"(?<=[\w)\]}]) \\ (?=[\w(\[{])", _lone_backslash),
+    (r"(?<![\d.])(\d{0,30})\.(\d{0,30})\\(?:overline|bar)\{(\d{1,30})\}", _recurring),
+    (rf"(\.0*[1-9]\d{{3,30}}){_DOTS}", r"\1"),  # with fewer digits, cutting them off is not as good as rounding
+    (
+        r"(?:(?P<equals>(?<=[a-z]) ?= ?)|^|(?P<brace>\\?\{))(?P<listed>(?:\d{1,9}, ?){2,20})"
+        rf"{_DOTS}(?:, ?(?P<last>\d{{1,9}}))?(?(brace)\\?\}}|\s*$)",
+        _counted,
+    ),
     (r"\\Pr(?![A-Za-z])|\\mathbb\s*\{P\}", f"{GAP}P{GAP}"),
     (r"(?<=[\w})])~(?![=(])", " "),
     (r"\\\\(?:\[[\d.]+(?:pt|ex|em|mm)\])?", r"\\cr "),

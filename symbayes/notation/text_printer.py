@@ -145,6 +145,9 @@ class TextPrinter(Printer):  # type: ignore[misc]
     def _print_Mul(self, product: Expr) -> str:
         return self.quotient(*order.fraction(product, literal=True))
 
+    def _print_Power(self, power: Expr) -> str:
+        return self._print_Pow(power.written)
+
     def _print_Pow(self, power: sympy.Pow) -> str:
         if power.exp is S.Half:
             return self.root(power.base)

@@ -30,6 +30,7 @@ _FOREIGN_WORD = re.compile(r"[^\W\d_A-Za-z①-⓿]+")
 _COMMAND = re.compile(r"\\(?:(begin|end)\s*\{([A-Za-z*]+)\}|mathbb\s*\{?([RZ])\}?|not\s*(?:=|\\in\b)|([A-Za-z]+)|.)")
 _CALLED = re.compile(rf"[A-Za-z]\w*(?:\.[A-Z]?[a-z]+)?(?={_BLANK}[(\[{{^])", re.ASCII)
 _OPENING = re.compile(rf"{_BLANK}(?:(?:\^|\*\*){_BLANK}(?:\{{[^{{}}]*\}}|\([^()]*\)|[-−]?\d+){_BLANK})?[(\[{{]")
+_BARS = re.compile(rf"\|[^|]+\||{_BLANK}\\lvert")
 _DIGITS = re.compile(r"[0-9]+(?![0-9]|\.[0-9])")
 _SUBSCRIPT = re.compile(
     rf"{_BLANK}_{_BLANK}(?:\{{((?:[^{{}}]|\{{[^{{}}]*\}})+)\}}|\(([^()]+)\)|(\\[A-Za-z]+|[α-ωΑ-Ω])"
@@ -40,7 +41,7 @@ _POWER_OF_TEN = re.compile(r"[xX]\s*10\s*(?:\^|\*\*)")
 _JOINERS = ("U", "u", "V", "v")
 _RELATION_AHEAD = re.compile(r" +[A-Za-z] *[<>=≤≥]")
 _FLAG = re.compile("(?:left|right)_open")
-_INDEX = re.compile(r"_\s*[{(]\s*([A-Za-z])\s*=|,\s*\(\s*([A-Za-z])\s*,")
+_INDEX = re.compile(r"_\s*[{(]\s*([A-Za-z])\s*=|,\s*\(\s*([A-Za-z])\s*,|(?:sum|prod|[∑∏Σ])_([a-z])")
 _LONGEST_SIGN = max(len(spelling) for spelling in SIGNS if not spelling.startswith("\\"))
 _ACCENT_NAMES = {accent: name for name, accent in ACCENTS.items()} | {"\u0305": "bar"}
 _RANGED = {"Sigma": "∑", "sum": "∑", "Pi": "∏", "prod": "∏"}
@@ -90,7 +91,7 @@ class _Scanner:
                 message = say("This formula is over the limit of {limit} symbols.", limit=MAX_TOKENS)
                 raise self.source.fault(message, self.position)
             self.next_token()
-        return _unstopped(_unboxed(_unstopped(self.tokens)))
+        return _turned(_unstopped(_unboxed(_unstopped(self.tokens))))
 
     def match(self, pattern: re.Pattern[str], position: int | None = None) -> re.Match[str] | None:
         return pattern.match(self.text, self.position if position is None else position)
@@ -187,18 +188,27 @@ class _Scanner:
         """One name, function or keyword. Only the last of a run of letters can have a subscript."""
         free = word not in self.scope.bases
         scripted = self.match(_SUBSCRIPT, end) if last else None
-        if word in _RANGED and scripted and "=" in scripted[0]:
+        if word in _RANGED and scripted and ("=" in scripted[0] or (free and self.scope.span)):
             self.emit(_RANGED[word], word, end)
         elif free and word.casefold() in KEYWORDS and not scripted:
             self.emit(KEYWORDS[word.casefold()], word, end)
         elif free and (word.lower() in BARE_FUNCTIONS or (word in _NEVER_NAMES and not self.scope.open)):
             self.emit("function", function_named(word) or word, end)
-        elif word not in self.scope.names and self.match(_OPENING, end) and (function := function_named(word)):
+        elif word not in self.scope.names and (function := function_named(word)) and self.at_argument(end):
             self.emit("function", function, end)
         elif last:
             self.name(RESPELLED.get(word, word), end)
         else:
             self.emit("name", RESPELLED.get(word, word), end)
+
+    def at_argument(self, end: int) -> bool:
+        """Whether a bracket comes next, or the opening bar of Q|x|."""
+        if self.match(_OPENING, end):
+            return True
+        opened = sum((token.kind == "(") - (token.kind == ")") for token in self.tokens)
+        bars = self.match(_BARS, end)
+        is_condition = bars and opened and bars[0].partition("(")[0].count(")")  # P(Q|x) + P(Q|y)
+        return bool(bars) and not is_condition and self.text.count("|", 0, end) % 2 == 0
 
     def name(self, base: str, end: int) -> None:
         if accent := _ACCENT_NAMES.get(self.text[end : end + 1]):
@@ -240,6 +250,18 @@ class _Scanner:
 def _unstopped(tokens: list[Token]) -> list[Token]:
     """The tokens without the punctuation that ends a sentence."""
     return tokens[:-1] if len(tokens) > 1 and tokens[-1].text in (".", ",", ";") else tokens
+
+
+def _turned(tokens: list[Token]) -> list[Token]:
+    """The square brackets of ]0, 1[ face outwards to say that an end is open."""
+    kinds = ["∪", *(token.kind for token in tokens), "∪"]
+    joins = ("∪", "∩", "∖", "in", "notin", "=", "or", "and")
+    for at, token in enumerate(tokens):
+        if token.kind == "]" and kinds[at] in joins and "," in kinds[at:]:
+            tokens[at] = token._replace(kind="(")
+        elif token.kind == "[" and kinds[at + 2] in joins and "," in kinds[: at + 1]:
+            tokens[at] = token._replace(kind=")")
+    return tokens
 
 
 def _unboxed(tokens: list[Token]) -> list[Token]:

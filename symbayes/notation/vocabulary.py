@@ -184,7 +184,8 @@ _CASELESS = {
 }
 # These may be written without brackets, as in ln 2.
 BARE_FUNCTIONS = frozenset(
-    {"ln", "log", "lg", "exp", "sqrt", "erf", "erfc", "det", *_TRIGONOMETRIC, *(f"a{name}" for name in _TRIGONOMETRIC)}
+    {"ln", "log", "lg", "exp", "sqrt", "erf", "erfc", "det"}
+    | {prefix + name for name in _TRIGONOMETRIC for prefix in ("", "a", "arc")}
 )
 INVERSES = {
     **{name: f"a{name}" for name in _TRIGONOMETRIC},

@@ -18,6 +18,8 @@ ALIGN = r"""\text{Assume } \sigma > 0
   &\quad - \frac{\mu_1^2 - \mu_0^2}{2\sigma^2} \label{eq:split} \\[2pt]
   &= \frac{\mu_1-\mu_0}{\sigma^2}\left(x SIGN \frac{\mu_0+\mu_1}{2}\right).
 \end{align*}"""
+BAYES = "P(w1|x) = p(x|w1)P(w1)/p(x)"
+CELL = "P(w1) = 0.9, P(w2) = 0.1 ¦ p(x|w1) = 0.2, p(x|w2) = 0.4"
 
 
 def lines(text):
@@ -47,6 +49,15 @@ def lines(text):
         "2x > 4 ¦ x > 2 ¦ --- ¦ y + 1 < 0 ¦ y < -1",
         r"w = \begin{pmatrix} 2 & 0 \\ ¦ 0 & 2 \end{pmatrix}^{-1} (2, 4)^T ¦ = [1, 2]",
         ALIGN.replace("SIGN", "-"),
+        "P(w1|x) > P(w2|x) ¦ p(x|w1)P(w1) > p(x|w2)P(w2) ¦ P(w1|x) > 1/2",
+        "P(w1|x) = P(w2|x) ¦ p(x|w1)P(w1) = p(x|w2)P(w2)",
+        "P(H1|x) > P(H0|x) ¦ p(x|H1)P(H1) > p(x|H0)P(H0)",
+        "P(A|B) = P(B|A)P(A)/P(B)",
+        f"{CELL} ¦ {BAYES} = 0.18/0.22 ≈ 0.818",
+        "f(x) = a x^2 ¦ f(2) = 4a",
+        "let f(x) = 2x ¦ h(t) = f(t + 1) ¦ h(f(3)) = 14",
+        "g(x, y) = x - y ¦ g(2, 3)^2 = 1",
+        "f(x) = 3 ¦ f(2) = 3",
     ],
 )
 def test_right_working_passes(text):
@@ -78,6 +89,11 @@ def test_right_working_passes(text):
         ("y = 2x + 1 ¦ x = y/2 - 1 ¦ 2x = y - 2", 2, []),
         ("x > ln 2 ≈ 0.639", 1, []),
         ("x > 3/2 ¦ 3/2", 2, []),
+        ("P(w1|x) = p(x|w1)P(w2)/p(x)", 1, []),
+        ("P(w1|x) > P(w2|x) ¦ p(x|w1)P(w2) > p(x|w2)P(w1)", 2, []),
+        (f"{CELL} ¦ {BAYES} = 0.18/0.25", 3, []),
+        ("f(x) = x^2 ¦ f(2) = 5", 2, []),
+        ("t = sqrt(x) ¦ abs(x) ¦ = x", 3, ["x >= 0"]),
         (ALIGN.replace("SIGN", "+"), 6, []),
         ("\\begin{align} ¦ a(1 - p) ¦ &= a - ap ¦ &= a + ap ¦ \\end{align}", 4, []),
     ],
@@ -104,6 +120,11 @@ def test_a_counterexample_tells_the_two_lines_apart():
         ("= 2 ¦ = 2", "unreadable", 1),
         ("x ¦ oops", "unreadable", 2),
         (r"\int_0^1 exp(sin(x)) dx ¦ = e - 1/12", "undecided", 2),
+        ("P(A|B) = P(B|A)", "undecided", 1),
+        (f"{BAYES} = 0.18/0.22", "undecided", 1),
+        ("p(x|w1) > p(x|w2) ¦ exp(-x) > 2exp(-2x)", "undecided", 2),
+        ("g(x) > 0 ¦ 2x > 1", "undecided", 2),
+        ("f(x) = x + x + x ¦ " + "f(" * 20 + "1" + ")" * 20, "unreadable", 2),
         ("x > 1", "undecided", None),
         ("", "undecided", None),
     ],
@@ -116,6 +137,12 @@ def test_what_was_not_checked_is_never_passed(text, verdict, line):
 def test_a_proof_states_the_provisos_that_it_needs():
     (_, step) = sb.verify("(x^2 - 1)/(x + 1) \n = x - 1").findings
     assert (step.proved, [to_text(each) for each in step.provisos]) == (True, ["x + 1 != 0"])
+
+
+def test_a_step_states_the_laws_of_probability_that_it_needs():
+    working = sb.verify("P(w1|x) > P(w2|x) \n P(w1|x) > 1/2")
+    assert "P(ω₁) + P(ω₂) = 1" in working.to_dict()["lines"][1]["message"]
+    assert working.proved
 
 
 def test_steps_are_proved_by_the_kernel():

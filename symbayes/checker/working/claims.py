@@ -10,8 +10,9 @@ from typing import Literal
 
 import sympy
 from sympy import Basic
-from sympy.core.function import AppliedUndef
 
+from symbayes.checker.working.functions import Definition, written_out
+from symbayes.checker.working.quantities import states_a_law, unknowns
 from symbayes.checker.working.rows import Row
 from symbayes.checker.working.wording import without_words
 from symbayes.messages import InputError, say
@@ -42,15 +43,17 @@ class Claim:
 
 
 def claims_of(rows: Sequence[Row], scope: Scope, assumptions: Sequence[Basic]) -> list[Claim]:
-    texts = [_passage(row, scope) for row in rows]
+    functions: dict[str, Definition] = {}
+    passages = [(row, _passage(row, scope, functions)) for row in rows]
+    texts = [(row, text) for row, text in passages if row.role != "assumption"]
     fixed = {each.lhs for each in assumptions if isinstance(each, sympy.Eq) and each.rhs.is_number}
-    reader = _Reader(frozenset(name for each in assumptions for name in _unknowns(each)), fixed)
+    reader = _Reader(frozenset(name for each in assumptions for name in unknowns(each)), fixed)
     claims: list[Claim] = []
-    for at, (row, text) in enumerate(zip(rows, texts, strict=True)):
+    for at, (row, text) in enumerate(texts):
         if row.role == "rule":
             reader.relation = reader.value = None
         elif isinstance(text, Passage):
-            below = [each for each in texts[at + 1 :] if isinstance(each, Passage)]
+            below = [each for _, each in texts[at + 1 :] if isinstance(each, Passage)]
             try:
                 claims += list(reader.read(row, text, below))
             except InputError as error:
@@ -60,9 +63,10 @@ def claims_of(rows: Sequence[Row], scope: Scope, assumptions: Sequence[Basic]) -
     return claims
 
 
-def _passage(row: Row, scope: Scope) -> Passage | InputError | None:
+def _passage(row: Row, scope: Scope, functions: dict[str, Definition]) -> Passage | InputError | None:
     try:
-        return None if row.role == "rule" else without_words(Passage.of(row.text, scope))
+        text = None if row.role == "rule" else without_words(Passage.of(row.text, scope))
+        return text and written_out(text, functions)
     except InputError as error:
         return error
 
@@ -76,14 +80,6 @@ def related(sign: str, left: Form, right: Form) -> Form:
 
 def _side(relation: Form, at: int) -> Form:
     return Form(relation.value.args[at], relation.typed.args[at], relation.rounded.args[at])
-
-
-def _unknowns(formula: Basic) -> set[Basic]:
-    """Its names, counting P(ω₁|x) as one name and not as a use of x."""
-    if isinstance(formula, sympy.Symbol | sympy.Indexed | AppliedUndef):
-        return {formula}
-    bound = getattr(formula, "bound_symbols", ())
-    return {name for part in formula.args for name in _unknowns(part)}.difference(bound)
 
 
 def _continues(text: Passage) -> bool:
@@ -119,7 +115,7 @@ class _Reader:
             yield self._expression(row, self._form(text), bool(below) and _continues(below[0]))
 
     def _claim(self, row: Row, kind: Kind, form: Form, above: Form | None = None) -> Claim:
-        self.seen |= _unknowns(form.typed)
+        self.seen |= unknowns(form.typed)
         definitions = tuple(related("Eq", Form.of(name), value).typed for name, value in self.definitions.items())
         return Claim(row, kind, form, above, definitions)
 
@@ -130,12 +126,12 @@ class _Reader:
         """The roots of an equation in x may be given as x₀ or x*, or as x₁ and x₂."""
         if self.relation is None or self.relation.typed.has(sympy.Lt, sympy.Le, sympy.Gt, sympy.Ge):
             return text
-        unknowns = {name.name for name in self.relation.typed.atoms(sympy.Symbol)}
+        solved_for = {name.name for name in self.relation.typed.atoms(sympy.Symbol)}
         roots = {
             item.tokens[0]: item.tokens[0]._replace(text=base, script="")
             for item in text.cut(",", "or")
             if len(item.tokens) > 1 and item.tokens[1].kind in EQUALS and symbol(item.tokens[0].name) not in self.seen
-            if (base := item.tokens[0].text.removesuffix("star")) in unknowns
+            if (base := item.tokens[0].text.removesuffix("star")) in solved_for
         }
         return replace(text, tokens=tuple(roots.get(token, token) for token in text.tokens))
 
@@ -174,9 +170,9 @@ class _Reader:
 
     def _define(self, name: Basic, value: Form) -> None:
         self.defining = name
-        if kind_of(value.typed) == "value" and name not in _unknowns(value.typed):
+        if kind_of(value.typed) == "value" and name not in unknowns(value.typed):
             self.definitions[name] = value
-            self.fixed = self.fixed | {name} if _unknowns(value.typed) <= self.fixed else self.fixed - {name}
+            self.fixed = self.fixed | {name} if unknowns(value.typed) <= self.fixed else self.fixed - {name}
 
     def _equation(self, row: Row, text: Passage, below: list[Passage]) -> Iterator[Claim]:
         first, *sides = text.cut(*EQUALS)
@@ -189,6 +185,11 @@ class _Reader:
 
     def _first_link(self, row: Row, left: Form, right: Form, chained: bool, below: list[Passage]) -> Iterator[Claim]:
         equation = related("Eq", left, right)
+        if states_a_law(left.typed, right.typed):
+            self.defining, self.relation = None, None if chained else self.relation
+            yield self._claim(row, "start", left)
+            yield self._claim(row, "equal", right, left)
+            return
         if self._defines(left.typed, right.typed, chained, below):
             yield self._claim(row, "definition", equation)
             self._define(left.typed, right)
@@ -196,10 +197,10 @@ class _Reader:
             return
         if not chained:
             self._take_back_definition(equation.typed)
-        names = _unknowns(right.typed)
+        names = unknowns(right.typed)
         restates = left.typed in self.definitions and bool(names) and names.isdisjoint(self.definitions)
         is_solved = not (chained or restates) and bool(below) and below[0].has(*RELATIONS)
-        has_new_name = not _unknowns(left.typed) <= names | self.seen  # as in ln l(x) = …, which is no identity
+        has_new_name = not unknowns(left.typed) <= names | self.seen  # as in ln l(x) = …, which is no identity
         yield from self._relation(row, equation, is_premise=is_solved or (has_new_name and bool(below or chained)))
 
     def _subject(self, side: Passage) -> Form:
@@ -212,18 +213,18 @@ class _Reader:
             raise
 
     def _defines(self, name: Basic, value: Basic, chained: bool, below: list[Passage]) -> bool:
-        if _unknowns(name) != {name} or name in self.definitions or name in _unknowns(value):
+        if unknowns(name) != {name} or name in self.definitions or name in unknowns(value):
             return False
         if self.relation is None:
-            return self.defining not in _unknowns(value) or not any(
-                name in _unknowns(each.typed) for each in self.definitions.values()
+            return self.defining not in unknowns(value) or not any(
+                name in unknowns(each.typed) for each in self.definitions.values()
             )
         solving = isinstance(self.relation.typed, sympy.Eq)
         return name not in self.seen | self.assumed and (chained or not solving or _is_used(name, below))
 
     def _take_back_definition(self, equation: Basic) -> None:
         """A lone `name = value` turns out to be an equation to solve, if the next equation rearranges it."""
-        if list(self.definitions) == [self.defining] and self.defining in _unknowns(equation):
+        if list(self.definitions) == [self.defining] and self.defining in unknowns(equation):
             self.relation = related("Eq", Form.of(self.defining), self.definitions.pop(self.defining))
             self.fixed.discard(self.defining)
 
@@ -242,7 +243,7 @@ class _Reader:
     def _relation(self, row: Row, form: Form, is_premise: bool) -> Iterator[Claim]:
         """With no relation above, it is either a premise or a claim that it always holds."""
         above, self.defining, self.lone = self.relation, None, False
-        closed = _unknowns(form.typed) <= self.fixed and not isinstance(form.typed, sympy.Set)
+        closed = unknowns(form.typed) <= self.fixed and not isinstance(form.typed, sympy.Set)
         if above is not None or (is_premise and not closed):
             self.relation = form
             yield self._claim(row, "start" if above is None else "equivalent", form, above)

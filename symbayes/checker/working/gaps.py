@@ -1,6 +1,6 @@
 """The assumptions that a step takes for granted, such as the sign of what it divides by."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
 import sympy
@@ -8,7 +8,6 @@ from sympy import Basic, Expr, Mul
 
 from symbayes.notation import limits
 from symbayes.notation.order import is_negative, terms
-from symbayes.notation.textbook import Evidence, Likelihood, Posterior, Prior
 
 MAX_SUSPECTS = 8
 MAX_FACTORED_POWER = 10
@@ -19,7 +18,7 @@ Conditions = tuple[Basic, ...]
 def domain(formula: Basic) -> Conditions:
     """Where the quotients, logarithms and roots in a formula have a value."""
     conditions = []
-    for part in _outside_ranges(formula):
+    for part in outside_ranges(formula):
         if isinstance(part, sympy.log):
             conditions.append(sympy.Gt(part.args[0], 0, evaluate=False))
         elif part.is_Pow and part.exp.is_Rational and (part.exp < 0 or part.exp.q > 1):
@@ -53,23 +52,16 @@ def missing_assumptions(
     return needed
 
 
-def probabilities(formulas: Iterable[Basic]) -> Conditions:
-    """What goes without saying of P(ω₁), p(x|ω₁), p(x) and P(ω₁|x): that they are positive."""
-    parts = (part for formula in formulas for part in _outside_ranges(formula))
-    found = (part for part in parts if isinstance(part, Prior | Likelihood | Evidence | Posterior))
-    return tuple(sympy.Gt(part, 0, evaluate=False) for part in dict.fromkeys(found))
-
-
-def _outside_ranges(formula: Basic) -> Iterator[Basic]:
+def outside_ranges(formula: Basic) -> Iterator[Basic]:
     if not isinstance(formula, sympy.Sum | sympy.Product | sympy.Integral | sympy.Piecewise):
         for part in formula.args:
-            yield from _outside_ranges(part)
+            yield from outside_ranges(part)
         yield formula
 
 
 def _suspects(before: Basic, after: Basic) -> list[Expr]:
     """The factors of whatever is divided by, squared, put under a root or between bars, or multiplied by."""
-    parts = [part for formula in (after, before) for part in _outside_ranges(formula)]
+    parts = [part for formula in (after, before) for part in outside_ranges(formula)]
     found = [part.args[0] for part in parts if part.is_Pow or isinstance(part, sympy.Abs | sympy.log)]
     if before.is_Relational and after.is_Relational and _squares(before, after):
         found += [*before.args, *after.args]

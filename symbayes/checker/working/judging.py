@@ -12,6 +12,7 @@ from symbayes.checker.search.gauge import Clock
 from symbayes.checker.working.claims import Claim
 from symbayes.checker.working.findings import Finding
 from symbayes.checker.working.gaps import Conditions, domain, missing_assumptions
+from symbayes.checker.working.quantities import is_quantity, laws, positive, unexplained, unknowns
 from symbayes.checker.working.rounded import compare_rounded
 from symbayes.checker.working.rows import Row
 from symbayes.messages import Message, say
@@ -41,19 +42,48 @@ def judge(claim: Claim, assumptions: Conditions) -> tuple[Finding, Step | None]:
         return Finding(line, text, "given", say("It is taken as given."), form), None
     if claim.kind == "definition":
         return _definition(claim.row, form, given)
-    found = compare_rounded(form, above, given)
+    given = (*assumptions, *_used(claim.definitions, (form.typed, above.typed, *assumptions)))
+    found, used = _compared(form, above, given)
     sign = "" if claim.kind != "equal" else "≈" if found.miss and found.matches else "="
     finding = Finding(
         line, text, "undecided", say("It could not be judged. A person must look at it."), form, sign=sign
     )
     if found.matches:
-        step, provisos = _right_step(claim, form, above, given, found)
+        step, provisos = _right_step(claim, form, above, (*given, *used), found)
+        if cited := tuple(each for each in used if isinstance(each, sympy.Eq)):
+            step = replace(step, reason=say("{holds} This needs {conditions}.", holds=step.reason, conditions=cited))
+        provisos += cited
         finding = replace(finding, verdict="correct", message=step.reason, proved=step.proved, provisos=provisos)
         return finding, replace(step, reason=_on_line(finding))
-    if found.status == "differs":
-        finding = _refutation(replace(finding, verdict="incorrect"), claim, above, given, found)
+    if found.status == "differs" and (names := unexplained(form.typed, above.typed, given, used)):
+        finding = replace(finding, message=say("It depends on {names}, for which no line gives a value.", names=names))
+    elif found.status == "differs":
+        finding = _refutation(replace(finding, verdict="incorrect"), claim, above, (*given, *used), found)
     statement = _statement(claim, form.rounded, above.rounded)
-    return finding, Step(statement, _on_line(finding), evidence="refuted" if found.status == "differs" else "unproved")
+    return finding, Step(
+        statement, _on_line(finding), evidence="refuted" if finding.verdict == "incorrect" else "unproved"
+    )
+
+
+def _used(definitions: Conditions, formulas: Conditions) -> Conditions:
+    """The definitions that these formulas rest on. Any other, such as t = √x, would assume x ≥ 0 in passing."""
+    names = {name for formula in formulas for name in unknowns(formula) | formula.free_symbols}
+    has_quantity = any(map(is_quantity, names))  # the laws tie one to another
+    used = tuple(each for each in definitions if each.lhs in names or (has_quantity and is_quantity(each.lhs)))
+    return used if set(used) <= set(formulas) else _used(definitions, (*formulas, *used))
+
+
+def _compared(form: Form, above: Form, given: Conditions) -> tuple[Comparison, Conditions]:
+    """Compare, calling on the laws of probability only as far as the step needs them, and say which were used."""
+    found, used = compare_rounded(form, above, given), tuple[Basic, ...]()
+    for more in laws((form.typed, above.typed, *given)) if not found.matches else ():
+        more += tuple(each for each in positive(more) if each not in given)
+        if contradictory((*given, *more)):  # as rounded values may make them
+            break
+        found, used = compare_rounded(form, above, (*given, *more)), more
+        if found.matches:
+            break
+    return found, used
 
 
 def _definition(row: Row, form: Form, given: Conditions) -> tuple[Finding, Step | None]:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
 
+from symbayes.checker.working.functions import defined_names
 from symbayes.messages import InputError
 from symbayes.notation.labels import is_title
 from symbayes.notation.names import Usage
@@ -25,6 +26,8 @@ def scope_of(texts: Iterable[str], given: Scope) -> Scope:
     for name, rank in (pair for row in rows for pair in Usage.of(list(row), OPEN).families.items()):
         families[name] = families.get(name) or rank
     tokens = [token for row in rows for token in _names(row) if not (token.script and token.text in families)]
+    functions = defined_names([row for row in rows if row]) - given.names
+    tokens = [token for token in tokens if token.name not in functions]
     letters = {token.name for token in tokens if len(token.text) == 1 or token.text in GREEK} - CONSTANTS.keys()
     letters |= {letter for token in tokens if len(token.name) == 2 and token.name not in GREEK for letter in token.name}
     scope = Scope(given.names | letters - CONSTANTS.keys(), tuple(sorted(families.items())))
