@@ -1,5 +1,6 @@
 """Whole files in and out, with errors that name the file."""
 
+import errno
 import os
 import re
 from pathlib import Path
@@ -52,5 +53,6 @@ def write_whole(path: Path, content: str | bytes) -> None:
         finally:
             partial.unlink(missing_ok=True)
     except OSError as error:
-        message = say("Cannot write this file: {cause}. Choose a place that you can write to.", cause=error.strerror)
+        cause = os.strerror(errno.ENOTDIR) if isinstance(error, FileExistsError) else error.strerror
+        message = say("Cannot write this file: {cause}. Choose a place that you can write to.", cause=cause)
         raise InputError(message).at(path) from None

@@ -1,11 +1,12 @@
 """From a problem's tables, as typed, to its parts. Each fault carries the keys that lead to it."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any, get_args
 
-from sympy import Basic, Expr, MatrixBase, S, Symbol
+from sympy import Add, Basic, Expr, MatrixBase, S, Symbol
 
 from symbayes.files.toml import fault, known_keys, spelling, under
 from symbayes.messages import InputError, say, suggestion
@@ -20,6 +21,7 @@ from symbayes.problem.parts import Action, Class, Constraint, Criterion
 MODEL_KEYS = ("model", "density", "pmf", "likelihood", "posterior", *SOURCE_KEYS)
 # Keys that only qualify another one.
 QUALIFIERS = {"support": ("density",), **dict.fromkeys(OPTION_KEYS, SOURCE_KEYS)}
+ROUND_OFF = 1e-14
 MAX_CLASSES = 500
 MAX_ACTIONS = 500
 MAX_SAMPLES = 10**9
@@ -73,7 +75,23 @@ def classes(tables: object, criterion: Criterion, folder: Path) -> tuple[Class, 
         for one in read:
             with under(one.name):
                 _check_alike(read[0], one, criterion)
-        return tuple(read)
+        return tuple(_summing_exactly(read))
+
+
+def _summing_exactly(classes: Sequence[Class]) -> Iterator[Class]:
+    if posteriors := [one.model.value for one in classes if isinstance(one.model, GivenPosterior)]:
+        return (
+            replace(one, model=GivenPosterior(value))
+            for one, value in zip(classes, _without_round_off(posteriors), strict=True)
+        )
+    priors = _without_round_off(one.prior for one in classes if one.prior is not None)
+    return (replace(one, prior=prior) for one, prior in zip_longest(classes, priors))
+
+
+def _without_round_off(probabilities: Iterable[Expr]) -> list[Expr]:
+    """Floats such as three of 1/3 miss a sum of 1 by round-off alone, and are scaled to meet it."""
+    total = Add(*(listed := list(probabilities)))
+    return [one / total for one in listed] if total.is_Rational and abs(total - 1) < ROUND_OFF else listed
 
 
 def _with_shares_as_priors(classes: Sequence[Class], fits: Mapping[str, Fit]) -> list[Class]:
@@ -106,9 +124,10 @@ def _model(key: str, value: Any) -> Distribution:
     if key == "model":
         return model(value)
     if key == "pmf":
-        if not isinstance(value, Mapping) or not value:
+        if not hasattr(value, "items") or not len(value):
             raise InputError(say("A pmf names its outcomes, as in {example}.", example="{ low = 0.7, high = 0.3 }"))
-        return Outcomes(tuple((str(outcome), quantity(chance)) for outcome, chance in value.items()))
+        outcomes, chances = zip(*value.items(), strict=True)
+        return Outcomes(tuple(zip(map(str, outcomes), _without_round_off(map(quantity, chances)), strict=True)))
     return (GivenLikelihood if key == "likelihood" else GivenPosterior)(quantity(value))
 
 
@@ -163,7 +182,8 @@ def _action(name: str, table: object, classes: Sequence[str]) -> Action:
 
 
 def _losses(given: Any, classes: Sequence[str]) -> tuple[Expr, ...]:
-    if isinstance(given, Mapping):
+    # A pandas Series counts by its labels, unless they are only its positions.
+    if isinstance(given, Mapping) or (hasattr(given, "keys") and list(given.keys()) != list(range(len(given)))):
         by_class = {_class_index(name, classes): loss for name, loss in given.items()}
         given = [by_class[index] for index in sorted(by_class)] if len(by_class) == len(given) else []
     elif isinstance(given, str) or not isinstance(given, Collection):

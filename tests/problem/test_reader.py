@@ -1,5 +1,6 @@
 import pickle
 
+import pandas
 import pytest
 import sympy
 from sympy import Rational
@@ -139,3 +140,16 @@ def test_a_problem_in_code_takes_floats_and_sympy():
     assert two({"posterior": p}, {"posterior": 1 - p}).substituted({p: 0.1}) == two(
         {"posterior": "1/10"}, {"posterior": 0.9}
     )
+
+
+def test_floats_that_miss_one_by_round_off_are_scaled():
+    thirds = sb.Problem({name: {"prior": 1 / 3, "pmf": dict.fromkeys("uvw", 1 / 3)} for name in "abc"})
+    assert {(one.prior, one.model.pmf("u")) for one in thirds.classes} == {(Rational(1, 3), Rational(1, 3))}
+    with pytest.raises(sb.InputError, match="sum to"):
+        sb.Problem({name: {"posterior": 0.333333} for name in "abc"})
+
+
+def test_a_pandas_row_counts_by_its_labels():
+    actions = {"a": {"loss": pandas.Series([0, 6])}, "b": {"loss": pandas.Series({"b": 0, "a": 1})}}
+    problem = two({"posterior": 0.9}, {"posterior": 0.1}, actions=actions)
+    assert [action.losses for action in problem.actions] == [(0, 6), (1, 0)]
