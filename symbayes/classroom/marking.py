@@ -9,7 +9,7 @@ from symbayes.classroom.assignment import Assignment, Question, Values
 from symbayes.classroom.handouts import Numbers
 from symbayes.classroom.marks import Mark, Script
 from symbayes.classroom.rulings import Rulings
-from symbayes.classroom.spoiled import day_number, spoiled, with_final_zero
+from symbayes.classroom.spoiled import day_number, other_readings, spoiled
 from symbayes.classroom.students import Student
 from symbayes.classroom.submissions import Export
 from symbayes.classroom.tasks import Judgement, Task
@@ -36,7 +36,7 @@ class Marker:
             for paper in papers.values()
             for task in paper.values()
             if self._verdict(task) == "incorrect"
-            for second in (self._carried(task, paper), _padded(task) if export.from_workbook else None)
+            for second in (self._carried(task, paper), *_rereadings(task, export.from_workbook))
             if second
         )
         scripts = []
@@ -95,11 +95,9 @@ class Marker:
 
     def _doubt(self, task: Task, paper: Paper, from_workbook: bool) -> Message | None:
         """Why an answer that differs from the key may deserve its points all the same."""
-        if from_workbook and (padded := _padded(task)) and self._verdict(padded) == "correct":
-            return say(
-                "A workbook does not keep a final zero. Look up whether the student typed {answer}.",
-                answer=padded.answer,
-            )
+        for other, cause in _rereadings(task, from_workbook).items():
+            if self._verdict(other) == "correct":
+                return cause
         carried = self._carried(task, paper)
         earlier = [paper[one.question.name] for one in task.question.follows]
         unread = any(one.answer and self._verdict(one) not in ("correct", "incorrect") for one in earlier)
@@ -122,6 +120,5 @@ def _unfit(task: Task) -> Message | None:
     return spoiled(task.answer)
 
 
-def _padded(task: Task) -> Task | None:
-    answer = with_final_zero(task.answer)
-    return replace(task, answer=answer) if answer else None
+def _rereadings(task: Task, from_workbook: bool) -> dict[Task, Message]:
+    return {replace(task, answer=answer): cause for answer, cause in other_readings(task.answer, from_workbook)}

@@ -1,5 +1,6 @@
 """The review list, in which the teacher rules on an answer by filling in its points."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -173,6 +174,10 @@ def _read(path: Path) -> tuple[Table, dict[str, int]]:
         raise InputError(say("A file of rulings needs the columns Student, Question and Points.")).at(
             path, table.header.line
         )
+    needed = [columns[role] for role in ("student", "question", "points") if role in columns]
+    for title in table.titles:
+        if all(title.cells[index] for index in needed) and re.match(r"[.,]?\d", title.cells[columns["points"]]):
+            raise table.misplaced(title).at(path)
     return table, columns
 
 

@@ -1,6 +1,7 @@
-"""Answers that a spreadsheet has changed. What the student typed is lost, so a person must look."""
+"""Answers that a spreadsheet has changed, or that may mean another number. A person must look at them."""
 
 import re
+from collections.abc import Iterator
 
 from symbayes.messages import Message, say
 
@@ -15,6 +16,7 @@ _DATE = re.compile(
 )
 _TIME = re.compile(r"\d\d?:\d\d:\d\d( ?[AP]M)?", re.IGNORECASE)
 _ERROR = re.compile(r"#[A-ZÄÖÜ/0]+[!?]|#N/A|#NV|#{3,}|Err:\d{3}")
+_POINTED_THOUSANDS = re.compile(r"(?<![\d.])(?<!\d,)[1-9]\d{0,2}(\.\d{3})+(?![\d.])")
 _RECENT_DAYS = range(43_831, 54_789)  # 2020 to 2049, as a spreadsheet numbers the days
 
 
@@ -38,8 +40,15 @@ def day_number(answer: str) -> Message | None:
     return None
 
 
-def with_final_zero(answer: str) -> str | None:
-    """0.70 for 0.7, which a workbook stores alike. With more digits than one, a lost zero changes no verdict."""
-    if not re.fullmatch(r"-?(0\.0*)?[1-9]", answer):
-        return None
-    return f"{answer}0" if "." in answer else f"{answer}.0"
+def other_readings(answer: str, from_workbook: bool) -> Iterator[tuple[str, Message]]:
+    """What else the student may have meant, and why.
+
+    >>> [other for answer in ("0.7", "x > 1.250") for other, _ in other_readings(answer, from_workbook=True)]
+    ['0.70', 'x > 1250']
+    """
+    if from_workbook and re.fullmatch(r"-?(0\.0*)?[1-9]", answer):  # with more digits, a lost zero changes no verdict
+        padded = f"{answer}0" if "." in answer else f"{answer}.0"
+        cause = say("A workbook does not keep a final zero. Look up whether the student typed {answer}.", answer=padded)
+        yield padded, cause
+    if (whole := _POINTED_THOUSANDS.sub(lambda found: found[0].replace(".", ""), answer)) != answer:
+        yield whole, say("This is right if it means {answer}, with its thousands set apart.", answer=whole)

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from symbayes.files.tables import Row, Table
+from symbayes.files.tables import Row, Table, filled
 from symbayes.messages import InputError, Message, say
 
 ROUNDED_ID = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
@@ -83,12 +83,14 @@ def passed_over(row: Row) -> Message:
 
 def _student_rows(table: Table, columns: Mapping[str, int], notes: list[Message]) -> list[Row]:
     identity = [index for role, index in columns.items() if role not in ("time", "attempt")]
+    _check_titles(table, columns, notes)
     kept: list[Row] = []
     for row in table.rows:
         label = next(filter(None, row.cells))
         is_summary = _SUMMARY.fullmatch(label.casefold()) and all(row.cells[index] in ("", label) for index in identity)
-        if is_summary and label.casefold() == "points possible":  # in a Canvas gradebook, settings come before it
-            kept = [earlier for earlier in kept if any(earlier.cells[index] for index in identity)]
+        if is_summary and label.casefold() == "points possible":
+            if not any(earlier.cells[index] for earlier in kept for index in identity):
+                kept.clear()  # in a Canvas gradebook, rows of settings come before it
         elif is_summary or row.cells == table.header.cells:
             notes.append(passed_over(row))
         elif set(row.cells) == set(table.header.cells):
@@ -97,6 +99,22 @@ def _student_rows(table: Table, columns: Mapping[str, int], notes: list[Message]
         else:
             kept.append(row)
     return kept
+
+
+def _check_titles(table: Table, columns: Mapping[str, int], notes: list[Message]) -> None:
+    """Refuse a row above the header that has an ID or an address like the students', and note one that is as full."""
+    identity = [columns[role] for role in ("id", "email") if role in columns]
+    for title in (title for title in table.titles if filled(title.cells) > 1):
+        for index in (index for index in identity if re.search(r"[\d@]", title.cells[index])):
+            if any(_shape(row.cells[index]) == _shape(title.cells[index]) for row in table.rows):
+                raise table.misplaced(title)
+        if 2 * filled(title.cells) > filled(table.header.cells):
+            notes.append(say("Line {line} is above the header, and was passed over.", line=title.line))
+
+
+def _shape(identifier: str) -> str:
+    """The same for s001 and t27, and for any two email addresses."""
+    return "@" if "@" in identifier else re.sub(r"\d+", "0", re.sub(r"[^\W\d]+", "a", identifier))
 
 
 def _student(row: Row, columns: Mapping[str, int], notes: list[Message]) -> Student:

@@ -23,6 +23,7 @@ from symbayes.messages import InputError, say
 MAX_START_SECONDS = 120
 MAX_FALSE_STARTS = 3
 MAX_WORKERS = 60  # Windows cannot wait on many more
+DEFAULT_WORKERS = 6  # at most; each takes about 125 MB, and a run is to stay under 1 GB
 LONG_SECONDS = 1  # a job that is not half done by then is worth more workers
 BATCH = 32
 REPORT_SECONDS = 0.05  # a message for every result would cost a tenth of the time
@@ -70,7 +71,7 @@ class Workers:
 
     def __init__(self, modules: Sequence[str] = (), limit: int | None = None) -> None:
         self._modules = tuple(modules)
-        self._limit = limit or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count())
+        self._limit = min(limit or min(_cores(), DEFAULT_WORKERS), MAX_WORKERS)
         self._workers: list[_Worker] = []
 
     def __enter__(self) -> Self:
@@ -84,7 +85,7 @@ class Workers:
     def hire(self, count: int) -> None:
         """Have this many processes, within the limit. They start up while the caller goes on."""
         context = multiprocessing.get_context("spawn")
-        while len(self._workers) < min(count, self._limit or 1, MAX_WORKERS):
+        while len(self._workers) < min(count, self._limit):
             ours, theirs = context.Pipe()
             process = context.Process(target=_work, args=(theirs, self._modules), daemon=True)
             process.start()
@@ -169,6 +170,10 @@ class Workers:
         worker.process.kill()
         worker.process.join()
         worker.pipe.close()
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _work(pipe: Connection, modules: Sequence[str]) -> None:

@@ -24,7 +24,7 @@ jobs_option = click.option(
     "processes",
     type=click.IntRange(1, 60),
     metavar="N",
-    help="Use at most N processes, not one a core.",
+    help="Use up to N processes. By default, one a core, up to 6.",
 )
 overwrite_option = click.option(
     "--overwrite", is_flag=True, help="Replace outputs that were edited, or are another assignment's."

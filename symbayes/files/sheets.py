@@ -2,11 +2,16 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
 Cell = str | Decimal
-FORMULA_STARTS = tuple("=+-@\t\r＝＋－＠")
+
+# Where the list separator is not a comma, a spreadsheet starts a new cell at these places too, in or out of quotes.
+_FORMULA = '(?="*[-=+@＝＋－＠])'
+_AT_CELL_START = re.compile(rf"(^|[;\t]){_FORMULA}")
+_AT_LINE_START = re.compile(rf"([\r\n]){_FORMULA}")
 
 
 def csv_bytes(rows: Iterable[Sequence[Cell]], encoding: str = "utf-8-sig") -> bytes:
@@ -27,6 +32,5 @@ def plain(number: Decimal) -> str:
 def _inert(cell: Cell) -> str:
     if isinstance(cell, Decimal):
         return plain(cell)
-    # Where the list separator is a semicolon, Excel starts a new cell after each one, in or out of quotes.
-    first, *rest = cell.split(";")
-    return ";".join(f"'{part}" if part.startswith(FORMULA_STARTS) else part for part in (first, *rest))
+    # A space keeps a line of working as text just as well, and is easier to read than an apostrophe.
+    return _AT_LINE_START.sub(r"\1 ", _AT_CELL_START.sub(r"\1'", cell))

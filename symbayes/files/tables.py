@@ -44,6 +44,15 @@ class Table:
     sheet: str = ""
     other_sheets: tuple[str, ...] = ()
     short_lines: tuple[int, ...] = ()  # of the rows that ended before the header's last name
+    titles: tuple[Row, ...] = ()  # the rows above the header, cut to its width
+
+    def misplaced(self, title: Row) -> InputError:
+        """The error for data that is above the header, as when the header was sorted in with the rows."""
+        message = say(
+            "This row is above the header in line {line}, and would be passed over. Move the header to the top.",
+            line=self.header.line,
+        )
+        return InputError(message, line=title.line)
 
 
 def filled(cells: Sequence[str]) -> int:
@@ -64,7 +73,8 @@ def read_table(path: Path, fit: Callable[[Sequence[str]], int] = filled, sheet: 
     except InputError as error:
         raise error.at(path) from None
     short = tuple(row.line for row in rows[start + 1 :] if any(header.cells[len(row.cells) :]))
-    return Table(header, body, chosen, tuple(name for name in sheets if name != chosen), short)
+    titles = tuple(_as_wide_as(header, Row(row.line, row.cells[: len(header.cells)])) for row in rows[:start])
+    return Table(header, body, chosen, tuple(name for name in sheets if name != chosen), short, titles)
 
 
 def number(cell: str) -> Decimal:
@@ -80,7 +90,8 @@ def number(cell: str) -> Decimal:
         raise InputError(say("“{cell}” could be {decimal} or {whole}. Write the one you mean.", cell=cell, **readings))
     if not _NUMBER.fullmatch(digits):
         raise InputError(say("“{cell}” is not a number. Write one such as 0.5.", cell=cell[:80]))
-    return Decimal(digits.replace(",", ".")).scaleb(-2) if digits != text else Decimal(digits.replace(",", "."))
+    value = Decimal(digits.replace(",", "."))
+    return value.scaleb(-2) if text.endswith("%") else value
 
 
 def _read_sheets(path: Path) -> dict[str, list[Row]]:

@@ -26,7 +26,7 @@ Records = list[tuple[int, list[str]]]
 
 
 def read_workbook(data: bytes) -> list[tuple[str, Records]]:
-    """Each sheet's name and numbered rows. A formula gives its value, or its own text where it has none."""
+    """Each sheet's name and numbered rows. A formula gives its value, or its own text where that is lost."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             unpacked = sum(member.file_size for member in archive.infolist())
@@ -77,7 +77,8 @@ def _sheets(data: bytes) -> list[tuple[str, Records]]:
             values = dict(_records(sheet))
             for line, cells in records:
                 for index, value in enumerate(values.get(line, ())):
-                    if value and not value.startswith("#"):
+                    # A formula is worth 0 until it is worked out, and so is x1 + x2, taken for two empty cells.
+                    if value not in ("", "0") and not value.startswith("#"):
                         cells[index] = value
     return sheets
 

@@ -141,3 +141,15 @@ def test_a_key_that_cannot_be_used_stops_the_run_at_its_line(mark_class, homewor
     with pytest.raises(InputError, match=cause):
         mark_class([("id", "a", "b"), (7, 1, 1)], assignment)
     assert not (homework / "out").exists()
+
+
+def test_a_point_that_may_set_thousands_apart_goes_to_review(mark_class):
+    answers = ["1.250", "1.250,0", "1250,0", "1.350", "1.25"]
+    marks = mark_class([["id", "1"], *enumerate(answers)], '[questions.1]\nexpected = "1250"')
+    assert [one.marks[0].status for one in marks.scripts] == ["pending", "pending", "correct", "incorrect", "incorrect"]
+
+
+def test_a_ruling_above_the_header_is_not_lost(mark_class, tmp_path):
+    (tmp_path / "rulings.csv").write_text("006,1a,2\nStudent,Question,Points\n008,3,0\n", "utf-8")
+    with pytest.raises(InputError, match="csv:1: This row is above the header"):
+        mark_class(rulings=(tmp_path / "rulings.csv",))

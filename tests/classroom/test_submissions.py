@@ -149,6 +149,8 @@ def test_a_student_may_be_named_like_a_summary_row(tmp_path):
         ("id,1a,2\n7,x,y\nid,2,1a\n8,y,x\n", "csv:3: This row starts a table"),
         ("id,1a,2,2\n7,x,y,z\n", "matches columns 3, 4"),
         ("id,1a,2\n", "no students"),
+        ("Ann,7,x,y\nname,id,1a,2\nZoe,8,x,y\n", "csv:1: This row is above the header in line 2"),
+        ("id,1a,2\n7,x,y\nid,name,1a,2\n8,Zoe,x,y\n", "csv:2: This row is above the header in line 3"),
         ("who,1a,2\n7,x,y\n8,x,y\n", "No column says who"),
         ("id,1a,2\n2.02701E+11,x,y\n", "csv:2: A spreadsheet has rounded this ID"),
         ("id,name,1a,2\n7,Student A,x,y\n7,Student B,x,y\n", "csv:3: This row and line 2 may be different students"),
@@ -172,3 +174,12 @@ def test_a_spreadsheets_damage_is_recognised(cell):
 @pytest.mark.parametrize("cell", ["9/11", "1-2", "2 mu", "max(1, 2)", "1/2/3", "0.5", "1:2", "decide 1", "octave 2"])
 def test_answers_are_not_taken_for_dates(cell):
     assert spoiled(cell) is None
+
+
+def test_a_full_row_above_the_header_is_noted_and_a_title_is_not(tmp_path):
+    read = export(tmp_path, "Homework 2,,\nAnn,x,y\nname,1a,2\nZoe,x,y\n")
+    assert [note.text("en") for note in read.notes] == ["Line 2 is above the header, and was passed over."]
+
+
+def test_a_last_row_of_points_takes_no_student_with_it(tmp_path):
+    assert list(answers(export(tmp_path, "id,1a,2\n7,x,y\n,x,z\nPoints possible,1,2\n"))) == ["7", "line-3"]

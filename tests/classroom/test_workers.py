@@ -49,3 +49,11 @@ def test_a_worker_that_cannot_start_is_an_error_and_not_a_class_of_pending_marks
 def test_only_the_workers_pay_for_importing_sympy():
     program = "import sys, symbayes.classroom.grade, symbayes.classroom.variants; sys.exit('sympy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
+
+
+def test_many_cores_do_not_mean_unbounded_memory(monkeypatch):
+    monkeypatch.setattr("symbayes.classroom.workers._cores", lambda: 64)
+    monkeypatch.setattr("symbayes.classroom.workers.DEFAULT_WORKERS", 2)
+    with Workers() as workers:
+        workers.hire(3)
+        assert len(multiprocessing.active_children()) == 2

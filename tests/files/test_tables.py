@@ -1,3 +1,4 @@
+import csv
 import io
 from datetime import datetime
 from decimal import Decimal
@@ -130,3 +131,10 @@ def test_text_is_written_as_text_and_read_back(tmp_path):
     data = workbook_bytes({"marks": rows})
     assert {cell.data_type for cell in openpyxl.load_workbook(io.BytesIO(data)).active[2]} == {"s"}
     assert table(tmp_path, data) == rows
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t"])
+@pytest.mark.parametrize("text", ["=1+1", "a;=1+1", "a\t@b", "p\n= 2p\n-x", 'a;"=1+1"'])
+def test_no_cell_is_a_formula_whatever_the_spreadsheet_splits_at(text, separator):
+    lines = csv_bytes([["7", text]]).decode("utf-8-sig").splitlines(keepends=True)
+    assert not any(cell.startswith(tuple("=+-@")) for row in csv.reader(lines, delimiter=separator) for cell in row)
