@@ -68,9 +68,8 @@ def _show(working: "Working") -> None:
 def _show_line(terminal: "Terminal", line: int, findings: list["Finding"], is_first: bool) -> None:
     verdicts = {finding.verdict for finding in findings}
     mark = next(mark for verdict, mark in MARKS.items() if verdict in verdicts)
-    read = "".join(
-        ("; " if at and not each.sign else " ") + each.read_as(terminal.language) for at, each in enumerate(findings)
-    )
+    joints = [" ", *("  # " if each.verdict == "remark" else " " if each.sign else "; " for each in findings[1:])]
+    read = "".join(joint + each.read_as(terminal.language) for joint, each in zip(joints, findings, strict=True))
     click.echo(terminal.text(f"{line:>3} {mark}{read}").rstrip())
     # That a line is only given needs saying where it could be taken for checked.
     unsaid = ("remark",) if verdicts == {"given"} and not is_first else ("remark", "given")

@@ -9,7 +9,7 @@ from sympy import Basic
 from symbayes.messages import say
 from symbayes.notation.labels import is_label, is_title
 from symbayes.notation.passage import Form, Passage
-from symbayes.notation.printer import to_unicode
+from symbayes.notation.printer import as_typed
 from symbayes.notation.reader import formula, parse_assumptions
 from symbayes.notation.scope import OPEN, Kind, Scope, kind_of
 from symbayes.notation.tree import RELATIONS, Node, call, over, with_each_sign
@@ -109,10 +109,10 @@ def _trees(body: Passage, kind: Kind, asides: Asides) -> list[Node]:
 
 
 def _shown(chain: tuple[Form, ...]) -> str:
-    text = to_unicode(chain[0].rounded)
+    text = as_typed(chain[0].rounded)
     for before, after in pairwise(chain):
         rounded = before.value != after.value and (before.rounded != before.typed or after.rounded != after.typed)
-        text += f" {'≈' if rounded else '='} {to_unicode(after.rounded)}"
+        text += f" {'≈' if rounded else '='} {as_typed(after.rounded)}"
     return text
 
 
@@ -220,7 +220,7 @@ def without_asides(tree: Node, scope: Scope, asides: Asides) -> Node:
     if not (tree.calls("And", "Or", "Not") or (tree.kind == "list" and len(tree.parts) == 1)):
         return tree
     links = tree.parts
-    if not (tree.calls("And") and all(one.parts[-1:] == after.parts[:1] != () for one, after in pairwise(links))):
+    if not _is_chain(tree):
         return replace(tree, parts=tuple(without_asides(part, scope, asides) for part in links))
     all_equal = all(link.calls("Eq") for link in links)
     runs, signs = [[links[0].parts[0]]], []
@@ -236,6 +236,14 @@ def without_asides(tree: Node, scope: Scope, asides: Asides) -> Node:
     asides += (pair for run in runs for pair in pairwise(run))
     kept = [call(sign, left[0], right[0]) for sign, (left, right) in zip(signs, pairwise(runs), strict=True)]
     return call("And", *kept) if len(kept) > 1 else kept[0]
+
+
+def _is_chain(tree: Node) -> bool:
+    """Whether this is like a < x = b, with each relation starting where the last one ended."""
+    links = tree.parts
+    are_relations = all(link.calls(*RELATIONS.values()) and len(link.parts) == 2 for link in links)
+    joined = are_relations and all(one.parts[1] == after.parts[0] for one, after in pairwise(links))
+    return tree.calls("And") and len(links) > 1 and joined
 
 
 def _is_unknown_name(side: Node, scope: Scope) -> bool:

@@ -71,7 +71,9 @@ def as_decimal(number: Rational, coefficient: bool = False) -> str | None:
         return None
     if coefficient and abs(number.p) == 1 and number.q < 1000:
         return None
-    scaled = Context(prec=SHOWN_DIGITS).divide(Decimal(number.p), Decimal(number.q))
+    # A long decimal is still the better spelling where the fraction is far longer, as for 0.7071067811865476.
+    digits = DOUBLE_DIGITS + 2 if number.q % 5**SHOWN_DIGITS == 0 else SHOWN_DIGITS
+    scaled = Context(prec=digits).divide(Decimal(number.p), Decimal(number.q))
     return decimal_text(scaled) if scaled.as_integer_ratio() == (number.p, number.q) else None
 
 

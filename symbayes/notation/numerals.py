@@ -49,7 +49,7 @@ def is_proper_fraction(node: Node) -> bool:
 
 def _signed(node: Node, kind: str) -> str | None:
     if node.kind == "negative" and node.parts[0].kind == kind:
-        return f"-{node.parts[0].text}"
+        return f"-{_signed(node.parts[0], kind)}"
     return node.text.removesuffix(".") if node.kind == kind else None
 
 

@@ -62,6 +62,8 @@ def fraction(product: Expr, literal: bool = False) -> Fraction:
     if not literal:
         coefficient *= _take_contents(above) / _take_contents(below)
     size = _gather_roots(abs(coefficient), above, below)
+    if not literal:
+        _merge_roots(above)
     above, below = sorted(above, key=_factor_rank), sorted(below, key=_factor_rank)
     above = [Rational(size.p)] * (size.p != 1) + above
     below = [Rational(size.q)] * (size.q != 1) + below
@@ -199,6 +201,14 @@ def _gather_roots(size: Rational, above: list[Expr], below: list[Expr]) -> Ratio
         side.remove(root_of_pi)
         side[side.index(root)] = Pow(root.base * S.Pi, S.Half, evaluate=False)
     return size
+
+
+def _merge_roots(factors: list[Expr]) -> None:
+    """√6·√ln 2 goes back to √(6 ln 2), in place."""
+    roots = sorted(filter(_is_root, factors), key=lambda root: not root.base.is_Integer)
+    if len(roots) > 1 and roots[0].base.is_Integer and not roots[1].base.is_Integer:
+        factors.remove(roots[0])
+        factors[factors.index(roots[1])] = Pow(roots[0].base * roots[1].base, S.Half, evaluate=False)
 
 
 def _is_root(factor: Expr) -> bool:

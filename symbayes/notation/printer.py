@@ -2,7 +2,7 @@
 
 from symbayes.messages import Message
 from symbayes.notation.text_printer import TextPrinter
-from symbayes.notation.unicode_printer import UnicodePrinter
+from symbayes.notation.unicode_printer import TypedPrinter, UnicodePrinter
 
 
 def to_text(formula: object) -> str:
@@ -23,6 +23,11 @@ def to_unicode(formula: object, language: str = "en") -> str:
     'λ₁₂(1 - p) ≤ σ²·Φ⁻¹(0.9)'
     """
     return str(UnicodePrinter(language).doprint(formula))
+
+
+def as_typed(formula: object, language: str = "en") -> str:
+    """As `to_unicode`, but for showing how a text was read: 15/4 does not become 3.75."""
+    return str(TypedPrinter(language).doprint(formula))
 
 
 def sentence(message: Message, language: str = "en") -> str:

@@ -73,6 +73,7 @@ _Rewrite = tuple[str, str | Callable[[re.Match[str]], str]]
 _UNICODE: tuple[_Rewrite, ...] = (
     (r"[^\x00-\x7f]", _plain_character),
     ("。", "."),
+    (r"(?:大约|约)[为是]?(?=\s*[-−]?[\d.])", "≈"),
     ("[㏑㏒]", lambda found: unicodedata.normalize("NFKD", found[0])),
     (
         "([⁰¹²³⁴-⁹]{1,9})[⁄/]([₀-₉]+)",
@@ -154,8 +155,9 @@ class Source:
         before = "…" * (at > EXCERPT_REACH) + before
         line = before + after + "…" * (at + EXCERPT_REACH < len(self.typed))
         shown = "".join(character if character.isprintable() else " " for character in line)
-        return InputError(message, excerpt=f"{shown}\n{' ' * sum(map(_width, shown[: len(before)]))}^")
+        return InputError(message, excerpt=f"{shown}\n{' ' * columns(shown[: len(before)])}^")
 
 
-def _width(character: str) -> int:
-    return 0 if unicodedata.combining(character) else 1 + (unicodedata.east_asian_width(character) in "WF")
+def columns(text: str) -> int:
+    """Its width in a terminal, where a Chinese character takes two columns and an accent none."""
+    return sum(0 if unicodedata.combining(one) else 1 + (unicodedata.east_asian_width(one) in "WF") for one in text)

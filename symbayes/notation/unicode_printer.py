@@ -201,7 +201,8 @@ class UnicodePrinter(TextPrinter):
         return bound(", ".join((self._print(claim), *over)), Binding.INFERENCE)
 
     def _index_range(self, index: Expr, low: Expr, high: Expr) -> str:
-        return f"{self._print(index)} = {self._print(low)}{', ' if high - low == 1 else ',…,'}{self._print(high)}"
+        is_pair = low.is_Integer and high.is_Integer and high.p - low.p == 1
+        return f"{self._print(index)} = {self._print(low)}{', ' if is_pair else ',…,'}{self._print(high)}"
 
     def _print_Continuous(self, statement: Basic) -> str:
         function, point = statement.args
@@ -277,6 +278,16 @@ class UnicodePrinter(TextPrinter):
 
     def _print_Complement(self, rest: sympy.Set) -> str:
         return self.joined("∖", rest.args, Binding.SUM)
+
+
+class TypedPrinter(UnicodePrinter):
+    """For what a person typed. Its decimals are Rounded, so any other fraction was typed as one and stays one."""
+
+    def _print_Rational(self, number: sympy.Rational) -> str:
+        return TextPrinter._print_Rational(self, number)
+
+    def _print_Mul(self, product: Expr) -> str:
+        return self.quotient(*order.fraction(product))
 
 
 def _may_adjoin(before: str, after: str) -> bool:

@@ -57,6 +57,9 @@ def lines(text):
         "f(x) = a x^2 ¦ f(2) = 4a",
         "let f(x) = 2x ¦ h(t) = f(t + 1) ¦ h(f(3)) = 14",
         "g(x, y) = x - y ¦ g(2, 3)^2 = 1",
+        "a = 2, b = 1 ¦ 因为 a > b，所以判为异常",
+        "2x > 2 ¦ x > 1, so x ∈ ω₁",
+        "2x > 2 ¦ since 2 > 0, so x > 1",
         "f(x) = 3 ¦ f(2) = 3",
     ],
 )
@@ -92,6 +95,7 @@ def test_right_working_passes(text):
         ("P(w1|x) = p(x|w1)P(w2)/p(x)", 1, []),
         ("P(w1|x) > P(w2|x) ¦ p(x|w1)P(w2) > p(x|w2)P(w1)", 2, []),
         (f"{CELL} ¦ {BAYES} = 0.18/0.25", 3, []),
+        ("a = 2, b = 1 ¦ since a < b, so decide the first class", 2, []),
         ("f(x) = x^2 ¦ f(2) = 5", 2, []),
         ("t = sqrt(x) ¦ abs(x) ¦ = x", 3, ["x >= 0"]),
         (ALIGN.replace("SIGN", "+"), 6, []),

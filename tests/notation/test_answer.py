@@ -100,6 +100,8 @@ def test_the_key_settles_how_an_answer_is_read(key, answer, known):
         ("x > 1", "x < -2, x > 2"),
         ("x > 1", "x = 1,2"),
         ("x > 1", "x > ±2"),
+        ("x > 1", "And(ln(x))"),
+        ("x > 1", "And(Lt(x), Lt(x))"),
         ("1, 2", "7,116"),
         (SUM, "P[1, 2]"),
     ],
@@ -133,6 +135,7 @@ def test_a_decimal_keeps_its_digits(text, value, step, digits):
     [
         ("1", "P_e = Q(1) ≈ 0.1587", "Q(1) ≈ 0.1587"),
         ("1", "9/11 (≈ 0.818)", "9/11 ≈ 0.818"),
+        ("1", "ln(15/4)/0.3", "ln(15/4)/0.3"),
         ("1", "2x = 1", "2x = 1"),
         ("1", "1 - 0.9e^2", "1 - 0.9·exp(2)"),
         ("1", "x^2 = 1", "x² = 1"),

@@ -45,6 +45,8 @@ def test_formulas_are_written_as_the_textbook_writes_them(typed, text, unicode):
         (Mul(Rational(1, 2), parse("t - 3"), evaluate=False), "(t - 3)/2"),
         (parse("p(x|w1)/2 + p(x|w2)/25"), "0.5p(x|ω₁) + 0.04p(x|ω₂)"),
         (parse("Q(a)/5 + 4Q(b)/5"), "0.2Q(a) + 0.8Q(b)"),
+        (parse("0.7071067811865476"), "0.7071067811865476"),
+        (parse("2sqrt(6ln(2))/3"), "2√(6·ln(2))/3"),
         (Float(1.23456789e-12), "1.23457×10⁻¹²"),
         (Float(1000000.37), "1000000.37"),
         (Float(0.99999997), "0.99999997"),

@@ -9,7 +9,7 @@ from sympy import Basic
 from symbayes.checker.verdict import Outcome
 from symbayes.messages import Message, say
 from symbayes.notation.passage import Form
-from symbayes.notation.printer import sentence, to_text, to_unicode
+from symbayes.notation.printer import as_typed, sentence, to_text
 from symbayes.proof.derivation import Derivation
 
 FAULTS: tuple[Outcome, ...] = ("incorrect", "unreadable", "undecided")
@@ -35,7 +35,7 @@ class Finding:
         """What was understood. A remark is shown as it is, and an unreadable line by its excerpt."""
         if self.form is None:
             return "".join(filter(str.isprintable, self.text)) if self.verdict == "remark" else ""
-        return f"{self.sign} {to_unicode(self.form.rounded, language)}".strip()
+        return f"{self.sign} {as_typed(self.form.rounded, language)}".strip()
 
     def to_dict(self, language: str = "en") -> dict[str, Any]:
         return {

@@ -36,6 +36,8 @@ _CONNECTIVE = re.compile(
     re.IGNORECASE,
 )
 _REASON = re.compile(r"(?<=[\w)\]}])(?:[,;]? (?:since|because)\b|，?因为).*")
+_SINCE = re.compile(r"\s*(?:(?:since|because)\b|因为|由于)", re.IGNORECASE)
+_THEREFORE = re.compile(r"[,，;；]\s*(?:(?:so|hence|thus|therefore)\b|所以|因此|故)")
 _NUMBERING = re.compile(r"\s*(?:[(（](\d{1,3})[)）]|(\d{1,3})(?:[.)]\s|、))\s*")
 _LINK = re.compile(r"[ \t&]*=(?!>)")
 _RULE = re.compile(r"\s*-{3,}\s*")
@@ -134,13 +136,21 @@ def _runs_on(first: str, second: str) -> bool:
     return bool((starts or ends) and not _RELATION.search(second))
 
 
+def _clauses(text: str) -> list[str]:
+    """The parts of “since A, so B”. A is only a reason if B is a relation, and is the step itself if B is words."""
+    first, *rest = _THEREFORE.split(text)
+    if rest and (since := _SINCE.match(first)):
+        first = "" if _RELATION.search(rest[0]) else first[since.end() :]
+    return [_REASON.sub("", clause) for clause in (first, *rest)]
+
+
 def _steps(row: Row) -> Iterator[Row]:
     if _RULE.fullmatch(row.text):
         yield replace(row, role="rule")
     elif word := _ASSUME.match(row.text):
         yield Row(row.line, row.text[word.end() :], "assumption")
     else:
-        for part in _ARROW.split(_REASON.sub("", row.text.replace("$", ""))):
+        for part in (part for clause in _clauses(row.text.replace("$", "")) for part in _ARROW.split(clause)):
             word = _CONNECTIVE.match(part)
             if text := re.sub(r"^(?:\s|\\q?quad|\\[,; ])+", "", part[word.end() if word else 0 :]).strip():
                 yield replace(row, text=text)

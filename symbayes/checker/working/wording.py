@@ -86,7 +86,13 @@ def without_words(row: Passage) -> Passage | None:
             row = replace(row, tokens=row.tokens[:at])
     words = [token for token in row.tokens if token.kind == "prose"]
     is_sentence = len(words) > 1 or any(not word.text.isascii() for word in words) or _is_only_words(row)
-    return None if not row.tokens or (is_sentence and not row.has(*RELATIONS)) else row
+    return None if not row.tokens or (is_sentence and not row.has(*RELATIONS)) or _is_decision(row) else row
+
+
+def _is_decision(row: Passage) -> bool:
+    """Whether this is x ∈ ω₁, the textbook's way to say “decide ω₁”."""
+    last = row.tokens[-1]
+    return [token.kind for token in row.tokens] == ["name", "in", "name"] and last.text in ("omega", "w")
 
 
 def _is_only_words(row: Passage) -> bool:
