@@ -24,7 +24,10 @@ def files(
     numeric = [question for question in assignment.questions if question.name not in others and question.points]
     if left_out := tuple(question.name for question in assignment.questions if question not in numeric):
         notes.append(
-            say("Moodle can only mark single numbers, so its file leaves out {questions}.", questions=left_out)
+            say(
+                "Moodle can only mark single numbers, so its file leaves out these questions: {questions}.",
+                questions=left_out,
+            )
         )
     quiz = Element("quiz")
     for exercise in dict.fromkeys(question.exercise for question in numeric):

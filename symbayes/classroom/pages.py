@@ -41,6 +41,7 @@ WORDS = {
     "offline": say("The practice server does not answer. Ask your teacher to start it again."),
     "one_step_a_line": say("Write one step a line."),
     "out_of": say("Out of"),
+    "own_keys": say("Each student has their own, in the solutions that symbayes variants wrote."),
     "practice": say("Practice"),
     "problem_sheet": say("Problem sheet"),
     "question": say("Question"),

@@ -8,7 +8,7 @@ from typing import Any
 
 from flask import abort
 
-from symbayes.classroom import jobs, pages, sheets
+from symbayes.classroom import jobs, layout, pages
 from symbayes.classroom.assignment import Assignment
 from symbayes.classroom.draws import draw
 from symbayes.classroom.handouts import Numbers
@@ -76,7 +76,7 @@ class Practice:
         }
 
     def _page(self, language: str, number_set: int) -> bytes:
-        variants = sheets.variants(self.assignment, self._drawn(number_set), language)
+        variants = layout.variants(self.assignment, self._drawn(number_set), language)
         with self._checker() as checker:
             statements = checker.all(jobs.statement, variants, jobs.MAX_PROBLEM_SECONDS)
         by_exercise = {variant.exercise: statement for variant, statement in zip(variants, statements, strict=True)}
@@ -85,7 +85,7 @@ class Practice:
             self.assignment,
             self._typeset[language],
             language,
-            parts=sheets.parts(self.assignment, by_exercise),
+            parts=layout.parts(self.assignment, by_exercise),
             number_set=number_set,
             next_set=number_set % len(self._numbers) + 1 if self.assignment.varies else None,
             longest=MAX_ANSWER_CHARACTERS,

@@ -84,6 +84,7 @@ def passed_over(row: Row) -> Message:
 def _student_rows(table: Table, columns: Mapping[str, int], notes: list[Message]) -> list[Row]:
     identity = [index for role, index in columns.items() if role not in ("time", "attempt")]
     _check_titles(table, columns, notes)
+    shapes = {_shape(row.cells[columns["id"]]) for row in table.rows if "id" in columns and filled(row.cells) > 1}
     kept: list[Row] = []
     for row in table.rows:
         label = next(filter(None, row.cells))
@@ -91,7 +92,7 @@ def _student_rows(table: Table, columns: Mapping[str, int], notes: list[Message]
         if is_summary and label.casefold() == "points possible":
             if not any(earlier.cells[index] for earlier in kept for index in identity):
                 kept.clear()  # in a Canvas gradebook, rows of settings come before it
-        elif is_summary or row.cells == table.header.cells:
+        elif is_summary or row.cells == table.header.cells or _is_footnote(row, columns, shapes):
             notes.append(passed_over(row))
         elif set(row.cells) == set(table.header.cells):
             message = say("This row starts a table with its columns in another order. Put them in the order above.")
@@ -110,6 +111,13 @@ def _check_titles(table: Table, columns: Mapping[str, int], notes: list[Message]
                 raise table.misplaced(title)
         if 2 * filled(title.cells) > filled(table.header.cells):
             notes.append(say("Line {line} is above the header, and was passed over.", line=title.line))
+
+
+def _is_footnote(row: Row, columns: Mapping[str, int], shapes: set[str]) -> bool:
+    """Words or a rule alone in the column of IDs. An ID alone is a student who gave no answers."""
+    if not shapes or filled(row.cells) > 1 or not (cell := row.cells[columns["id"]]):
+        return False
+    return _shape(cell) not in shapes and (" " in cell or not any(map(str.isalnum, cell)))
 
 
 def _shape(identifier: str) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from symbayes.classroom import jobs, moodle, pages, sheets
+from symbayes.classroom import jobs, layout, moodle, pages
 from symbayes.classroom.assignment import Assignment, Exercise
 from symbayes.classroom.draws import draw
 from symbayes.classroom.handouts import record_bytes, record_path, recorded, still_in_range
@@ -50,7 +50,7 @@ def hand_out(
         new = [student for student in students if student not in kept]
         drawn = dict(zip(new, draw(assignment, len(new), list(record.values()), workers, progress), strict=True))
         numbers = kept | drawn
-        papers = {one: sheets.variants(assignment, numbers[one], options.language) for one in students}
+        papers = {one: layout.variants(assignment, numbers[one], options.language) for one in students}
         solved = _worked_out(papers.values(), workers, progress)
 
     files = moodle.files(assignment, solved, typeset, notes)
@@ -90,8 +90,8 @@ def _pages(
     solutions = {exercise: one.solution for exercise, one in solved.items()}
     keys = {name: key for one in solved.values() for name, key in one.keys.items()}
     return {
-        "sheets": page(parts=sheets.parts(assignment, statements), keys={}),
-        "solutions": page(parts=sheets.parts(assignment, solutions), keys=keys),
+        "sheets": page(parts=layout.parts(assignment, statements), keys={}),
+        "solutions": page(parts=layout.parts(assignment, solutions), keys=keys),
     }
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from symbayes.cli.classes import jobs_option, out_option, overwrite_option, progress_line, sheet_option
+from symbayes.cli.classroom_options import jobs_option, out_option, overwrite_option, progress_line, sheet_option
 from symbayes.cli.options import echo_json, json_option, language_option
 from symbayes.messages import say
 

@@ -80,6 +80,8 @@ def _read(source: str) -> "list[Problem | Subject]":
 
     if source.casefold() == WHOLE_THEORY:
         return [prove(name) for name in THEOREMS]
+    if path.is_dir() and source not in THEOREMS:
+        raise InputError(say("This is a folder. Name the problem files in it.")).at(path)
     return [prove(source)]
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from symbayes.cli.classes import jobs_option, out_option, overwrite_option, progress_line, sheet_option
+from symbayes.cli.classroom_options import jobs_option, out_option, overwrite_option, progress_line, sheet_option
 from symbayes.cli.options import language_option
 
 MAX_COUNT = 5000

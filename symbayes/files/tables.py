@@ -98,7 +98,7 @@ def _read_sheets(path: Path) -> dict[str, list[Row]]:
     data = read_bytes(path, MAX_TABLE_BYTES)
     if data.startswith(_OLD_EXCEL):
         raise InputError(say("This is an old .xls file, or has a password. Save it as .xlsx or CSV, with no password."))
-    if data.startswith(_ZIP):
+    if data.startswith(_ZIP) or (path.suffix.casefold() == ".xlsx" and not _is_text(path)):
         from symbayes.files.workbook import read_workbook
 
         sheets = {name: _rows(records) for name, records in read_workbook(data)}
@@ -107,6 +107,12 @@ def _read_sheets(path: Path) -> dict[str, list[Row]]:
     if not any(sheets.values()):
         raise InputError(say("This file is empty. It needs a header row, and the data below it."))
     return {name: rows for name, rows in sheets.items() if rows}
+
+
+def _is_text(path: Path) -> bool:
+    with suppress(InputError):
+        return bool(read_text(path, MAX_TABLE_BYTES))
+    return False
 
 
 def _best_sheet(sheets: dict[str, list[Row]], fit: Callable[[Sequence[str]], int]) -> str:

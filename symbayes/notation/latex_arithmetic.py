@@ -242,6 +242,9 @@ class ArithmeticPrinter(LatexPrinter):  # type: ignore[misc]
         base = self.fenced(base) if base.endswith(("^{*}", r"^{\prime}")) else base
         return bound(f"{base}^{{{self.script._coefficient(power.exp)}}}", Binding.POWER)
 
+    def _print_Power(self, power: Expr) -> str:
+        return self._print_Pow(power.written)
+
     def _print_exp(self, power: Expr) -> str:
         exponent = self.script._coefficient(power.args[0])
         if width(exponent) > LONGEST_EXPONENT:

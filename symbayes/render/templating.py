@@ -74,12 +74,15 @@ def fill(
         return templates.get_template(f"{'fragment' if fragment else 'report'}.{form}").render(values)
     source = read_text(template)
     try:
-        return templates.from_string(source).render(values)
+        filled = templates.from_string(source).render(values)
     except TemplateSyntaxError as error:
         raise _template_fault(error.message).at(template, error.lineno) from None
     except (TemplateError, ArithmeticError, LookupError, RecursionError, TypeError, ValueError) as error:
         lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == "<template>"]
         raise _template_fault(f"{type(error).__name__}: {error}").at(template, lines[-1] if lines else None) from None
+    if not filled.strip():
+        raise InputError(say("This template gives an empty report. Print the report's body in it.")).at(template)
+    return filled
 
 
 def svg(figure: Figure, style: Style) -> str:

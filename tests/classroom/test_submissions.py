@@ -183,3 +183,8 @@ def test_a_full_row_above_the_header_is_noted_and_a_title_is_not(tmp_path):
 
 def test_a_last_row_of_points_takes_no_student_with_it(tmp_path):
     assert list(answers(export(tmp_path, "id,1a,2\n7,x,y\n,x,z\nPoints possible,1,2\n"))) == ["7", "line-3"]
+
+
+def test_a_footnote_is_no_student_but_an_id_alone_is(tmp_path):
+    read = export(tmp_path, "id,1a,2\n7,x,y\ns8,,\n---,,\nExported on 2 March,,\n")
+    assert (list(answers(read)), len(read.notes)) == (["7", "s8"], 2)

@@ -138,3 +138,12 @@ def test_text_is_written_as_text_and_read_back(tmp_path):
 def test_no_cell_is_a_formula_whatever_the_spreadsheet_splits_at(text, separator):
     lines = csv_bytes([["7", text]]).decode("utf-8-sig").splitlines(keepends=True)
     assert not any(cell.startswith(tuple("=+-@")) for row in csv.reader(lines, delimiter=separator) for cell in row)
+
+
+def test_a_damaged_workbook_is_called_one_and_a_misnamed_csv_is_read(tmp_path):
+    path = tmp_path / "answers.xlsx"
+    path.write_bytes(bytes(range(256)) * 4)
+    with pytest.raises(InputError, match=r"not a readable \.xlsx"):
+        read_table(path)
+    path.write_bytes(b"id,a\n7,x\n")
+    assert read_table(path).rows[0].cells == ("7", "x")

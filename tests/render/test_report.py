@@ -185,6 +185,7 @@ def test_a_template_escapes_what_it_prints(solutions, written, tmp_path):
     [
         ("\n{% if %}", r"own\.html:2: This template cannot be used"),
         ("\n\n{{ titel }}", r"own\.html:3: .*titel"),
+        ("", r"own\.html: This template gives an empty report"),
         ("{{ document.__class__.__init__ }}", "unsafe"),
         ("{{ (document.blocks | selectattr('kind', 'eq', 'step') | first).statement.subs('x', 1) }}", "unsafe"),
     ],
