@@ -5,7 +5,7 @@ from itertools import chain
 
 from sympy import Basic
 
-from symbayes.checker.working.claims import Claim, claims_of
+from symbayes.checker.working.claims import claims_of
 from symbayes.checker.working.findings import Working, summary_of
 from symbayes.checker.working.judging import judge
 from symbayes.checker.working.quantities import positive
@@ -38,7 +38,8 @@ def verify(text: str, assume: Iterable[str | Basic] | str = (), language: str = 
     if assumptions and contradictory(assumptions):
         raise InputError(say("The assumptions {all} contradict one another. Drop or mend one.", all=assumptions))
     claims = claims_of(rows, scope, assumptions)
-    assumptions += _unspoken(claims, assumptions)
+    definitions = tuple(claim.form.typed for claim in claims if claim.form and claim.kind == "definition")
+    assumptions += positive((claim.form.typed for claim in claims if claim.form), assumptions + definitions)
     judged = [judge(claim, assumptions) for claim in claims]
     findings = tuple(finding for finding, _ in judged)
     steps = tuple(step for _, step in judged if step is not None)
@@ -54,15 +55,6 @@ def verify(text: str, assume: Iterable[str | Basic] | str = (), language: str = 
         assumed=assumptions,
         declared=declared,
         language=language,
-    )
-
-
-def _unspoken(claims: list[Claim], assumptions: tuple[Basic, ...]) -> tuple[Basic, ...]:
-    """That each probability is positive, unless the working itself gives it a value."""
-    defined = (claim.form.typed.lhs for claim in claims if claim.form and claim.kind == "definition")
-    spoken = {*defined, *(each.lhs for each in assumptions if each.is_Relational)}
-    return tuple(
-        each for each in positive(claim.form.typed for claim in claims if claim.form) if each.lhs not in spoken
     )
 
 

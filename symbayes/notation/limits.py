@@ -100,7 +100,10 @@ def check_range(low: Expr, high: Expr) -> None:
 
 @contextmanager
 def bounded() -> Iterator[None]:
-    """Stop what is inside after MAX_CALLS calls. Counting them needs no clock, signal or second thread."""
+    """Stop what is inside after MAX_CALLS calls. Counting them needs no clock, signal or second thread.
+
+    No limit on size can replace this: SymPy compares the arguments of a short Max(1/3, Q(Q(Q(…)))) without end.
+    """
     calls = 0
 
     def count(*_: object) -> None:

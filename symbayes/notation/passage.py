@@ -1,5 +1,6 @@
 """A run of tokens that can be cut at its outermost signs, and read piece by piece."""
 
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -15,6 +16,8 @@ from symbayes.notation.scope import Kind, Scope
 from symbayes.notation.source import Source
 from symbayes.notation.tokens import Token, tokenize
 from symbayes.notation.tree import Node
+
+MAX_UNCOUNTED_NODES = 40
 
 
 @dataclass(frozen=True)
@@ -80,12 +83,12 @@ class Passage:
         return parser.whole()
 
     def value(self, tree: Node, kind: Kind | None = None) -> Any:
-        with limits.bounded():
+        with _bound(tree):
             return Builder(self.source, self.scope, kind, Evaluated()).whole(tree)
 
     def form(self, tree: Node, kind: Kind | None = None) -> Form:
         value = self.value(tree, kind)  # first, because it is this that refuses what is too large
-        with limits.bounded():
+        with _bound(tree):
             typed = Builder(self.source, self.scope, kind, AsTyped()).whole(tree)
             if not any(part.kind == "decimal" for part in tree.walk()):
                 return Form(value, typed, typed)
@@ -93,3 +96,10 @@ class Passage:
 
     def fault(self, message: Message) -> InputError:
         return self.source.fault(message, self.tokens[0].start if self.tokens else self.start)
+
+
+def _bound(tree: Node) -> AbstractContextManager[None]:
+    """Counting calls doubles their cost, and a short formula with no function or root in it cannot run away."""
+    nodes = list(tree.walk())
+    rational = all(node.kind != "call" and (node.kind != "power" or node.parts[1].inner.text == "2") for node in nodes)
+    return nullcontext() if rational and len(nodes) <= MAX_UNCOUNTED_NODES else limits.bounded()

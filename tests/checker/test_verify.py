@@ -59,6 +59,10 @@ def lines(text):
         "g(x, y) = x - y ¦ g(2, 3)^2 = 1",
         "a = 2, b = 1 ¦ 因为 a > b，所以判为异常",
         "2x > 2 ¦ x > 1, so x ∈ ω₁",
+        "g(x) = x - 1 = 0 ¦ x = 1",
+        "a = 1 ¦ b = 2a ¦ --- ¦ a = 2 ¦ 3a = 6",
+        "f(x) = x^2 ¦ --- ¦ f(x) = x^3 ¦ f(2) = 8",
+        "assume P(w2) = 0 ¦ P(w1|x) ¦ = 1",
         "2x > 2 ¦ since 2 > 0, so x > 1",
         "f(x) = 3 ¦ f(2) = 3",
     ],
@@ -96,6 +100,7 @@ def test_right_working_passes(text):
         ("P(w1|x) > P(w2|x) ¦ p(x|w1)P(w2) > p(x|w2)P(w1)", 2, []),
         (f"{CELL} ¦ {BAYES} = 0.18/0.25", 3, []),
         ("a = 2, b = 1 ¦ since a < b, so decide the first class", 2, []),
+        ("g(x) = x - 1 = 0 ¦ x = 2", 2, []),
         ("f(x) = x^2 ¦ f(2) = 5", 2, []),
         ("t = sqrt(x) ¦ abs(x) ¦ = x", 3, ["x >= 0"]),
         (ALIGN.replace("SIGN", "+"), 6, []),
@@ -127,6 +132,7 @@ def test_a_counterexample_tells_the_two_lines_apart():
         ("P(A|B) = P(B|A)", "undecided", 1),
         (f"{BAYES} = 0.18/0.22", "undecided", 1),
         ("p(x|w1) > p(x|w2) ¦ exp(-x) > 2exp(-2x)", "undecided", 2),
+        ("g(2) > 0 ¦ 3 > 0", "undecided", 2),
         ("g(x) > 0 ¦ 2x > 1", "undecided", 2),
         ("f(x) = x + x + x ¦ " + "f(" * 20 + "1" + ")" * 20, "unreadable", 2),
         ("x > 1", "undecided", None),
@@ -188,7 +194,8 @@ ROWS = r"""
     x = 1, 2 ¦ [1, 2] ¦ = [1, 2] ¦ w = [[1, 0], [0, 1]] ¦ (0, 1] ¦ = (0, oo) ¦ x in (0, 1) ¦ 2/3 ¦ 1/0 ¦
     = oo ¦ True ¦ x > 1 and x < 2 ¦ --- ¦ Hence: ¦ risk = 2 ¦ Bayes risk = 2 = 1 + 1 ¦ P(w1|x) = 0.5 ¦
     x = ¦ => ¦ + 1 ¦ \begin{align} ¦ \end{pmatrix} ¦ &= 2 \\ ¦ ln(x) ¦ = sqrt(-1) ¦ \sum_{j=1}^n P_j ¦
-    x != 1 ¦ 1 = 2 ¦ {1, 2} ¦ x > a = 1 ¦ 1, 2 ¦ , ¦ a < x < b ¦ R = (0, 1]
+    x != 1 ¦ 1 = 2 ¦ {1, 2} ¦ x > a = 1 ¦ 1, 2 ¦ , ¦ a < x < b ¦ R = (0, 1] ¦
+    f(x) = x^2 ¦ f(2) = 4 ¦ g(x) = x - 1 = 0 ¦ P(w1|x) > P(w2|x) ¦ p(x) = p(x|w1)P(w1)
 """
 
 

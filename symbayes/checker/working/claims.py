@@ -12,7 +12,7 @@ import sympy
 from sympy import Basic
 
 from symbayes.checker.working.functions import Definition, written_out
-from symbayes.checker.working.quantities import states_a_law, unknowns
+from symbayes.checker.working.quantities import is_quantity, states_a_law, unknowns
 from symbayes.checker.working.rows import Row
 from symbayes.checker.working.wording import without_words
 from symbayes.messages import InputError, say
@@ -51,7 +51,7 @@ def claims_of(rows: Sequence[Row], scope: Scope, assumptions: Sequence[Basic]) -
     claims: list[Claim] = []
     for at, (row, text) in enumerate(texts):
         if row.role == "rule":
-            reader.relation = reader.value = None
+            reader.start_afresh()
         elif isinstance(text, Passage):
             below = [each for _, each in texts[at + 1 :] if isinstance(each, Passage)]
             try:
@@ -98,6 +98,18 @@ class _Reader:
     lone: bool = False  # the last chain is one value, with no link yet
     definitions: dict[Basic, Form] = field(default_factory=dict)
     seen: set[Basic] = field(default_factory=set)
+    earlier: set[Basic] = field(default_factory=set)  # the names defined above a rule, which may be defined anew
+
+    def start_afresh(self) -> None:
+        self.relation = self.value = self.defining = None
+        self.earlier = set(self.definitions)
+
+    def _forget(self, name: Basic) -> None:
+        self.earlier.discard(name)
+        self.fixed.discard(name)
+        if self.definitions.pop(name, None):
+            for user in [user for user, value in self.definitions.items() if name in unknowns(value.typed)]:
+                self._forget(user)
 
     def read(self, row: Row, text: Passage, below: list[Passage]) -> Iterator[Claim]:
         text = self._renamed(text)
@@ -177,11 +189,18 @@ class _Reader:
     def _equation(self, row: Row, text: Passage, below: list[Passage]) -> Iterator[Claim]:
         first, *sides = text.cut(*EQUALS)
         left, values = self._subject(first), [self._form(side) for side in sides]
+        if left.typed in self.earlier:
+            self._forget(left.typed)
+        # The last link of g(x) = x - 1 = 0 is an equation for the rows below to solve.
+        is_boundary = len(values) > 1 and values[-1].typed == 0 and is_quantity(left.typed) and _is_solved(below)
+        zero = values.pop() if is_boundary and not unknowns(values[-2].typed) <= self.fixed else None
         if left.typed != self.defining:  # or else it goes on with the chain for that name
             chained = len(values) > 1 or (bool(below) and _continues(below[0]))
             yield from self._first_link(row, left, values[0], chained, below)
             self.value, self.lone = values.pop(0), False
         yield from (self._link(row, "Eq", value) for value in values)
+        if zero and self.value:
+            yield from self._relation(row, related("Eq", self.value, zero), is_premise=True)
 
     def _first_link(self, row: Row, left: Form, right: Form, chained: bool, below: list[Passage]) -> Iterator[Claim]:
         equation = related("Eq", left, right)
@@ -199,7 +218,7 @@ class _Reader:
             self._take_back_definition(equation.typed)
         names = unknowns(right.typed)
         restates = left.typed in self.definitions and bool(names) and names.isdisjoint(self.definitions)
-        is_solved = not (chained or restates) and bool(below) and below[0].has(*RELATIONS)
+        is_solved = not (chained or restates) and _is_solved(below)
         has_new_name = not unknowns(left.typed) <= names | self.seen  # as in ln l(x) = …, which is no identity
         yield from self._relation(row, equation, is_premise=is_solved or (has_new_name and bool(below or chained)))
 
@@ -252,6 +271,10 @@ class _Reader:
             yield self._claim(row, "equal", _side(form, 1), _side(form, 0))
         else:
             yield self._claim(row, "true", form)
+
+
+def _is_solved(below: list[Passage]) -> bool:
+    return bool(below) and below[0].has(*RELATIONS) and not _continues(below[0])
 
 
 def _is_used(name: Basic, below: list[Passage]) -> bool:

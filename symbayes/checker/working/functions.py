@@ -10,6 +10,8 @@ from symbayes.notation.passage import Passage
 from symbayes.notation.tokens import MAX_TOKENS, Token
 from symbayes.notation.tree import RELATIONS
 
+_LETTERS = ("f", "g", "h", "F")  # even where no line defines it, g(2) is a value of g, and not 2g
+
 
 @dataclass(frozen=True)
 class Definition:
@@ -37,8 +39,10 @@ def defined_names(rows: Sequence[Sequence[Token]]) -> set[str]:
 def written_out(row: Passage, functions: dict[str, Definition]) -> Passage:
     """The row with its calls written out. A function that it defines is added to `functions`."""
     found = head(row.tokens)
-    if found and found[0] not in row.scope.names | functions.keys() and _is_chain_of_formulas(row):
-        functions[found[0]] = Definition(found[1], _expanded(row, row.cut("=")[-1].tokens, functions, keep=False))
+    if found and found[0] not in row.scope.names and _is_chain_of_formulas(row):
+        name, parameters = found
+        if name not in functions or functions[name].parameters == parameters:  # or else f(t) = t² is a claim
+            functions[name] = Definition(parameters, _expanded(row, row.cut("=")[1].tokens, functions, keep=False))
     return replace(row, tokens=_expanded(row, row.tokens, functions, keep=True))
 
 
@@ -56,13 +60,14 @@ def _expanded(
     at = 0
     while at < len(tokens):
         token = tokens[at]
-        inside = _inside(tokens, at + 1) if token.name in functions else ()
+        is_function = token.name in functions or (token.text in _LETTERS and token.name not in row.scope.names)
+        inside = _inside(tokens, at + 1) if is_function else ()
         names = tuple(each.name for each in inside if each.kind != ",")
         if not inside:
             done.append(token)
-        elif keep and names == functions[token.name].parameters:
-            whole = token._replace(text=f"{token.name}({', '.join(names)})", script="")
-            done += [whole] if len(names) > 1 else tokens[at : at + 4]
+        elif token.name not in functions or (keep and names == functions[token.name].parameters):
+            whole = token._replace(text=f"{token.name}({''.join(each.name for each in inside)})", script="")
+            done += tokens[at : at + 4] if [each.kind for each in inside] == ["name"] else [whole]
         else:
             arguments = replace(row, tokens=_expanded(row, inside, functions, keep, depth + 1)).cut(",")
             done += islice(_call(token, functions[token.name], arguments), MAX_TOKENS + 1)

@@ -75,9 +75,9 @@ def _used(definitions: Conditions, formulas: Conditions) -> Conditions:
 
 def _compared(form: Form, above: Form, given: Conditions) -> tuple[Comparison, Conditions]:
     """Compare, calling on the laws of probability only as far as the step needs them, and say which were used."""
-    found, used = compare_rounded(form, above, given), tuple[Basic, ...]()
+    found, used = compare_rounded(form, above, given), Conditions()
     for more in laws((form.typed, above.typed, *given)) if not found.matches else ():
-        more += tuple(each for each in positive(more) if each not in given)
+        more += positive(more, given)
         if contradictory((*given, *more)):  # as rounded values may make them
             break
         found, used = compare_rounded(form, above, (*given, *more)), more

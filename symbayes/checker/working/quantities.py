@@ -28,9 +28,10 @@ def is_quantity(name: Basic) -> bool:
     return isinstance(name, AppliedUndef) or "(" in str(name)
 
 
-def positive(formulas: Iterable[Basic]) -> Conditions:
-    """What goes without saying of the probabilities in these formulas."""
-    return tuple(sympy.Gt(each, 0, evaluate=False) for each in _probabilities(formulas))
+def positive(formulas: Iterable[Basic], given: Conditions) -> Conditions:
+    """That each probability in these formulas is positive, unless its value or its sign is given."""
+    spoken = {each.lhs for each in given if isinstance(each, sympy.Eq) or (each.is_Relational and each.rhs == 0)}
+    return tuple(sympy.Gt(each, 0, evaluate=False) for each in _probabilities(formulas) if each not in spoken)
 
 
 def laws(formulas: Sequence[Basic]) -> list[Conditions]:
