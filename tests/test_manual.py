@@ -3,6 +3,7 @@
 import doctest
 import re
 import shlex
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -53,3 +54,10 @@ def test_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text("utf-8"), flags=re.DOTALL)
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_each_stated_limit_is_the_one_in_force():
+    rows = re.findall(r"\| ([\d,.]+) [^|]*\| `([\w.]+)\.(\w+)`", (ROOT / "docs/limits.md").read_text("utf-8"))
+    assert len(rows) > 30
+    for stated, module, name in rows:
+        assert float(stated.replace(",", "")) == getattr(import_module(f"symbayes.{module}"), name), name
