@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from sympy import Add, Expr, Lt, S, atan, binomial, exp, expand, factorial, gamma, log, oo, pi, sqrt, tan
+from sympy import Add, Expr, Lt, S, atan, binomial, exp, expand, factorial, gamma, log, loggamma, oo, pi, sqrt, tan
 
 from symbayes.messages import say
 from symbayes.notation.functions import (
@@ -17,7 +17,7 @@ from symbayes.notation.functions import (
     gamma_Q,
     gamma_Q_inv,
 )
-from symbayes.problem.distribution import Alternative, Continuous, Piece, times_exponential, x
+from symbayes.problem.distribution import MAX_EXACT_FACTORIAL, Alternative, Continuous, Piece, times_exponential, x
 from symbayes.problem.requirements import Requirement
 
 # Up to this whole-number shape a textbook writes a tail out; beyond it the named function reads better.
@@ -178,8 +178,12 @@ class Gamma(Continuous):
 
     def _pieces(self) -> tuple[Piece, ...]:
         shape, z = self.shape, self.rate * x
-        density = self.rate**shape * x ** (shape - 1) * exp(-z) / gamma(shape)
-        log_density = shape * log(self.rate) + (shape - 1) * log(x) - z - log(gamma(shape))
+        large = shape.is_Rational and shape > MAX_EXACT_FACTORIAL
+        log_gamma = loggamma(shape, evaluate=False) if large else log(gamma(shape))
+        log_density = shape * log(self.rate) + (shape - 1) * log(x) - z - log_gamma
+        density = (
+            exp(log_density, evaluate=False) if large else self.rate**shape * x ** (shape - 1) * exp(-z) / gamma(shape)
+        )
         below, above = gamma_P(shape, z), gamma_Q(shape, z)
         if _small_whole(shape):
             above = Add(*(z**k / factorial(k) for k in range(shape))) * exp(-z)

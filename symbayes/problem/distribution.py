@@ -14,6 +14,7 @@ from symbayes.notation.functions import symbol
 from symbayes.problem.requirements import Requirement, positive
 
 x = symbol("x")
+MAX_EXACT_FACTORIAL = 10_000  # a larger one stays as its logarithm
 
 Kind = Literal["continuous", "count", "outcome", "likelihood", "posterior", "vector", "binary"]
 

@@ -12,7 +12,15 @@ from sympy import Add, Basic, Eq, Expr, Gt, Lt, Mul, Rational, S, exp, expand_lo
 from symbayes.messages import Message, say
 from symbayes.notation.functions import Phi, Phi_inv, Q, Q_inv
 from symbayes.solver import numbers
-from symbayes.solver.forms import MAX_FACTORED_BITS, is_rational_function, linear_form, ln, shortest, tidy
+from symbayes.solver.forms import (
+    MAX_FACTORED_BITS,
+    is_rational_function,
+    linear_form,
+    ln,
+    shortest,
+    tidy,
+    too_large_to_factor,
+)
 from symbayes.solver.space import Unsolved
 
 if TYPE_CHECKING:
@@ -162,7 +170,7 @@ def _combined(formula: Expr) -> Expr:
     """A formula with the same sign: a sum of logarithms made one, or a sum with its common factors taken out."""
     if not formula.is_Add:
         return formula
-    common = formula.factor(deep=False) if len(formula.args) <= 4 else formula
+    common = formula.factor(deep=False) if len(formula.args) <= 4 and not too_large_to_factor(formula) else formula
     if common.is_Mul:
         return common
     terms = [term.as_coeff_Mul() for term in formula.args]

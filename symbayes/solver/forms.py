@@ -9,6 +9,7 @@ from sympy import (
     Function,
     Mul,
     Pow,
+    Rational,
     S,
     count_ops,
     exp,
@@ -17,6 +18,7 @@ from sympy import (
     factorrat,
     gcd_list,
     log,
+    loggamma,
     perfect_power,
 )
 
@@ -28,6 +30,7 @@ from symbayes.solver.numbers import MAX_EXACT_BITS, Enclosed, Value
 MAX_EXPANDED_POWER = 12
 MAX_EXPONENT_HEIGHT = 300
 MAX_FACTORED_BITS = 64
+MAX_FACTORED_SYMBOLS = 12
 
 Form = dict[Expr, Expr]  # each part and its coefficient; the part 1 holds the constant
 
@@ -129,7 +132,7 @@ def put(formula: Expr, point: Expr) -> Expr:
 
 
 def _put(formula: Expr, point: Expr) -> Expr:
-    if formula.is_Atom:
+    if formula == x or not formula.has(x):
         return point if formula == x else formula
     parts = [_put(part, point) for part in formula.args]
     if isinstance(formula, exp):
@@ -158,6 +161,13 @@ def power(base: Expr, exponent: Expr) -> Expr:
     if exponent.is_Integer:
         return base**exponent
     return Mul(*(S(prime) ** (count * exponent) for prime, count in factorrat(base).items()))
+
+
+def harmless(exponent: Expr) -> Expr:
+    """An equal exponent, enclosed if SymPy would turn a multiple of a logarithm in it into a huge power."""
+    products = (one.as_coeff_Mul() for one in exponent.atoms(Mul)) if exponent.is_number else ()
+    huge = any(part.has(log) and max(abs(weight.p), weight.q) > MAX_EXACT_BITS for weight, part in products)
+    return Enclosed(Value(exponent)) if huge else exponent
 
 
 def exponential(exponent: Expr) -> Expr:
@@ -241,7 +251,7 @@ def _one_logarithm(form: Form) -> Form:
 
 def _inside_out(formula: Expr) -> Expr:
     """The formula with the argument of each function and root tidied."""
-    if formula.is_Atom or is_rational_function(formula):
+    if formula.is_Atom or is_rational_function(formula) or (isinstance(formula, loggamma) and formula.is_number):
         return formula
     if isinstance(formula, Function):
         return _applied(formula.func, *map(tidy, formula.args))
@@ -274,8 +284,16 @@ def _applied(function: type, *arguments: Expr) -> Expr:
     return exponential(last) if function is exp else function(*arguments)
 
 
+def too_large_to_factor(formula: Expr) -> bool:
+    return (
+        len(formula.free_symbols) > MAX_FACTORED_SYMBOLS
+        or any(one.exp.is_Integer and abs(one.exp) > MAX_EXPONENT_HEIGHT for one in formula.atoms(Pow))
+        or any(max(abs(one.p), one.q).bit_length() > 4 * MAX_FACTORED_BITS for one in formula.atoms(Rational))
+    )
+
+
 def _factored(coefficient: Expr) -> Expr:
-    if coefficient.is_Atom or not coefficient.has(Add):
+    if coefficient.is_Atom or not coefficient.has(Add) or too_large_to_factor(coefficient):
         return coefficient
     product = factor(coefficient)
     sums = [part for part in Mul.make_args(product) if part.as_base_exp()[0].is_Add]

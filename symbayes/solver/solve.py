@@ -8,6 +8,7 @@ from typing import Any
 
 from sympy import Expr
 
+from symbayes.messages import InputError, say
 from symbayes.problem.problem import Problem
 from symbayes.solver.cases import Case, branches, combined, merged
 from symbayes.solver.criteria import stages
@@ -32,6 +33,8 @@ def solve(problem: Problem, values: Mapping[Any, object] | None = None) -> Solut
     >>> solution.boundaries, solution.error
     ((A/2,), Q(A/2))
     """
+    if not isinstance(problem, Problem):
+        raise InputError(say("solve takes a Problem. Read a file with sb.load(path) first."))
     whole = Case(problem.substituted(values), thread_time() + MAX_CASE_SECONDS)
     solution, fork = _run(whole)
     if fork is None:

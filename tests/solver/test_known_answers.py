@@ -70,6 +70,7 @@ EXACT = [
     (lambda: problem({"a": 0.75, "b": 0.25}, {"a": 0.25, "b": 0.75}, samples=3), {"error": "5/32"}),
     (lambda: problem(normal(0), normal(0, 2), hold=0, level=0.05), {"boundaries": ["-Q_inv(1/40)", "Q_inv(1/40)"]}),
     (lambda: problem(normal(0), normal(50), hold=0, level="1e-300"), {"class_error.w1": "Q(50 - Q_inv(1e-300))"}),
+    (lambda: problem("LogNormal(0, 1)", "LogNormal(0, 2)", hold=0, level=0.1), {"boundaries.1": "exp(Q_inv(1/20))"}),
     (lambda: problem("Rayleigh(1)", "Rayleigh(2)", hold=0, level=1e-4), {"class_error.w1": "9/10"}),
     (
         lambda: problem(("sin(x)/2", "0 < x < pi"), ("2*x/pi^2", "0 < x < pi"), hold=1, level=0.25),

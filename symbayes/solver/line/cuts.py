@@ -14,7 +14,15 @@ from symbayes.solver.line.closed_forms import closed_chart, formula_chart
 from symbayes.solver.line.polynomials import polynomial
 from symbayes.solver.line.ramps import Ramp, balanced_level
 from symbayes.solver.line.sectors import Sector
-from symbayes.solver.line.terms import Term, collected, formula_of_sum, has_pole, terms_of
+from symbayes.solver.line.terms import (
+    Term,
+    collected,
+    formula_of_sum,
+    has_pole,
+    multiplied,
+    parted_logarithms,
+    terms_of,
+)
 from symbayes.solver.numbers import is_exact
 from symbayes.solver.space import Span
 
@@ -81,7 +89,7 @@ def balanced_cuts(moving: dict[Expr, Branch], excess: Expr, levels: Span, facts:
         first = branches[0]
         mirrored = _mirrored(branches, facts)
         if mirrored is not None:
-            equation = _parted_logarithms(excess.xreplace(dict(zip(moving, mirrored, strict=True))))
+            equation = parted_logarithms(excess.xreplace(dict(zip(moving, mirrored, strict=True))))
             if (point := _closed_cut(equation, first.sector, first.span, facts)) is not None:
                 return first.sector.ratio_at(point), [put(cut, point) for cut in mirrored]
         elif (found := _closed_level(moving, excess, levels, facts)) is not None:
@@ -103,15 +111,10 @@ def _mirrored(branches: list[Branch], facts: Facts) -> list[Expr] | None:
         images.append(tidy(left.span.high * right.span.low) / x)
     for image in filter(is_exact, images):
         pairs = zip(left.sector.densities, reversed(right.sector.densities), strict=True)
-        ours, theirs = (formula_of_sum(one) * formula_of_sum(other).xreplace({x: image}) for one, other in pairs)
-        if not collected(terms_of(_parted_logarithms(ours - theirs), left.span, facts), facts):
+        ours, theirs = (multiplied(one, [term.moved(image) for term in other]) for one, other in pairs)
+        if not collected([*ours, *(term.times(S.NegativeOne) for term in theirs)], facts):
             return [x, image]
     return None
-
-
-def _parted_logarithms(formula: Expr) -> Expr:
-    """ln(c/x) as ln c - ln x, which is right for the positive x that such an image is used on."""
-    return formula.replace(log, lambda one: log(one) if (one * x).has(x) else ln(one * x) - log(x))
 
 
 def _closed_cut(equation: Expr, sector: Sector, span: Span, facts: Facts) -> Expr | None:

@@ -7,10 +7,10 @@ from functools import reduce
 from sympy import Add, Expr, Mul, S, binomial, exp, expand_power_base, factorial, log, loggamma, oo
 from sympy.functions.elementary.hyperbolic import HyperbolicFunction
 
-from symbayes.problem.distribution import times_exponential, x
+from symbayes.problem.distribution import MAX_EXACT_FACTORIAL, times_exponential, x
 from symbayes.solver import forms
 from symbayes.solver.facts import Facts
-from symbayes.solver.forms import Form, exponential, form_in_x, ln, scaled, summed, tidy, total
+from symbayes.solver.forms import Form, exponential, form_in_x, harmless, ln, scaled, summed, tidy, total
 from symbayes.solver.line.polynomials import MAX_DEGREE, formula_of, polynomial, rational_factors
 from symbayes.solver.space import Span
 
@@ -43,7 +43,7 @@ class Term:
     @property
     def formula(self) -> Expr:
         logs = {part: value for part, value in self.shape.items() if isinstance(part, log)}
-        exponent = self.shift + total({part: value for part, value in self.shape.items() if part not in logs})
+        exponent = harmless(self.shift) + total({part: value for part, value in self.shape.items() if part not in logs})
         powers = (part.args[0] ** value for part, value in logs.items())
         height = Mul(self.scale, self.factor, *powers)
         plain = exponent.has(x) and not height.has(exp, S.Exp1)
@@ -51,7 +51,7 @@ class Term:
 
     def moved(self, image: Expr) -> "Term":
         """The term with a formula in x put for x."""
-        shape = form_in_x(total(self.shape).xreplace({x: image}))
+        shape = form_in_x(parted_logarithms(total(self.shape).xreplace({x: image})))
         return Term(self.scale, self.shift + shape.pop(S.One, S.Zero), shape, self.factor.xreplace({x: image}))
 
     @property
@@ -61,6 +61,11 @@ class Term:
 
 def _tidied(shape: Form) -> Form:
     return {part: neat for part, value in shape.items() if (neat := tidy(value)) is not S.Zero}
+
+
+def parted_logarithms(formula: Expr) -> Expr:
+    """ln(c/x) as ln c - ln x, which is right for the positive x that such an image is used on."""
+    return formula.replace(log, lambda one: log(one) if (one * x).has(x) else ln(one * x) - log(x))
 
 
 def formula_of_sum(terms: Iterable[Term]) -> Expr:
@@ -164,7 +169,13 @@ def _power(base: Expr, power: Expr, span: Span, facts: Facts) -> list[Term]:
         return [Term(shape={loggamma(base.args[0] + 1): power})]
     if isinstance(base, binomial):
         n, k = base.args
-        return terms_of((factorial(k) * factorial(n - k)) ** -power * factorial(n) ** power, span, facts)
+        large = n.is_Integer and n > MAX_EXACT_FACTORIAL
+        above = (
+            [Term(shift=power * loggamma(n + 1, evaluate=False))]
+            if large
+            else terms_of(factorial(n) ** power, span, facts)
+        )
+        return multiplied(above, terms_of((factorial(k) * factorial(n - k)) ** -power, span, facts))
     if base.is_polynomial(x):
         return [_polynomial_power(base, power, span, facts)]
     if not power.is_Integer:
