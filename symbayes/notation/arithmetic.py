@@ -102,10 +102,12 @@ class Evaluated(AsTyped):
         try:
             self.allowance.power(base, exponent)
         except limits.TooLarge:
-            number, rest = base.as_coeff_Mul()
-            if not (limits.can_be_held(number, exponent) and (number > 0 or exponent.is_Integer)):
-                raise
-            return Power(abs(number), exponent) * self.power(rest if number > 0 else -rest, exponent)
+            for factor in Mul.make_args(base):
+                number, degree = factor.as_base_exp()
+                if limits.can_be_held(number, degree * exponent):
+                    rest = base / abs(number) ** degree
+                    return Power(abs(number), degree * exponent) * self.power(rest, exponent)
+            raise
         return Pow(base, exponent)
 
     def apply(self, function: str, arguments: Sequence[Expr]) -> Expr:

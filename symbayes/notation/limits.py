@@ -52,20 +52,23 @@ class Allowance:
 
     def power(self, base: Expr, exponent: Expr) -> None:
         _check_size(exponent)
-        for factor in Mul.make_args(base.as_content_primitive()[0] if base.is_Add else base):
-            number, degree = factor.as_base_exp()
+        powers = [each.as_base_exp() for each in Mul.make_args(base.as_content_primitive()[0] if base.is_Add else base)]
+        alone = sum(number.is_Rational for number, _ in powers) == 1
+        for number, degree in powers:
             if number.is_Rational:
-                self._raise(number, (degree * exponent).as_coeff_Add()[0])
+                self._raise(number, (degree * exponent).as_coeff_Add()[0], alone)
             elif number is sympy.E:
                 self.apply("exp", [degree * exponent])
 
-    def _raise(self, number: sympy.Rational, degree: Expr) -> None:
+    def _raise(self, number: sympy.Rational, degree: Expr, alone: bool) -> None:
+        """Unless the number is `alone`, SymPy merges its root with others, and only the worst case can be reckoned."""
         if not degree.is_Rational:
             return
         self.spend(_bits(number) * float(abs(degree)))
         if degree.q > 1:
             sizes = (_radicand_bits(abs(number.p), degree), _radicand_bits(number.q, -degree))
-            if _bits(number) > MAX_ROOT_BITS or max(sizes) > 10 * MAX_ROOT_BITS:
+            size = max(sizes) if alone else _bits(number) * min(degree.q, MAX_BITS)
+            if _bits(number) > MAX_ROOT_BITS or size > 10 * MAX_ROOT_BITS:
                 raise TooLarge
             self.spend(_bits(number) * 30)
 
