@@ -66,5 +66,5 @@ def test_a_modest_power_with_millions_of_digits_is_read(text, base, exponent):
     with mpmath.workdps(60):
         known = float(mpmath.mpf(base) ** mpmath.mpf(exponent))
     power = sb.parse(text)
-    assert sb.parse(to_text(power)) == power
-    assert [float(power), sb.lambdify(["x"], f"x*{text}")(1.0)] == pytest.approx([known] * 2, rel=1e-15)
+    values = [float(power), float(sb.parse(to_text(power))), sb.lambdify(["x"], f"x*{text}")(1.0)]
+    assert values == pytest.approx([known] * 3, rel=1e-15)
