@@ -48,12 +48,12 @@ def command(
     symbayes export --formula "1 - Phi(z)" --to python
     """
     from symbayes.files.disk import write_whole
-    from symbayes.numeric.export.code import formula_code, rule_code
+    from symbayes.numeric.export.code import export_formula, export_rule
 
     target = to or SUFFIXES.get(output.suffix.lower() if output else "", "python")
     if formula is not None and file is None:
         fixed = _with_values(formula, values)
-        code = formula_code(fixed, target, arguments=arguments, assume=assume, name=name or "f", language=language)
+        export = export_formula(fixed, target, arguments=arguments, assume=assume, name=name or "f", language=language)
     elif file is not None and formula is None:
         from symbayes.problem.reader import load
         from symbayes.solver.solve import solve
@@ -62,13 +62,14 @@ def command(
             raise InputError(say("--assume and --args go with --formula. A problem file states its own."))
         if output and output.resolve() == file.resolve():
             raise InputError(say("The output would replace the problem file. Choose another name.")).at(output)
-        code = rule_code(solve(load(file), values), target, name=name or "rule", language=language)
+        export = export_rule(solve(load(file), values), target, name=name or "rule", language=language)
     else:
         raise InputError(say("Give either a problem file or --formula."))
     if output is None:
-        click.echo(code, nl=False)
+        click.echo(export.code, nl=False)
     else:
-        write_whole(output, code)
+        write_whole(output, export.code)
+    click.echo(export.caution.text(language), err=True)
 
 
 def _with_values(text: str, values: dict[str, str]) -> object:

@@ -45,7 +45,8 @@ class Rule:
     """
 
     def __init__(self, solution: Solution, backend: str | None, threads: int | None) -> None:
-        chosen_backend(backend), thread_count(threads)
+        chosen_backend(backend)  # a bad option is refused now, and not at the first call
+        thread_count(threads)
         self.solution, self._options = solution, (backend, threads)
         self.classes, self.actions = solution.classes, solution.actions
         self._planner, self._reader = Planner(solution), Reader(solution.problem)
@@ -97,24 +98,29 @@ class Rule:
             if rng is None:
                 cause = say("The rule is randomised here. Pass a generator as rng=, or ask for probabilities(X).")
                 raise row_error(rows[0], cause)
-            decisions[rows] = rng.random(len(rows)) >= self._answer("probabilities", batch.only(rows))[0]
+            shares = self._answer("probabilities", batch.only(rows)).cumsum(axis=0)
+            decisions[rows] = (rng.random(len(rows)) * shares[-1] < shares).argmax(axis=0)
         return decisions
 
     def _answer(self, question: Question, batch: Batch) -> Array:
         """A line for each output."""
-        if question not in self._passes:
-            plan = self._planner.plan(question)
-            job = _Answers(self, question, plan)
-            self._passes[question] = Passes(job, *self._options, partial(compile_plan, plan))
-        passes = self._passes[question]
+        passes = self._passes.get(question) or self._compiled(question)
         out = np.empty((len(passes.quick.outputs), batch.rows), np.int64 if passes.quick.whole else FLOAT)
-        operands = [*([] if batch.observations is None else [batch.observations]), *batch.parameters]
-        layout = tuple(SCALAR if type(x) is float else COLUMN if x.ndim == 1 else x.shape[1] for x in operands)
-        if all(type(x) is float or is_plain(x) for x in operands):
-            passes.run(out, operands, layout)
-        else:
-            passes.run_converting(out, operands, layout)
+        operands = batch.parameters if batch.observations is None else [batch.observations, *batch.parameters]
+        layout, run = [], passes.run
+        for operand in operands:
+            if type(operand) is float:
+                layout.append(SCALAR)
+            else:
+                layout.append(COLUMN if operand.ndim == 1 else operand.shape[1])
+                run = run if is_plain(operand) else passes.run_converting
+        run(out, operands, tuple(layout))
         return out
+
+    def _compiled(self, question: Question) -> Passes:
+        plan = self._planner.plan(question)
+        self._passes[question] = Passes(_Answers(self, question, plan), *self._options, partial(compile_plan, plan))
+        return self._passes[question]
 
     def exactly(self, question: Question, points: Array, rows: Array) -> Array:
         """The answers for rows of an observation and then the parameters, a line for each output."""

@@ -136,6 +136,13 @@ class MinimumRiskClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
 
     def _losses(self) -> Array:
         count = len(self.classes_)
+        if (isinstance(self.loss, Mapping | list | tuple) or np.ndim(self.loss)) and len(self.loss) > count:
+            raise InputError(
+                say(
+                    "loss has more rows than there are classes. "
+                    "Give an action that decides no class as reject_loss, and its name as reject_label."
+                )
+            )
         table = 1 - np.eye(count) if self.loss is None else self._by_class(self.loss, "loss", 2)
         if self.reject_loss is None:
             return table

@@ -2,6 +2,14 @@
 
 Each operation acts on one row at a time, on float64 numbers or on truth values. Equal operations are made only once,
 which is all that common subexpressions need.
+
+Most are named as in C or SciPy. The others are:
+
+    larger, smaller     max and min that may lose a NaN
+    decay               exp(x) for x ≤ 0
+    scale               m·exp(x), also where exp(x) alone is out of range
+    polynomial          a polynomial in one input, and exp_polynomial its exponential
+    central_quantile    Φ⁻¹(1/2 + q), and tail_quantile Q⁻¹(p)
 """
 
 from __future__ import annotations
@@ -182,8 +190,10 @@ class Builder:
         first, last = values[0], values[-1]
         if name == "where" and first.name == "not":
             return first.operands[0].where(last, values[1])
+        if name == "where" and first.name == "truth":
+            return values[1] if first.data else last
         if name == "where":
-            return values[2 - first.data] if first.name == "truth" else last if values[1] is last else None
+            return last if values[1] is last else None
         if name == "not":
             return self.truth(not first.data) if first.name == "truth" else _undone(first, "not")
         for known, other in ((first, last), (last, first)):

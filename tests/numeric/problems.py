@@ -155,3 +155,7 @@ CASES = {
         [[0, 1, 1], [1, 0, 1], [1, 0, 0]],
     ),
 }
+
+
+def minimax_with_three_actions(losses):
+    return sb.solve(problem("Poisson(rate=1)", "Poisson(rate=3)", losses=losses, criterion="minimax"))

@@ -8,7 +8,7 @@ from scipy import special, stats
 import symbayes as sb
 from symbayes.notation.reader import formula
 from symbayes.problem.vectors import MultivariateNormal
-from tests.numeric.problems import CASES, gaussian, held_at, normal, problem, solved
+from tests.numeric.problems import CASES, gaussian, held_at, minimax_with_three_actions, normal, problem, solved
 
 BACKENDS = pytest.mark.parametrize("backend", ["llvm", "numpy"])
 IDENTITY = [[1, 0], [0, 1]]
@@ -135,6 +135,14 @@ def test_a_randomised_rule_meets_its_level_and_draws_only_from_the_given_generat
     assert rule.decide([2, 4]).tolist() == [0, 1]
     with pytest.raises(sb.InputError, match=r"Row 1: .*randomised"):
         rule.decide([2, 3])
+
+
+@pytest.mark.parametrize("losses", [[[0, 1], [1, 0], [0.3, 0.45]], [[1, 0], [0, 1], [0.3, 0.45]]])
+def test_the_draws_of_a_minimax_rule_with_three_actions_give_both_classes_its_risk(losses):
+    solution, generator = minimax_with_three_actions(losses), np.random.default_rng(0)
+    for j, rate in enumerate([1, 3]):
+        actions = sb.classifier(solution).decide(generator.poisson(rate, 100_000), rng=generator)
+        assert np.array(losses)[actions, j].mean() == pytest.approx(float(solution.risk), abs=0.005)
 
 
 def test_any_layout_of_rows_gives_the_same_bits():

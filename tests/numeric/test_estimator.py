@@ -53,6 +53,7 @@ def test_a_fitted_estimator_is_corrected_from_the_priors_that_it_was_fitted_with
     [
         ({"loss": [[0, 1]]}, Y, r"loss must hold finite numbers in the shape \(2, 2\)"),
         ({"priors": {"a": 0.5, "c": 0.5}}, Y, "for the classes a, b"),
+        ({"loss": {"a": [0, 1], "b": [1, 0], "x-ray": [0.2, 0.3]}}, Y, "as reject_loss"),
         ({"priors": [0.5, 0.6]}, Y, "add up to 1"),
         ({"reject_loss": 0.2}, np.where(Y == "a", -1, 1), "reject_label"),
         ({"estimator": LinearSVC()}, Y, "predict_proba"),

@@ -1,14 +1,16 @@
 import ctypes
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from click.testing import CliRunner
+from sympy import Rational
 
 import symbayes as sb
 from symbayes.cli.main import symbayes
-from symbayes.numeric.export.code import formula_code, rule_code
-from tests.numeric.problems import CASES, held_at, normal, problem, solved
-from tests.numeric.reference import REWRITTEN, assert_accurate, load_c, load_python, table_of
+from symbayes.numeric.export.code import export_formula, export_rule
+from tests.numeric.problems import CASES, held_at, minimax_with_three_actions, normal, problem, solved
+from tests.numeric.reference import REFINED, REWRITTEN, assert_accurate, load_c, load_python, table_of
 
 
 @pytest.fixture
@@ -23,13 +25,13 @@ def doubles(numbers):
 @pytest.mark.parametrize("text", REWRITTEN[::2])
 def test_a_formula_in_python_agrees_with_mpmath(text):
     _, columns, values = table_of(text)
-    assert_accurate(load_python(formula_code(text))["f"](*columns), values)
+    assert_accurate(load_python(export_formula(text).code)["f"](*columns), values)
 
 
 @pytest.mark.parametrize("text", [text for text in REWRITTEN[1::3] if "gamma_P" not in text])
 def test_a_formula_in_c_agrees_with_mpmath(text, compiled):
     _, columns, values = table_of(text)
-    function = compiled(formula_code(text, "c")).f
+    function = compiled(export_formula(text, "c").code).f
     function.restype, function.argtypes = ctypes.c_double, [ctypes.c_double] * len(columns)
     assert_accurate([function(*point) for point in columns.T], values)
 
@@ -37,7 +39,7 @@ def test_a_formula_in_c_agrees_with_mpmath(text, compiled):
 @pytest.mark.parametrize("name", CASES)
 def test_a_rule_in_python_agrees_with_scipy(name):
     case = CASES[name]
-    module = load_python(rule_code(solved(case)))
+    module = load_python(export_rule(solved(case)).code)
     for question, wanted in zip(("decide", "posterior", "risk"), case.known(), strict=True):
         np.testing.assert_allclose(module[question](case.X, **case.values), wanted, rtol=1e-9, atol=1e-300)
 
@@ -45,7 +47,7 @@ def test_a_rule_in_python_agrees_with_scipy(name):
 @pytest.mark.parametrize("name", CASES)
 def test_a_rule_in_c_agrees_with_scipy(name, compiled):
     case = CASES[name]
-    library, (decisions, posterior, _) = compiled(rule_code(solved(case), "c")), case.known()
+    library, (decisions, posterior, _) = compiled(export_rule(solved(case), "c").code), case.known()
     for x, decision, wanted in zip(case.X, decisions, posterior, strict=True):
         x = ["low", "mid", "high"].index(x) if isinstance(x, str) else x
         given = [doubles(x) if np.ndim(x) else ctypes.c_double(x), *([len(x)] if case.samples == "N" else [])]
@@ -58,24 +60,52 @@ def test_a_rule_in_c_agrees_with_scipy(name, compiled):
 def test_an_exported_rule_refuses_what_has_no_answer(compiled):
     solution = solved(CASES["supports"])
     with pytest.raises(ValueError, match="Row 1"):
-        load_python(rule_code(solution))["decide"]([1, -1])
+        load_python(export_rule(solution).code)["decide"]([1, -1])
     with pytest.raises(ValueError, match="Row 0"):
-        load_python(rule_code(solved(CASES["parameters in cases"])))["posterior"]([1], sigma=-1)
-    assert compiled(rule_code(solution, "c")).rule_decide(ctypes.c_double(np.nan)) == -1
+        load_python(export_rule(solved(CASES["parameters in cases"])).code)["posterior"]([1], sigma=-1)
+    assert compiled(export_rule(solution, "c").code).rule_decide(ctypes.c_double(np.nan)) == -1
 
 
 def test_a_randomised_rule_is_exported_as_probabilities():
     solution = sb.solve(problem("Poisson(rate=1)", "Poisson(rate=4)", **held_at(0.05)))
-    module = load_python(rule_code(solution))
+    module = load_python(export_rule(solution).code)
     assert "decide" not in module
     assert module["probabilities"]([2, 3, 4])[:, 1] == pytest.approx([0, float(solution.randomize), 1])
+
+
+def test_an_exported_rule_draws_only_where_its_mixed_actions_tie():
+    solution = sb.solve(problem(normal(0, 1), normal(1, 1), losses=[[0, 1], [1, 0], [0.25, 0.25]]))
+    mixing = replace(solution, on_threshold=(Rational(1, 2), Rational(1, 2), Rational(0)), cells=())
+    module = load_python(export_rule(mixing).code)
+    assert module["probabilities"](float(solution.boundaries[0])).tolist() == [1, 0, 0]
+
+
+def test_a_rule_that_mixes_its_later_actions_is_exported_as_the_library_runs_it():
+    solution, counts = minimax_with_three_actions([[1, 0], [0, 1], [0.3, 0.45]]), np.arange(6)
+    got = load_python(export_rule(solution).code)["probabilities"](counts)
+    np.testing.assert_allclose(got, sb.classifier(solution).probabilities(counts))
+
+
+@pytest.mark.parametrize("text", [*REFINED, "log(1 - Phi(x)^2)", "[x, log(abs(exp(x) - 1))]"])
+def test_lost_digits_are_told_in_the_header_and_on_the_terminal(text):
+    result = CliRunner().invoke(symbayes, ["export", "--formula", text])
+    assert "# This code loses digits. At " in result.stdout
+    assert result.stderr.startswith("This code loses digits. At ")
+
+
+@pytest.mark.parametrize(
+    ("text", "assume"),
+    [("1 - Phi(x)", []), ("log(exp(a) + exp(b))", []), ("x > 1", []), ("pi", []), ("exp(x) - 1 - x", ["x > 1"])],
+)
+def test_code_that_keeps_its_digits_under_the_assumptions_is_not_accused(text, assume):
+    assert "kept 11 digits" in str(export_formula(text, assume=assume).caution)
 
 
 def test_names_and_titles_stay_text(compiled):
     words = 'a"""\'\\ */ ??/\nraise SystemExit\r#error 正常 {0} \\'
     classes = {words: {"prior": 0.5, "model": normal("lambda", 1)}, "b": {"prior": 0.5, "model": normal("int", 1)}}
     solution = sb.solve(sb.Problem(classes, title=words, assume=["lambda < int"]))
-    module, library = load_python(rule_code(solution)), compiled(rule_code(solution, "c"))
+    module, library = load_python(export_rule(solution).code), compiled(export_rule(solution, "c").code)
     assert (module["CLASSES"], module["decide"](3, lambda_=0, int_=1)) == (solution.classes, 1)
     assert (ctypes.c_char_p * 2).in_dll(library, "rule_classes")[0].decode() == solution.classes[0]
 

@@ -52,6 +52,7 @@ def test_what_still_cancels_is_computed_exactly(text, backend):
         ("Piecewise((1, x <= 0.1), (0, True))", [0.1, 0.10000000000000002, NAN], [1, 0, NAN]),
         ("Piecewise((log(x), x > 0), (x, True))", [-2, 1], [-2, 0]),
         ("Piecewise((1, x^2 < 2), (0, True))", [1.414213562373095, 1.4142135623730951], [1, 0]),
+        ("sqrt(x)*sqrt(x - 1)", [-3, 0.5, 1, 1e200], [NAN, NAN, 0, 1e200]),
         ("sqrt(x - 0.1)", [0.1], [0]),
         ("Max(x, 1) + Min(x, 0)", [-1, 3, NAN], [0, 3, NAN]),
     ],

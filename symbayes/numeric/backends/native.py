@@ -2,9 +2,8 @@
 
 from collections.abc import Callable
 from ctypes import c_double, c_int, c_int64
+from functools import cached_property
 from typing import Any
-
-import numpy as np
 
 from symbayes.numeric.backends import elementary, loops
 from symbayes.numeric.backends.kernel import SCALAR, Array, Layout, Operands
@@ -45,28 +44,29 @@ def _vectors_in_flight(program: Program, layout: Layout) -> int:
 
 
 class NativeKernel:
+    """Two loops that give the same bits, each compiled when first needed: one on vectors, and one for fewer rows."""
+
     def __init__(self, program: Program, layout: Layout) -> None:
-        program = _spelled_out(program)
-        vectors = _vectors_in_flight(program, layout)
-        arguments = [c_int64, _Memory, c_int64, *(c_double if kind == SCALAR else _Memory for kind in layout)]
-        self._function = compile_function(loops.loop(program, layout, lanes(), vectors), c_int, arguments)
-        self._width = lanes() * vectors
+        self._program, self._layout = _spelled_out(program), layout
+        self._vectors = _vectors_in_flight(self._program, layout)
+        self._step = lanes() * self._vectors
+
+    def _compiled(self, width: int, vectors: int) -> Any:
+        arguments = [c_int64, _Memory, c_int64, *(c_double if kind == SCALAR else _Memory for kind in self._layout)]
+        return compile_function(loops.loop(self._program, self._layout, width, vectors), c_int, arguments)
+
+    @cached_property
+    def _on_vectors(self) -> Any:
+        return self._compiled(lanes(), self._vectors)
+
+    @cached_property
+    def _row_by_row(self) -> Any:
+        return self._compiled(1, 1)
 
     def __call__(self, out: Array, operands: Operands) -> int:
         rows = out.shape[1]
-        if rows < self._width:
-            return self._padded(out, operands)
+        loop: Callable[..., int] = self._on_vectors if rows >= self._step else self._row_by_row
         try:
-            doubted: int = self._function(
-                rows, _memory_of(out), rows, *[x if type(x) is float else _memory_of(x) for x in operands]
-            )
+            return loop(rows, _memory_of(out), rows, *[x if type(x) is float else _memory_of(x) for x in operands])
         except TypeError:
-            doubted = self._function(rows, _memory(out), out.strides[0] // out.itemsize, *map(_memory, operands))
-        return doubted
-
-    def _padded(self, out: Array, operands: Operands) -> int:
-        rows = np.arange(self._width)
-        whole = np.empty((len(out), self._width), out.dtype)
-        doubted = self(whole, [x if type(x) is float else x.take(rows, axis=0, mode="clip") for x in operands])
-        out[...] = whole[:, : out.shape[1]]
-        return doubted
+            return loop(rows, _memory(out), out.strides[0] // out.itemsize, *map(_memory, operands))

@@ -103,7 +103,8 @@ def _sample(unit: RuleUnit) -> str:
 
 
 def _answer(unit: RuleUnit, question: Question, plan: Plan) -> str:
-    arguments, entries, lines = [_sample(unit)][: len(unit.entries)], _entries(unit), []
+    arguments = [_sample(unit)] if unit.entries else []
+    entries, lines = _entries(unit), []
     if plan.per_sample:
         size = unit.samples and unit.samples * len(unit.entries)
         arguments = [f"const double x[{size}]"] if size else ["const double *x", "int count"]
@@ -116,7 +117,8 @@ def _answer(unit: RuleUnit, question: Question, plan: Plan) -> str:
     if question != "decide":
         arguments, lines = [*arguments, f"double out[{count}]"], [*lines, "return 0;"]
     notes = [DESCRIPTIONS[question], "Returns -1 if no class can produce the observation, or an assumption fails."]
-    notes += [f"An outcome is given by its index in {unit.name}_outcomes."] * ("OUTCOMES" in unit.lists)
+    if "OUTCOMES" in unit.lists:
+        notes.append(f"An outcome is given by its index in {unit.name}_outcomes.")
     return comment(notes, "//") + "\n" + _function(f"int {unit.name}_{question}", arguments, lines)
 
 

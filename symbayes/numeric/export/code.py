@@ -1,8 +1,10 @@
 """The source code of a formula or of a rule."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, Literal
 
+from symbayes.messages import Message
 from symbayes.numeric.export import c, python
 from symbayes.numeric.export.units import formula_unit, rule_unit
 from symbayes.solver.solution import Solution
@@ -10,7 +12,13 @@ from symbayes.solver.solution import Solution
 Target = Literal["python", "c"]
 
 
-def formula_code(
+@dataclass(frozen=True)
+class Export:
+    code: str
+    caution: Message  # where the code is less accurate than the library; its header says the same
+
+
+def export_formula(
     formula: Any,
     to: Target = "python",
     *,
@@ -18,10 +26,10 @@ def formula_code(
     assume: Sequence[str] = (),
     name: str = "f",
     language: str = "en",
-) -> str:
+) -> Export:
     """A function of the formula's names, in alphabetical order unless `arguments` lists them.
 
-    >>> print(formula_code("1 - Phi(z)", "c"))
+    >>> print(export_formula("1 - Phi(z)", "c").code)
     // Written by symbayes export...
     double f(double z)
     {
@@ -29,10 +37,12 @@ def formula_code(
     }
     """
     write = {"python": python.formula_module, "c": c.formula_file}[to]
-    return write(formula_unit(formula, arguments, assume, name, language))
+    unit = formula_unit(formula, arguments, assume, name, language)
+    return Export(write(unit), unit.caution)
 
 
-def rule_code(solution: Solution, to: Target = "python", *, name: str = "rule", language: str = "en") -> str:
+def export_rule(solution: Solution, to: Target = "python", *, name: str = "rule", language: str = "en") -> Export:
     """Functions for the decision, the posteriors and the conditional risks. In C their names start with `name`."""
     write = {"python": python.rule_module, "c": c.rule_file}[to]
-    return write(rule_unit(solution, name, language))
+    unit = rule_unit(solution, name, language)
+    return Export(write(unit), unit.caution)

@@ -28,7 +28,8 @@ def identifiers(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
     found, used = [], set(taken)
     for name in names:
         safe = re.sub(r"^(?![A-Za-z])", "v", re.sub(r"\W", "_", name, flags=re.ASCII))
-        safe += "_" * bool(_PATTERNS.fullmatch(safe))
+        if _PATTERNS.fullmatch(safe):
+            safe += "_"
         while safe in _RESERVED or safe in used:
             safe += "_"
         used.add(safe)

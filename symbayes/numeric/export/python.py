@@ -23,7 +23,7 @@ _REFUSE = '''
 
 def _module(header: Sequence[str], values: Sequence[Value], parts: Sequence[str]) -> str:
     code = "\n\n\n".join([*parts, *python_helpers(values)])
-    imports = "import numpy as np" + "\nfrom scipy import special" * ("special." in code)
+    imports = "import numpy as np\nfrom scipy import special" if "special." in code else "import numpy as np"
     # The first two lines are ours, because Python looks there for an encoding.
     return f"# Written by symbayes export.\n#\n{comment(header, '#')}\n\n{imports}\n\n\n{code}\n"
 
@@ -89,7 +89,7 @@ def _answer(unit: RuleUnit, question: Question, plan: Plan) -> str:
         lines.append("return np.full(shape, s0, dtype=int)[()]")
     else:
         lines.append(f"return np.stack([np.broadcast_to(each, shape) for each in ({', '.join(targets)},)], axis=-1)")
-    arguments = [*["X"][: len(unit.entries)], *["*"][: len(unit.keywords)], *unit.keywords]
+    arguments = (["X"] if unit.entries else []) + (["*", *unit.keywords] if unit.keywords else [])
     return _function(f"{question}({', '.join(arguments)})", lines)
 
 
@@ -106,10 +106,9 @@ def _reading(unit: RuleUnit) -> list[str]:
         lines = _as_floats(["X"])
     if unit.samples == 0:
         lines.append(f"count = X.shape[{-2 if unit.is_vector else -1}]")
-    ending = [
-        *([] if unit.samples is None else [str(unit.samples or "count")]),
-        *[str(len(unit.entries))] * unit.is_vector,
-    ]
+    ending = [] if unit.samples is None else [str(unit.samples or "count")]
+    if unit.is_vector:
+        ending.append(str(len(unit.entries)))
     if ending:
         wanted = ", ".join(ending)
         lines += [

@@ -10,6 +10,7 @@ from symbayes.messages import InputError, Message, say
 from symbayes.notation.printer import to_text
 from symbayes.notation.reader import formula, parse_assumptions
 from symbayes.numeric.export.names import function_name, identifiers
+from symbayes.numeric.export.trial import lost_digits
 from symbayes.numeric.operations import Value
 from symbayes.numeric.rewriting.stable import stable
 from symbayes.numeric.rules.exactly import Question, may_randomise
@@ -31,6 +32,7 @@ DESCRIPTIONS: Mapping[Question, str] = {
 @dataclass(frozen=True)
 class FormulaUnit:
     header: Sequence[str]
+    caution: Message
     name: str
     arguments: Sequence[str]
     values: Sequence[Value]
@@ -40,6 +42,7 @@ class FormulaUnit:
 @dataclass(frozen=True)
 class RuleUnit:
     header: Sequence[str]
+    caution: Message
     name: str
     lists: Mapping[str, Sequence[str]]  # the names of the classes, the actions and any outcomes
     entries: Sequence[str]  # of one sample
@@ -58,9 +61,10 @@ def formula_unit(text: Any, arguments: str | None, assume: Sequence[str], name: 
     whole, assumptions = formula(text), parse_assumptions(assume)
     signature = read_signature(arguments or sorted(whole.free_symbols, key=str), whole)
     names = identifiers((one.name for one in signature.arguments), taken=[function_name(name)])
-    caution = say(
-        "The formula is rewritten so that it neither overflows nor cancels in the tails. A difference of nearly equal "
-        "terms that no identity removes can still lose digits."
+    values = stable(signature.arguments, signature.formulas, careful=True)
+    caution = lost_digits(signature, values, assumptions) or say(
+        "This code kept 11 digits at every point tried, far tails included. "
+        "It can still lose digits where terms nearly cancel, as next to a zero of the formula."
     )
     header: list[Message | str] = [
         f"{name}({', '.join(map(to_text, signature.arguments))}) = {to_text(whole)}",
@@ -68,8 +72,7 @@ def formula_unit(text: Any, arguments: str | None, assume: Sequence[str], name: 
         "",
         caution,
     ]
-    values = stable(signature.arguments, signature.formulas, careful=True)
-    return FormulaUnit(_lines(header, language), name, names, values, signature.results is not None)
+    return FormulaUnit(_lines(header, language), caution, name, names, values, signature.results is not None)
 
 
 def rule_unit(solution: Solution, name: str, language: str) -> RuleUnit:
@@ -84,8 +87,13 @@ def rule_unit(solution: Solution, name: str, language: str) -> RuleUnit:
     entries = [entry.name for entry in entries_of(problem)]
     parameters = identifiers((one.name for one in problem.parameters), taken=[*entries, "x"])
     samples = problem.samples if planner.is_sampled else None
+    caution = say(
+        "This code computes in floats alone. Costs that agree to about 14 digits count as a tie, and log-likelihoods "
+        "that are large and nearly equal lose digits. symbayes.classifier answers such rows exactly."
+    )
     return RuleUnit(
-        _lines(_description(solution), language),
+        _lines([*_description(solution), "", caution], language),
+        caution,
         function_name(name),
         lists,
         entries,

@@ -73,9 +73,15 @@ def add(forms: Sequence[Form]) -> Form | None:
         for choice in product([Term(form.mantissa, form.exponent)], *factors):
             expanded.append(Term(Mul(*(term.mantissa for term in choice)), Add(*(term.exponent for term in choice))))
     nested_only = all([power for _, power in form.sums] in ([], [1]) for form in forms)
-    if not nested_only and all(term.mantissa != 0 for term in _merged(expanded)):
+    merged = _merged(expanded)
+    if not (nested_only or vanishes(merged) or any(term.mantissa == 0 for term in merged)):
         return None
     return multiply([sum_of(expanded), Form(sums=tuple((terms, -power) for terms, power in below.items()))])
+
+
+def vanishes(terms: Iterable[Term]) -> bool:
+    """Whether the sum is zero where all its exponents are equal, as in exp(x) − 1."""
+    return bool(Add(*(term.mantissa for term in terms)) == 0)
 
 
 def has_both_signs(terms: Iterable[Expr]) -> bool:

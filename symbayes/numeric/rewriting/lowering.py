@@ -32,6 +32,7 @@ class Lowering:
     def __init__(self, arguments: Sequence[sympy.Symbol], careful: bool) -> None:
         self.builder, self.careful = Builder(), careful
         self.values: dict[Any, Value] = {name: self.builder.input(k) for k, name in enumerate(arguments)}
+        self.joined_roots: dict[Expr, Value] = {}  # for a square root, the root of a product that took its place
 
     def value(self, formula: Any) -> Value:
         if formula not in self.values:
@@ -116,6 +117,10 @@ class Lowering:
         if number.is_Rational and abs(number.p) == 1 and factors[0].is_Symbol and len(factors) == 1:
             return self._divided(self.value(factors[0]), self.value(1 / number))
         above, below = [self.value(abs(number) if number.is_Number else number)], []
+        roots = [factor for factor in factors if factor.is_Pow and factor.exp in (S.Half, -S.Half)]
+        if len(roots) > 1 and not self.careful:
+            factors = [factor for factor in factors if factor not in roots]
+            above.append(self._one_root(roots))
         for factor in factors:
             if factor.is_Pow and factor.exp.is_Number and factor.exp.is_negative:
                 below.append(self.value(factor.base if factor.exp == -1 else factor.base**-factor.exp))
@@ -123,6 +128,15 @@ class Lowering:
                 above.append(self.value(factor))
         result = self.ratio(above, below)
         return -result if number.is_Number and number.is_negative else result
+
+    def _one_root(self, roots: Sequence[Expr]) -> Value:
+        """√a·√b/√c as √(a·b/c), since a root takes as long as a division."""
+        above, below = ([self.value(root.base) for root in roots if root.exp == power] for power in (S.Half, -S.Half))
+        # A sign that rounding may have decided needs no doubt of its own: the product then has no right digit.
+        outside = self.builder.any(x < 0.0 for x in above + below if x.sign <= 0)
+        joined = outside.where(math.nan, self.ratio(above, below)).apply("sqrt")
+        self.joined_roots |= dict.fromkeys(roots, joined)
+        return joined
 
     def _divided(self, x: Value, whole: Value) -> Value:
         """3/10 is 0.3, and 3·0.1 is not."""

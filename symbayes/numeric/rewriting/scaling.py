@@ -4,11 +4,11 @@ import math
 from collections.abc import Sequence
 
 import sympy
-from sympy import Add, Expr, Mul, S
+from sympy import Expr, Mul, S
 
 from symbayes.numeric.operations import Value, extreme, total
 from symbayes.numeric.rewriting.exponents import Exponents
-from symbayes.numeric.rewriting.forms import Form, Term, Terms, has_both_signs
+from symbayes.numeric.rewriting.forms import Form, Term, Terms, has_both_signs, vanishes
 from symbayes.numeric.rewriting.lowering import Lowering, whole_power
 
 MAX_PAIRS = 64
@@ -58,7 +58,7 @@ class QuickScaling(Scaling):
 
     def _reference(self, form: Form, terms: Terms, in_log: bool) -> Expr:
         own = [term.exponent for term in terms]
-        if not _vanishes(terms):
+        if not vanishes(terms):
             for other in form.denominators:
                 if other is not terms and any(term.exponent in own for term in other):
                     return self._reference(Form(), other, in_log=True)
@@ -68,7 +68,7 @@ class QuickScaling(Scaling):
 
     def _sum(self, terms: Terms, reference: Expr) -> Value:
         value = self.lowering.value
-        if _vanishes(terms):
+        if vanishes(terms):
             differences = [(m, self.exponents.value(s - reference)) for m, s in terms if s != reference]
             return total(value(m) * difference.apply("expm1") for m, difference in differences)
         ordered = sorted(terms, key=lambda term: term.exponent != reference)
@@ -166,10 +166,5 @@ def _log(x: Value) -> Value:
     return x.builder.constant(0.0) if x.number == 1 else x.apply("log")
 
 
-def _vanishes(terms: Terms) -> bool:
-    """Whether the sum is zero where all its exponents are equal, as in exp(x) − 1."""
-    return bool(Add(*(term.mantissa for term in terms)) == 0)
-
-
 def _is_expm1(terms: Terms) -> bool:
-    return len(terms) == 2 and _vanishes(terms) and any(term.exponent == 0 for term in terms)
+    return len(terms) == 2 and vanishes(terms) and any(term.exponent == 0 for term in terms)

@@ -28,12 +28,6 @@ def stable(arguments: Sequence[sympy.Symbol], formulas: Sequence[Any], careful: 
     return tuple(lowering.number(standard(formula)) for formula in formulas)
 
 
-def _is_general_power(formula: Expr) -> bool:
-    if not formula.is_Pow:
-        return False
-    return not (formula.exp.is_Rational and formula.exp.q <= 2 and abs(formula.exp) <= MAX_WHOLE_POWER)
-
-
 def _is_root(formula: Expr) -> bool:
     return bool(formula.is_Pow and formula.exp == S.Half and not formula.is_number)
 
@@ -44,11 +38,20 @@ class StableLowering(Lowering):
         self.scaling = (CarefulScaling if careful else QuickScaling)(self)
         self._forms: dict[tuple[Expr, bool], Form] = {}
 
+    def _is_general_power(self, formula: Expr) -> bool:
+        """Whether this is a power to be taken as exp(p·ln b), and not by products and a square root."""
+        if not formula.is_Pow:
+            return False
+        if not (formula.exp.is_Rational and formula.exp.q <= 2 and abs(formula.exp) <= MAX_WHOLE_POWER):
+            return True
+        # √Q(z) is in range long after Q(z) has underflowed.
+        return self.careful and formula.exp.q == 2 and not formula.is_number and self.is_surely_positive(formula.base)
+
     def is_exponential(self, formula: Expr) -> bool:
         """Whether the formula is built by arithmetic from something that grows or falls like an exponential."""
         if formula.is_Add or formula.is_Mul:
             return any(map(self.is_exponential, formula.args))
-        if formula.is_Pow and not _is_general_power(formula):
+        if formula.is_Pow and not self._is_general_power(formula):
             return bool(formula.exp.is_Integer) and self.is_exponential(formula.base)
         kinds = (*_EXPONENTIALS, Q, sympy.Pow, *([sympy.gamma] if self.careful else []))
         return isinstance(formula, kinds) and not formula.is_number
@@ -82,7 +85,7 @@ class StableLowering(Lowering):
         if formula.is_Mul:
             scaled = scaled or sum(map(self.is_exponential, formula.args)) > 1
             return forms.multiply([self.form(factor, scaled) for factor in formula.args])
-        if _is_general_power(formula):
+        if self._is_general_power(formula):
             return self._power(formula.base, formula.exp)
         if formula.is_Pow:
             return self.form(formula.base, scaled or formula.exp < 0) ** int(formula.exp)
@@ -202,7 +205,8 @@ class StableLowering(Lowering):
         """The result, or NaN wherever a part of the formula that has cancelled out of it is undefined."""
         parts = list(dict.fromkeys(_partial_functions(formula)))
         used = set(ancestors([result])) if parts else set()
-        outside = [self._outside_domain(part, used) for part in parts if self.values.get(part) not in used]
+        gone = [part for part in parts if used.isdisjoint([self.values.get(part), self.joined_roots.get(part)])]
+        outside = [self._outside_domain(part, used) for part in gone]
         return self.builder.any(outside).where(math.nan, result)
 
     def _outside_domain(self, part: Expr, used: set[Value]) -> Value:
@@ -216,9 +220,9 @@ class StableLowering(Lowering):
             if self.is_exponential(base) or self.value(base) in used:
                 return never
             return self.value(base).apply("eq", 0.0, data=True)
-        if _is_general_power(part) and self.careful:
+        if self._is_general_power(part) and self.careful:
             return is_nan(self.value(self.form(part, scaled=False).mantissa))
-        if _is_general_power(part) and self.log(base) in used:
+        if self._is_general_power(part) and self.log(base) in used:
             return never
         return self._mantissa(base).apply("lt", 0.0, data=True)
 

@@ -1,8 +1,7 @@
 """What users pass to a rule, as a table with a row for each observation and a column for each parameter."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import sympy
@@ -29,8 +28,7 @@ def row_error(row: int, cause: Message) -> RowError:
     return error
 
 
-@dataclass(frozen=True)
-class Batch:
+class Batch(NamedTuple):
     observations: Array | None  # (n,) or (n, numbers in one observation); None for a table of given numbers
     parameters: list[Any]  # a float, or a column
     rows: int
@@ -48,13 +46,17 @@ class Reader:
         self.outcomes = outcomes_of(problem) if problem.kind == "outcome" else ()
         self.samples: Any = None if problem.samples == 1 else problem.samples
         self._is_scalar = self.samples is None and problem.kind not in ("vector", "binary")
+        # The number of samples in a row, unless it is a free parameter.
+        self._count = 1 if self.samples is None else int(self.samples) if self.samples.is_number else None
 
     def read(self, X: Any, given: Mapping[str, Any]) -> Batch:
         table, is_single = self._table(X)
+        if table is not None and not (given or self.parameters):
+            return Batch(table, [], len(table), is_single)
         named = {standard_name(name): value for name, value in given.items()}
         if table is not None and self.samples is not None and self.samples.is_Symbol:
             named.setdefault(self.samples.name, table.shape[1] // self.size)
-        parameters = self._parameters(named) if named or self.parameters else []
+        parameters = self._parameters(named)
         if table is not None and self.samples is not None:
             self._check_samples(table, parameters)
         lengths = {len(x) for x in parameters if type(x) is not float}
@@ -83,16 +85,15 @@ class Reader:
 
     def _rows(self, array: Array) -> tuple[Array, bool]:
         """Vectors and repeated samples, with all the numbers of one observation in a row."""
-        count, shape = sympy.S.One if self.samples is None else self.samples, array.shape
-        is_stacked = shape[2:] == (self.size,) or (self.size > 1 and shape == (count, self.size))
-        if is_stacked and self.samples is not None:
+        count, shape = self._count, array.shape
+        if self.samples is not None and (shape[2:] == (self.size,) or (self.size > 1 and shape == (count, self.size))):
             array = array.reshape(*shape[:-2], shape[-2] * self.size)
-        if shape == (0,) and count.is_number:
-            array = array.reshape(0, self.size * int(count))
+        if shape == (0,) and count:
+            array = array.reshape(0, self.size * count)
         given, extra = divmod(array.shape[-1], self.size) if array.ndim in (1, 2) else (0, 0)
-        if not given or extra or (count.is_number and given != count):
-            raise _wrong_shape(f"(n, {self.size * count})", shape)
-        return np.atleast_2d(array), array.ndim == 1
+        if not given or extra or (count and given != count):
+            raise _wrong_shape(f"(n, {self.size * (count or self.samples)})", shape)
+        return (array[None], True) if array.ndim == 1 else (array, False)
 
     def _coded(self, X: Any) -> Array:
         """Each named outcome as its place in the list of outcomes."""

@@ -143,7 +143,10 @@ class Planner:
         if self.standalone and any(case.on_threshold for case in self._cases):
             on_tie = self._in_cases(bench, [(tuple(action_shares(case, (0, 1))),) for case in self._cases])
             assert on_tie is not None
-            shares = [tie.where(bench.value(p), share) for p, share in zip(on_tie[0], shares, strict=True)]
+            mixed = [bench.value(share) for share in on_tie[0]]
+            for is_best, share in zip(best, mixed, strict=True):
+                tie &= is_best | share.equals(0.0)  # a tie between other actions calls for no draw
+            shares = [tie.where(*pair) for pair in zip(mixed, shares, strict=True)]
             index = answers.first_of([*(share.equals(1.0) for share in shares), tie])
         return [index] if question == "decide" else shares
 
