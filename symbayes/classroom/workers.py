@@ -23,7 +23,7 @@ from symbayes.messages import InputError, say
 MAX_START_SECONDS = 120
 MAX_FALSE_STARTS = 3
 MAX_WORKERS = 60  # Windows cannot wait on many more
-DEFAULT_WORKERS = 6  # at most; each takes about 125 MB, and a run is to stay under 1 GB
+DEFAULT_WORKERS = 5  # at most; each takes about 140 MB, and a run is to stay under 1 GB
 LONG_SECONDS = 1  # a job that is not half done by then is worth more workers
 BATCH = 32
 REPORT_SECONDS = 0.05  # a message for every result would cost a tenth of the time

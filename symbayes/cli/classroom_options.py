@@ -24,7 +24,7 @@ jobs_option = click.option(
     "processes",
     type=click.IntRange(1, 60),
     metavar="N",
-    help="Use up to N processes. By default, one a core, up to 6.",
+    help="Use up to N processes. By default, one a core, up to 5.",
 )
 overwrite_option = click.option(
     "--overwrite", is_flag=True, help="Replace outputs that were edited, or are another assignment's."

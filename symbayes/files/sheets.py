@@ -8,10 +8,10 @@ from decimal import Decimal
 
 Cell = str | Decimal
 
+_SIGNS = re.compile("[-=+@＝＋－＠]")
 # Where the list separator is not a comma, a spreadsheet starts a new cell at these places too, in or out of quotes.
-_FORMULA = '(?="*[-=+@＝＋－＠])'
-_AT_CELL_START = re.compile(rf"(^|[;\t]){_FORMULA}")
-_AT_LINE_START = re.compile(rf"([\r\n]){_FORMULA}")
+_AT_CELL_START = re.compile(rf'(^|[;\t])(?="*{_SIGNS.pattern})')
+_AT_LINE_START = re.compile(rf'([\r\n])(?="*{_SIGNS.pattern})')
 
 
 def csv_bytes(rows: Iterable[Sequence[Cell]], encoding: str = "utf-8-sig") -> bytes:
@@ -32,5 +32,7 @@ def plain(number: Decimal) -> str:
 def _inert(cell: Cell) -> str:
     if isinstance(cell, Decimal):
         return plain(cell)
+    if not _SIGNS.search(cell):
+        return cell
     # A space keeps a line of working as text just as well, and is easier to read than an apostrophe.
     return _AT_LINE_START.sub(r"\1 ", _AT_CELL_START.sub(r"\1'", cell))

@@ -9,6 +9,7 @@ from itertools import accumulate, pairwise
 from flint import arb
 from sympy import Expr, Rational
 
+from symbayes.problem.continuous import Normal
 from symbayes.problem.distribution import Continuous, Count, Distribution, x
 from symbayes.proof.balls import Formula, Undefined, Unsure
 from symbayes.solver.numbers import value
@@ -90,12 +91,24 @@ class Part:
         return found
 
 
+class NormalPart(Part):
+    """A normal density is safe in floats, which are far quicker than balls, and a mixture may have dozens."""
+
+    def __init__(self, model: Normal) -> None:
+        super().__init__(model)
+        self.mean, self.sd = value(model.mean), value(model.sd)
+
+    def log_density(self, point: float) -> float:
+        score = (point - self.mean) / self.sd
+        return -score * score / 2 - math.log(self.sd * math.sqrt(math.tau))
+
+
 class Law:
     """A model, which may be a mixture."""
 
     def __init__(self, model: Distribution) -> None:
         self.parts = [
-            (value(weight), Part(part))
+            (value(weight), NormalPart(part) if isinstance(part, Normal) else Part(part))
             for weight, part in model.components
             if weight != 0 and isinstance(part, Continuous | Count)
         ]
