@@ -279,6 +279,11 @@ def test_a_density_written_with_a_minus_sign_decides_rightly():
     assert [solution.at(point).decision for point in (0.3, 0.4)] == ["w0", "w1"]
 
 
+def test_two_boundaries_that_are_no_mirror_images_are_enclosed():
+    solution = sb.solve(minimax("Beta(1, 1.5)", "Beta(5.8, 2)", losses=[[0, 6], [2, 0]]))
+    assert 2 * value(solution.class_error["w0"]) == pytest.approx(6 * value(solution.class_error["w1"]), rel=1e-12)
+
+
 def test_a_dominated_action_is_noted():
     solution = sb.solve(problem(normal(0), normal(2), losses=[[0, 1], [1, 0], [1, 2]]))
     assert "w2 is dominated" in str(solution.notes[0])
