@@ -16,6 +16,7 @@ from symbayes.solver.explain.meaning import meaning
 from symbayes.solver.explain.names import Names
 from symbayes.solver.explain.results import at_observation, results
 from symbayes.solver.explain.rule import choice, rule
+from symbayes.solver.explain.setting import assumed, observed
 from symbayes.solver.solution import Solution
 
 LONGEST_MODEL = 200  # characters
@@ -85,14 +86,12 @@ def _shortened(text: str) -> str:
 
 
 def _setting(problem: Problem, names: Names) -> Iterator[Message]:
-    if problem.samples not in (None, 1):
-        yield say("The decision rests on {count} independent observations from the same class.", count=problem.samples)
+    yield from observed(problem)
     if (constraint := problem.constraint) is not None:
         yield say(
             "The error under {omega} is held to {level}.", omega=names.omega(constraint.hold), level=constraint.level
         )
-    if problem.assumptions:
-        yield say("We assume {assumptions}.", assumptions=problem.assumptions)
+    yield from assumed(problem)
 
 
 def _print_case(terminal: Terminal, solution: Solution, steps: bool) -> None:
@@ -108,5 +107,5 @@ def _print_case(terminal: Terminal, solution: Solution, steps: bool) -> None:
         terminal.heading(say("Remarks"))
         terminal.paragraphs(remarks)
     if solution.missing:
-        terminal.heading(say("What could not be worked out."))
+        terminal.heading(say("What could not be worked out"))
         terminal.paragraphs(solution.missing)

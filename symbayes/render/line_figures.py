@@ -29,11 +29,11 @@ WIDEST = 25  # times the narrowest class; a wider one is shown only around the o
 class LineFigures:
     def __init__(self, solution: Solution) -> None:
         self.solution, self.problem = solution, solution.problem
-        models = Names(solution).models
+        names = Names(solution)
+        models, self.variable = names.models, names.variable
         self.laws = [Law(model) for model in models]
         self.parts = [part for law in self.laws for _, part in law.parts]
         self.whole = models[0].kind == "count"
-        self.variable = Names(solution).variable
         self.weights = [value(prior) for prior in solution.priors] if solution.priors else [1.0] * len(models)
         pad = 0.5 * self.whole
         self.cells = [

@@ -8,7 +8,6 @@ from sympy.core.symbol import Str
 
 from symbayes.messages import Message, say
 from symbayes.notation.functions import symbol
-from symbayes.notation.order import chain
 from symbayes.notation.textbook import Alpha, ClassError, ForAll, Likelihood, Loss, Omega, Posterior, Prior
 from symbayes.problem.continuous import Normal
 from symbayes.problem.density import TypedDensity
@@ -18,6 +17,7 @@ from symbayes.problem.problem import Problem
 from symbayes.problem.vectors import MultivariateNormal
 from symbayes.render.document import Block, Display, Paragraph, Table, Text
 from symbayes.solver.explain.names import in_order
+from symbayes.solver.explain.setting import assumed, observed
 
 MOST_COLUMNS = 8  # a larger table is cut into several
 MOST_ROWS = 25
@@ -58,14 +58,11 @@ KEYWORDS = {
 
 def statement(problem: Problem) -> Iterator[Block]:
     yield from _classes(problem)
-    if setting := (*_samples(problem), *problem.notes):
+    if setting := (*observed(problem), *problem.notes):
         yield Paragraph(setting)
     if problem.has_losses:
         yield from _losses(problem)
-    assumed = (
-        (say("We assume {assumptions}.", assumptions=_chained(problem.assumptions)),) if problem.assumptions else ()
-    )
-    yield Paragraph((*assumed, _aim(problem)))
+    yield Paragraph((*assumed(problem), _aim(problem)))
 
 
 def named(quantity: Basic, name: str) -> Message:
@@ -193,12 +190,6 @@ def _between(low: Expr, high: Expr) -> Basic:
     return x <= high if low.is_infinite else And(Le(low, x), Le(x, high))
 
 
-def _samples(problem: Problem) -> tuple[Message, ...]:
-    if problem.samples is None or problem.samples == 1:
-        return ()
-    return (say("The decision rests on {count} independent observations from the same class.", count=problem.samples),)
-
-
 def _losses(problem: Problem) -> Iterator[Block]:
     yield Paragraph(
         say(
@@ -210,17 +201,6 @@ def _losses(problem: Problem) -> Iterator[Block]:
     )
     rows = [(name, *action.losses) for name, action in zip(action_names(problem), problem.actions, strict=True)]
     yield from _tables(say("The loss table"), (say("Action"), *_class_headings(problem)), rows, say("True class"))
-
-
-def _chained(assumptions: Sequence[Basic]) -> tuple[Basic, ...]:
-    """The assumptions, with 0 < p and p < 1 as 0 < p < 1."""
-    shown: list[Basic] = []
-    for assumption in assumptions:
-        if shown and chain(both := in_order(And, [shown[-1], assumption])):
-            shown[-1] = both
-        else:
-            shown.append(assumption)
-    return tuple(shown)
 
 
 def _aim(problem: Problem) -> Message:
