@@ -11,6 +11,7 @@ import click
 
 from symbayes.messages import Message
 from symbayes.notation.printer import sentence, to_unicode
+from symbayes.notation.source import columns
 from symbayes.proof.derivation import Derivation
 from symbayes.proof.marks import MARKS
 
@@ -44,9 +45,9 @@ class Terminal:
 
     def table(self, rows: Iterable[Sequence[object]]) -> None:
         cells = [[self.text(item) for item in row] for row in rows]
-        widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
+        widths = [max(map(columns, column)) for column in zip(*cells, strict=True)]
         for row in cells:
-            padded = (cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True))
+            padded = (cell + " " * (width - columns(cell)) for cell, width in zip(row, widths, strict=True))
             click.echo(f"  {'   '.join(padded)}".rstrip())
 
     def assumptions(self, derivation: Derivation) -> None:
@@ -84,8 +85,3 @@ def derivation_data(derivation: Derivation, language: str) -> dict[str, object]:
         ],
         "proved": derivation.proved,
     }
-
-
-def _width(text: str) -> int:
-    """Chinese characters take two columns, and accents none."""
-    return sum(0 if unicodedata.combining(one) else 1 + (unicodedata.east_asian_width(one) in "WF") for one in text)

@@ -27,6 +27,13 @@ class Commands(click.Group):
         except InputError as error:
             click.echo(error.text(ctx.meta.get("language", "en")), err=True)
             ctx.exit(BAD_INPUT)
+        except BrokenPipeError:  # click ends quietly on it
+            raise
+        except OSError as error:  # such as a full disk, or a name that is too long
+            click.echo(
+                ": ".join(filter(None, (error.filename and str(error.filename), error.strerror))) or error, err=True
+            )
+            ctx.exit(BAD_INPUT)
         except KeyboardInterrupt:
             ctx.exit(INTERRUPTED)
 

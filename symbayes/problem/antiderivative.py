@@ -4,6 +4,7 @@ SymPy's `integrate` can hang or be wrong, so the usual shapes are written out he
 and trigonometric terms go to SymPy's rules, and what comes back is differentiated again.
 """
 
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 import sympy
@@ -22,17 +23,20 @@ def antiderivative(stretch: Stretch) -> Expr | None:
     """A formula whose derivative is the stretch's, continuous on it; or None."""
     density = stretch.formula
     if any(power.exp.is_Integer and abs(power.exp) > MAX_DEGREE for power in density.atoms(sympy.Pow)):
-        return _of_term(stretch)
+        return _of_term(stretch, _WRITTEN_OUT)
     if not density.is_polynomial(x) and (whole := _by_substitution(stretch)) is not None:
         return whole
     terms = Add.make_args(expand(density, power_exp=False, power_base=False, log=False, deep=density.is_polynomial(x)))
-    found = [_of_term(replace(stretch, formula=sympy.powsimp(term, combine="exp"))) for term in terms]
+    found = [
+        _of_term(replace(stretch, formula=sympy.powsimp(term, combine="exp")), (*_WRITTEN_OUT, _by_rules))
+        for term in terms
+    ]
     return None if None in found else Add(*found)
 
 
-def _of_term(stretch: Stretch) -> Expr | None:
+def _of_term(stretch: Stretch, methods: Iterable[Callable[[Stretch], Expr | None]]) -> Expr | None:
     scale, term = stretch.formula.as_independent(x, as_Add=False)
-    for method in (_by_substitution, _of_power_and_exponential, _of_power_and_log, _of_beta_kernel, _by_rules):
+    for method in methods:
         if (found := x if term == 1 else method(replace(stretch, formula=term))) is not None:
             return scale * found
     return None
@@ -108,6 +112,9 @@ def _of_beta_kernel(stretch: Stretch) -> Expr | None:
     if set(powers) <= {x, 1 - x} and not (a + b).has(x) and all(stretch.sign(one) == 1 for one in (a, b, x, 1 - x)):
         return gamma(a) * gamma(b) / gamma(a + b) * beta_I(a, b, x)
     return None
+
+
+_WRITTEN_OUT = (_by_substitution, _of_power_and_exponential, _of_power_and_log, _of_beta_kernel)
 
 
 def _by_rules(stretch: Stretch) -> Expr | None:

@@ -127,22 +127,34 @@ def _parts(stretch: Stretch) -> Iterator[_Part]:
         for half in stretch.cut([S.Zero]):  # exp(-x⁴) has a closed form on each side of 0
             yield from _parts(half)
     else:
-        yield _Part(stretch, Integral(stretch.formula, (x, stretch.low, stretch.high)))
+        factor, rest = stretch.formula.as_independent(x, as_Add=False)
+        yield _Part(stretch, factor * Integral(rest, (x, stretch.low, stretch.high)))
 
 
 def _is_one(total: Expr, assumptions: tuple[Basic, ...]) -> bool:
     if total.has(Integral):
-        if total.free_symbols:
-            raise InputError(say("This density has no closed-form integral, so give its constants as numbers."))
-        return bool(abs(_by_quadrature(total) - 1) < TOTAL_TOLERANCE)
+        _check_by_quadrature(total)
+        return True
     if total.is_number and not total.is_Rational:
         return bool(abs(total.evalf(60) - 1) < 1e-50)
     return holds(Eq(total, 1, evaluate=False), assumptions)
 
 
-def _by_quadrature(total: Expr) -> Expr:
+def _check_by_quadrature(total: Expr) -> None:
     """Only a check on the input. The solver encloses each probability that it reports."""
-    return total.xreplace({integral: Float(_area(integral)) for integral in total.atoms(Integral)}).evalf(12)
+    total = factor_terms(total)
+    if any(integral.free_symbols for integral in total.atoms(Integral)):
+        raise InputError(say("This density has no closed-form integral, so give its constants as numbers."))
+    factor, integrals = total.as_independent(Integral, as_Add=False)
+    area = integrals.xreplace({integral: Float(_area(integral)) for integral in total.atoms(Integral)}).evalf()
+    if factor.free_symbols or not abs(factor * area - 1) < TOTAL_TOLERANCE:
+        message = say(
+            "This density must integrate to 1, and its integral has no closed form. "
+            "Check the formula, or write {needed} in place of its constant factor {factor}.",
+            needed=f"{float(1 / area) if area else 0:.12g}",
+            factor=factor,
+        )
+        raise InputError(message)
 
 
 def _area(integral: Expr) -> float:
@@ -174,7 +186,7 @@ def _normalising_constant(total: Expr, density: TypedDensity, assumptions: tuple
     message = say(
         "This density integrates to {total}, not 1. Correct it or its support, "
         "or put one unknown constant in front, as in c*(…), to have that found.",
-        total=_by_quadrature(total) if total.has(Integral) else total,
+        total=total,
     )
     raise InputError(message)
 

@@ -94,6 +94,8 @@ def test_free_parameters_give_formulas(density, support, assume, above):
         ("1", "1 < x < 0", "empty"),
         ("a*exp(-a*x)", "x > 0", "sign of"),
         ("1", "3", "range of x"),
+        ("c*x^x", "0 < x < 1", "write 1.27643739"),
+        ("c*(1 + x + x^2)^200", "0 < x < 1", "no closed form"),
     ],
 )
 def test_what_is_no_density_is_refused(density, support, words):

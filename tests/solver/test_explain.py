@@ -11,6 +11,7 @@ from symbayes.messages import say
 from symbayes.notation.printer import sentence, to_unicode
 from symbayes.notation.textbook import Prior
 from symbayes.solver.claims import Claim, checked, computed
+from symbayes.solver.explain.results import results
 from symbayes.solver.explain.rule import rule
 from symbayes.solver.working import equal, over
 
@@ -60,6 +61,22 @@ def test_the_first_step_is_the_general_theorem_put_to_use():
 
     step = sb.solve(PROVED["losses"]).derivation.steps[0]
     assert sb.prove("two-class-rule").steps[-1].theorem in rests_on(step.theorem)
+
+
+@pytest.mark.parametrize(
+    "models",
+    [
+        ("Normal(0, var=s^2)", "Normal(0, var=s^2 + v^2)"),
+        ("Binomial(n, 0.3)", "Binomial(n, 0.6)"),
+        ("Uniform(-a, a)", "Normal(0, sd=1)"),
+    ],
+)
+def test_each_case_of_a_symbolic_problem_is_worked_through_to_its_error(models):
+    solution = sb.solve(problem(*models))
+    for case in solution.cases or (solution,):
+        assert to_unicode(case.derivation.conclusion).startswith("Pₑ = ")
+        assert to_unicode(list(results(case))[-1][1]).startswith("Pₑ = ")
+        assert "refuted" not in {step.status for step in case.derivation.steps}
 
 
 def test_a_number_without_closed_form_is_enclosed_and_never_proved():

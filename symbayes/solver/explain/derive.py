@@ -1,7 +1,6 @@
 """A solution's derivation: which steps it has, and in what order."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 
 from symbayes.messages import Message, say
@@ -27,10 +26,12 @@ def derive(solution: Solution) -> Derivation:
     if not is_explained(solution):
         return checked(title, solution.assumptions, _totals_alone(names))
     claims = []
-    # Where the solver stopped, or split into cases, so does the working.
-    with suppress(Fork, Unsolved):
+    try:
         for claim in _claims(names):
             claims.append(claim)
+    except (Fork, Unsolved):  # a comparison that the working needs is not settled, so it stops short
+        shown = {claim.result[0] for claim in claims if claim.result}
+        claims += [claim for claim in _totals_alone(names) if claim.result and claim.result[0] not in shown]
     claims = _opened(principle(solution), claims)
     given = list(names.given())
     if problem.kind not in ("likelihood", "posterior"):
@@ -47,7 +48,7 @@ def _opened(opening: Message | None, claims: list[Claim]) -> list[Claim]:
 
 def _totals_alone(names: Names) -> Iterator[Claim]:
     solution = names.solution
-    error = say("The regions are too many to write out. Adding up over them gives the probability of error.")
+    error = say("The remaining steps are left out. Adding up over the regions gives the probability of error.")
     risk = say("Weighing each region by its losses gives the risk.")
     for reason, name, value in ((error, names.error, solution.error), (risk, names.risk, solution.risk)):
         if value is not None and (name == names.error or solution.problem.has_losses):

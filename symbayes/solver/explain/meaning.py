@@ -104,8 +104,8 @@ def _pull_of_the_losses(names: Names) -> Iterator[Message]:
         )
     elif order := names.facts.compare(*regrets):
         yield say(
-            "An error under {omega} is the costlier one. So the rule leans further towards that class than the "
-            "minimum-error rule does, and accepts more errors in all for a lower risk.",
+            "An error under {omega} is the costlier one. So the threshold is moved in favour of that class, "
+            "from where the minimum-error rule would put it.",
             omega=names.omega(int(order < 0)),
         )
     else:

@@ -1,6 +1,6 @@
 """The letters that a solution is written in, and what they stand for."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -38,6 +38,19 @@ def is_explained(solution: Solution) -> bool:
     )
 
 
+class _Ordered(Facts):
+    """It also knows the order of the regions' ends, which the solver settled and a prover may not find again."""
+
+    def __init__(self, assumptions: Iterable[Basic], ends: Iterable[Expr]) -> None:
+        super().__init__(assumptions)
+        self._places = {end: place for place, end in enumerate(dict.fromkeys(ends))}
+
+    def compare(self, one: Expr, other: Expr) -> int:
+        if one in self._places and other in self._places:
+            return (self._places[one] > self._places[other]) - (self._places[one] < self._places[other])
+        return super().compare(one, other)
+
+
 @dataclass(frozen=True)
 class Names:
     solution: Solution
@@ -54,7 +67,7 @@ class Names:
 
     @cached_property
     def facts(self) -> Facts:
-        return Facts(self.solution.assumptions)
+        return _Ordered(self.solution.assumptions, [end for span, _ in self.spans for end in (span.low, span.high)])
 
     @cached_property
     def variable(self) -> Symbol:

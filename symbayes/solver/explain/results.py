@@ -10,6 +10,7 @@ from symbayes.notation.textbook import Chain, Choice, ClassError, ConditionalRis
 from symbayes.problem.distribution import x
 from symbayes.solver.explain.names import Names, is_explained
 from symbayes.solver.explain.totals import drawn_action, region_masses, totals
+from symbayes.solver.facts import Fork
 from symbayes.solver.numbers import is_exact
 from symbayes.solver.solution import Decision, Solution
 from symbayes.solver.working import LONGEST_NUMBER, fits, rounded, worked
@@ -67,7 +68,11 @@ def _in_earlier_terms(names: Names) -> dict[Expr, Expr]:
     if not (is_explained(names.solution) and names.spans and names.solution.confusion):
         return {}
     found = {}
-    for claim in (*region_masses(names), *totals(names)):
+    try:
+        claims = (*region_masses(names), *totals(names))
+    except Fork:
+        return {}
+    for claim in claims:
         name, *sides = claim.statement.args
         if sides[1:] and not isinstance(sides[1], Rounded):
             found[name] = sides[1]
