@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Literal, Self
 
 from sympy import Basic, Expr, Mul, S, exp
 
+from symbayes.messages import Message
 from symbayes.notation.functions import symbol
 from symbayes.problem.requirements import Requirement, positive
 
@@ -83,7 +84,7 @@ def map_formulas(data: Any, change: Callable[[Basic], Basic]) -> Any:
         return change(data)
     if isinstance(data, tuple):
         return tuple(map_formulas(item, change) for item in data)
-    if is_dataclass(data) and not isinstance(data, type):
+    if is_dataclass(data) and not isinstance(data, type | Message):  # a letter in a note is no parameter
         return replace(data, **{item.name: map_formulas(getattr(data, item.name), change) for item in fields(data)})
     return data
 

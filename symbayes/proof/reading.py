@@ -262,6 +262,7 @@ _MEANINGS: Mapping[Any, Callable[..., Term]] = {
     sympy.Add: add,
     sympy.Mul: mul,
     sympy.Pow: lambda base, exponent: exp(exponent) if base == exp(1) else base**exponent,
+    functions.Power: lambda base, exponent: base**exponent,
     sympy.UnevaluatedExpr: lambda x: x,
     sympy.log: lambda x, base=None: log(x) if base is None else log(x) / log(base),
     sympy.Abs: absolute,
