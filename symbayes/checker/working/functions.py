@@ -95,10 +95,9 @@ def _call(place: Token, function: Definition, arguments: list[Passage]) -> Itera
         value = values.get(token.name) if token.kind == "name" else None
         is_argument = (before.kind == "(" and after.kind in (")", "|")) or (before.kind, after.kind) == ("|", ")")
         if value and not (is_argument and len(value) == 1):  # p(x|ω₁) takes no brackets round its point
-            times = [Token("*", "*", 0, 0)] * (before.kind in ("name", "number", ")"))  # ax must not become a(2)
-            value = (*times, *_bracketed(value))
+            value = tuple(_bracketed(value, " " * (before.kind == "name")))  # ax must not become the call a(2)
         yield from (each._replace(start=place.start, end=place.end) for each in value or (token,))
 
 
-def _bracketed(tokens: Sequence[Token], space: str = "") -> list[Token]:
+def _bracketed(tokens: Sequence[Token], space: str) -> list[Token]:
     return [Token("(", "(", 0, 0, space), *tokens, Token(")", ")", 0, 0)]
