@@ -19,6 +19,7 @@ from functools import partial
 from benchmarks.timing import print_table
 
 OURS = "symbayes"
+LONG_CALL = 0.05  # seconds; a peer that takes longer, and twice as long as the fastest, is timed only twice
 
 
 def restrict_threads(threads):
@@ -93,12 +94,14 @@ class Race:
 
     def _best(self, calls):
         timers = {name: timeit.Timer(call, timer=self.clock) for name, call in calls.items()}
-        loops = {name: math.ceil(2e-3 / max(min(timer.repeat(2, 1)), 1e-6)) for name, timer in timers.items()}
-        rounds = [
-            {name: min(timer.repeat(2, loops[name])) / loops[name] for name, timer in timers.items()}
-            for _ in range(self.options.rounds)
-        ]
-        return {name: min(one[name] for one in rounds) for name in calls}
+        best = {name: max(min(timer.repeat(2, 1)), 1e-6) for name, timer in timers.items()}
+        enough = max(LONG_CALL, 2 * min(seconds for name, seconds in best.items() if name != OURS))
+        loops = {name: math.ceil(2e-3 / seconds) for name, seconds in best.items() if seconds < enough or name == OURS}
+        best |= dict.fromkeys(loops, math.inf)
+        for _ in range(self.options.rounds):
+            for name, count in loops.items():
+                best[name] = min(best[name], min(timers[name].repeat(2, count)) / count)
+        return best
 
 
 def show(title, times, scale, rewritten=False):

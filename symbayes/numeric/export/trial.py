@@ -38,7 +38,9 @@ def lost_digits(signature: Signature, exported: Sequence[Value], assumptions: Se
         except AccuracyWarning:
             continue
         kernel(got, list(point[:, None]))
-        for k in np.flatnonzero(np.isfinite(wanted) & ~np.isclose(got[:, 0], wanted, rtol=PROMISED, atol=1e-305)):
+        missed = np.isfinite(wanted) & ~np.isclose(got[:, 0], wanted, rtol=PROMISED, atol=1e-305)
+        if missed.any():
+            k = missed.argmax()
             return say(
                 "This code loses digits. At {point} it gives {got}, and the true value is {wanted}. "
                 "Rewrite the formula, or use symbayes.lambdify, which computes such points exactly.",
