@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from symbayes.classroom import gradebook, jobs, pages
-from symbayes.classroom.assignment import Assignment
+from symbayes.classroom.assignment import Assignment, Values
 from symbayes.classroom.handouts import numbers_of
 from symbayes.classroom.marking import Marker
 from symbayes.classroom.marks import Marks
@@ -79,13 +79,13 @@ def _repeats(assignment: Assignment, export: Export) -> Sequence[Message]:
 def _keys(marks: Marks, workers: Workers, of_variants: bool) -> Mapping[Task, Key]:
     """Each question's key, under a task with no answer."""
     asked = {(mark.task.question, mark.task.values): None for script in marks.scripts for mark in script.marks}
-    tasks = [
-        Task(question, values, "", marks.language)
-        for question, values in asked
-        if not question.varies or (of_variants and values)
-    ]
-    tasks.sort(key=lambda task: task.values)
-    return dict(zip(tasks, workers.all(jobs.key, tasks, jobs.MAX_PROBLEM_SECONDS), strict=True))
+    # The keys that all share are one job, so that only the worker that typeset the questions imports the renderer.
+    groups: dict[Values, list[Task]] = {}
+    for question, values in asked:
+        if not question.varies or (of_variants and values):
+            groups.setdefault(values if question.varies else (), []).append(Task(question, values, "", marks.language))
+    found = workers.all(jobs.keys, [tuple(group) for group in groups.values()], jobs.MAX_PROBLEM_SECONDS)
+    return {task: key for keys in found for task, key in keys.items()}
 
 
 def _tables(marks: Marks) -> dict[str, bytes]:

@@ -30,10 +30,10 @@ def preview(task: Task) -> Judgement:
     return judging.preview(task)
 
 
-def key(task: Task) -> Key:
+def keys(tasks: tuple[Task, ...]) -> dict[Task, Key]:
     from symbayes.classroom import typesetting
 
-    return typesetting.key(task.question, task.values, task.language)
+    return {task: typesetting.key(task.question, task.values, task.language) for task in tasks}
 
 
 def require_sound(job: tuple[Exercise, tuple[Question, ...], Values]) -> None:

@@ -59,8 +59,9 @@ class Marker:
 
     def _check(self, tasks: Iterable[Task]) -> None:
         # A worker keeps its last few solutions, so the answers under one set of numbers go together.
+        # Those on a problem come first, for the first worker, which solved it to check the assignment.
         new = [task for task in dict.fromkeys(tasks) if task not in self._found]
-        new.sort(key=lambda task: (task.values, task.question.name))
+        new.sort(key=lambda task: (not task.question.exercise, task.values, task.question.name))
         found = self._workers.each(jobs.judge, new, jobs.MAX_ANSWER_SECONDS, self._progress)
         self._found.update(zip(new, found, strict=True))
 
