@@ -67,7 +67,7 @@ def _joined(chain: Sequence[Form], links: Sequence[Comparison]) -> Comparison:
 
 
 def _broken(found: Comparison, link: Form) -> Comparison:
-    hint = say("The sides of its equals signs are not all equal.")
+    hint = say("Its steps do not all agree.")
     reason = say("{hint} For {link}: {reason}", hint=hint, link=link.rounded, reason=found.reason)
     return replace(found, reason=reason, hint=hint)
 

@@ -158,6 +158,8 @@ class _Terms:
         for point in {each.value: each for each in _entries(key)}.values():
             fits = [(self.compare(each, point), each) for each in left]
             fair = [pair for pair in fits if pair[0].status != "differs" or pair[0].coarse]
+            if not fair and len(answer.typed.args) == len(key.typed.args) == 1:
+                return fits[0][0]
             if not fair:
                 return self._as_sets(answer, key, say("The answer lacks the point {point}.", point=point.value))
             best, taken = min(fair, key=lambda pair: (not pair[0].matches, pair[0].miss))

@@ -4,12 +4,13 @@ from collections.abc import Callable, Sequence
 
 from symbayes.checker.comparison import Comparison
 from symbayes.checker.question import Question, Understood
-from symbayes.checker.rounding import Tolerance
+from symbayes.checker.rounding import DEFAULT_TOLERANCE, Tolerance
 from symbayes.checker.search.gauge import Clock
 from symbayes.checker.slips import SLIPS, TOO_COARSE
 from symbayes.messages import Message
 
 MAX_NAMED = 3  # more guesses than this would not help a student
+NEAR_SHARE = 0.55  # of the tolerance: enough for working that was rounded to three digits on the way
 MAX_SECONDS = 0.25  # for the common slips, and again for the remote ones
 
 # The question as it would be after a named slip, once for each way of making it, the most usual first.
@@ -35,10 +36,11 @@ def diagnose(
 def _fitting(
     rivals: Rivals, answer: Understood, found: Comparison, tolerance: Tolerance, remote: bool
 ) -> tuple[list[str], bool]:
-    """The slips that give the answer to its last digit, or else come within the tolerance; and if all were judged."""
+    """The slips that give the answer to its last digit, or else come near it; and if all were judged."""
     slips = (name for name, slip in SLIPS.items() if slip.remote == remote)
     ways = [(rank, name, rival) for name in slips for rank, rival in enumerate(rivals(name))]
     clock = Clock(MAX_SECONDS, thorough=False)
+    reach = NEAR_SHARE * (DEFAULT_TOLERANCE if tolerance is None else tolerance)
     exact, near, sure = [], [], True
     for rank, name, rival in sorted(ways, key=lambda way: way[0]):
         if name in exact or not rival.may_pass(answer, tolerance):
@@ -49,6 +51,7 @@ def _fitting(
         if theirs.matches and not (found.matches and theirs.miss >= found.miss * (1 - 1e-9)):
             if not theirs.loose:
                 exact.append(name)
-            elif rank == 0 and not remote:  # of the many unlikely ways to go wrong, one would often be near by chance
+            # Of the many unlikely ways to go wrong, one would often be near by chance.
+            elif rank == 0 and not remote and (found.matches or theirs.miss <= reach):
                 near.append(name)
     return exact or near, sure

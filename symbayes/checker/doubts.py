@@ -1,22 +1,21 @@
-"""Answers that pass by their value, yet that the problem gives cause to send to a person."""
+"""Answers whose labels or names give cause to send them to a person, whatever their value."""
 
 import re
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 from symbayes.checker.choices import decision_question
+from symbayes.checker.compare import as_condition
 from symbayes.checker.comparison import Comparison, undecided
-from symbayes.checker.question import Question, Understood
+from symbayes.checker.question import FormulaQuestion, Question, Understood
 from symbayes.checker.results import Asked
-from symbayes.checker.rounding import DEFAULT_TOLERANCE, Tolerance
+from symbayes.checker.rounding import Tolerance
 from symbayes.checker.search.gauge import Clock
 from symbayes.messages import say
-from symbayes.solver.numbers import value
+from symbayes.notation.scope import kind_of
+from symbayes.problem.distribution import x
 
-MAX_SHIFT = 0.25  # of a boundary, in widths of the narrowest density
 _LOGARITHM_OF_A_NAME = re.compile(r"\W*(ln|log|lg)\W*+(?!frac|left)[^\W\d]")
 _DETECTION = re.compile(r"\W*P[\W_]*(?:text|mathrm)?\W*[Dd]\W*")
-_WIDTHS = {"Normal": "sd", "Laplace": "scale", "Cauchy": "scale"}  # the families that may lie far from 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,10 +41,8 @@ class Doubting:
             return undecided(
                 say("Its label, {label}, names another class or action than the one asked for.", label=label)
             )
-        if found.matches and found.loose and tolerance is None and found.miss > self._safe_miss:
-            return undecided(
-                say("Its digits are close, but the classes are so narrow that its rule may be a poor one.")
-            )
+        if found.status == "differs" and self._renames_the_observation(answer):
+            return undecided(say("It seems to give the observation another name than the question does."))
         return found
 
     def _names_another(self, label: str) -> bool:
@@ -54,16 +51,12 @@ class Doubting:
         own, named = names.mentions(part), names.mentions(label)
         return bool(own and named and own.isdisjoint(named))
 
-    @cached_property
-    def _safe_miss(self) -> float:
-        """The relative error that a boundary can bear: 0.2% of 1000 is many standard deviations of 0.1."""
-        solution = self.asked.solution
-        if self.asked.name not in ("boundaries", "cutoffs", "regions") or solution.problem.parameters:
-            return 1
-        laws = solution.statistic.laws if solution.statistic else [one.model for one in solution.problem.classes]
-        parts = [part for law in laws for _, part in law.components if part.name in _WIDTHS]
-        farthest = max((abs(value(crossing.point)) for crossing in solution.crossings), default=0)
-        if not parts or not farthest:
-            return 1
-        share = MAX_SHIFT * min(value(getattr(part, _WIDTHS[part.name])) for part in parts) / farthest
-        return share if share < DEFAULT_TOLERANCE else 1
+    def _renames_the_observation(self, answer: Understood) -> bool:
+        """As `sum > 6.58` does for a mean, or `5x - y = 7` for x₁ and x₂."""
+        question = self.question
+        if not isinstance(question, FormulaQuestion) or question.kind != "condition" or answer.value is None:
+            return False
+        key = as_condition(question.cases[0].key.value, x)
+        observed = key.free_symbols - set(self.asked.solution.problem.parameters)
+        given = as_condition(answer.value, x).free_symbols
+        return kind_of(answer.value) == "condition" and bool(question.strangers(answer) and observed - given)

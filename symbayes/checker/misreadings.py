@@ -142,7 +142,8 @@ def unnormalised(asked: "Asked") -> Iterator[Any]:
 
 
 def complementary_probability(asked: "Asked") -> Iterator[Any]:
-    if asked.is_probability and asked.name not in ("posterior", "least_favourable_prior"):
+    is_the_error = asked.ask == "risk" and not asked.is_at_an_observation and not asked.solution.problem.has_losses
+    if is_the_error or (asked.is_probability and asked.name not in ("posterior", "least_favourable_prior")):
         yield 1 - asked.value
 
 

@@ -75,7 +75,7 @@ class FormulaQuestion:
             return replace(undecided(hint), reason=say("{hint} It is right where {cases}.", hint=hint, cases=right))
         whole = combined(found)
         plain = whole.status == "differs" and whole.hint is None and not whole.coarse
-        if plain and (strangers := self._strangers(reading)):
+        if plain and (strangers := self.strangers(answer)):
             return replace(whole, hint=say("It uses {names}, which the question does not.", names=strangers))
         return whole
 
@@ -88,7 +88,10 @@ class FormulaQuestion:
     def _synonyms_in(self, reading: Reading) -> tuple[Basic, ...]:
         return tuple(Eq(*pair, evaluate=False) for pair in self.synonyms if reading.chain[0].typed.has(pair[0]))
 
-    def _strangers(self, reading: Reading) -> tuple[Symbol, ...]:
+    def strangers(self, answer: Understood) -> tuple[Symbol, ...]:
+        """The answer's names that the question does not use."""
+        reading = answer.content
+        assert isinstance(reading, Reading)
         names = () if self.scope.families else reading.chain[0].typed.free_symbols
         known = self.scope.names | ({"x"} if self.kind == "condition" else set())
         return tuple(sorted((name for name in names if name.is_Symbol and name.name not in known), key=str))

@@ -68,7 +68,9 @@ class Asked:
     @cached_property
     def decision(self) -> Decision:
         if self.at is None and not self._has_its_own_observation:
-            raise InputError(say("“{ask}” is a result at one observation. Give the observation too.", ask=self.ask))
+            raise InputError(
+                say("“{ask}” is a result at one observation. Give the observation too, as “at” (--at).", ask=self.ask)
+            )
         return self.solution.at(self.at)
 
     @cached_property

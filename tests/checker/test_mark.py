@@ -102,7 +102,7 @@ def marked(name, ask, answer, **options):
         ("cells", "posterior.abnormal", "P(abnormal|x) = 0.182"),
         ("cells", "risk.normal", "R(α₁|x) = 12/11"),
         ("radar", "class_error.H1", "P(H0|H1) = 0.361"),
-        ("narrow", "regions.b", "x > 1000.5"),
+        *(("narrow", "regions.b", text) for text in ("x > 1000.5", "x > 999.0")),
         *(("tie", "decision", text) for text in ("a", "b", "a or b", "either", "均可")),
         ("shift", "boundaries", "x* = 1 + 2 ln 4"),
         ("shift", "regions.b", "x > 3.77"),
@@ -159,6 +159,10 @@ def test_right(name, ask, answer):
         ("cells", "threshold", "1.5", {"ratio-inverted"}),
         ("cells", "threshold", "0.7", {"too-coarse"}),
         ("cells", "threshold", "0.4137", set()),
+        ("cells", "threshold", "6.004", {"priors-ignored"}),
+        ("cells", "threshold", "6.011", set()),
+        ("shift", "regions.b", "x > mu", set()),
+        ("rates", "risk", "0.625", {"wrong-tail"}),
         ("cells", "threshold", "x > 2/3", set()),
         ("cells", "direction", "<", {"inequality-flipped"}),
         ("cells", "posterior.normal", "0.18", {"not-normalised"}),
@@ -213,6 +217,14 @@ def test_a_decision_is_never_guessed(answer):
     assert marked("cells", "decision", answer).verdict == "unreadable"
 
 
+def test_the_logarithm_of_a_result_is_no_label_for_it():
+    assert marked("cells", "threshold", "ln(η) = 2/3").verdict == "unreadable"
+
+
+def test_one_wrong_boundary_is_told_as_a_number():
+    assert "The answer is 3, but the key is 3.773" in marked("shift", "boundaries", "3").message
+
+
 def test_an_answer_that_is_right_in_only_some_cases_goes_to_a_person():
     verdict = marked("unsigned", "regions.b", "x > A/2")
     assert (verdict.verdict, "A > 0" in verdict.message, "A > 0" in verdict.hint) == ("undecided", True, False)
@@ -223,13 +235,14 @@ def test_an_answer_that_is_right_in_only_some_cases_goes_to_a_person():
     [
         ("cells", "posterior.normal", "P(ω2|x) = 0.818"),
         ("cells", "posterior.normal", "P(abnormal|x) = 0.818"),
-        ("cells", "threshold", "ln(η) = 2/3"),
+        ("cells", "threshold", "ln(P2/P1) = 4/6 = 2/3"),
         ("radar", "class_error.H1", "P_D = 0.361"),
         ("radar", "regions.H0", "H1: x < 1.645"),
-        ("narrow", "regions.b", "x > 999.0"),
+        ("radar4", "regions.H1", "sum > 3.29"),
+        ("plane", "boundary.equation", "2x - y = 2"),
     ],
 )
-def test_a_right_value_with_cause_for_doubt_goes_to_a_person(name, ask, answer):
+def test_an_answer_with_cause_for_doubt_goes_to_a_person(name, ask, answer):
     assert marked(name, ask, answer).verdict == "undecided"
 
 

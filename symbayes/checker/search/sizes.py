@@ -47,10 +47,13 @@ def instances(terms: Sequence[Term], assumptions: Sequence[Term], gauge: Gauge) 
     turns = _turning_sizes(terms, sizes, gauge)
     pools = [*map(_near, (3, 2, 4, 1, 5, 9)), *map(_exactly, turns)]
     seen: list[Point] = []
-    for point in islice(Space(conditions, (), sizes, gauge).points(*pools), 3 * len(pools)):
+    space = Space(conditions, (), sizes, gauge)
+    for point in islice(space.points(*pools), 3 * len(pools)):
         if point not in seen and len(seen) < len(pools):
             seen.append(point)
-            yield _instance({name: point[name.value] for name in variables(*sizes)}, terms, assumptions, gauge)
+            chosen = {name: gauge.value(space.reduced(name), point) for name in variables(*sizes)}
+            if all(isinstance(size, fmpq) for size in chosen.values()):
+                yield _instance(chosen, terms, assumptions, gauge)
 
 
 def _turning_sizes(terms: Sequence[Term], sizes: set[Term], gauge: Gauge) -> list[int]:
