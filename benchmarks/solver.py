@@ -1,133 +1,166 @@
-"""The solver beside SymPy's solveset and integrate, beside the import of SymPy, and on ever larger problems."""
+"""The solver beside SymPy's solveset and integrate, beside the import of SymPy, and on ever larger problems.
+
+SymPy is given the lighter job. It finds the boundaries and the least risk alone, with the densities already cut into
+smooth pieces and a Neyman–Pearson threshold already known. symbayes finds every result, and checks its derivation.
+"""
 
 import json
 import math
+import os
 import random
-import statistics
 import subprocess
 import sys
+import threading
 import time
-from collections.abc import Callable
-from itertools import pairwise
+from itertools import combinations, pairwise
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import sympy
+from sympy.core.cache import clear_cache
 
 import symbayes as sb
 from benchmarks.timing import IMPORT_SYMPY, print_table, process_seconds
 from symbayes.problem.distribution import x
 from symbayes.solver.numbers import value
 
-PEER_SECONDS = 20
+PEER_SECONDS = 4  # of processor time
 
-# Each problem's two models and its first prior.
-PAIRS = {
-    "equal variances": ("Normal(mean=4, sd=1)", "Normal(mean=10, sd=1)", "2/3"),
-    "unequal variances": ("Normal(mean=4, sd=2)", "Normal(mean=10, sd=1)", "1/2"),
-    "a rare wide class": ("Normal(mean=-2, sd=0.5)", "Normal(mean=2, sd=2)", "0.9"),
-    "40 deviations apart": ("Normal(mean=0, sd=1)", "Normal(mean=40, sd=1)", "1/2"),
-    "microvolts": ("Normal(mean=0, sd=1e-6)", "Normal(mean=3e-6, sd=2e-6)", "0.9"),
-    "no boundary": ("Normal(mean=0.5, sd=1)", "Normal(mean=0, sd=2)", "0.1"),
-    "exponentials": ("Exponential(rate=2)", "Exponential(rate=0.5)", "0.6"),
-    "Rayleighs": ("Rayleigh(sigma=1)", "Rayleigh(sigma=2)", "1/2"),
-    "gammas": ("Gamma(shape=3, rate=1)", "Gamma(shape=3, rate=2)", "1/2"),
-    "Cauchys": ("Cauchy(loc=0, scale=1)", "Cauchy(loc=2, scale=1)", "0.6"),
-    "betas": ("Beta(a=2, b=5)", "Beta(a=5, b=2)", "0.8"),
+
+def normal(mean: object, sd: object) -> dict[str, str]:
+    return {"model": f"Normal(mean={mean}, sd={sd})"}
+
+
+def uniform(low: int, high: int) -> dict[str, str]:
+    return {"model": f"Uniform(low={low}, high={high})"}
+
+
+def bayes(models: list[dict[str, str]], priors: Any = (0.5, 0.5), losses: Any = ()) -> dict[str, Any]:
+    classes = {f"w{j}": model | {"prior": prior} for j, (model, prior) in enumerate(zip(models, priors, strict=True))}
+    actions = {name: {"loss": row} for name, row in zip([*classes, "reject"], losses, strict=False)}
+    return {"classes": classes, "actions": actions or None}
+
+
+def held(model: dict[str, str], other: dict[str, str], level: float) -> dict[str, Any]:
+    return {"classes": {"w0": model, "w1": other}, "neyman_pearson": {"hold": "w0", "level": level}}
+
+
+RAMP = {"density": "2*(x + 1)/3", "support": "0 <= x <= 1"}
+PROBLEMS = {
+    "unequal priors": bayes([normal(4, 1), normal(10, 1)], ("2/3", "1/3")),
+    "two boundaries": bayes([normal(4, 2), normal(10, 1)]),
+    "one mean, two variances": bayes([normal(0, 1), normal(0, 2)]),
+    "cell screening": bayes([normal(-2, 0.5), normal(2, 2)], (0.9, 0.1), ([0, 6], [1, 0])),
+    "general losses": bayes([normal(-1, 1.5), normal(2, 1.5)], (0.7, 0.3), ([0.5, 6], [2, 1])),
+    "flipped losses": bayes([normal(0, 1), normal(2, 1)], losses=([3, 0], [1, 1])),
+    "40 deviations apart": bayes([normal(0, 1), normal(40, 1)]),
+    "microvolts": bayes([normal(0, 1e-6), normal(3e-6, 2e-6)], (0.9, 0.1)),
+    "no boundary": bayes([normal(0.5, 1), normal(0, 2)], (0.1, 0.9)),
+    "a prior of 0": bayes([normal(0, 1), normal(2, 1)], (1, 0)),
+    "rejection": bayes([normal(-1, "sqrt(2)"), normal(1, "sqrt(2)")], losses=([0, 1], [1, 0], 0.25)),
+    "three classes, rejection": bayes(
+        [normal(-3, 1), normal(0, 1.5), normal(4, 1)], (0.3, 0.5, 0.2), ([0, 1, 1], [1, 0, 1], [1, 1, 0], 0.2)
+    ),
+    "exponentials": bayes([{"model": "Exponential(rate=2)"}, {"model": "Exponential(rate=0.5)"}], (0.6, 0.4)),
+    "Laplace scales": bayes(
+        [{"model": "Laplace(loc=0, scale=1)"}, {"model": "Laplace(loc=0, scale=1/2)"}], ("2/3", "1/3"), ([0, 2], [1, 0])
+    ),
+    "ramp, uniform": bayes([RAMP, uniform(0, 1)]),
+    "exponential, ramp": bayes([{"model": "Exponential(rate=1)"}, {"density": "2*x", "support": "0 <= x <= 1"}]),
+    "overlapping uniforms": bayes([uniform(0, 2), uniform(1, 5)]),
+    "tied uniforms": bayes([uniform(0, 2), uniform(1, 3)]),
+    "Neyman–Pearson, level 1/4": held(normal(0, 1), normal(1, 1), 0.25),
+    "Neyman–Pearson, level 1e-9": held(normal(0, 1), normal(7, 1), 1e-9),
+    "Neyman–Pearson, 3 dB": held(normal(0, "sqrt(1/2)"), normal("10^(3/20)", "sqrt(1/2)"), 0.1),
+    "Neyman–Pearson, two boundaries": held(normal(2, 2), normal(0, 1), 0.05),
+    "Neyman–Pearson, ramp": held(RAMP, uniform(0, 1), 0.1),
+    "Neyman–Pearson, flat ratio": held(uniform(0, 1), uniform(0, 2), 0.1),
 }
-WARM_UP = ("Normal(mean=1, sd=3)", "Normal(mean=2, sd=3)", "1/4")
+WARM_UP = bayes([normal(1, 3), normal(2, 3)], (0.25, 0.75))
 
 
-def pair(first: str, second: str, prior: str) -> Any:
-    return sb.Problem({"w1": {"prior": prior, "model": first}, "w2": {"prior": f"1 - {prior}", "model": second}})
+def inner_point(low: Any, high: Any) -> Any:
+    if low.is_finite:
+        return (low + high) / 2 if high.is_finite else low + 1
+    return high - 1 if high.is_finite else 0
 
 
-def by_symbayes(problem: Any) -> float:
-    return value(sb.solve(problem).error)
+def by_sympy(problem: Any, costs: list[list[Any]]) -> float:
+    """The boundaries by solveset, and the least cost integrated between them. NaN where solveset lists no roots."""
+    classes = [one.model.pieces for one in problem.classes]
+    edges = sorted({end for pieces in classes for piece in pieces for end in (piece.low, piece.high)})
+    risk = sympy.S.Zero
+    for low, high in pairwise(edges):
+        densities = [sum(one.density for one in pieces if one.low <= low and high <= one.high) for pieces in classes]
+        scores = [sympy.Add(*map(sympy.Mul, row, densities)) for row in costs]
+        cuts = {low, high}
+        for one, other in combinations(dict.fromkeys(scores), 2):
+            roots = sympy.solveset(one - other, x, sympy.Interval.open(low, high))
+            if not isinstance(roots, sympy.FiniteSet) and roots is not sympy.EmptySet:
+                return math.nan
+            cuts |= set(roots)
+        for left, right in pairwise(sorted(cuts)):
+            least = min(scores, key=lambda score: score.evalf(subs={x: inner_point(left, right)}))
+            risk += sympy.integrate(least, (x, left, right))
+    return float(risk.evalf())
 
 
-def with_proofs(problem: Any) -> float:
+def plain_costs(solution: Any) -> list[list[Any]]:
+    """λ_ij P(ω_j), or the costs of a ratio test with its threshold rounded to a fraction."""
+    return [[one if one.is_Rational else sympy.Rational(f"{value(one):.6g}") for one in row] for row in solution.costs]
+
+
+def measure(name: str) -> None:
+    """Prints the processor times of one problem. Before each side starts, SymPy's cache holds only another problem."""
+    other = sb.solve(sb.Problem(**WARM_UP))
+    assert other.derivation.steps
+    problem, start = sb.Problem(**PROBLEMS[name]), time.process_time()
     solution = sb.solve(problem)
+    solved = time.process_time() - start
     assert solution.derivation.steps
-    return value(solution.error)
-
-
-def by_sympy(problem: Any) -> float:
-    """The boundaries by solveset, and the lesser weighted density integrated between them."""
-    first, second = (one.prior * one.model.pieces[0].density for one in problem.classes)
-    piece = problem.classes[0].model.pieces[0]
-    roots = sympy.solveset(first - second, x, sympy.Interval.open(piece.low, piece.high))
-    if not isinstance(roots, sympy.FiniteSet) and roots is not sympy.EmptySet:
-        return math.nan
-    ends, error = [piece.low, *sorted(roots), piece.high], 0
-    for low, high in pairwise(ends):
-        inner = (
-            (low + high) / 2
-            if (high - low).is_finite
-            else low + 1
-            if low.is_finite
-            else high - 1
-            if high.is_finite
-            else 0
-        )
-        error += sympy.integrate(first if (first - second).subs(x, inner) < 0 else second, (x, low, high))
-    return float(error.evalf())
-
-
-ROUTES: dict[str, Callable[[Any], float]] = {"solve": by_symbayes, "proofs": with_proofs, "sympy": by_sympy}
-
-
-def measure(route: str, name: str) -> None:
-    """One problem in a fresh process, after another has loaded the code, so that no cache holds its answer."""
-    ROUTES[route](pair(*WARM_UP))
-    problem, start = pair(*PAIRS[name]), time.process_time()
-    error = ROUTES[route](problem)
-    print(json.dumps([time.process_time() - start, error]))
-
-
-def measured(route: str, name: str) -> tuple[float, float]:
-    command = [sys.executable, "-m", "benchmarks.solver", route, name]
-    try:
-        output = subprocess.run(command, capture_output=True, check=True, timeout=PEER_SECONDS).stdout
-    except subprocess.TimeoutExpired:
-        return math.inf, math.nan
-    seconds, error = json.loads(output)
-    return seconds, error
+    derived = time.process_time() - start
+    risk = value(sum(sympy.Matrix(solution.costs).multiply_elementwise(sympy.Matrix(solution.confusion))))
+    costs, answers = plain_costs(solution), []
+    clear_cache()
+    by_sympy(other.problem, plain_costs(other))
+    peer = threading.Thread(target=lambda: answers.append(by_sympy(problem, costs)), daemon=True)
+    start = time.process_time()
+    peer.start()
+    while peer.is_alive() and time.process_time() - start < PEER_SECONDS:
+        peer.join(0.1)
+    seconds, outcome = time.process_time() - start, "stopped" if peer.is_alive() else "no answer"
+    if answers and not math.isnan(answers[0]):
+        outcome = "agrees" if math.isclose(answers[0], risk, rel_tol=1e-5) else "differs"
+    print(json.dumps([solved, derived, seconds, outcome]), flush=True)
+    os._exit(0)  # a thread cannot be stopped in any other way
 
 
 def beside_sympy() -> None:
-    rows, times = [], []
-    for name in PAIRS:
-        (alone, error), (proved, _), (peer, peer_error) = (measured(route, name) for route in ROUTES)
-        outcome = (
-            "right"
-            if math.isclose(error, peer_error, rel_tol=1e-9)
-            else "no answer"
-            if math.isnan(peer_error)
-            else "wrong"
-        )
-        rows.append(
-            (
-                name,
-                f"{alone * 1e3:.1f}",
-                f"{proved * 1e3:.0f}",
-                f"{peer * 1e3:.0f}" if peer < math.inf else f"over {PEER_SECONDS} s",
-                outcome,
-            )
-        )
-        times += [(alone, proved, peer)] if outcome != "no answer" else []
-    alone, proved, peer = map(statistics.median, zip(*times, strict=True))
-    ratios = f"{peer / alone:.0f}x, and {peer / proved:.1f}x with proofs"
-    rows.append(
-        ("median where SymPy answers", f"{alone * 1e3:.1f}", f"{proved * 1e3:.0f}", f"{peer * 1e3:.0f}", ratios)
-    )
-    print_table(("Problem", "solve (ms)", "with proofs (ms)", "solveset + integrate (ms)", "SymPy's error rate"), rows)
+    rows, times, finished = [], [], []
+    for name in PROBLEMS:
+        command = [sys.executable, "-m", "benchmarks.solver", name]
+        *seconds, outcome = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+        solved, derived, peer = seconds
+        times.append((solved, derived, peer, peer / derived))
+        finished += times[-1:] if outcome in ("agrees", "differs") else []
+        rows.append((name, *cells(*times[-1], bound=outcome in ("stopped", "no answer")), outcome))
+    for label, some in (("median of all", times), ("median where SymPy answers", finished)):
+        medians = map(median, zip(*some, strict=True))
+        rows.append((label, *cells(*medians, bound=len(some) > len(finished)), f"{len(some)} problems"))
+    print_table(("Problem", "solve (ms)", "with derivation (ms)", "SymPy (ms)", "Ratio", "SymPy's risk"), rows)
+
+
+def cells(solved: float, derived: float, peer: float, ratio: float, bound: bool) -> tuple[str, ...]:
+    """Where SymPy gave no answer, the time that it spent is only a lower bound."""
+    least = "≥ " if bound else ""
+    return f"{solved * 1e3:.1f}", f"{derived * 1e3:.0f}", f"{least}{peer * 1e3:.0f}", f"{least}{ratio:.1f}x"
 
 
 def beside_import(paths: list[Path]) -> None:
     code = "import sys, symbayes as sb; sb.solve(sb.load(sys.argv[1])).to_dict()"
     seconds = process_seconds(
-        {"import": IMPORT_SYMPY} | {path.stem: ("-c", code, str(path)) for path in paths}, rounds=2
+        {"import": IMPORT_SYMPY} | {path.stem: ("-c", code, str(path)) for path in paths}, rounds=1
     )
     base = seconds.pop("import")
     rows = [(name, f"{one:.2f}", f"{one / base:.1f}x") for name, one in seconds.items()]
@@ -144,7 +177,7 @@ def mixtures(count: int, draw: random.Random) -> Any:
         return f"1/{count}*Normal(mean={draw.randint(-200, 200) / 10}, sd={draw.randint(3, 20) / 10})"
 
     first, second = (" + ".join(part() for _ in range(count)) for _ in range(2))
-    return pair(first, second, "1/2")
+    return sb.Problem(**bayes([{"model": first}, {"model": second}]))
 
 
 def binomials(count: int, _: random.Random) -> Any:
@@ -167,8 +200,8 @@ def growth() -> None:
 
 
 if __name__ == "__main__":
-    if sys.argv[1:] and sys.argv[1] in ROUTES:
-        measure(*sys.argv[1:])
+    if sys.argv[1:] and sys.argv[1] in PROBLEMS:
+        measure(sys.argv[1])
     else:
         beside_sympy()
         beside_import([Path(name) for name in sys.argv[1:]] or sorted(Path("derivations").glob("*.toml")))

@@ -46,15 +46,17 @@ def _where(case: Case, formula: Expr, sign: int) -> Case:
     """An equation that gives a parameter is put into the problem, so that what it makes equal cancels."""
     if sign or not (fixed := _solved(formula)):
         return replace(case, signs=(*case.signs, (formula, sign)))
-    parts = {
-        name: getattr(case.problem, name) for name in ("classes", "actions", "samples", "constraint", "assumptions")
-    }
-    parts = {name: map_formulas(part, lambda one: one.xreplace(fixed)) for name, part in parts.items()}
-    parts["assumptions"] = tuple(one for one in parts["assumptions"] if one is not S.true)
     signs = ((tidy(one.xreplace(fixed)), known) for one, known in case.signs)
-    return Case(
-        case.problem.changed(**parts), case.deadline, tuple((one, known) for one, known in signs if one.free_symbols)
-    )
+    left = tuple((one, known) for one, known in signs if one.free_symbols)
+    return Case(replaced(case.problem, fixed), case.deadline, left)
+
+
+def replaced(problem: Problem, fixed: Mapping[Expr, Expr]) -> Problem:
+    """The problem with these replacements in all its formulas, unchecked."""
+    names = ("classes", "actions", "samples", "constraint", "assumptions")
+    parts = {name: map_formulas(getattr(problem, name), lambda one: one.xreplace(fixed)) for name in names}
+    parts["assumptions"] = tuple(one for one in parts["assumptions"] if one is not S.true)
+    return problem.changed(**parts)
 
 
 def _solved(formula: Expr) -> dict[Expr, Expr]:

@@ -3,6 +3,7 @@
 A pmf is a smooth formula in its count, so the rule is found on the real line and then read off at the whole numbers.
 """
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -12,10 +13,11 @@ from sympy import Add, Expr, Integer, S, ceiling, floor, oo
 from symbayes.messages import say
 from symbayes.problem.distribution import Count, Distribution, x
 from symbayes.proof.balls import precision
-from symbayes.solver.atoms import atom_test
+from symbayes.solver.atoms import atom_test, errors
 from symbayes.solver.facts import Facts
-from symbayes.solver.forms import put
+from symbayes.solver.forms import put, shortest
 from symbayes.solver.line.envelope import Stretch
+from symbayes.solver.line.polynomials import polynomial
 from symbayes.solver.line.sectors import Sector, in_order
 from symbayes.solver.line.terms import Term, collected, terms_of
 from symbayes.solver.numbers import LEAST_BITS, Enclosed, Value, ball, compact, cumulative, rational
@@ -25,6 +27,7 @@ from symbayes.solver.table import TableSpace, best_actions
 
 NEAR_COUNT = 1e-25
 MAX_LISTED_COUNTS = 12
+MAX_CUT_OFF = 2000  # of a test with free parameters, whose threshold is written out
 MAX_EXACT_COUNT = 2000  # beyond it, one outcome's probability is enclosed instead of worked out as a fraction
 
 
@@ -62,8 +65,39 @@ class Counts:
             return compact(first / second)
 
         if _has_parameters([sector for _, sector, _ in sectors], ((balance.first, balance.second, balance.target),)):
-            return self._listed_test([whole for whole, _, _ in sectors], balance, facts)
+            found = self._monotone_test(sectors, balance, facts)
+            return found or self._listed_test([whole for whole, _, _ in sectors], balance, facts)
         return atom_test(lambda costs: self._split(sectors, costs, quiet), pivot, balance, facts)
+
+    def _monotone_test(self, sectors: "list[_Range]", balance: Balance, facts: Facts) -> tuple[Expr, Partition] | None:
+        """Where the ratio only rises or only falls, the held class alone sets the cut-off, whatever the other is."""
+        whole, sector, present = sectors[0]
+        line = polynomial(sector.log_ratio) if len(sectors) == 1 else None
+        if not line or max(line) != 1 or not whole.low.is_number or not whole.high.is_number:
+            return None
+
+        def cut_at(count: int, left: int) -> Partition:
+            spans = ((whole.low, count - 1, (left,)), (count, count, (0, 1)), (count + 1, whole.high, (1 - left,)))
+            return Partition(
+                tuple(_cell(Span(S(a), S(b), whole=True), actions, present) for a, b, actions in spans if a <= b)
+            )
+
+        def excess(count: int, left: int) -> Expr:
+            return balance.excess(*errors(cut_at(count, left), left))
+
+        if excess(whole.low, 0).free_symbols or not (slope := facts.sign(line[1])):
+            return None
+        left = int(slope > 0)
+        counts = range(whole.low, min(whole.high, MAX_CUT_OFF))
+
+        def reached(count: int) -> bool:
+            return (facts.sign(excess(count, left)) >= 0) == bool(left)
+
+        enough = next((2**k for k in range(len(counts).bit_length()) if reached(counts[2**k - 1])), len(counts))
+        if (count := counts.start + bisect_left(counts, True, hi=enough, key=reached)) == MAX_CUT_OFF:
+            return None
+        first, second = self.likelihoods(S(count), facts)
+        return shortest(first / second), cut_at(count, left)
 
     def _listed_test(self, ranges: list[Span], balance: Balance, facts: Facts) -> tuple[Expr, Partition]:
         """With free parameters each count may be the cut-off in some case, so there must be few of them."""
@@ -124,10 +158,7 @@ class Counts:
                 sector = replace(sector, span=Span(whole.low, whole.high))
             stretches = sector.best(costs, facts)
             for span, actions, crossing in self._whole_numbers(stretches, whole, costs, facts):
-                masses = (
-                    Add(*(weight * _mass(part, span.low, span.high) for weight, part in parts)) for parts in present
-                )
-                cells.append(Cell(span, actions, tuple(masses)))
+                cells.append(_cell(span, actions, present))
                 crossings += [crossing] if crossing else []
         return Partition(joined(cells), tuple(crossings))
 
@@ -151,6 +182,11 @@ class Counts:
 
 # A range of counts, the same as a span of the real line, and each class's weighted components that cover it.
 _Range = tuple[Span, Sector, list[list[tuple[Expr, Count]]]]
+
+
+def _cell(span: Span, actions: tuple[int, ...], classes: list[list[tuple[Expr, Count]]]) -> Cell:
+    masses = (Add(*(weight * _mass(part, span.low, span.high) for weight, part in parts)) for parts in classes)
+    return Cell(span, actions, tuple(masses))
 
 
 def _parts(model: Distribution) -> list[tuple[Expr, Count]]:

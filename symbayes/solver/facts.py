@@ -117,20 +117,28 @@ class Facts:
         if formula.is_Mul:
             signs = [self._sign(part) for part in formula.args]
             unknown = [one for one in signs if not isinstance(one, int)]
-            return 0 if any(one == 0 for one in signs) else unknown[0] if unknown else prod(signs)
+            if 0 in signs or not unknown:
+                return 0 if 0 in signs else prod(signs)
+            return self._proved(formula, unknown[0]) if len(unknown) > 1 else unknown[0]
         if (simpler := _same_sign(formula)) is not None:
             return self._sign(simpler)
         if formula.is_Pow:
             base = self._sign(formula.base)
-            return abs(base) if isinstance(base, int) and formula.exp.is_even else base
+            if formula.exp.is_even:
+                return abs(base) if isinstance(base, int) else self._proved(formula, base)
+            return base
         if (simpler := self._restated(formula)) is not None:
             return self._sign(simpler)
+        return self._proved(formula, formula)
+
+    def _proved(self, formula: Expr, otherwise: Expr) -> int | Expr:
+        """The sign that the assumptions give the whole formula, as s² > 0 does though the sign of s is open."""
         if formula not in self._signs:
             if thread_time() > self.deadline:
                 raise too_many_cases()
             self._signs[formula] = self._prover.sign(formula)
         found = self._signs[formula]
-        return formula if found is None else found
+        return otherwise if found is None else found
 
     def _restated(self, formula: Expr) -> Expr | None:
         """a·e^u - b has the sign of u + ln(a/b), which is how a boundary's formula puts the same question."""

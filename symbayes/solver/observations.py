@@ -7,16 +7,22 @@ from sympy import Expr, MatrixBase, S
 from symbayes.messages import InputError, say
 from symbayes.notation.reader import formula
 
+GAPS = ("nan", "na", "null", "none")  # how other programs write a missing value, which would read as a free parameter
+
 
 def number(observation: object) -> Expr:
     """One real number, or a formula for one."""
     given = () if observation is None else listed(observation)
     value = formula(given[0]) if len(given) == 1 else None
-    if not isinstance(value, Expr) or value.is_finite is False or value.is_extended_real is False or value is S.NaN:
+    if not isinstance(value, Expr) or value.is_finite is False or value.is_extended_real is False or is_gap(value):
         raise InputError(
             say("An observation of this problem is one finite number, not “{given}”.", given=str(observation))
         )
     return value
+
+
+def is_gap(value: Expr) -> bool:
+    return value is S.NaN or any(one.name.lower() in GAPS for one in value.free_symbols)
 
 
 def listed(observation: object) -> tuple[object, ...]:

@@ -16,6 +16,7 @@ from symbayes.solver.facts import Fork, too_many_cases
 from symbayes.solver.solution import Solution
 from symbayes.solver.space import Unsolved
 from symbayes.solver.spaces import space_of
+from symbayes.solver.squares import with_positive_roots
 from symbayes.solver.wording import polished
 
 MAX_RUNS = 60  # of the solver, over all the cases of one problem
@@ -35,7 +36,12 @@ def solve(problem: Problem, values: Mapping[Any, object] | None = None) -> Solut
     """
     if not isinstance(problem, Problem):
         raise InputError(say("solve takes a Problem. Read a file with sb.load(path) first."))
-    whole = Case(problem.substituted(values), thread_time() + MAX_CASE_SECONDS)
+    problem, notes = with_positive_roots(problem.substituted(values))
+    solution = _with_cases(Case(problem, thread_time() + MAX_CASE_SECONDS))
+    return replace(solution, notes=(*notes, *solution.notes))
+
+
+def _with_cases(whole: Case) -> Solution:
     solution, fork = _run(whole)
     if fork is None:
         return solution

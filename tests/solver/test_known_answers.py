@@ -105,6 +105,10 @@ EXACT = [
         lambda: minimax({"a": 1}, {"a": 1}, losses=[[0, 4], [6, 0], [3, 1]]),
         {"risk": "2", "randomize": "2/3", "least_favourable_prior.w0": "1/2"},
     ),
+    (
+        lambda: problem("Laplace(0, 1)", normal(0), hold=0, level=0.1),
+        {"boundaries": [f"{centre} {side} ln(e/20 + sqrt(1 + e^2/400))" for centre in (-1, 1) for side in "-+"]},
+    ),
     (lambda: minimax("Uniform(0, 1)", "Uniform(0, 2)"), {"risk": "1/3", "randomize": "1/3"}),
     (lambda: minimax(normal(0), normal(3), losses=[[1, 0], [0, 1]]), {"risk": "Q(3/2)", "class_error.w0": "Phi(3/2)"}),
     (lambda: minimax(normal(0), normal(3), losses=[[0, 5], [1, 3]]), {"risk": "3", "least_favourable_prior.w1": "1"}),
@@ -209,6 +213,16 @@ FREE = [
         "s alpha n",
         ["2 .1 3", ".5 .01 8"],
     ),
+    (lambda: problem("Poisson(6)", "Poisson(r)", hold=0, level=0.05, samples=3), "r", ["2", "9"]),
+    (lambda: problem("Binomial(30, q)", "Binomial(30, 0.5)", hold=1, level=0.1), "q", [".2", ".7"]),
+    (lambda: problem("Geometric(0.5)", "Geometric(q)", hold=0, level=0.125), "q", [".2", ".7"]),
+    (
+        lambda: problem(
+            *((f"k*x^(k - 1)*exp(-x^k/{t})/{t}", "x >= 0") for t in "1t"), hold=0, level=0.1, assume="k > 0, t > 0"
+        ),
+        "k t",
+        ["2 3", ".5 .25"],
+    ),
     (lambda: problem(normal(-1), normal(1), losses=[[0, 1], [1, 0], ["d", "d"]]), "d", ["-1", ".2", ".5", "2"]),
 ]
 
@@ -245,6 +259,8 @@ def test_what_cannot_be_done_is_said_beside_what_could(build, kept, words):
     ("build", "observation", "words"),
     [
         (lambda: problem(normal(0), normal(1)), [1, 2], "one finite number"),
+        (lambda: problem(normal(0), normal(1)), "NaN", "one finite number"),
+        (lambda: problem("Bernoulli([.1, .2])", "Bernoulli([.3, .4])"), "[1, nan]", "finite number"),
         (lambda: problem(normal(0), normal(1), hold=0, level=0.25), "1e200", "too extreme"),
         (lambda: problem(normal(0), normal(1), samples=3), [1, 2], "list of 3 samples"),
         (lambda: problem("Uniform(0, 1)", "Uniform(2, 3)"), 1.5, "No class can produce"),
@@ -282,6 +298,18 @@ def test_a_density_written_with_a_minus_sign_decides_rightly():
 def test_two_boundaries_that_are_no_mirror_images_are_enclosed():
     solution = sb.solve(minimax("Beta(1, 1.5)", "Beta(5.8, 2)", losses=[[0, 6], [2, 0]]))
     assert 2 * value(solution.class_error["w0"]) == pytest.approx(6 * value(solution.class_error["w1"]), rel=1e-12)
+
+
+def test_a_parameter_that_is_only_squared_is_taken_to_be_positive():
+    solution = sb.solve(problem("Normal(mean=0, var=s^2)", "Normal(mean=0, var=s^2 + v^2)"))
+    assert not solution.cases
+    assert not solution.error.has(sympy.Abs)
+    assert "sign of s, v" in solution.to_dict()["notes"][0]
+
+
+def test_a_parameter_that_is_also_a_mean_keeps_both_signs():
+    solution = sb.solve(problem("Normal(mean=0, var=s^2)", "Normal(mean=s, var=s^2)"))
+    assert {str(case.when) for case in solution.cases} == {"s < 0", "s > 0"}
 
 
 def test_a_dominated_action_is_noted():

@@ -1,7 +1,7 @@
 """Where a ratio test cuts the branches of the ratio: in closed form if it has one, and otherwise enclosed."""
 
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, pairwise
 
 from sympy import Dummy, Expr, Integral, S, atan, exp, log, oo
 
@@ -102,10 +102,17 @@ def balanced_cuts(moving: dict[Expr, Branch], excess: Expr, levels: Span, facts:
 
 
 def _mirrored(branches: list[Branch], facts: Facts) -> list[Expr] | None:
-    """Each cut as a formula in the first, x: there is only that one, or the other is its mirror image."""
-    if len(branches) != 2:
-        return [x] if len(branches) == 1 else None
-    left, right = branches
+    """Each cut as a formula in the first, x, if each is the mirror image of the one before it."""
+    cuts = [x]
+    for left, right in pairwise(branches):
+        if (image := _mirror(left, right, facts)) is None:
+            return None
+        cuts.append(image.xreplace({x: cuts[-1]}))
+    return cuts
+
+
+def _mirror(left: Branch, right: Branch, facts: Facts) -> Expr | None:
+    """The point of the right branch that has the ratio of x on the left, if a reflection gives it."""
     images = [tidy(left.span.high + right.span.low) - x]
     if left.span.low == 0 and right.span.high is oo:  # the mirror may also be on a logarithmic scale
         images.append(tidy(left.span.high * right.span.low) / x)
@@ -113,7 +120,7 @@ def _mirrored(branches: list[Branch], facts: Facts) -> list[Expr] | None:
         pairs = zip(left.sector.densities, reversed(right.sector.densities), strict=True)
         ours, theirs = (multiplied(one, [term.moved(image) for term in other]) for one, other in pairs)
         if not collected([*ours, *(term.times(S.NegativeOne) for term in theirs)], facts):
-            return [x, image]
+            return image
     return None
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from flint import arb
 from sympy import Add, Expr, Rational, S, exp, oo
 
+from symbayes.problem.distribution import x
 from symbayes.solver.facts import Facts
 from symbayes.solver.forms import tidy, total
 from symbayes.solver.line.growth import BOUNDED, End, Order, Series, plus, rises_from, size_at, times
@@ -57,6 +58,8 @@ def _prevailing(terms: list[Term], end: End) -> _Expansion:
 
 def ratio_limit(first: list[Term], second: list[Term], point: Expr, inward: int, facts: Facts) -> Expr:
     """What the ratio of two positive sums tends to at an end."""
+    if len(first) == len(second) == 1 and (limit := _power_limit(first[0], second[0], point, facts)) is not None:
+        return limit
     end = End(point, inward, facts)
     for _ in range(MAX_CANCELLATIONS):
         if not first or not second:
@@ -75,6 +78,19 @@ def ratio_limit(first: list[Term], second: list[Term], point: Expr, inward: int,
         divisor = next(term for term in (*first, *second) if not _lead(_expanded(term, end), fastest, end)[0])
         first, second = (_slopes(_divided(terms, divisor, end)[0]) for terms in (first, second))
     raise end.unsolved()
+
+
+def _power_limit(one: Term, other: Term, point: Expr, facts: Facts) -> Expr | None:
+    """The limit at 0 or ∞ of a ratio c·exp(a·x^k) whose k is a free parameter, and so has no place in a series."""
+    if point not in (0, oo) or one.factor != other.factor or len((ratio := one.over(other)).shape) != 1:
+        return None
+    ((part, rate),) = ratio.shape.items()
+    base, exponent = part.as_base_exp()
+    if base != x or exponent.is_number or exponent.has(x) or not (sign := facts.sign(exponent)):
+        return None
+    if (sign > 0) == (point is oo) and (growth := facts.sign(rate)):
+        return oo if growth > 0 else S.Zero
+    return tidy(one.scale * exp(ratio.shift) / other.scale)
 
 
 def _slopes(terms: list[Term]) -> list[Term]:

@@ -8,6 +8,7 @@ from symbayes.messages import InputError, say
 from symbayes.notation.reader import formula
 from symbayes.problem.models import quantity
 from symbayes.problem.problem import Problem
+from symbayes.solver.observations import is_gap
 
 
 def read_vectors(observation: object, problem: Problem) -> ImmutableMatrix:
@@ -22,6 +23,8 @@ def read_vectors(observation: object, problem: Problem) -> ImmutableMatrix:
             raise InputError(say("An observation here is a list of {size} numbers in brackets.", size=size))
         raise InputError(say("An observation here is {count} lists, each of {size} numbers.", count=count, size=size))
     entries = [entry for row in rows for entry in row]
+    if gap := next(filter(is_gap, entries), None):
+        raise InputError(say("Each entry of an observation is a finite number, not “{given}”.", given=str(gap)))
     return ImmutableMatrix(entries) if count == 1 else ImmutableMatrix(count, size, entries)
 
 
