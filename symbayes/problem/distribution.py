@@ -89,6 +89,18 @@ def map_formulas(data: Any, change: Callable[[Basic], Basic]) -> Any:
     return data
 
 
+def formulas_in(data: Any) -> list[Basic]:
+    """Each formula in nested tuples and dataclasses."""
+    found: list[Basic] = []
+
+    def collect(formula: Basic) -> Basic:
+        found.append(formula)
+        return formula
+
+    map_formulas(data, collect)
+    return found
+
+
 def times_exponential(height: Expr, exponent: Expr) -> Expr:
     """height · exp(exponent), without SymPy's search for a simpler form, which takes longer than a whole solve."""
     coefficient, rest = height.as_coeff_mul()

@@ -1,9 +1,9 @@
 """Free parameters of which only the size matters, such as s in var = s²."""
 
-from sympy import Abs, Basic, Gt
+from sympy import Abs, Gt
 
 from symbayes.messages import Message, say
-from symbayes.problem.distribution import map_formulas
+from symbayes.problem.distribution import formulas_in
 from symbayes.problem.problem import Problem
 from symbayes.proof.prover import contradictory
 from symbayes.solver.cases import replaced
@@ -14,13 +14,7 @@ def with_positive_roots(problem: Problem) -> tuple[Problem, tuple[Message, ...]]
     """The problem with each such parameter taken to be positive, as a textbook takes it, and a note that says so."""
     if not (names := problem.parameters):
         return problem, ()
-    formulas: list[Basic] = []
-
-    def collect(formula: Basic) -> Basic:
-        formulas.append(formula)
-        return formula
-
-    map_formulas((problem.classes, problem.actions, problem.samples, problem.constraint), collect)
+    formulas = formulas_in((problem.classes, problem.actions, problem.samples, problem.constraint))
     sizes = tuple(
         name for name in names if all(one.xreplace({name: -name}) == one for one in (*formulas, *problem.assumptions))
     )
