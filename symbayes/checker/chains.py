@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from fractions import Fraction
 from itertools import islice
 from typing import Any
 
@@ -15,6 +14,7 @@ from symbayes.checker.rounding import LEAST_DIGITS, Tolerance, exact
 from symbayes.checker.search.gauge import Clock, Gauge, OutOfTime, Sign, constant
 from symbayes.checker.search.points import Space
 from symbayes.checker.search.pools import irregular
+from symbayes.checker.search.rationals import as_fraction
 from symbayes.messages import say
 from symbayes.notation.answer import Reading
 from symbayes.notation.decimals import Rounded
@@ -86,9 +86,7 @@ def _is_explained_by_rounding(answer: Form, key: Form, assumptions: Sequence[Bas
     gauge = Gauge(clock)
     with precision(gauge.bits):
         widened = {
-            terms.number(Fraction(int(each.value.p), int(each.value.q))): constant(
-                arb(exact(each.value), exact(each.step) / 2)
-            )
+            terms.number(as_fraction(each.value)): constant(arb(exact(each.value), exact(each.step) / 2))
             for each in answer.rounded.atoms(Rounded)
             if each.digits >= LEAST_DIGITS
         }

@@ -16,6 +16,7 @@ from symbayes.checker.rounding import Tolerance, fit
 from symbayes.checker.search.conditions import has, positive_form, variables
 from symbayes.checker.search.gauge import Clock, Gauge, OutOfTime, Sign, Value, sign_of
 from symbayes.checker.search.points import Space
+from symbayes.checker.search.rationals import as_fraction
 from symbayes.checker.search.sizes import instances
 from symbayes.checker.sets import compare_conditions
 from symbayes.messages import Message, say
@@ -196,7 +197,7 @@ def _decimals(condition: Basic) -> dict[Fraction, Rounded]:
     """Each decimal by its value. A value that is typed twice is held to its longer spelling, or to its exact one."""
     whole = {side for relation in condition.atoms(sympy.Rel) for side in relation.args if side.is_Rational}
     typed = sorted(condition.atoms(Rounded), key=lambda each: each.digits)
-    return {Fraction(int(each.value.p), int(each.value.q)): each for each in typed if each.value not in whole}
+    return {as_fraction(each.value): each for each in typed if each.value not in whole}
 
 
 def _entries(form: Form) -> list[Form]:

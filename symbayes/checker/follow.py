@@ -8,7 +8,7 @@ from typing import Any
 from sympy import Add, Basic, Expr, FiniteSet, MatrixBase, Rational, S
 
 from symbayes.checker.compare import as_condition
-from symbayes.checker.results import FROM_THE_RULE, Asked, Best
+from symbayes.checker.results import FROM_THE_RULE, PERFORMANCE, Asked, Best
 from symbayes.problem.distribution import x
 from symbayes.proof.balls import Formula, Undefined, Unsure
 from symbayes.solver.criteria import with_partition
@@ -19,12 +19,11 @@ from symbayes.solver.solution import Solution
 from symbayes.solver.space import Cell, Crossing, Partition, Span, Unsolved
 
 # The stages of a solution, in the order of working. A result follows from the latest stage that is given.
-_PERFORMANCE = ("risk", "error", "class_error", "action_probability")
 _OVERALL = {
     "threshold": FROM_THE_RULE,
-    "boundaries": ("regions", *_PERFORMANCE),
-    "cutoffs": ("regions", *_PERFORMANCE),
-    "regions": ("regions", *_PERFORMANCE),
+    "boundaries": ("regions", *PERFORMANCE),
+    "cutoffs": ("regions", *PERFORMANCE),
+    "regions": ("regions", *PERFORMANCE),
     "class_error": ("risk", "error", "action_probability"),
 }
 _AT_AN_OBSERVATION = {"threshold": ("decision",), "posterior": ("posterior", "risk", "decision"), "risk": ("decision",)}

@@ -13,6 +13,7 @@ from symbayes.checker.question import Case, FormulaQuestion, Question, Understoo
 from symbayes.checker.results import Asked, Best, region
 from symbayes.checker.rounding import DEFAULT_TOLERANCE, Tolerance
 from symbayes.checker.search.gauge import Clock
+from symbayes.checker.search.rationals import as_fraction
 from symbayes.messages import InputError, say
 from symbayes.notation.functions import symbol
 from symbayes.notation.passage import Form
@@ -135,4 +136,4 @@ def _estimated(asked: Asked, question: FormulaQuestion, key: Expr) -> _Estimated
     bound = max(Rational(bound.evalf()), abs(key) / 10**9)
     spread = bound / abs(key) if key else S.One
     ends = tuple(_formula_question(asked, key + side * bound) for side in (-1, 1))
-    return _Estimated(question, ends, Fraction(int(spread.p), int(spread.q)))
+    return _Estimated(question, ends, as_fraction(spread))

@@ -20,8 +20,10 @@ from symbayes.solver.solution import Decision, Solution
 from symbayes.solver.space import Span, Unsolved, ratio_costs
 
 AT_AN_OBSERVATION = ("posterior", "decision", "likelihood", "likelihood_ratio", "evidence")
-FROM_THE_RULE = ("boundaries", "cutoffs", "regions", "risk", "error", "class_error", "action_probability", "decision")
-_PROBABILITIES = ("error", "class_error", "action_probability", "randomize", "posterior", "least_favourable_prior")
+_POWER = ("power", "P_D")
+PERFORMANCE = ("risk", "error", "class_error", "action_probability", *_POWER)
+FROM_THE_RULE = ("boundaries", "cutoffs", "regions", *PERFORMANCE, "decision")
+_PROBABILITIES = {*PERFORMANCE, "randomize", "posterior", "least_favourable_prior"} - {"risk"}
 
 
 @dataclass(frozen=True)
@@ -149,6 +151,7 @@ class Asked:
         found["cutoffs"] = unmerged(FiniteSet, *(one.point for one in solution.crossings)) if on_a_line else None
         # With several samples, the boundaries that a student can be asked for are those of the statistic.
         found["boundaries"] = found["cutoffs"] if solution.problem.kind == "continuous" else None
+        found |= dict.fromkeys(_POWER, _power(solution))
         regions = parts(solution)
         return found | {"regions": None if regions is None else {name: region(each) for name, each in regions.items()}}
 
@@ -158,6 +161,12 @@ class Asked:
         pair = list((decision.likelihood or {}).values())
         found["likelihood_ratio"] = (pair[0] / pair[1] if pair[1] != 0 else S.Infinity) if len(pair) == 2 else None
         return found | {"decision": Best(decision.best) if decision.best else None}
+
+
+def _power(solution: Solution) -> Expr | None:
+    """Under Neyman–Pearson, the probability of deciding rightly for the class whose error is not held."""
+    constraint, errors = solution.problem.constraint, solution.class_error
+    return None if constraint is None or errors is None else 1 - errors[solution.classes[1 - constraint.hold]]
 
 
 def region(wheres: list[Any]) -> Basic | frozenset[str]:

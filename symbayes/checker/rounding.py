@@ -8,6 +8,7 @@ from sympy import Rational
 from symbayes.checker import display
 from symbayes.checker.comparison import Comparison, Counterexample
 from symbayes.checker.search.gauge import Value
+from symbayes.checker.search.rationals import as_fraction
 from symbayes.messages import InputError, say
 from symbayes.notation.decimals import Rounded
 from symbayes.notation.reader import formula
@@ -26,7 +27,7 @@ def read_tolerance(tolerance: object) -> Tolerance:
     value = formula(tolerance)
     if not (isinstance(value, Rational) and 0 <= value.p < value.q):
         raise InputError(say("The tolerance is relative, and must be from 0 to below 1. Write it as 0.01 or 1%."))
-    return Fraction(int(value.p), int(value.q))
+    return as_fraction(value)
 
 
 def exact(number: Rational | Fraction) -> fmpq:

@@ -13,17 +13,27 @@ from symbayes.checker import comparison
 from symbayes.checker.comparison import Comparison, Counterexample
 from symbayes.checker.display import place
 from symbayes.checker.ends import Leeway, with_exact_ends
+from symbayes.checker.expressions import compare_expressions
 from symbayes.checker.search.cells import Tour
-from symbayes.checker.search.conditions import excess, positive_form, relations, subterms, truth, variables
+from symbayes.checker.search.conditions import (
+    excess,
+    positive_form,
+    relations,
+    subterms,
+    truth,
+    variables,
+    with_simple_roots,
+)
 from symbayes.checker.search.faintness import MAX_BITS, bits_for
 from symbayes.checker.search.gauge import BASE_BITS, Clock, Gauge, Point, Sign
 from symbayes.checker.search.lines import Line
 from symbayes.checker.search.points import Space, has_a_root
 from symbayes.checker.search.pools import extreme, irregular, readable
+from symbayes.checker.search.rationals import as_fraction
 from symbayes.checker.search.sizes import Instance, instances
 from symbayes.messages import say
 from symbayes.proof.prover import establish
-from symbayes.proof.terms import Term, equal, iff, integer, less, parts, unequal
+from symbayes.proof.terms import Term, equal, iff, integer, less, number, parts, replace, unequal
 
 FIRST_POINTS = 4
 WALKS = 10
@@ -73,7 +83,7 @@ class _Sweep:
     def __init__(self, instance: Instance, leeway: Leeway, gauge: Gauge) -> None:
         self.instance, self.leeway, self.gauge = instance, leeway, gauge
         self.space = Space(instance.assumptions, (), instance.terms, gauge)
-        self.answer, self.key = map(self.space.reduced, instance.terms)
+        self.answer, self.key = (self.space.reduced(with_simple_roots(term)) for term in instance.terms)
         self.draws = self.space.points(readable, irregular, readable, extreme)
         self.starts = list(islice(self.draws, FIRST_POINTS))
         self.roundings: list[Comparison] = []
@@ -112,7 +122,7 @@ class _Sweep:
             finer = _Sweep(self.instance, self.leeway, Gauge(self.gauge.clock, min(bits, MAX_BITS))).search()
             return comparison.too_faint() if finer.matches and bits > MAX_BITS else finer
         if None in proposed or not tour.finished or (self.names and self.crowded >= set(self.names)):
-            return comparison.unexplored()
+            return comparison.agrees() if self._is_rescaled() else comparison.unexplored()
         return self._agreement()
 
     def ties(self, point: Point) -> list[Term]:
@@ -130,6 +140,26 @@ class _Sweep:
         if self.gaps.count(False) > (len(self.gaps) // 4 if len(self.names) > 1 else 0):
             return comparison.too_few_points()
         return comparison.combined(self.roundings) if self.roundings else comparison.agrees()
+
+    def _is_rescaled(self) -> bool:
+        """Whether one relation is the other times a number, which settles it however often they oscillate."""
+        start = next((point for point in self.starts if not has_a_root(point) and not self.ties(point)), None)
+        if (
+            start is None
+            or self.roundings
+            or self.answer.op != self.key.op
+            or self.key.op not in ("=", "!=", "<", "<=")
+        ):
+            return False
+        ours, theirs = excess(self.answer), excess(self.key)
+        if any(variables(condition) for condition in set(ours.domain) ^ set(theirs.domain)):
+            return False
+        values = {name: number(as_fraction(start[name.value])) for name in self.names}
+        ratio = replace(ours / theirs, values)
+        fair = (Sign.POSITIVE,) if self.key.op in ("<", "<=") else (Sign.POSITIVE, Sign.NEGATIVE)
+        if self.gauge.sign(ratio, {}) not in fair:
+            return False
+        return compare_expressions(ours, ratio * theirs, self.instance.assumptions, self.gauge.clock).matches
 
     def _walks(self, count: int) -> Comparison | None:
         """Make the walks up to this count. With one variable they would all be the same."""

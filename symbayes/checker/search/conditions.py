@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 
 from symbayes.checker.search.gauge import Gauge, Point, Sign
-from symbayes.proof.terms import RELATIONS, Term, both, either, implies, unequal
+from symbayes.proof.terms import RELATIONS, ZERO, Term, both, either, implies, rebuilt, unequal
 
 _ALLOWED = {
     "<": (Sign.NEGATIVE,),
@@ -31,6 +31,19 @@ def positive_form(claim: Term, deny: bool = False) -> Term:
         case "integer" if deny:
             return unequal(excess(claim), 0)
     return Term(_OPPOSITE[claim.op], claim.args[::-1]) if deny else claim
+
+
+def with_simple_roots(claim: Term) -> Term:
+    """The claim with x - a = 0 for (x - a)⁶⁰ = 0, whose root is as plain but whose degree is beyond a search."""
+    if claim.op in ("and", "or"):
+        return rebuilt(claim, map(with_simple_roots, claim.args))
+    return rebuilt(claim, map(_bases, claim.args)) if claim.op in ("=", "!=") and ZERO in claim.args else claim
+
+
+def _bases(product: Term) -> Term:
+    if product.op == "pow" and (product.args[1].whole or 0) > 0:
+        return _bases(product.args[0])
+    return rebuilt(product, map(_bases, product.args)) if product.op == "mul" else product
 
 
 def conjuncts(claim: Term) -> list[Term]:

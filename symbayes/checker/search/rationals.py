@@ -1,13 +1,19 @@
 """Fractions that are easy to read."""
 
 from collections.abc import Iterable, Iterator
+from fractions import Fraction
 from itertools import pairwise
 
 from flint import arb, fmpq
+from sympy import Rational
 
 from symbayes.checker.search.gauge import Value, magnitude
 
 MAX_MAGNITUDE = 100_000  # bits; a larger or smaller ball is never written out as a fraction
+
+
+def as_fraction(number: fmpq | Rational) -> Fraction:
+    return Fraction(int(number.p), int(number.q))
 
 
 def middle(value: Value) -> fmpq | None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from itertools import islice, product
 from random import Random
 
@@ -13,6 +12,7 @@ from symbayes.checker.search.conditions import has, subterms, variables
 from symbayes.checker.search.gauge import Gauge, Point
 from symbayes.checker.search.points import Space
 from symbayes.checker.search.pools import Pool
+from symbayes.checker.search.rationals import as_fraction
 from symbayes.notation.functions import symbol
 from symbayes.notation.printer import to_unicode
 from symbayes.proof.terms import FORMULAS, NotProved, Term, add, at_most, body_at, integer, mul, number, parts, rebuilt
@@ -95,7 +95,7 @@ def _fraction(term: Term, gauge: Gauge) -> Term:
     """A long sum's exact value, if it is a plain fraction."""
     if not isinstance(value := gauge.value(term, {}), fmpq):
         raise NotProved("too many terms")
-    return number(Fraction(int(value.p), int(value.q)))
+    return number(as_fraction(value))
 
 
 def _spelled(identity: str, args: Sequence[Term]) -> str:
