@@ -26,7 +26,9 @@ def number(parser: "Parser") -> Node:
         if parser.next.kind == "number":
             raise parser.unexpected()
         return parser.since(first, "decimal", text=_shifted(digits, -2))
-    return parser.since(first, "integer" if digits.removesuffix(".").isdigit() else "decimal", text=digits)
+    # Programs print 1234.56 to four digits as "1235.". After fewer digits, a bare point is a full stop.
+    whole = digits.isdigit() or (digits.endswith(".") and len(digits) <= 4)
+    return parser.since(first, "integer" if whole else "decimal", text=digits)
 
 
 def scientific(product: Node) -> Node:

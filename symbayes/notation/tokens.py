@@ -28,6 +28,7 @@ _NUMBER = re.compile(r"[0-9]*\.[0-9]+ [eE][-−][0-9]+|(?:[0-9]+(?:\.(?!\.)[0-9]
 _LETTERS = re.compile("[A-Za-z]+")
 _FOREIGN_WORD = re.compile(r"[^\W\d_A-Za-z①-⓿]+")
 _COMMAND = re.compile(r"\\(?:(begin|end)\s*\{([A-Za-z*]+)\}|mathbb\s*\{?([RZ])\}?|not\s*(?:=|\\in\b)|([A-Za-z]+)|.)")
+_BEFORE_A_CONDITION = ("(", "[", "{", ",", "and", "or", "not")
 _CALLED = re.compile(rf"[A-Za-z]\w*(?:\.[A-Z]?[a-z]+)?(?={_BLANK}[(\[{{^])", re.ASCII)
 _OPENING = re.compile(rf"{_BLANK}(?:(?:\^|\*\*){_BLANK}(?:\{{[^{{}}]*\}}|\([^()]*\)|[-−]?\d+){_BLANK})?[(\[{{]")
 _BARS = re.compile(rf"\|[^|]+\||{_BLANK}\\lvert")
@@ -143,7 +144,9 @@ class _Scanner:
 
     def word(self, word: str) -> None:
         end = self.position + len(word)
-        called = self.match(_CALLED)
+        # After a value, `and (…)` joins two conditions. Only where a value is due is it SymPy's And(…).
+        joins = word.casefold() in ("and", "or") and self.tokens and self.tokens[-1].kind not in _BEFORE_A_CONDITION
+        called = None if joins else self.match(_CALLED)
         if word.casefold() == "union" and self.tokens and self.tokens[-1].kind in (")", "]"):
             self.emit("∪", word, end)
         elif called and called[0] not in self.scope.names and (function := function_named(called[0])):

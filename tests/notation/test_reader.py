@@ -7,6 +7,7 @@ import pytest
 import sympy
 from sympy import Abs, And, E, Interval, Matrix, Or, Piecewise, Product, Rational, S, Sum, exp, log, oo, pi, sqrt
 
+import symbayes as sb
 from symbayes.messages import InputError
 from symbayes.notation.functions import Phi, Phi_inv, Q, Q_inv, family, symbol
 from symbayes.notation.reader import formula, parse, parse_assumptions, parse_model, parse_region
@@ -278,3 +279,19 @@ def test_assumptions(text, known):
 def test_bad_assumptions(given):
     with pytest.raises(InputError):
         parse_assumptions([given])
+
+
+@pytest.mark.parametrize(
+    ("text", "known"),
+    [
+        ("a < 0 and (b - 1)^2 > 0", "And(a < 0, (b - 1)^2 > 0)"),
+        ("a > n! OR (b > 0 and c > 0)", "Or(a > n!, And(b > 0, c > 0))"),
+        ("a > 0 and Or(b > 0, c > 0)", "And(a > 0, Or(b > 0, c > 0))"),
+    ],
+)
+def test_a_connective_before_a_bracket_is_no_call(text, known):
+    assert parse(text) == parse(known)
+
+
+def test_a_bare_point_after_four_digits_makes_a_decimal():
+    assert [sb.check(answer, "1234.56").verdict for answer in ("1235.", "1235")] == ["correct", "incorrect"]

@@ -41,13 +41,18 @@ def is_explained(solution: Solution) -> bool:
 class _Ordered(Facts):
     """It also knows the order of the regions' ends, which the solver settled and a prover may not find again."""
 
-    def __init__(self, assumptions: Iterable[Basic], ends: Iterable[Expr]) -> None:
+    def __init__(self, assumptions: Iterable[Basic], spans: Iterable[Span]) -> None:
         super().__init__(assumptions)
-        self._places = {end: place for place, end in enumerate(dict.fromkeys(ends))}
+        self._runs: list[list[Expr]] = []  # the ends of spans that follow one another without a gap
+        for span in spans:
+            if not self._runs or span.low != self._runs[-1][-1] + int(span.whole):
+                self._runs.append([])
+            self._runs[-1] += (span.low, span.high)
 
     def compare(self, one: Expr, other: Expr) -> int:
-        if one in self._places and other in self._places:
-            return (self._places[one] > self._places[other]) - (self._places[one] < self._places[other])
+        for run in self._runs:
+            if one in run and other in run:
+                return (run.index(one) > run.index(other)) - (run.index(one) < run.index(other))
         return super().compare(one, other)
 
 
@@ -67,7 +72,7 @@ class Names:
 
     @cached_property
     def facts(self) -> Facts:
-        return _Ordered(self.solution.assumptions, [end for span, _ in self.spans for end in (span.low, span.high)])
+        return _Ordered(self.solution.assumptions, (span for span, _ in self.spans))
 
     @cached_property
     def variable(self) -> Symbol:
