@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
-from sympy import Expr, ImmutableMatrix, Rational, S, diag, exp, log, sqrt
+from sympy import Expr, ImmutableMatrix, Rational, S, diag, exp, log
 
 if TYPE_CHECKING:
     from symbayes.checker.results import Asked
@@ -13,6 +14,8 @@ if TYPE_CHECKING:
 
 MAX_SWAPPED_CLASSES = 4
 _SPREADS = {"Normal": "sd", "LogNormal": "sigma"}
+# The power that a misreading raises a spread to, where it was given as a variance and where as a standard deviation.
+_SPREAD_POWERS = ((2, S.Half), (2, 1), (1, S.Half), (2, 2), (S.Half, S.Half))
 _RATES = {"Exponential": "rate", "Gamma": "rate", "Laplace": "scale"}
 
 
@@ -69,15 +72,15 @@ def _with_losses(problem: "Problem", rows: Sequence[Sequence[Expr]]) -> "Problem
 
 def confused_spread(problem: "Problem") -> Iterator["Problem"]:
     """A variance used as the standard deviation, and the reverse. Whichever was given is the likelier to be misread."""
-    given_as_variance = any(part.alternative == "var" for one in problem.classes for _, part in one.model.components)
-    for change in (lambda spread: spread**2, sqrt)[:: 1 if given_as_variance or problem.kind == "vector" else -1]:
+    for powers in _SPREAD_POWERS:
+        yield _with_models(problem, partial(_with_spread_raised, *powers))
 
-        def misread(model: Any, change: Callable[[Expr], Expr] = change) -> Any:
-            if model.name == "MultivariateNormal" and model.cov.is_diagonal():
-                return replace(model, cov=model.cov.applyfunc(change))
-            return _with_parameter(model, _SPREADS, change)
 
-        yield _with_models(problem, misread)
+def _with_spread_raised(from_variance: Expr, from_sd: Expr, model: Any) -> Any:
+    if model.name == "MultivariateNormal" and model.cov.is_diagonal():
+        return replace(model, cov=model.cov.applyfunc(lambda variance: variance**from_variance))
+    power = from_variance if model.alternative == "var" else from_sd
+    return _with_parameter(model, _SPREADS, lambda spread: spread**power)
 
 
 def confused_rate(problem: "Problem") -> Iterator["Problem"]:

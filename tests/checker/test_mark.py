@@ -40,6 +40,8 @@ PROBLEMS = {
     "narrow": models("Normal(mean=1000, sd=0.1)", "Normal(mean=1001, sd=0.1)"),
     # x* = ±√(8 ln 2/3) = ±1.3596
     "spread": models("Normal(mean=0, sd=1)", "Normal(mean=0, sd=2)"),
+    # x* = ±√(2 ln(t/s)/(1/s² - 1/t²)) for standard deviations s and t
+    "mixed": models("Normal(mean=0, sd=2)", "Normal(mean=0, var=9)"),
     # x* = ln 4/1.5 = 0.9242
     "waits": models("Exponential(rate=2)", "Exponential(rate=0.5)"),
     # x* = ln 2, and 2 ln 2 if the rates are taken for means
@@ -187,6 +189,7 @@ def test_right(name, ask, answer):
         ("shift", "regions.b", "x > 1", {"priors-ignored"}),
         ("shift", "error", "0.3085", {"priors-ignored"}),
         ("close", "boundaries", "999.98", {"priors-swapped", "ratio-inverted"}),
+        *(("mixed", "boundaries", text, {"sd-variance-confused"}) for text in ("±3.558", "±2.755", "±5.687")),
         ("spread", "boundaries", "1.36", {"boundary-missed"}),
         ("spread", "regions.b", "x > 1.36", {"boundary-missed"}),
         ("spread", "regions.a", "x < 1.36", {"boundary-missed"}),
