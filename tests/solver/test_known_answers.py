@@ -109,6 +109,15 @@ EXACT = [
         lambda: problem("Laplace(0, 1)", normal(0), hold=0, level=0.1),
         {"boundaries": [f"{centre} {side} ln(e/20 + sqrt(1 + e^2/400))" for centre in (-1, 1) for side in "-+"]},
     ),
+    (lambda: minimax("Cauchy(0, 1)", "Cauchy(0, 4)"), {"boundaries": ["-2", "2"], "risk": "2*atan(1/2)/pi"}),
+    (
+        lambda: problem("Cauchy(0, 1)", "Cauchy(2, 1)", hold=0, level=0.75),
+        {"threshold": "5", "boundaries": ["-1", "0"]},
+    ),
+    (
+        lambda: minimax(f"0.3*{normal(-1)} + 0.7*{normal(2)}", f"0.3*{normal(1)} + 0.7*{normal(-2)}"),
+        {"threshold": "1", "boundaries": ["0"], "risk": "0.3*Phi(1) + 0.7*Q(2)"},
+    ),
     (lambda: minimax("Uniform(0, 1)", "Uniform(0, 2)"), {"risk": "1/3", "randomize": "1/3"}),
     (lambda: minimax(normal(0), normal(3), losses=[[1, 0], [0, 1]]), {"risk": "Q(3/2)", "class_error.w0": "Phi(3/2)"}),
     (lambda: minimax(normal(0), normal(3), losses=[[0, 5], [1, 3]]), {"risk": "3", "least_favourable_prior.w1": "1"}),
@@ -215,6 +224,7 @@ FREE = [
     ),
     (lambda: problem("Poisson(6)", "Poisson(r)", hold=0, level=0.05, samples=3), "r", ["2", "9"]),
     (lambda: problem("Binomial(30, q)", "Binomial(30, 0.5)", hold=1, level=0.1), "q", [".2", ".7"]),
+    (lambda: minimax("Beta(a, b)", "Beta(b, a)", assume="0 < a < b"), "a b", ["2 5", ".5 1.5"]),
     (lambda: problem("Geometric(0.5)", "Geometric(q)", hold=0, level=0.125), "q", [".2", ".7"]),
     (
         lambda: problem(

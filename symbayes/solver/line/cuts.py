@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from itertools import chain, pairwise
 
-from sympy import Dummy, Expr, Integral, S, atan, exp, log, oo
+from sympy import Dummy, Expr, Integral, S, atan, cos, exp, log, oo, tan
 
 from symbayes.notation.functions import Phi, Q
 from symbayes.problem.distribution import x
-from symbayes.solver.facts import Facts
+from symbayes.proof.balls import precision
+from symbayes.solver.facts import Facts, Fork
 from symbayes.solver.forms import ln, put, tail_form, tidy
 from symbayes.solver.line.charts import Chart
 from symbayes.solver.line.closed_forms import closed_chart, formula_chart
@@ -23,8 +24,10 @@ from symbayes.solver.line.terms import (
     parted_logarithms,
     terms_of,
 )
-from symbayes.solver.numbers import is_exact
-from symbayes.solver.space import Span
+from symbayes.solver.numbers import LEAST_BITS, ball, is_exact, rational
+from symbayes.solver.space import Span, Unsolved
+
+MAX_SIMPLE_TERM = 1000  # of a fraction that an enclosed threshold is tried against
 
 
 @dataclass(frozen=True)
@@ -94,11 +97,42 @@ def balanced_cuts(moving: dict[Expr, Branch], excess: Expr, levels: Span, facts:
                 return first.sector.ratio_at(point), [put(cut, point) for cut in mirrored]
         elif (found := _closed_level(moving, excess, levels, facts)) is not None:
             return found
+    # With free parameters nothing can be enclosed, but symmetry often puts the threshold at 1.
+    if excess.free_symbols - set(moving) and (found := _tried(S.One, moving, excess, facts)):
+        return found
     images, ramps = zip(*(branch.measured() for branch in branches), strict=True)
-    excess = excess.xreplace({cut: image.xreplace({x: cut}) for cut, image in zip(moving, images, strict=True)})
+    measured = excess.xreplace({cut: image.xreplace({x: cut}) for cut, image in zip(moving, images, strict=True)})
     ends = (-oo if levels.low == 0 else ln(levels.low), oo if levels.high is oo else ln(levels.high))
-    level = balanced_level(excess, dict(zip(moving, ramps, strict=True)), Span(*ends))
+    level = balanced_level(measured, dict(zip(moving, ramps, strict=True)), Span(*ends))
+    if (guess := _simple_fraction(level)) is not None and (found := _tried(guess, moving, excess, facts)):
+        return found
     return exp(level), [branch.cut(level) for branch in branches]
+
+
+def _simple_fraction(level: Expr) -> Expr | None:
+    """The simple fraction that the threshold seems to be, if any."""
+    with precision(LEAST_BITS):
+        near = ball(level).exp()
+        if not 1 / MAX_SIMPLE_TERM < near < MAX_SIMPLE_TERM:
+            return None
+        guess = rational(near).limit_denominator(MAX_SIMPLE_TERM)
+        return guess if near.overlaps(ball(guess)) else None
+
+
+def _tried(threshold: Expr, moving: dict[Expr, Branch], excess: Expr, facts: Facts) -> tuple[Expr, list[Expr]] | None:
+    """A guessed threshold with its cuts, if they do make the excess 0."""
+    if excess.has(Integral):
+        return None
+    cuts = []
+    for branch in moving.values():
+        try:
+            points = branch.sector.chart((S.One, -threshold), branch.span, facts).points
+        except (Unsolved, Fork):
+            return None
+        if len(points) != 1:
+            return None
+        cuts += points
+    return (threshold, cuts) if facts.known(excess.xreplace(dict(zip(moving, cuts, strict=True)))) == 0 else None
 
 
 def _mirrored(branches: list[Branch], facts: Facts) -> list[Expr] | None:
@@ -131,7 +165,7 @@ def _closed_cut(equation: Expr, sector: Sector, span: Span, facts: Facts) -> Exp
         for part in parts:
             if (point := part.solving(form, constant, facts)) is not None:
                 return tidy(point)
-    if (line := _equal_tails(form, constant)) is not None:
+    if (line := _equal_tails(form, constant)) is not None or (line := _tangent_sum(form, constant)) is not None:
         return _only_zero(formula_chart(line, span, facts), span, facts)
     return _zero_of(equation, span, facts)
 
@@ -150,6 +184,22 @@ def _equal_tails(form: dict[Expr, Expr], constant: Expr) -> Expr | None:
     if tidy(constant + (a + b) * at_zero) != 0 or tidy(a / b) not in (1, -1):
         return None
     return one.args[0] + tidy(a / b) * other.args[0]
+
+
+def _tangent_sum(form: dict[Expr, Expr], constant: Expr) -> Expr | None:
+    """u + v - (1 - uv) tan θ, where the equation says that arctan u + arctan v = θ.
+
+    With an irrational tan θ the exact cuts run to pages, so they are left to be enclosed.
+    """
+    if len(form) != 2 or {part.func for part in form} != {atan}:
+        return None
+    (one, a), (other, b) = form.items()
+    if (sign := tidy(a / b)) not in (1, -1):
+        return None
+    u, v, angle = one.args[0], sign * other.args[0], tidy(-constant / a)
+    if cos(angle) == 0:
+        return 1 - u * v
+    return u + v - (1 - u * v) * tan(angle) if tan(angle).is_Rational else None
 
 
 def _closed_level(
