@@ -17,6 +17,7 @@ from symbayes.proof.balls import Formula, Undefined, Unsure, enclose
 from symbayes.proof.derivation import Derivation, Evidence, Step
 from symbayes.proof.prover import Prover, establish
 from symbayes.proof.reading import read
+from symbayes.proof.verbatim import verbatim
 from symbayes.solver.numbers import is_exact
 from symbayes.solver.working import SHOWN_DIGITS, equal, worked
 
@@ -174,18 +175,15 @@ def _links_agree(chain: Basic, meanings: Mapping[Expr, Expr]) -> Iterator[bool]:
 
 
 def _spelled_out(formula: Basic, meanings: Mapping[Expr, Expr]) -> Basic:
-    """The formula with each of the textbook's quantities, and each named formula, replaced by what it stands for."""
-    while found := {
-        name: meaning for name in formula.atoms(AppliedUndef) if (meaning := _meaning(name, meanings)) is not None
-    }:
-        formula = formula.xreplace(found)
-    return formula
-
-
-def _meaning(name: Expr, meanings: Mapping[Expr, Expr]) -> Expr | None:
-    if name in meanings:
-        return meanings[name]
-    return next((meanings[one].xreplace({one.args[0]: name.args[0]}) for one in _densities(name, meanings)), None)
+    """The formula with each of the textbook's quantities replaced by what it stands for, and nothing evaluated."""
+    if isinstance(formula, AppliedUndef):
+        if formula in meanings:
+            return _spelled_out(meanings[formula], meanings)
+        for density in _densities(formula, meanings):
+            return meanings[density].xreplace({density.args[0]: formula.args[0]})
+    if not formula.has(AppliedUndef):
+        return formula
+    return verbatim(type(formula), *(_spelled_out(part, meanings) for part in formula.args))
 
 
 def _densities(name: Basic, known: Collection[Basic]) -> list[Basic]:

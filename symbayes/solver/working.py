@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterable
 from decimal import Decimal
+from itertools import pairwise
 
 import mpmath
-from sympy import Add, Basic, Eq, Expr, Float, Mul, Pow, S
+from sympy import Add, Basic, Eq, Expr, Float, Function, Mul, Pow, S, Symbol
 
 from symbayes.notation.decimals import Rounded, as_decimal
 from symbayes.notation.printer import to_unicode
@@ -84,6 +85,12 @@ def worked(name: Expr, *links: Expr, digits: int = SHOWN_DIGITS) -> Basic:
     else:
         last = () if written and not fits(value) else (value,)
     sides = [name, *working, *last]
-    texts = [to_unicode(side) for side in sides]
-    kept = [side for at, side in enumerate(sides) if at < 2 or texts[at] != texts[at - 1]]
-    return Chain(*kept)
+    return Chain(*sides[:2], *(side for before, side in pairwise(sides[1:]) if not _read_alike(before, side)))
+
+
+def _read_alike(one: Expr, other: Expr) -> bool:
+    """Printing is slow, so it is asked only of two formulas in the same names."""
+    if one == other:
+        return True
+    same_names = one.atoms(Symbol, Function) == other.atoms(Symbol, Function)
+    return same_names and to_unicode(one) == to_unicode(other)
