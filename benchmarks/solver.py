@@ -151,7 +151,7 @@ def beside_sympy() -> None:
     print_table(("Problem", "solve (ms)", "with derivation (ms)", "SymPy (ms)", "Ratio", "SymPy's risk"), rows)
 
 
-def cells(solved: float, derived: float, peer: float, ratio: float, bound: bool) -> tuple[str, ...]:
+def cells(solved: float, derived: float, peer: float, ratio: float, *, bound: bool) -> tuple[str, ...]:
     """Where SymPy gave no answer, the time that it spent is only a lower bound."""
     least = "≥ " if bound else ""
     return f"{solved * 1e3:.1f}", f"{derived * 1e3:.0f}", f"{least}{peer * 1e3:.0f}", f"{least}{ratio:.1f}x"
@@ -172,12 +172,17 @@ def classes(count: int, draw: random.Random) -> Any:
     return sb.Problem({f"w{index}": {"prior": f"1/{count}", "model": model} for index, model in enumerate(models)})
 
 
-def mixtures(count: int, draw: random.Random) -> Any:
-    def part() -> str:
-        return f"1/{count}*Normal(mean={draw.randint(-200, 200) / 10}, sd={draw.randint(3, 20) / 10})"
+def mixture(count: int, draw: random.Random) -> dict[str, str]:
+    parts = (normal(draw.randint(-200, 200) / 10, draw.randint(3, 20) / 10)["model"] for _ in range(count))
+    return {"model": " + ".join(f"1/{count}*{part}" for part in parts)}
 
-    first, second = (" + ".join(part() for _ in range(count)) for _ in range(2))
-    return sb.Problem(**bayes([{"model": first}, {"model": second}]))
+
+def mixtures(count: int, draw: random.Random) -> Any:
+    return sb.Problem(**bayes([mixture(count, draw), mixture(count, draw)]))
+
+
+def held_mixtures(count: int, draw: random.Random) -> Any:
+    return sb.Problem(**held(mixture(count, draw), mixture(count, draw), 0.05))
 
 
 def binomials(count: int, _: random.Random) -> Any:
@@ -190,6 +195,7 @@ def growth() -> None:
     for label, build, sizes in (
         ("classes", classes, (2, 5, 10, 20, 50)),
         ("mixture components in each of two classes", mixtures, (2, 5, 10, 20)),
+        ("the same, Neyman–Pearson", held_mixtures, (2, 5, 20)),
         ("binomial trials, Neyman–Pearson", binomials, (10, 100, 1000, 10_000)),
     ):
         for size in sizes:

@@ -123,7 +123,7 @@ def _tried(threshold: Expr, moving: dict[Expr, Branch], excess: Expr, facts: Fac
     """A guessed threshold with its cuts, if they do make the excess 0."""
     if excess.has(Integral):
         return None
-    cuts = []
+    cuts: list[Expr] = []
     for branch in moving.values():
         try:
             points = branch.sector.chart((S.One, -threshold), branch.span, facts).points
