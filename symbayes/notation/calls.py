@@ -140,34 +140,47 @@ def _tex_argument(parser: "Parser") -> Node:
 def ranged(parser: "Parser") -> Node:
     """A sum or a product, which runs to the end of the term."""
     sign = parser.take()
-    limits = _range(parser)
+    limits, skipped = _range(parser)
     if limits is None:
         raise parser.fault(say("Give the range, as in {example}.", example=f"{sign.kind}_{{j=1}}^c"), sign)
     with parser.nested():
         body = parser.product()
+    index = limits.parts[0]
     if sign.kind == "∑":
-        return parser.since(sign, "call", body, limits, text="Sum")
-    inside, outside = _reach_of_product(parser, sign, body, limits.parts[0])
-    product = Node("call", sign.start, inside.end, "Product", (inside, limits))
+        return parser.since(sign, "call", _skipping(body, index, skipped, "0"), limits, text="Sum")
+    inside, outside = _reach_of_product(parser, sign, body, index)
+    product = Node("call", sign.start, inside.end, "Product", (_skipping(inside, index, skipped, "1"), limits))
     return over("product", product, *outside) if outside else product
 
 
-def _range(parser: "Parser") -> Node | None:
-    """The index with its ends. They may be left out where the question has only one range."""
+def _range(parser: "Parser") -> tuple[Node | None, Node | None]:
+    """The index with its ends, which may be left out where the question has only one range; and the i of j ≠ i."""
     if not parser.accept("_"):
-        return None
+        return None, None
     opening = parser.accept("{", "(")
     if parser.next.kind != "name":
-        return None
-    index = names.plain(parser, parser.take())
-    if not (opening and parser.accept("=")):
-        if not parser.scope.span or (opening and not parser.accept("}", ")")) or parser.next.kind == "^":
-            return None
-        return over("list", index, *(parser.part(end, parser.last) for end in parser.scope.span), text="()")
-    with parser.nested(Setting()):
-        low = parser.total()
-    parser.close(opening, "}", ")")
-    return over("list", index, low, _script(parser), text="()") if parser.accept("^") else None
+        return None, None
+    index, low, skipped = names.plain(parser, parser.take()), None, None
+    if opening:
+        with parser.nested(Setting()):
+            low = parser.total() if parser.accept("=") else None
+            if low and parser.accept(",") and (parser.take().text, parser.next.kind) != (index.text, "!="):
+                return None, None
+            skipped = parser.total() if parser.accept("!=") else None
+        parser.close(opening, "}", ")")
+    if low is not None:
+        return over("list", index, low, _script(parser), text="()") if parser.accept("^") else None, skipped
+    if not parser.scope.span or parser.next.kind == "^":
+        return None, None
+    return over("list", index, *(parser.part(end, parser.last) for end in parser.scope.span), text="()"), skipped
+
+
+def _skipping(body: Node, index: Node, skipped: Node | None, neutral: str) -> Node:
+    if skipped is None:
+        return body
+    cases = ((Node("integer", body.start, body.end, neutral), "Eq"), (body, "Ne"))
+    pieces = (over("list", value, call(test, index, skipped), text="()") for value, test in cases)
+    return call("Piecewise", *pieces)
 
 
 def _reach_of_product(parser: "Parser", sign: Token, body: Node, index: Node) -> tuple[Node, tuple[Node, ...]]:

@@ -295,3 +295,18 @@ def test_a_connective_before_a_bracket_is_no_call(text, known):
 
 def test_a_bare_point_after_four_digits_makes_a_decimal():
     assert [sb.check(answer, "1234.56").verdict for answer in ("1235.", "1235")] == ["correct", "incorrect"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "verdict"),
+    [
+        (r"\sum_{j \neq i} P_j", "correct"),
+        (r"\sum_{j=1, j \ne i}^c P_j", "correct"),
+        (r"\sum_{j \neq 1} P_j", "incorrect"),
+        (r"\sum_{j=1, k \ne i}^c P_j", "unreadable"),
+        (r"\sum_{j=1, j}^c P_j", "unreadable"),
+    ],
+)
+def test_a_sum_may_skip_one_index(answer, verdict):
+    assume = ["c integer", "i integer", "1 <= i <= c", "Sum(P[j], (j, 1, c)) = 1"]
+    assert sb.check(answer, "1 - P[i]", assume).verdict == verdict

@@ -239,7 +239,9 @@ def _favoured(names: Names, threshold: Threshold, higher: bool, span: Span) -> l
 
 
 def _flat(names: Names, stretch: Stretch, threshold: Threshold) -> Claim:
-    sign = names.facts.sign(stretch.formula - (log(threshold.value) if stretch.logged else threshold.value))
+    sign = names.facts.known(stretch.formula - (log(threshold.value) if stretch.logged else threshold.value))
+    if sign is None:  # this case takes in the tie
+        return _solved(names, stretch, threshold)
     where = within(names.variable, [stretch.span])
     if sign:
         action = names.action(threshold.above if sign > 0 else threshold.below)
