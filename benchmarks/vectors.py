@@ -29,13 +29,13 @@ def gaussians(size, count, shape, generator):
 def row(name, size, models, reject=False):
     classes = {f"c{index}": {"prior": f"1/{len(models)}", "model": model} for index, model in enumerate(models)}
     actions = {own: {"loss": [int(own != other) for other in classes]} for own in classes} | {"reject": {"loss": 0.3}}
-    start = time.process_time()
+    start = time.perf_counter()
     problem = sb.Problem(classes, actions if reject else None)
-    read = time.process_time()
+    read = time.perf_counter()
     solution = sb.solve(problem)
-    solved = time.process_time()
+    solved = time.perf_counter()
     result = solution.to_dict(at=[[0] * size])
-    times = (f"{seconds:.2f}" for seconds in (read - start, solved - read, time.process_time() - solved))
+    times = (f"{seconds:.2f}" for seconds in (read - start, solved - read, time.perf_counter() - solved))
     bound = result.get("error_bound", {}).get("value", "")
     return name, size, len(models), *times, f"{result['error']['value']:.4g}", result.get("method", "exact"), bound
 

@@ -12,7 +12,7 @@ from symbayes.messages import Message, say
 from symbayes.notation.functions import symbol
 from symbayes.problem import entries, validation
 from symbayes.problem.density import TypedDensity
-from symbayes.problem.distribution import Kind, map_formulas, x
+from symbayes.problem.distribution import Kind, formulas_in, map_formulas, x
 from symbayes.problem.parts import Action, Class, Constraint, Criterion
 
 
@@ -87,13 +87,8 @@ class Problem:
     @property
     def parameters(self) -> tuple[Symbol, ...]:
         """The free parameters, by name."""
-        found: set[Symbol] = set()
-
-        def collect(formula: Basic) -> Basic:
-            found.update(formula.free_symbols)
-            return formula
-
-        map_formulas((self.classes, self.actions, self.samples, self.constraint), collect)
+        formulas = formulas_in((self.classes, self.actions, self.samples, self.constraint))
+        found = {name for formula in formulas for name in formula.free_symbols}
         return tuple(sorted(found - {x}, key=str))
 
     def substituted(self, values: Mapping[Any, object] | None) -> Self:

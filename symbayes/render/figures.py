@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterator
 from itertools import pairwise
 
-from sympy import Add, Basic, Rational
+from sympy import Add, Rational
 
 from symbayes.messages import say
 from symbayes.notation.textbook import ClassError, Prior
-from symbayes.problem.distribution import map_formulas
+from symbayes.problem.distribution import formulas_in
 from symbayes.problem.problem import Problem
 from symbayes.render.chart import Axis, Chart
 from symbayes.render.document import Figure
@@ -48,13 +48,7 @@ def question_figures(solution: Solution, question: str) -> Iterator[Figure]:
 
 
 def _can_be_drawn(problem: Problem) -> bool:
-    numbers: set[Rational] = set()
-
-    def collect(formula: Basic) -> Basic:
-        numbers.update(formula.atoms(Rational))
-        return formula
-
-    map_formulas((problem.classes, problem.actions), collect)
+    numbers = (one for formula in formulas_in((problem.classes, problem.actions)) for one in formula.atoms(Rational))
     in_range = all(abs(number.p.bit_length() - number.q.bit_length()) < MAX_DRAWN_BITS for number in numbers)
     return in_range and not problem.parameters and len(problem.classes) <= MAX_DRAWN_CLASSES
 

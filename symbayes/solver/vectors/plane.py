@@ -39,9 +39,9 @@ def by_quadrature(gaussians: Gaussians, weights: Floats) -> Table:
     table = _integrated(turned, weights, NEAR, tolerance)
     # Among very many regions, a remote one is not worth a second sweep unless a class's error depends on it.
     scales = _errors(table.probabilities) if many else _scales(table.probabilities, weights)
-    if math.exp(-(NEAR**2) / 2) > tolerance * scales.min():
-        return _integrated(turned, weights, FAR, tolerance)
-    return table
+    # The first sweep can only have left mass out, so its least result tells how far a second has to go.
+    needed = math.sqrt(-2 * math.log(max(tolerance * scales.min(), TINY)))
+    return table if needed <= NEAR else _integrated(turned, weights, min(needed + 1.5, FAR), tolerance)
 
 
 def _integrated(gaussians: Gaussians, weights: Floats, reach: float, tolerance: float) -> Table:
