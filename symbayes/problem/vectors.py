@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from sympy import Eq, Expr, Gt, ImmutableMatrix, Mul, Symbol
+from sympy import Expr, Gt, ImmutableMatrix, Mul, S, Symbol
 
 from symbayes.messages import InputError, say
 from symbayes.notation.functions import symbol
@@ -64,7 +64,7 @@ class MultivariateNormal(Distribution):
         rows = cov.tolist()
         mirrored = tuple(
             Requirement(
-                Eq(rows[i][j], rows[j][i], evaluate=False),
+                S((rows[i][j] - rows[j][i]).expand() == 0),  # for every value of the parameters
                 say(
                     "cov must be symmetric, but row {i}, column {j} holds {one} and row {j}, column {i} holds {other}.",
                     i=i + 1,

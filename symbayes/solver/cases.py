@@ -1,6 +1,7 @@
 """Case splits: the cases that the sign of a formula makes, and their solutions put together again."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from math import inf
 from statistics import fmean
@@ -39,7 +40,12 @@ def branches(case: Case, formula: Expr) -> dict[int, Case]:
     """The case for each sign that the formula may have."""
     known = case.facts().assumptions
     possible = (sign for sign in (1, -1, 0) if not contradictory((*known, relation(formula, sign))))
-    return {sign: _where(case, formula, sign) for sign in possible}
+    found = {}
+    for sign in possible:
+        # SymPy raises this for a value that makes an assumption undefined, and such a value cannot occur.
+        with suppress(TypeError):
+            found[sign] = _where(case, formula, sign)
+    return found
 
 
 def _where(case: Case, formula: Expr, sign: int) -> Case:

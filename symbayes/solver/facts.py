@@ -26,6 +26,8 @@ from symbayes.solver.space import Unsolved
 if TYPE_CHECKING:
     from symbayes.proof.prover import Prover
 
+MAX_LOG_WEIGHT = 64  # in a sum of logarithms that is made one; SymPy would work a higher power out in full
+
 
 class Fork(Exception):
     """The sign of a formula depends on the free parameters, so the solve must be run again for each sign."""
@@ -182,6 +184,6 @@ def _combined(formula: Expr) -> Expr:
     if common.is_Mul:
         return common
     terms = [term.as_coeff_Mul() for term in formula.args]
-    if all(isinstance(part, log) and weight.is_Integer for weight, part in terms):
+    if all(isinstance(part, log) and weight.is_Integer and abs(weight) <= MAX_LOG_WEIGHT for weight, part in terms):
         return tidy(Mul(*(part.args[0] ** weight for weight, part in terms)) - 1)
     return formula

@@ -288,6 +288,8 @@ def too_large_to_factor(formula: Expr) -> bool:
     return (
         len(formula.free_symbols) > MAX_FACTORED_SYMBOLS
         or any(one.exp.is_Integer and abs(one.exp) > MAX_EXPONENT_HEIGHT for one in formula.atoms(Pow))
+        # SymPy takes exp(p/q) for the p-th power of an unknown, and lays out a polynomial of that degree.
+        or any(is_unwieldy(term.as_coeff_Mul()[0]) for one in formula.atoms(exp) for term in Add.make_args(one.exp))
         or any(max(abs(one.p), one.q).bit_length() > 4 * MAX_FACTORED_BITS for one in formula.atoms(Rational))
     )
 

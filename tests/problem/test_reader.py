@@ -153,3 +153,9 @@ def test_a_pandas_row_counts_by_its_labels():
     actions = {"a": {"loss": pandas.Series([0, 6])}, "b": {"loss": pandas.Series({"b": 0, "a": 1})}}
     problem = two({"posterior": 0.9}, {"posterior": 0.1}, actions=actions)
     assert [action.losses for action in problem.actions] == [(0, 6), (1, 0)]
+
+
+def test_a_covariance_with_a_letter_on_one_side_only_is_refused():
+    skewed, plain = (f"MultivariateNormal([0, 0], [[1, 0], [{entry}, 1]])" for entry in ("k", 0))
+    with pytest.raises(sb.InputError, match="symmetric"):
+        two({"prior": 0.5, "model": skewed}, {"prior": 0.5, "model": plain})

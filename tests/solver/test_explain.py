@@ -143,3 +143,15 @@ class TestCommand:
     def test_bad_input_prints_no_account(self, option):
         result = self.run("derivations/two_gaussians.toml", *option)
         assert (result.exit_code, result.stdout) == (2, "")
+
+
+@pytest.mark.parametrize(
+    "classes",
+    [
+        {"a": {"prior": "p", "model": "Normal(-1, var=1e-8)"}, "b": {"prior": "1 - p", "model": "Normal(1, var=2)"}},
+        {"a": {"prior": "a/2", "model": "Binomial(30, 0.5)"}, "b": {"prior": "1/b", "model": "Binomial(30, 0.6)"}},
+    ],
+)
+def test_awkward_free_priors_still_give_a_threshold(classes):
+    solution = sb.solve(sb.Problem(classes))
+    assert solution.threshold == sb.parse(classes["b"]["prior"]) / sb.parse(classes["a"]["prior"])
