@@ -6,14 +6,16 @@ from functools import lru_cache, partial
 
 from sympy import Basic, S
 
-from symbayes.checker.diagnosis import diagnose
-from symbayes.checker.question import Case, FormulaQuestion, preview_of, rule_on
-from symbayes.checker.rounding import read_tolerance
-from symbayes.checker.search.gauge import Clock, Gauge, OutOfTime
-from symbayes.checker.search.points import Space
+from symbayes.checker.compare.decimals import read_tolerance
+from symbayes.checker.questions.formula import Case, FormulaQuestion
+from symbayes.checker.ruling import preview_of, rule_on
+from symbayes.checker.search.clock import Clock, OutOfTime
+from symbayes.checker.search.gauge import Gauge
 from symbayes.checker.search.pools import readable
 from symbayes.checker.search.sizes import instances
-from symbayes.checker.slips import SLIPS
+from symbayes.checker.search.space import Space
+from symbayes.checker.slips.catalogue import SLIPS
+from symbayes.checker.slips.diagnosis import diagnose
 from symbayes.checker.verdict import Verdict
 from symbayes.messages import InputError, say
 from symbayes.notation.answer import read_key

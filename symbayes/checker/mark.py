@@ -8,14 +8,16 @@ from typing import Any
 
 from sympy import And, Basic, Eq, MatrixBase
 
-from symbayes.checker.diagnosis import diagnose
-from symbayes.checker.doubts import Doubting
-from symbayes.checker.follow import can_follow, followed
-from symbayes.checker.keys import in_cases, question_of
-from symbayes.checker.question import FormulaQuestion, Question, preview_of, rule_on
-from symbayes.checker.results import Asked, Best
-from symbayes.checker.rounding import read_tolerance
-from symbayes.checker.slips import SLIPS
+from symbayes.checker.compare.decimals import read_tolerance
+from symbayes.checker.questions.follow_through import can_follow, followed
+from symbayes.checker.questions.formula import FormulaQuestion
+from symbayes.checker.questions.keys import in_cases, question_of
+from symbayes.checker.questions.labels import Doubting
+from symbayes.checker.questions.question import Question
+from symbayes.checker.questions.results import Asked, Best
+from symbayes.checker.ruling import preview_of, rule_on
+from symbayes.checker.slips.catalogue import SLIPS
+from symbayes.checker.slips.diagnosis import diagnose
 from symbayes.checker.verdict import Verdict
 from symbayes.messages import InputError, say
 from symbayes.problem.problem import Problem

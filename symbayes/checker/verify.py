@@ -8,9 +8,9 @@ from sympy import Basic
 from symbayes.checker.working.claims import claims_of
 from symbayes.checker.working.findings import Working, summary_of
 from symbayes.checker.working.judging import judge
-from symbayes.checker.working.quantities import positive
+from symbayes.checker.working.probabilities import positive
 from symbayes.checker.working.rows import Row, rows_of
-from symbayes.checker.working.wording import scope_of
+from symbayes.checker.working.words import scope_of
 from symbayes.messages import InputError, say
 from symbayes.notation.reader import formula, parse_assumptions
 from symbayes.notation.scope import Scope

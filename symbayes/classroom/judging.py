@@ -9,7 +9,7 @@ from sympy import Basic, Expr
 
 from symbayes.checker.check import check
 from symbayes.checker.check import preview as preview_check
-from symbayes.checker.likeness import likeness
+from symbayes.checker.compare.likeness import likeness
 from symbayes.checker.mark import mark, preview_mark
 from symbayes.checker.verdict import Verdict
 from symbayes.classroom import working

@@ -8,7 +8,7 @@ from markupsafe import Markup
 from sympy import Basic, Expr
 from sympy.logic.boolalg import Boolean
 
-from symbayes.checker.slips import SLIPS
+from symbayes.checker.slips.catalogue import SLIPS
 from symbayes.classroom import working
 from symbayes.classroom.assignment import Assignment, Question, Values
 from symbayes.classroom.keys import key_of, lone, outside_problem, solution_of

@@ -7,7 +7,7 @@ from sympy import Basic
 
 from symbayes.checker import mark
 from symbayes.checker.check import check, preview
-from symbayes.checker.slips import SLIPS
+from symbayes.checker.slips.catalogue import SLIPS
 from symbayes.classroom import keys, working
 from symbayes.classroom.assignment import Assignment, Exercise, Question, Values
 from symbayes.classroom.soundness import first_sound

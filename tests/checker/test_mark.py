@@ -6,7 +6,7 @@ import pytest
 
 from symbayes import InputError, Problem, mark, solve
 from symbayes.checker.mark import follows, key, preview_mark
-from symbayes.checker.slips import SLIPS
+from symbayes.checker.slips.catalogue import SLIPS
 
 
 def pair(first, second, priors=(0.5, 0.5), **rest):
@@ -254,7 +254,7 @@ def test_an_answer_with_cause_for_doubt_goes_to_a_person(name, ask, answer):
 
 def test_running_out_of_time_for_the_slips_never_passes_one(monkeypatch):
     assert marked("close", "regions.b", "x > 999.98").verdict == "incorrect"
-    monkeypatch.setattr("symbayes.checker.diagnosis.MAX_SECONDS", 0)
+    monkeypatch.setattr("symbayes.checker.slips.diagnosis.MAX_SECONDS", 0)
     assert marked("close", "regions.b", "x > 999.98").verdict == "undecided"
 
 

@@ -7,10 +7,11 @@ from typing import Any
 
 from flint import arb, arb_poly, fmpq, fmpq_poly
 
-from symbayes.checker.search.conditions import excess, variables
 from symbayes.checker.search.gauge import Gauge, Point, Sign, Value
+from symbayes.checker.search.logic import excess
 from symbayes.checker.search.rationals import simplest
 from symbayes.checker.search.roots import Scan, polynomial_roots
+from symbayes.checker.search.subterms import variables
 from symbayes.proof.balls import precision
 from symbayes.proof.terms import PI, RELATIONS, ZERO, Phi, Phi_inv, Term, absolute, add, exp, log, mul, parts
 

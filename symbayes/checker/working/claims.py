@@ -12,9 +12,9 @@ import sympy
 from sympy import Basic
 
 from symbayes.checker.working.functions import Definition, written_out
-from symbayes.checker.working.quantities import is_quantity, states_a_law, unknowns
+from symbayes.checker.working.probabilities import is_quantity, states_a_law, unknowns
 from symbayes.checker.working.rows import Row
-from symbayes.checker.working.wording import without_words
+from symbayes.checker.working.words import without_words
 from symbayes.messages import InputError, say
 from symbayes.notation.answer import EQUALS, Asides, without_asides
 from symbayes.notation.decimals import Rounded

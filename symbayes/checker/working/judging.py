@@ -6,14 +6,14 @@ import sympy
 from sympy import Basic, S
 from sympy.core.symbol import Str
 
-from symbayes.checker.compare import as_condition, compare, range_variable
-from symbayes.checker.comparison import Comparison
-from symbayes.checker.search.gauge import Clock
+from symbayes.checker.compare.by_kind import as_condition, compare, range_variable
+from symbayes.checker.compare.comparison import Comparison
+from symbayes.checker.search.clock import Clock
+from symbayes.checker.working.assumptions import Conditions, domain, missing_assumptions
 from symbayes.checker.working.claims import Claim
 from symbayes.checker.working.findings import Finding
-from symbayes.checker.working.gaps import Conditions, domain, missing_assumptions
-from symbayes.checker.working.quantities import is_quantity, laws, positive, unexplained, unknowns
-from symbayes.checker.working.rounded import compare_rounded
+from symbayes.checker.working.probabilities import is_quantity, laws, positive, unexplained, unknowns
+from symbayes.checker.working.rounding import compare_rounded
 from symbayes.checker.working.rows import Row
 from symbayes.messages import Message, say
 from symbayes.notation.decimals import Rounded

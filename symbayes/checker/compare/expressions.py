@@ -3,17 +3,18 @@
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
-from symbayes.checker import comparison
-from symbayes.checker.comparison import Comparison, Counterexample
-from symbayes.checker.display import MOST_DIGITS, SHOWN_DIGITS, alike, place, shown
-from symbayes.checker.search.cells import Tour
-from symbayes.checker.search.conditions import subterms, variables
-from symbayes.checker.search.faintness import MAX_BITS, bits_for
-from symbayes.checker.search.gauge import BASE_BITS, Clock, Gauge, Point, Sign, Value, magnitude, sign_of
+from symbayes.checker.compare import comparison
+from symbayes.checker.compare.comparison import Comparison, Counterexample
+from symbayes.checker.compare.display import MOST_DIGITS, SHOWN_DIGITS, alike, place, shown
+from symbayes.checker.search.clock import Clock
+from symbayes.checker.search.gauge import BASE_BITS, Gauge, Point, Sign, Value, magnitude, sign_of
 from symbayes.checker.search.lines import Line
-from symbayes.checker.search.points import Space, has_a_root
 from symbayes.checker.search.pools import awkward, extreme, irregular, readable
+from symbayes.checker.search.precision import MAX_BITS, bits_for
 from symbayes.checker.search.sizes import Instance, instances
+from symbayes.checker.search.space import Space, has_a_root
+from symbayes.checker.search.subterms import subterms, variables
+from symbayes.checker.search.tour import Tour
 from symbayes.messages import say
 from symbayes.proof.prover import establish
 from symbayes.proof.terms import ZERO, Term, equal, less, negated, parts, unequal

@@ -3,13 +3,14 @@
 import re
 from dataclasses import dataclass, replace
 
-from symbayes.checker.choices import decision_question
-from symbayes.checker.compare import as_condition
-from symbayes.checker.comparison import Comparison, undecided
-from symbayes.checker.question import FormulaQuestion, Question, Understood
-from symbayes.checker.results import Asked
-from symbayes.checker.rounding import Tolerance
-from symbayes.checker.search.gauge import Clock
+from symbayes.checker.compare.by_kind import as_condition
+from symbayes.checker.compare.comparison import Comparison, undecided
+from symbayes.checker.compare.decimals import Tolerance
+from symbayes.checker.questions.choice import decision_question
+from symbayes.checker.questions.formula import FormulaQuestion
+from symbayes.checker.questions.question import Question, Understood
+from symbayes.checker.questions.results import Asked
+from symbayes.checker.search.clock import Clock
 from symbayes.messages import say
 from symbayes.notation.scope import kind_of
 from symbayes.problem.distribution import x

@@ -6,7 +6,7 @@ import sympy
 from sympy import Basic, S
 from sympy.core.function import AppliedUndef
 
-from symbayes.checker.working.gaps import Conditions, outside_ranges
+from symbayes.checker.working.assumptions import Conditions, outside_ranges
 from symbayes.notation.functions import symbol
 from symbayes.notation.textbook import Evidence, Likelihood, Posterior, Prior
 

@@ -9,16 +9,18 @@ import sympy
 from flint import fmpq
 from sympy import Basic, MatrixBase, S, Symbol
 
-from symbayes.checker.comparison import Comparison, beyond_reach, combined, proved, refused, undecided
-from symbayes.checker.ends import Leeway
-from symbayes.checker.expressions import compare_expressions
-from symbayes.checker.rounding import Tolerance, fit
-from symbayes.checker.search.conditions import has, positive_form, variables
-from symbayes.checker.search.gauge import Clock, Gauge, OutOfTime, Sign, Value, sign_of
-from symbayes.checker.search.points import Space
+from symbayes.checker.compare.comparison import Comparison, beyond_reach, combined, proved, refused, undecided
+from symbayes.checker.compare.conditions import compare_conditions
+from symbayes.checker.compare.decimals import Tolerance, fit
+from symbayes.checker.compare.end_points import Leeway
+from symbayes.checker.compare.expressions import compare_expressions
+from symbayes.checker.search.clock import Clock, OutOfTime
+from symbayes.checker.search.gauge import Gauge, Sign, Value, sign_of
+from symbayes.checker.search.logic import positive_form
 from symbayes.checker.search.rationals import as_fraction
 from symbayes.checker.search.sizes import instances
-from symbayes.checker.sets import compare_conditions
+from symbayes.checker.search.space import Space
+from symbayes.checker.search.subterms import has, variables
 from symbayes.messages import Message, say
 from symbayes.notation.decimals import Rounded
 from symbayes.notation.functions import symbol

@@ -1,6 +1,6 @@
 """Conditions as `and` and `or` of relations, and their truth at a point."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import lru_cache
 
 from symbayes.checker.search.gauge import Gauge, Point, Sign
@@ -60,23 +60,6 @@ def excess(relation: Term) -> Term:
     """The number whose sign settles a relation: its left side less its right."""
     left, *right = relation.args
     return left - (right[0] if right else Term("floor", (left,)))
-
-
-def variables(*terms: Term) -> list[Term]:
-    """The names that take a value at a point, in a fixed order."""
-    names = {name for term in terms for name in term.names if not hasattr(name.value, "enclosure")}
-    return sorted(names, key=lambda name: (len(name.value.name.partition("_")[2]), name.value.name))
-
-
-def subterms(*terms: Term) -> Iterator[Term]:
-    """Every part of the terms, those inside sums too."""
-    for term in terms:
-        yield term
-        yield from subterms(*term.args)
-
-
-def has(term: Term, *ops: str) -> bool:
-    return term.op in ops or any(has(arg, *ops) for arg in term.args)
 
 
 def truth(claim: Term, gauge: Gauge, point: Point, on_root: bool = False) -> bool | None:

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from symbayes.checker.comparison import Comparison
-from symbayes.checker.question import Understood
-from symbayes.checker.rounding import Tolerance
-from symbayes.checker.search.gauge import Clock
+from symbayes.checker.compare.comparison import Comparison
+from symbayes.checker.compare.decimals import Tolerance
+from symbayes.checker.questions.question import Understood
+from symbayes.checker.search.clock import Clock
 from symbayes.messages import LANGUAGES, InputError, Message, say
 from symbayes.problem.problem import Problem
 

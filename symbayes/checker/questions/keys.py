@@ -7,12 +7,13 @@ from typing import Any
 
 from sympy import Basic, Contains, Expr, Float, Ge, Le, Not, Rational, S, Symbol
 
-from symbayes.checker.choices import decision_question, direction_question, outcomes_question, shape_question
-from symbayes.checker.comparison import Comparison, undecided
-from symbayes.checker.question import Case, FormulaQuestion, Question, Understood
-from symbayes.checker.results import Asked, Best, region
-from symbayes.checker.rounding import DEFAULT_TOLERANCE, Tolerance
-from symbayes.checker.search.gauge import Clock
+from symbayes.checker.compare.comparison import Comparison, undecided
+from symbayes.checker.compare.decimals import DEFAULT_TOLERANCE, Tolerance
+from symbayes.checker.questions.choice import decision_question, direction_question, outcomes_question, shape_question
+from symbayes.checker.questions.formula import Case, FormulaQuestion
+from symbayes.checker.questions.question import Question, Understood
+from symbayes.checker.questions.results import Asked, Best, region
+from symbayes.checker.search.clock import Clock
 from symbayes.checker.search.rationals import as_fraction
 from symbayes.messages import InputError, say
 from symbayes.notation.functions import symbol

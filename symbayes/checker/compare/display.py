@@ -4,11 +4,11 @@ import mpmath
 from flint import arb, fmpq
 from sympy import Add, Expr, Float, Rational, Symbol
 
-from symbayes.checker.search.conditions import variables
 from symbayes.checker.search.gauge import Point, Value
-from symbayes.checker.search.points import Space
 from symbayes.checker.search.rationals import simplest
 from symbayes.checker.search.sizes import Instance
+from symbayes.checker.search.space import Space
+from symbayes.checker.search.subterms import variables
 
 SHOWN_DIGITS = 4
 MOST_DIGITS = 6

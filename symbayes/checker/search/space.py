@@ -7,12 +7,13 @@ from random import Random
 
 from flint import arb, fmpq
 
-from symbayes.checker.search.conditions import conjuncts, excess, positive_form, relations, truth, variables
-from symbayes.checker.search.equalities import eliminate
+from symbayes.checker.search.elimination import eliminate
 from symbayes.checker.search.gauge import Gauge, Point, Value
 from symbayes.checker.search.lines import Line
+from symbayes.checker.search.logic import conjuncts, excess, positive_form, relations, truth
 from symbayes.checker.search.pools import READABLE, ROUND, Pool, extreme, readable
 from symbayes.checker.search.rationals import gaps, inside, middle, plainest, simplest
+from symbayes.checker.search.subterms import variables
 from symbayes.proof.points import candidate_point
 from symbayes.proof.prover import establish
 from symbayes.proof.terms import Term, both, negated, replace

@@ -8,13 +8,14 @@ from typing import Any
 from flint import arb, fmpq
 from sympy import Basic, Expr, Rel
 
-from symbayes.checker.compare import compare
-from symbayes.checker.comparison import Comparison, combined
-from symbayes.checker.rounding import LEAST_DIGITS, Tolerance, exact
-from symbayes.checker.search.gauge import Clock, Gauge, OutOfTime, Sign, constant
-from symbayes.checker.search.points import Space
+from symbayes.checker.compare.by_kind import compare
+from symbayes.checker.compare.comparison import Comparison, combined
+from symbayes.checker.compare.decimals import LEAST_DIGITS, Tolerance, exact
+from symbayes.checker.search.clock import Clock, OutOfTime
+from symbayes.checker.search.gauge import Gauge, Sign, constant
 from symbayes.checker.search.pools import irregular
 from symbayes.checker.search.rationals import as_fraction
+from symbayes.checker.search.space import Space
 from symbayes.messages import say
 from symbayes.notation.answer import Reading
 from symbayes.notation.decimals import Rounded

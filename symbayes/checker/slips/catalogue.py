@@ -1,4 +1,7 @@
-"""The slips that can be named. To add one, add an entry to SLIPS; its functions go in rewrites.py or misreadings.py."""
+"""The slips that can be named.
+
+To add one, add an entry to SLIPS. Its functions go in misreadings.py, misuses.py or rewrites.py.
+"""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -7,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 
 from sympy import Basic
 
-from symbayes.checker import misreadings, rewrites
+from symbayes.checker.slips import misreadings, misuses, rewrites
 from symbayes.messages import Message, say
 
 if TYPE_CHECKING:
-    from symbayes.checker.results import Asked
+    from symbayes.checker.questions.results import Asked
     from symbayes.problem.problem import Problem
 
 TOO_COARSE = "too-coarse"
@@ -58,13 +61,13 @@ SLIPS: Mapping[str, Slip] = MappingProxyType(
         "ratio-inverted": Slip(
             say("Ratio inverted"),
             say("A ratio is upside down. Check what belongs in its numerator."),
-            misuse=misreadings.inverted_threshold,
+            misuse=misuses.inverted_threshold,
             rewrite=rewrites.reciprocal,
         ),
         "not-normalised": Slip(
             say("Not normalised"),
             say("This is not yet divided by the evidence p(x), which makes the posteriors sum to 1."),
-            misuse=misreadings.unnormalised,
+            misuse=misuses.unnormalised,
         ),
         "sd-variance-confused": Slip(
             say("Variance confused with standard deviation"),
@@ -79,20 +82,20 @@ SLIPS: Mapping[str, Slip] = MappingProxyType(
         "inequality-flipped": Slip(
             say("Inequality flipped"),
             say("The inequality points the wrong way. Test one point, and check each division by a negative number."),
-            misuse=misreadings.opposite_direction,
+            misuse=misuses.opposite_direction,
             rewrite=rewrites.complement,
         ),
         "wrong-tail": Slip(
             say("Wrong tail"),
             say("This uses the other tail of the distribution. Sketch the density and shade the region."),
             misread=misreadings.complementary_level,
-            misuse=misreadings.complementary_probability,
+            misuse=misuses.complementary_probability,
             rewrite=rewrites.other_tail,
         ),
         "log-base": Slip(
             say("Wrong base of logarithm"),
             say("This uses a logarithm to another base. Only the natural logarithm undoes exp."),
-            misuse=misreadings.common_log_of_threshold,
+            misuse=misuses.common_log_of_threshold,
             rewrite=rewrites.other_logarithms,
         ),
         "rate-mean-confused": Slip(
@@ -130,13 +133,13 @@ SLIPS: Mapping[str, Slip] = MappingProxyType(
         "wrong-class": Slip(
             say("Wrong class or action"),
             say("This is the result for another class or action. Check which one is asked for."),
-            misuse=misreadings.siblings,
+            misuse=misuses.siblings,
             remote=True,
         ),
         "percent-missed": Slip(
             say("Percent sign missing"),
             say("A probability is at most 1. If this is a percentage, write the percent sign."),
-            misuse=misreadings.percentage,
+            misuse=misuses.percentage,
             remote=True,
         ),
         "sign-flipped": Slip(

@@ -3,10 +3,11 @@
 from collections import deque
 from collections.abc import Iterator, Sequence
 
-from symbayes.checker.search.conditions import excess, variables
 from symbayes.checker.search.gauge import Point, Sign
 from symbayes.checker.search.lines import Line
-from symbayes.checker.search.points import Space, has_a_root
+from symbayes.checker.search.logic import excess
+from symbayes.checker.search.space import Space, has_a_root
+from symbayes.checker.search.subterms import variables
 from symbayes.proof.terms import RELATIONS, Term, parts
 
 MAX_CELLS = 60

@@ -7,8 +7,8 @@ from typing import Any
 
 from sympy import Add, Basic, Expr, FiniteSet, MatrixBase, Rational, S
 
-from symbayes.checker.compare import as_condition
-from symbayes.checker.results import FROM_THE_RULE, PERFORMANCE, Asked, Best
+from symbayes.checker.compare.by_kind import as_condition
+from symbayes.checker.questions.results import FROM_THE_RULE, PERFORMANCE, Asked, Best
 from symbayes.problem.distribution import x
 from symbayes.proof.balls import Formula, Undefined, Unsure
 from symbayes.solver.criteria import with_partition

@@ -5,8 +5,8 @@ from fractions import Fraction
 from flint import arb, fmpq
 from sympy import Rational
 
-from symbayes.checker import display
-from symbayes.checker.comparison import Comparison, Counterexample
+from symbayes.checker.compare import display
+from symbayes.checker.compare.comparison import Comparison, Counterexample
 from symbayes.checker.search.gauge import Value
 from symbayes.checker.search.rationals import as_fraction
 from symbayes.messages import InputError, say

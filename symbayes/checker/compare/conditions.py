@@ -9,28 +9,22 @@ from itertools import chain, islice
 
 from sympy import S
 
-from symbayes.checker import comparison
-from symbayes.checker.comparison import Comparison, Counterexample
-from symbayes.checker.display import place
-from symbayes.checker.ends import Leeway, with_exact_ends
-from symbayes.checker.expressions import compare_expressions
-from symbayes.checker.search.cells import Tour
-from symbayes.checker.search.conditions import (
-    excess,
-    positive_form,
-    relations,
-    subterms,
-    truth,
-    variables,
-    with_simple_roots,
-)
-from symbayes.checker.search.faintness import MAX_BITS, bits_for
-from symbayes.checker.search.gauge import BASE_BITS, Clock, Gauge, Point, Sign
+from symbayes.checker.compare import comparison
+from symbayes.checker.compare.comparison import Comparison, Counterexample
+from symbayes.checker.compare.display import place
+from symbayes.checker.compare.end_points import Leeway, with_exact_ends
+from symbayes.checker.compare.expressions import compare_expressions
+from symbayes.checker.search.clock import Clock
+from symbayes.checker.search.gauge import BASE_BITS, Gauge, Point, Sign
 from symbayes.checker.search.lines import Line
-from symbayes.checker.search.points import Space, has_a_root
+from symbayes.checker.search.logic import excess, positive_form, relations, truth, with_simple_roots
 from symbayes.checker.search.pools import extreme, irregular, readable
+from symbayes.checker.search.precision import MAX_BITS, bits_for
 from symbayes.checker.search.rationals import as_fraction
 from symbayes.checker.search.sizes import Instance, instances
+from symbayes.checker.search.space import Space, has_a_root
+from symbayes.checker.search.subterms import subterms, variables
+from symbayes.checker.search.tour import Tour
 from symbayes.messages import say
 from symbayes.proof.prover import establish
 from symbayes.proof.terms import Term, equal, iff, integer, less, number, parts, replace, unequal

@@ -8,12 +8,13 @@ from itertools import permutations
 
 from flint import arb, fmpq
 
-from symbayes.checker.comparison import Comparison
-from symbayes.checker.rounding import DEFAULT_TOLERANCE, Tolerance, exact, fit
-from symbayes.checker.search.conditions import excess, has, relations, variables
+from symbayes.checker.compare.comparison import Comparison
+from symbayes.checker.compare.decimals import DEFAULT_TOLERANCE, Tolerance, exact, fit
 from symbayes.checker.search.gauge import Point, Sign, Value, constant
 from symbayes.checker.search.lines import Line
-from symbayes.checker.search.points import Space
+from symbayes.checker.search.logic import excess, relations
+from symbayes.checker.search.space import Space
+from symbayes.checker.search.subterms import has, variables
 from symbayes.notation.decimals import Rounded
 from symbayes.proof.terms import MINUS_ONE, ZERO, Term, replace
 

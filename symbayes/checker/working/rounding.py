@@ -6,9 +6,9 @@ from contextlib import suppress
 import sympy
 from sympy import Basic, Expr
 
-from symbayes.checker.compare import compare
-from symbayes.checker.comparison import Comparison
-from symbayes.checker.rounding import LEAST_DIGITS
+from symbayes.checker.compare.by_kind import compare
+from symbayes.checker.compare.comparison import Comparison
+from symbayes.checker.compare.decimals import LEAST_DIGITS
 from symbayes.notation import limits
 from symbayes.notation.decimals import Rounded
 from symbayes.notation.passage import Form

@@ -9,12 +9,14 @@ from zlib import crc32
 from flint import arb, fmpq
 from sympy import Basic, Expr, FiniteSet, MatrixBase, S
 
-from symbayes.checker.compare import as_condition, number
-from symbayes.checker.search.conditions import excess, positive_form, relations, truth, variables
-from symbayes.checker.search.gauge import Clock, Gauge, OutOfTime, Point, Sign, Value
-from symbayes.checker.search.points import Space
+from symbayes.checker.compare.by_kind import as_condition, number
+from symbayes.checker.search.clock import Clock, OutOfTime
+from symbayes.checker.search.gauge import Gauge, Point, Sign, Value
+from symbayes.checker.search.logic import excess, positive_form, relations, truth
 from symbayes.checker.search.pools import irregular
 from symbayes.checker.search.rationals import gaps, simplest
+from symbayes.checker.search.space import Space
+from symbayes.checker.search.subterms import variables
 from symbayes.checker.verdict import Verdict
 from symbayes.notation.functions import symbol
 from symbayes.notation.reader import parse_assumptions

@@ -4,7 +4,8 @@ from collections.abc import Set
 from fractions import Fraction
 from math import prod
 
-from symbayes.checker.search.conditions import excess, variables
+from symbayes.checker.search.logic import excess
+from symbayes.checker.search.subterms import variables
 from symbayes.proof.terms import ZERO, Term, number, replace
 
 

@@ -1,0 +1,73 @@
+"""A question that is answered with a formula."""
+
+from dataclasses import dataclass, replace
+
+from sympy import Basic, Eq, S, Symbol
+
+from symbayes.checker.compare.chains import compare_reading
+from symbayes.checker.compare.comparison import Comparison, combined, undecided
+from symbayes.checker.compare.decimals import Tolerance
+from symbayes.checker.compare.likeness import may_match
+from symbayes.checker.questions.question import Understood
+from symbayes.checker.search.clock import Clock
+from symbayes.messages import say
+from symbayes.notation.answer import Reading, read_answer
+from symbayes.notation.passage import Form
+from symbayes.notation.scope import Kind, Scope
+
+ROUNDING_MARGIN = 0.06  # two digits may be this far off, as 1.0 is from 1.05
+
+
+@dataclass(frozen=True)
+class Case:
+    """The key under some assumptions. `when` is the condition that sets this case apart from the others."""
+
+    key: Form
+    assumptions: tuple[Basic, ...]
+    when: Basic = S.true
+
+
+@dataclass(frozen=True, eq=False)
+class FormulaQuestion:
+    """`synonyms` are other names that an answer may give to a variable, such as x̄ where x stands for the mean."""
+
+    cases: tuple[Case, ...]
+    scope: Scope
+    kind: Kind
+    synonyms: tuple[tuple[Symbol, Symbol], ...] = ()
+
+    def read(self, text: str) -> Understood:
+        reading = read_answer(text, self.scope, self.kind)
+        return Understood(reading, reading.read_as, reading.chain[0].value)
+
+    def judge(self, answer: Understood, tolerance: Tolerance, clock: Clock) -> Comparison:
+        reading = answer.content
+        assert isinstance(reading, Reading)
+        same = self._synonyms_in(reading)
+        found = [compare_reading(reading, case.key, case.assumptions + same, tolerance, clock) for case in self.cases]
+        right = tuple(case.when for case, each in zip(self.cases, found, strict=True) if each.matches)
+        if right and len(right) < len(found):
+            hint = say("The result has several cases, and the answer is right in only some of them.")
+            return replace(undecided(hint), reason=say("{hint} It is right where {cases}.", hint=hint, cases=right))
+        whole = combined(found)
+        plain = whole.status == "differs" and whole.hint is None and not whole.coarse
+        if plain and (strangers := self.strangers(answer)):
+            return replace(whole, hint=say("It uses {names}, which the question does not.", names=strangers))
+        return whole
+
+    def may_pass(self, answer: Understood, tolerance: Tolerance) -> bool:
+        reading, case = answer.content, self.cases[0]
+        assert isinstance(reading, Reading)
+        assumptions, margin = case.assumptions + self._synonyms_in(reading), ROUNDING_MARGIN + 2 * float(tolerance or 0)
+        return any(may_match(link.value, case.key.value, assumptions, margin) for link in reading.chain)
+
+    def _synonyms_in(self, reading: Reading) -> tuple[Basic, ...]:
+        return tuple(Eq(*pair, evaluate=False) for pair in self.synonyms if reading.chain[0].typed.has(pair[0]))
+
+    def strangers(self, answer: Understood) -> tuple[Symbol, ...]:
+        """The answer's names that the question does not use."""
+        reading = answer.content
+        assert isinstance(reading, Reading)
+        names = () if self.scope.families else reading.chain[0].typed.free_symbols
+        known = self.scope.names | ({"x"} if self.kind == "condition" else set())
+        return tuple(sorted((name for name in names if name.is_Symbol and name.name not in known), key=str))
