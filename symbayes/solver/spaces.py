@@ -18,10 +18,14 @@ from symbayes.solver.table import GivenSpace, TableSpace
 
 
 def space_of(problem: Problem, facts: Facts) -> Space:
-    if problem.kind in ("vector", "binary"):
-        from symbayes.solver.vectors.space import vector_space
+    if problem.kind == "vector":
+        from symbayes.solver.vectors.gaussian import GaussianSpace
 
-        return vector_space(problem, facts)
+        return GaussianSpace(problem, facts.assumptions)
+    if problem.kind == "binary":
+        from symbayes.solver.vectors.binary import BinarySpace
+
+        return BinarySpace(problem)
     models = tuple(one.model for one in problem.classes)
     single = scalar_space(models)
     if problem.samples is None or problem.samples == 1:

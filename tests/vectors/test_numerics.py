@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from symbayes.solver.vectors.gaussians import Gaussians
-from symbayes.solver.vectors.plane import by_quadrature
-from symbayes.solver.vectors.quadratic_form import QuadraticForm
-from symbayes.solver.vectors.sampling import by_sampling
+from symbayes.solver.estimates.gaussians import Gaussians
+from symbayes.solver.estimates.plane import by_quadrature
+from symbayes.solver.estimates.quadratic_form import QuadraticForm
+from symbayes.solver.estimates.sampling import by_sampling
 
 
 @pytest.mark.parametrize("freedom", [1, 2, 3, 64])

@@ -70,10 +70,11 @@ def _claims(names: Names) -> Iterator[Claim]:
     if not solution.cells:
         return
     if problem.kind in ("vector", "binary"):
-        from symbayes.solver.vectors import explain
+        from symbayes.solver.explain import vector_boundaries, vector_errors
 
         yield from chosen(names, thresholds)
-        yield from explain.claims(solution)
+        yield from vector_boundaries.boundary_claims(names)
+        yield from vector_errors.best_rule_claims(names) if solution.confusion is not None else ()
     elif problem.samples not in (None, 1) and solution.statistic is None:
         yield from _totals_alone(names)
         return

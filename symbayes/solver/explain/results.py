@@ -25,9 +25,9 @@ def results(solution: Solution) -> Iterator[Row]:
     if solution.threshold is not None:
         yield say("Threshold on the likelihood ratio"), worked(names.threshold, solution.threshold)
     if solution.problem.kind in ("vector", "binary"):
-        from symbayes.solver.vectors import explain
+        from symbayes.solver.explain import vector_results
 
-        yield from explain.rows(solution)
+        yield from vector_results.rows(solution)
     elif names.models[0].kind == "continuous":
         for number, point in enumerate((crossing.point for crossing in solution.crossings), 1):
             label = say("Boundary {number}", number=number) if solution.crossings[1:] else say("Boundary")

@@ -26,9 +26,9 @@ def rule(solution: Solution) -> tuple[Message, Basic | None]:
     if kind in ("likelihood", "posterior"):
         return _at_one_observation(names)
     if kind in ("vector", "binary") and solution.cells:
-        from symbayes.solver.vectors import explain
+        from symbayes.solver.explain import vector_results
 
-        return explain.rule(solution)
+        return vector_results.rule(solution)
     unreduced = solution.problem.samples not in (None, 1) and solution.statistic is None
     if not solution.cells or unreduced or len(solution.actions) > MAX_LISTED:
         return _in_general(names)

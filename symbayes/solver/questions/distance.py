@@ -4,13 +4,13 @@ from symbayes.messages import InputError, say
 from symbayes.problem.matrices import solved
 from symbayes.problem.vectors import MultivariateNormal
 from symbayes.solver.claims import Claim
+from symbayes.solver.explain.vector_boundaries import solves
 from symbayes.solver.facts import Facts
 from symbayes.solver.forms import tidy
 from symbayes.solver.questions.answer import Answer, stated
 from symbayes.solver.solution import Solution
 from symbayes.solver.vectors.observations import read_vectors
-from symbayes.solver.vectors.roots import root
-from symbayes.solver.vectors.steps import solves
+from symbayes.solver.vectors.square_root import root
 from symbayes.solver.working import equal, weighted_sum
 
 

@@ -15,8 +15,8 @@ from symbayes.solver.facts import Facts
 from symbayes.solver.forms import tidy
 from symbayes.solver.numbers import is_exact
 from symbayes.solver.questions.answer import Answer, named, stated
-from symbayes.solver.questions.inverse import candidates, in_upper_tails
-from symbayes.solver.questions.search import Search, least_whole, real_crossings
+from symbayes.solver.questions.find_formula import candidates, in_upper_tails
+from symbayes.solver.questions.find_search import Search, least_whole, real_crossings
 from symbayes.solver.questions.variants import assuming, fresh
 from symbayes.solver.solution import Solution
 from symbayes.solver.working import equal, worked

@@ -109,7 +109,7 @@ def halfway(one: Distribution, other: Distribution) -> Continuous | None:
 
 def numeric_overlap(one: Distribution, other: Distribution) -> Callable[[float], float]:
     if isinstance(one, MultivariateNormal) and isinstance(other, MultivariateNormal):
-        from symbayes.solver.vectors.estimates import Estimator
+        from symbayes.solver.estimates.estimator import Estimator
 
         return Estimator((one, other), 1).gaussians.log_overlap
     if one.kind not in ("continuous", "count"):

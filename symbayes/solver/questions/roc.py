@@ -14,9 +14,9 @@ from symbayes.problem.parts import Constraint
 from symbayes.problem.problem import Problem
 from symbayes.solver.forms import tidy
 from symbayes.solver.questions.answer import Answer, by_cases, stated
-from symbayes.solver.questions.area import Area, curve_area, polygon_area
 from symbayes.solver.questions.needs import index_of, two_classes, whole_models
-from symbayes.solver.questions.polygon import Corners, corners
+from symbayes.solver.questions.roc_area import Area, curve_area, polygon_area
+from symbayes.solver.questions.roc_polygon import Corners, corners
 from symbayes.solver.questions.variants import assuming, bare, formula_of, fresh
 from symbayes.solver.solution import Solution
 from symbayes.solver.solve import solve

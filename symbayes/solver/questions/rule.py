@@ -11,14 +11,14 @@ from symbayes.problem.problem import Problem
 from symbayes.solver.claims import Claim, computed
 from symbayes.solver.explain.names import Names
 from symbayes.solver.explain.totals import region_masses, totals
+from symbayes.solver.explain.vector_errors import error_claims
 from symbayes.solver.facts import Facts
 from symbayes.solver.numbers import is_exact
 from symbayes.solver.performance import confusion, performance, total
 from symbayes.solver.questions.answer import Answer, stated
-from symbayes.solver.questions.given_cells import Given, given_cells
 from symbayes.solver.questions.needs import index_of, whole_models
+from symbayes.solver.questions.rule_cells import Given, given_cells
 from symbayes.solver.solution import Solution
-from symbayes.solver.vectors.steps import error_claims
 from symbayes.solver.working import brief, minus
 
 MAX_CLAUSES = 100

@@ -15,18 +15,18 @@ from sympy import Add, Expr, Float, ImmutableMatrix, Mul, S
 from symbayes.messages import InputError, say
 from symbayes.problem.problem import Problem
 from symbayes.problem.vectors import BinaryFeatures
+from symbayes.solver.estimates.accuracy import estimated, need_numbers
+from symbayes.solver.estimates.threshold import balanced, errors_by
 from symbayes.solver.facts import Facts
 from symbayes.solver.forms import ln, tidy
 from symbayes.solver.space import Balance, Cell, Partition, Table, Unsolved, ratio_costs
 from symbayes.solver.table import TableSpace
-from symbayes.solver.vectors.accuracy import estimated, need_numbers
 from symbayes.solver.vectors.geometry import MEAN_OF_SAMPLES, Geometry
 from symbayes.solver.vectors.observations import each_sample, read_vectors
-from symbayes.solver.vectors.ratio import balanced, errors_by
 from symbayes.solver.vectors.surfaces import Quadric
 
 if TYPE_CHECKING:
-    from symbayes.solver.vectors.patterns import Features
+    from symbayes.solver.estimates.patterns import Features
 
 MAX_LISTED = 2**14  # counts times components
 MAX_NAMED_DIMENSION = 6  # up to here a region lists its patterns, and above it gives a condition
@@ -114,7 +114,7 @@ class BinarySpace:
 
     @cached_property
     def _features(self) -> "Features":
-        from symbayes.solver.vectors.patterns import Features
+        from symbayes.solver.estimates.patterns import Features
 
         need_numbers(set().union(*(w.free_symbols | part.p.free_symbols for one in self.components for w, part in one)))
         return Features.of(self.components, self.groups, self._samples)

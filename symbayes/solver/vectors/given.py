@@ -7,8 +7,8 @@ from sympy import Expr, Float, ImmutableMatrix, S
 from symbayes.problem.distribution import Distribution
 from symbayes.problem.matrices import dot
 from symbayes.problem.vectors import MultivariateNormal, coordinates
+from symbayes.solver.estimates.accuracy import need_numbers
 from symbayes.solver.forms import linear_form
-from symbayes.solver.vectors.accuracy import need_numbers
 from symbayes.solver.vectors.surfaces import Quadric
 
 
@@ -27,7 +27,7 @@ def quadratic_masses(models: Sequence[Distribution], quadric: Quadric) -> tuple[
     """Under each class, the chance that the quadric is positive and that it is negative, and their error bound."""
     import numpy as np
 
-    from symbayes.solver.vectors.quadratic_form import QuadraticForm
+    from symbayes.solver.estimates.quadratic_form import QuadraticForm
 
     assert quadric.W is not None
     tails, bound = np.zeros((2, len(models))), 0.0

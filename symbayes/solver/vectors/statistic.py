@@ -12,7 +12,7 @@ from symbayes.problem.matrices import dot, multiple, solved, times
 from symbayes.problem.mixture import Mixture
 from symbayes.problem.vectors import MultivariateNormal, coordinates
 from symbayes.solver.facts import Facts
-from symbayes.solver.vectors.roots import root
+from symbayes.solver.vectors.square_root import root
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,9 @@ from itertools import combinations
 import numpy as np
 from scipy.special import ndtr
 
-from symbayes.solver.vectors.gaussians import Gaussians, Table, lesser
-from symbayes.solver.vectors.lines import Parabolas, split
-from symbayes.solver.vectors.quadratic_form import Floats
+from symbayes.solver.estimates.gaussians import Gaussians, Table, lesser
+from symbayes.solver.estimates.lines import Parabolas, split
+from symbayes.solver.estimates.quadratic_form import Floats
 
 # How far to integrate, in standard deviations: what nearly every problem needs, and where a normal tail underflows.
 NEAR, FAR = 7.5, 38.0

@@ -18,7 +18,7 @@ from symbayes.problem.problem import Problem
 from symbayes.proof.balls import Formula
 from symbayes.solver.forms import tidy
 from symbayes.solver.numbers import Enclosed, ball, sign, value
-from symbayes.solver.questions.inverse import candidates, in_upper_tails
+from symbayes.solver.questions.find_formula import candidates, in_upper_tails
 from symbayes.solver.questions.variants import formula_of, numbers_of
 from symbayes.solver.roots import Root
 from symbayes.solver.solution import Solution

@@ -14,6 +14,7 @@ from symbayes.problem.distribution import x
 from symbayes.problem.problem import Problem
 from symbayes.problem.stretches import Stretch
 from symbayes.solver.claims import Claim, computed
+from symbayes.solver.estimates.accuracy import rounded_up
 from symbayes.solver.facts import Facts
 from symbayes.solver.forms import tidy
 from symbayes.solver.numbers import compact
@@ -22,7 +23,6 @@ from symbayes.solver.questions.frontier import frontier
 from symbayes.solver.questions.needs import summary_laws
 from symbayes.solver.questions.variants import bare
 from symbayes.solver.solution import Solution
-from symbayes.solver.vectors.accuracy import rounded_up
 from symbayes.solver.working import over, product, weighted_sum, worked
 
 AREA_POINTS = 62

@@ -15,21 +15,21 @@ from symbayes.messages import Message, say
 from symbayes.problem.distribution import Distribution
 from symbayes.problem.problem import Problem
 from symbayes.problem.vectors import MultivariateNormal, coordinates
+from symbayes.solver.estimates.accuracy import estimated, need_numbers
+from symbayes.solver.estimates.threshold import balanced, band_condition, between, errors_by, log_of
 from symbayes.solver.facts import Facts
 from symbayes.solver.forms import tidy
 from symbayes.solver.line.space import Line
 from symbayes.solver.odds import bands, dominates
 from symbayes.solver.space import Balance, Cell, Partition, Table, Unsolved, ratio_costs
 from symbayes.solver.vectors import surfaces
-from symbayes.solver.vectors.accuracy import estimated, need_numbers
 from symbayes.solver.vectors.geometry import MAX_PAIRED_ACTIONS, MAX_QUADRATIC_DIMENSION, MEAN_OF_SAMPLES, Geometry
 from symbayes.solver.vectors.observations import each_sample, read_vectors
-from symbayes.solver.vectors.ratio import balanced, band_condition, between, errors_by, log_of
-from symbayes.solver.vectors.roots import root
+from symbayes.solver.vectors.square_root import root
 from symbayes.solver.vectors.statistic import Reduction, reduction
 
 if TYPE_CHECKING:
-    from symbayes.solver.vectors.estimates import Estimator
+    from symbayes.solver.estimates.estimator import Estimator
 
 MAX_WRITTEN_TERMS = 400  # in all the densities of a region's condition
 THRESHOLD_TOLERANCE = {"inversion": 1e-13, "quadrature": 1e-9, "sampling": 1e-4}
@@ -102,7 +102,7 @@ class GaussianSpace:
 
     @cached_property
     def _estimator(self) -> "Estimator":
-        from symbayes.solver.vectors.estimates import Estimator
+        from symbayes.solver.estimates.estimator import Estimator
 
         bare = self.problem.changed(
             classes=tuple(replace(one, prior=None) for one in self.problem.classes), actions=(), constraint=None

@@ -14,12 +14,12 @@ from scipy.stats import binom
 from sympy import Expr
 
 from symbayes.problem.vectors import BinaryFeatures
+from symbayes.solver.estimates.estimator import TOO_MANY_SAMPLES, regrets
+from symbayes.solver.estimates.quadratic_form import Floats
+from symbayes.solver.estimates.threshold import log_of
 from symbayes.solver.facts import Facts
 from symbayes.solver.odds import bands
 from symbayes.solver.space import Table, Unsolved
-from symbayes.solver.vectors.estimates import TOO_MANY_SAMPLES, regrets
-from symbayes.solver.vectors.quadratic_form import Floats
-from symbayes.solver.vectors.ratio import log_of
 
 Masses = dict[tuple[int, ...], list[float]]  # for each set of best actions, its probability under each class
 

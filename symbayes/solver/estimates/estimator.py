@@ -13,11 +13,11 @@ from symbayes.messages import say
 from symbayes.problem.distribution import Distribution
 from symbayes.problem.matrices import to_flint
 from symbayes.problem.vectors import MultivariateNormal
+from symbayes.solver.estimates.gaussians import Gaussians, Table, lesser, standardised
+from symbayes.solver.estimates.quadratic_form import Floats, QuadraticForm
+from symbayes.solver.estimates.sampling import by_sampling
 from symbayes.solver.space import Table as Costs
 from symbayes.solver.space import Unsolved
-from symbayes.solver.vectors.gaussians import Gaussians, Table, lesser, standardised
-from symbayes.solver.vectors.quadratic_form import Floats, QuadraticForm
-from symbayes.solver.vectors.sampling import by_sampling
 from symbayes.solver.vectors.statistic import gaussians_of
 
 # Repeated samples that have no simpler summary are laid end to end, as one long vector.
@@ -64,7 +64,7 @@ class Estimator:
         weights = [tuple(Add(*(row[j] * share for j, share in owners.items())) for owners in shares) for row in costs]
         distinct = list(dict.fromkeys(weights))
         if self.method == "quadrature":
-            from symbayes.solver.vectors.plane import by_quadrature
+            from symbayes.solver.estimates.plane import by_quadrature
 
             found = by_quadrature(gaussians, regrets(distinct))
         else:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from symbayes.solver.vectors.quadratic_form import Floats
+from symbayes.solver.estimates.quadratic_form import Floats
 
 Indexes = NDArray[np.intp]
 Flags = NDArray[np.bool_]

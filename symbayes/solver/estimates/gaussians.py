@@ -9,7 +9,7 @@ import numpy as np
 from flint import fmpq, fmpq_mat
 from numpy.typing import NDArray
 
-from symbayes.solver.vectors.quadratic_form import Floats, QuadraticForm
+from symbayes.solver.estimates.quadratic_form import Floats, QuadraticForm
 
 
 class Table(NamedTuple):

@@ -1,4 +1,4 @@
-"""The working and the results that are particular to vectors, for derivations, reports and the terminal."""
+"""The rule and the results that are particular to vectors, for reports and the terminal."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -9,26 +9,13 @@ from symbayes.messages import Message, say
 from symbayes.notation.functions import symbol
 from symbayes.notation.textbook import Discriminant, LikelihoodRatio
 from symbayes.problem.distribution import x
-from symbayes.solver.claims import Claim
 from symbayes.solver.explain.names import Names
 from symbayes.solver.explain.rule import taking
 from symbayes.solver.solution import Solution
-from symbayes.solver.vectors import steps
-from symbayes.solver.vectors.normal import GaussianSpace
 from symbayes.solver.vectors.surfaces import SHAPES
 from symbayes.solver.working import brief, equal, worked
 
 MAX_SHOWN_DIMENSION = 8  # past it, formulas are left to the JSON
-
-
-def claims(solution: Solution) -> Iterator[Claim]:
-    """The steps from the densities to the regions, and from those to each class's error."""
-    names = Names(solution)
-    yield from steps.boundary_claims(names)
-    if solution.confusion is not None:
-        yield from steps.error_claims(
-            names, solution.space.reduction if isinstance(solution.space, GaussianSpace) else None
-        )
 
 
 def rule(solution: Solution) -> tuple[Message, Basic | None]:

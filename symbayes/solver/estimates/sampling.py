@@ -6,8 +6,8 @@ each Gaussian, and from the one that lies halfway to its nearest rival, and are 
 
 import numpy as np
 
-from symbayes.solver.vectors.gaussians import Gaussians, Table, lesser
-from symbayes.solver.vectors.quadratic_form import Floats
+from symbayes.solver.estimates.gaussians import Gaussians, Table, lesser
+from symbayes.solver.estimates.quadratic_form import Floats
 
 ROUNDS = 16
 STANDARD_ERRORS = 4.1  # Student's t for 99.9% confidence from that many rounds

@@ -1,0 +1,1 @@
+"""Probabilities on vectors that have no closed form, estimated in floating point. Each comes with its error."""
