@@ -10,7 +10,8 @@ import pytest
 from click.testing import CliRunner
 
 import symbayes as sb
-from symbayes.cli.main import BAD_INPUT, symbayes
+from symbayes.cli.main import symbayes
+from symbayes.cli.status import BAD_INPUT
 
 ROOT = Path(__file__).parent.parent
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]

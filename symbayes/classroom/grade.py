@@ -16,7 +16,7 @@ from symbayes.classroom.submissions import Export, read_export
 from symbayes.classroom.summary import doubts, summarise
 from symbayes.classroom.tasks import Key, Task
 from symbayes.classroom.workers import Progress, Workers
-from symbayes.files.sheets import csv_bytes
+from symbayes.files.delimited import csv_bytes
 from symbayes.messages import Message, say
 
 REVIEW_LIST = "review.csv"

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
 
-from symbayes.classroom.marks import STATUSES, Mark, Marks, Script, clipped
-from symbayes.files.sheets import Cell, plain
+from symbayes.classroom.marks import STATUSES, Mark, Marks, Script, cell_sized
+from symbayes.files.delimited import Cell, number_text
 from symbayes.messages import Message, say
 
 Rows = list[Sequence[Cell]]
@@ -50,8 +50,8 @@ def evidence(marks: Marks) -> Rows:
                 script.student.id,
                 mark.task.question.name,
                 str(script.line),
-                clipped(mark.task.answer),
-                clipped(reading),
+                cell_sized(mark.task.answer),
+                cell_sized(reading),
             )
             points = "" if mark.points is None else mark.points
             rows.append([*answer, statuses[mark.status], points, " ".join(slips), mark.reason])
@@ -97,8 +97,8 @@ def gradescope(script: Script, language: str) -> bytes:
 def provisional(script: Script) -> Message:
     return say(
         "{earned} points so far. Up to {more} more await the teacher's review.",
-        earned=plain(script.earned),
-        more=plain(script.at_stake),
+        earned=number_text(script.earned),
+        more=number_text(script.at_stake),
     )
 
 
@@ -125,7 +125,7 @@ def _test(mark: Mark, number: int) -> dict[str, Any]:
 
 
 def _score(mark: Mark) -> str:
-    return f"{plain(mark.points or Decimal(0))}/{plain(mark.task.question.points)}"
+    return f"{number_text(mark.points or Decimal(0))}/{number_text(mark.task.question.points)}"
 
 
 def _texts(marks: Marks, *names: Message) -> list[str]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from symbayes.classroom.assignment import Assignment, Values
 from symbayes.classroom.spoiled import spoiled
 from symbayes.classroom.students import Directory, Student
-from symbayes.files.sheets import csv_bytes
+from symbayes.files.delimited import csv_bytes
 from symbayes.files.tables import read_table
 from symbayes.messages import InputError, Message, say
 

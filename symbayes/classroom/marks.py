@@ -8,7 +8,7 @@ from typing import Any, Literal
 from symbayes.classroom.assignment import Assignment
 from symbayes.classroom.students import Student
 from symbayes.classroom.tasks import Judgement, Task
-from symbayes.messages import Message, say
+from symbayes.messages import Message, clipped, say
 
 SHOWN_CHARACTERS = 2000
 
@@ -103,9 +103,9 @@ class Marks:
         }
 
 
-def clipped(text: str) -> str:
+def cell_sized(text: str) -> str:
     """Short enough for a page or a spreadsheet's cell."""
-    return text if len(text) <= SHOWN_CHARACTERS else text[:SHOWN_CHARACTERS] + "…"
+    return clipped(text, SHOWN_CHARACTERS)
 
 
 def _mark_dict(mark: Mark) -> dict[str, Any]:

@@ -10,12 +10,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from symbayes.classroom.assignment import Assignment
 from symbayes.classroom.gradebook import provisional
-from symbayes.classroom.marks import STATUSES, Marks, Script, clipped
+from symbayes.classroom.marks import STATUSES, Marks, Script, cell_sized
 from symbayes.classroom.outputs import file_name
 from symbayes.classroom.summary import QuestionSummary
 from symbayes.classroom.tasks import Judgement, Key, Task, Typeset
+from symbayes.files.delimited import number_text
 from symbayes.files.disk import read_text
-from symbayes.files.sheets import plain
 from symbayes.messages import Message, say
 
 STATIC = Path(__file__).parent / "static"
@@ -127,10 +127,10 @@ def _spread(totals: Sequence[Decimal]) -> Message:
     return say(
         "Of {count} final totals, the mean is {mean} and the median {median}. They run from {low} to {high}.",
         count=len(totals),
-        mean=plain(round(mean(totals), 2)),
-        median=plain(median(totals)),
-        low=plain(totals[0]),
-        high=plain(totals[-1]),
+        mean=number_text(round(mean(totals), 2)),
+        median=number_text(median(totals)),
+        low=number_text(totals[0]),
+        high=number_text(totals[-1]),
     )
 
 
@@ -138,7 +138,7 @@ def _spread(totals: Sequence[Decimal]) -> Message:
 def _environment(language: str) -> Environment:
     def shown(value: object) -> object:
         if isinstance(value, Decimal):
-            return plain(value)
+            return number_text(value)
         return value.text(language) if isinstance(value, Message) else value
 
     environment = Environment(
@@ -150,7 +150,7 @@ def _environment(language: str) -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.filters |= {"file_name": file_name, "clipped": clipped}
+    environment.filters |= {"file_name": file_name, "clipped": cell_sized}
     environment.globals |= {
         "language": language,
         "words": {name: message.text(language) for name, message in WORDS.items()},

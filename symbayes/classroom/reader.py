@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from symbayes.classroom.assignment import ATTEMPT_RULES, Assignment, Earlier, Exercise, Parameter, Question
-from symbayes.files.sheets import plain
+from symbayes.files.delimited import number_text
 from symbayes.files.tables import number
 from symbayes.files.toml import fault, known_keys, reading, spelling, under
 from symbayes.messages import InputError, say, suggestion
@@ -64,7 +64,7 @@ def credit(text: str, out_of: Decimal) -> Decimal:
     points = number(text) * out_of if text.endswith(("%", "％")) else number(text)
     if not 0 <= points <= out_of:
         raise InputError(
-            say("Give from 0 to {most} points, or a percentage, not {given}.", most=plain(out_of), given=text)
+            say("Give from 0 to {most} points, or a percentage, not {given}.", most=number_text(out_of), given=text)
         )
     return points
 
@@ -204,7 +204,7 @@ def _choices(given: object) -> tuple[str, ...]:
             raise fault(say("Write a range as {{ from = 1, to = 3, step = 0.5 }}."))
         low, high, step = (number(_text(ends.get(key, 1))) for key in ("from", "to", "step"))
         count = int((high - low) / step) + 1 if step > 0 and high > low and high - low >= step else 0
-        choices = tuple(plain(low + index * step) for index in range(count if count <= MAX_CHOICES else 0))
+        choices = tuple(number_text(low + index * step) for index in range(count if count <= MAX_CHOICES else 0))
     if not 0 < len(choices) <= MAX_CHOICES:
         raise fault(say("A range or list needs 2 to {limit} values. Check its ends and its step.", limit=MAX_CHOICES))
     return choices

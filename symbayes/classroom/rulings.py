@@ -8,14 +8,14 @@ from functools import cached_property
 from pathlib import Path
 
 from symbayes.classroom.assignment import Assignment, Question
-from symbayes.classroom.marks import Mark, Marks, clipped
+from symbayes.classroom.marks import Mark, Marks, cell_sized
 from symbayes.classroom.outputs import fingerprint
 from symbayes.classroom.reader import credit
 from symbayes.classroom.students import Directory, Student, folded
-from symbayes.files.sheets import csv_bytes, plain
+from symbayes.files.delimited import csv_bytes, number_text
 from symbayes.files.tables import Table, read_table
 from symbayes.files.toml import spelling
-from symbayes.messages import LANGUAGES, InputError, Message, say, suggestion
+from symbayes.messages import LANGUAGES, InputError, Message, errors_in, say, suggestion
 
 HEADERS = {
     "student": say("Student"),
@@ -57,10 +57,8 @@ class Rulings:
             table, columns = _read(path)
             for row in table.rows:
                 cells = {role: row.cells[columns[role]] if role in columns else "" for role in HEADERS}
-                try:
+                with errors_in(path, row.line):
                     self._add(cells, path, row.line)
-                except InputError as error:
-                    raise error.at(path, row.line) from None
 
     def applied(self, student: Student, mark: Mark) -> Mark:
         """The mark as the teacher has ruled it, if they have."""
@@ -152,9 +150,9 @@ def _entry(student: Student, mark: Mark) -> dict[str, str]:
         "student": student.id,
         "name": student.name,
         "question": question.name,
-        "answer": clipped(answer),
+        "answer": cell_sized(answer),
         "cause": mark.reason,
-        "out of": plain(question.points),
+        "out of": number_text(question.points),
         "ref": f"{_place_ref(student, question)}-{_answer_ref(answer)}",
     }
 

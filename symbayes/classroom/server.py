@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from flask import Flask, Response, abort, jsonify, request
-from waitress import create_server
+from waitress.server import MultiSocketServer, create_server
 from werkzeug.exceptions import HTTPException
 
 from symbayes.classroom import jobs
@@ -59,6 +59,14 @@ def listening(assignment_file: Path, host: str, port: int, language: str) -> Ite
             raise InputError(message) from None
         stack.callback(server.close)
         yield server
+
+
+def address_of(server: Any) -> str:
+    if isinstance(server, MultiSocketServer):  # the host's name has several addresses
+        host, port = server.effective_listen[0]
+    else:
+        host, port = server.effective_host, server.effective_port
+    return f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
 
 
 def application(practice: Practice, default_language: str, local: bool = True) -> Flask:

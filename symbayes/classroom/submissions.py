@@ -11,7 +11,7 @@ from symbayes.classroom.chronology import Chronology
 from symbayes.classroom.columns import answer_columns, fit, student_columns, unread_columns
 from symbayes.classroom.students import Student, passed_over, rows_by_student
 from symbayes.files.tables import Row, Table, read_table
-from symbayes.messages import InputError, Message, say
+from symbayes.messages import InputError, Message, errors_in, say
 
 MAX_ROWS = 50_000
 
@@ -43,7 +43,7 @@ def read_export(assignment: Assignment, path: Path, sheet: str | None = None) ->
     named = dict(assignment.columns)
     table = read_table(path, partial(fit, named, assignment.questions), sheet)
     notes: list[Message] = []
-    try:
+    with errors_in(path):
         answers = list(answer_columns(assignment.questions, table).values())
         columns = student_columns(named, table, answers)
         if unread := unread_columns(table, {*answers, *columns.values()}):
@@ -57,8 +57,6 @@ def read_export(assignment: Assignment, path: Path, sheet: str | None = None) ->
             counting = _counting(real, assignment.attempts, chronology, notes)
             attempts = tuple(Attempt(row.line, typed[row]) for row in counting)
             submissions.append(Submission(student, attempts, tuple(row.line for row in rows)))
-    except InputError as error:
-        raise error.at(path) from None
     if short := tuple(sorted({line for one in submissions for line in one.lines}.intersection(table.short_lines))):
         notes.append(
             say("Lines {lines} end early. Check that the file is whole: missing cells count as no answer.", lines=short)
@@ -73,10 +71,8 @@ def read_roster(assignment: Assignment, path: Path, sheet: str | None = None) ->
     table = read_table(path, lambda cells: max(fit(named, (), cells), fit({}, (), cells)), sheet)
     named = {role: column for role, column in named.items() if column in table.header.cells}
     notes: list[Message] = []
-    try:
+    with errors_in(path):
         students = _students(table, student_columns(named, table), "id" in named, notes)
-    except InputError as error:
-        raise error.at(path) from None
     return [student for student, _ in students], notes
 
 

@@ -10,10 +10,11 @@ import signal
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from importlib import import_module
+from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from typing import Any, Generic, Self, TypeVar
@@ -88,9 +89,10 @@ class Workers:
         while len(self._workers) < min(count, self._limit):
             ours, theirs = context.Pipe()
             process = context.Process(target=_work, args=(theirs, self._modules), daemon=True)
-            process.start()
+            with _ctrl_c_held_back():
+                process.start()
+                self._workers.append(_Worker(process, ours, time.monotonic() + MAX_START_SECONDS))
             theirs.close()
-            self._workers.append(_Worker(process, ours, time.monotonic() + MAX_START_SECONDS))
 
     def call(self, job: Callable[[Task], Result], task: Task, seconds: float) -> Result:
         return self.all(job, [task], seconds)[0]
@@ -170,6 +172,20 @@ class Workers:
         worker.process.kill()
         worker.process.join()
         worker.pipe.close()
+
+
+@contextmanager
+def _ctrl_c_held_back() -> Iterator[None]:
+    """A process started inside inherits this, or Ctrl-C would show its traceback before it comes to ignore that."""
+    if not hasattr(signal, "pthread_sigmask"):  # on Windows
+        yield
+        return
+    resource_tracker.ensure_running()  # the first process would start this, which lets Ctrl-C through again
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _cores() -> int:

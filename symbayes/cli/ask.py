@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from symbayes.cli.options import echo_json, json_option, language_option, set_option
+from symbayes.messages import InputError, errors_in, say
 
 
 @click.command()
@@ -29,8 +30,7 @@ def command(
     dominated                 the actions that are never the best
     "distance=[1, 2]"         the Mahalanobis distance from a point to each mean
     """
-    from symbayes.cli.layout import Terminal, derivation_data
-    from symbayes.messages import InputError, say
+    from symbayes.cli.terminal import Terminal, derivation_data
     from symbayes.problem.reader import load
     from symbayes.solver.questions.ask import QUESTIONS, ask
     from symbayes.solver.solve import solve
@@ -41,14 +41,18 @@ def command(
     asked = [(name, text if equals else in_file.get(name)) for name, equals, text in typed] or list(in_file.items())
     if not asked:
         raise InputError(say("Name a question, or add an [ask] table to the file. There are {names}.", names=QUESTIONS))
-    try:
+    with errors_in(file):
         solution = solve(problem, values)
         answers = [ask(solution, name, text) for name, text in asked]
-    except InputError as error:
-        raise error.at(file) from None
-    if as_json:
-        working = [{"derivation": derivation_data(one.derivation, language)} if steps else {} for one in answers]
-        echo_json({one.name: one.to_dict(language) | more for one, more in zip(answers, working, strict=True)})
+    if not as_json:
+        Terminal(language).answers(answers, steps)
         return
+    data = {}
     for answer in answers:
-        Terminal(language).section(answer.title, answer.lines, answer.derivation if steps else None)
+        if answer.name in data:
+            message = say("The JSON has room for one answer to “{name}”. Ask the other separately.", name=answer.name)
+            raise InputError(message)
+        data[answer.name] = answer.to_dict(language)
+        if steps:
+            data[answer.name]["derivation"] = derivation_data(answer.derivation, language)
+    echo_json(data)

@@ -1,36 +1,38 @@
-"""symbayes check: judge one answer."""
+"""`symbayes check`: judge one answer."""
 
 from pathlib import Path
 
 import click
 
 from symbayes.cli.options import assume_option, echo_json, json_option, language_option, set_option
-from symbayes.messages import InputError, say
-
-NOT_CORRECT = 1
+from symbayes.cli.status import NOT_CORRECT
+from symbayes.messages import InputError, errors_in, say
 
 
 class _Command(click.Command):
     """An answer may start with a minus sign, so only the options that the command has are taken for options."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        options = [each for each in self.get_params(ctx) if isinstance(each, click.Option)]
-        takes_value = {name: not option.is_flag for option in options for name in option.opts}
-        named: list[str] = []
+        declared = [parameter for parameter in self.get_params(ctx) if isinstance(parameter, click.Option)]
+        takes_value = {name: not option.is_flag for option in declared for name in option.opts}
+        options: list[str] = []
         answers: list[str] = []
         rest = iter(args)
         for arg in rest:
             if arg == "--":
                 answers += rest
+            elif takes_value.get(arg):
+                if (value := next(rest, None)) is None:
+                    return super().parse_args(ctx, [arg])  # for click to say that the value is missing
+                options += arg, value
             elif arg in takes_value or (arg.startswith("--") and arg[2:3].isalpha()):
-                named += [arg, *([value] if takes_value.get(arg) and (value := next(rest, None)) is not None else [])]
+                options.append(arg)
             else:
                 answers.append(arg)
-        dangling = bool(named) and takes_value.get(named[-1], False)
-        return super().parse_args(ctx, named if dangling else [*named, "--", *answers])
+        return super().parse_args(ctx, [*options, "--", *answers])
 
 
-@click.command("check", cls=_Command)
+@click.command(cls=_Command)
 @click.argument("answer")
 @click.option("--expected", metavar="FORMULA", help="The key.")
 @assume_option
@@ -68,7 +70,9 @@ def command(
         from symbayes.problem.reader import load
         from symbayes.solver.solve import solve
 
-        verdict = mark(solve(load(problem), values), ask, answer, at, tolerance, language)
+        with errors_in(problem):
+            solution = solve(load(problem), values)
+        verdict = mark(solution, ask, answer, at, tolerance, language)
     else:
         raise InputError(
             say("Give either --expected, with any --assume, or --problem and --ask, with any --at and --set.")

@@ -34,7 +34,8 @@ overwrite_option = click.option(
 @contextmanager
 def progress_line(language: str) -> Iterator[Callable[[int, int], None]]:
     """A count that is rewritten in place on a terminal. A log gets a line for each thousand."""
-    shown = 0
+    live = sys.stderr.isatty()
+    step, shown = 1 if live else 1000, 0
 
     def show(done: int, total: int) -> None:
         nonlocal shown
@@ -43,8 +44,6 @@ def progress_line(language: str) -> Iterator[Callable[[int, int], None]]:
             click.echo(f"\r{line:<40}" if live else line, nl=not live, err=True)
         shown = done
 
-    live = sys.stderr.isatty()
-    step = 1 if live else 1000
     try:
         yield show
     finally:

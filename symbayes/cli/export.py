@@ -1,4 +1,4 @@
-"""symbayes export"""
+"""`symbayes export`: a rule or a formula as standalone code."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from symbayes.cli.options import assume_option, language_option, set_option
-from symbayes.messages import InputError, say
+from symbayes.messages import InputError, errors_in, say
 
 if TYPE_CHECKING:
     from symbayes.numeric.export.code import Target
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 SUFFIXES: dict[str, "Target"] = {".py": "python", ".c": "c", ".h": "c"}
 
 
-@click.command("export")
+@click.command()
 @click.argument("file", required=False, type=click.Path(path_type=Path))
 @click.option("--formula", metavar="FORMULA", help="Export this formula, and not a problem's rule.")
 @click.option(
@@ -47,7 +47,7 @@ def command(
     symbayes export problem.toml -o rule.c
     symbayes export --formula "1 - Phi(z)" --to python
     """
-    from symbayes.files.disk import write_whole
+    from symbayes.files.disk import refuse_to_overwrite, write_whole
     from symbayes.numeric.export.code import export_formula, export_rule
 
     target = to or SUFFIXES.get(output.suffix.lower() if output else "", "python")
@@ -60,9 +60,11 @@ def command(
 
         if assume or arguments:
             raise InputError(say("--assume and --args go with --formula. A problem file states its own."))
-        if output and output.resolve() == file.resolve():
-            raise InputError(say("The output would replace the problem file. Choose another name.")).at(output)
-        export = export_rule(solve(load(file), values), target, name=name or "rule", language=language)
+        if output:
+            refuse_to_overwrite(output, [file])
+        with errors_in(file):
+            solution = solve(load(file), values)
+        export = export_rule(solution, target, name=name or "rule", language=language)
     else:
         raise InputError(say("Give either a problem file or --formula."))
     if output is None:

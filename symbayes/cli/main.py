@@ -1,17 +1,13 @@
 """The `symbayes` command. Each subcommand is `command` in the module of its name."""
 
-import gc
-import io
-import sys
 from importlib import import_module
 
 import click
 
+from symbayes.cli.status import BAD_INPUT, INTERRUPTED
 from symbayes.messages import InputError
 
 COMMANDS = ("new", "solve", "ask", "prove", "report", "check", "verify", "export", "grade", "variants", "serve")
-BAD_INPUT = 2
-INTERRUPTED = 130
 
 
 class Commands(click.Group):
@@ -30,11 +26,10 @@ class Commands(click.Group):
         except BrokenPipeError:  # click ends quietly on it
             raise
         except OSError as error:  # such as a full disk, or a name that is too long
-            click.echo(
-                ": ".join(filter(None, (error.filename and str(error.filename), error.strerror))) or error, err=True
-            )
+            cause = error.strerror or str(error)
+            click.echo(f"{error.filename}: {cause}" if error.filename else cause, err=True)
             ctx.exit(BAD_INPUT)
-        except KeyboardInterrupt:
+        except KeyboardInterrupt:  # click would exit with 1, which means “not correct”
             ctx.exit(INTERRUPTED)
 
 
@@ -45,16 +40,3 @@ def symbayes() -> None:
 
     Exit status 0 means done or correct, 1 not correct or not proved, and 2 bad input.
     """
-
-
-def main() -> None:
-    # Greek letters and Chinese names must survive a pipe or a console in any locale.
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    # Importing SymPy makes many objects and no garbage, so frequent collections, and one at exit, only cost time.
-    gc.set_threshold(100_000)
-    try:
-        symbayes(prog_name="symbayes")
-    finally:
-        gc.freeze()

@@ -13,7 +13,7 @@ def _remember_language(context: click.Context, _: click.Parameter, language: str
     return language
 
 
-def _pairs(_context: click.Context, _parameter: click.Parameter, settings: Sequence[str]) -> dict[str, str]:
+def _values_by_name(_context: click.Context, _parameter: click.Parameter, settings: Sequence[str]) -> dict[str, str]:
     pairs = [setting.partition("=") for setting in settings]
     for name, equals, _ in pairs:
         if not equals:
@@ -29,9 +29,15 @@ language_option = click.option(
     callback=_remember_language,
     help="Write in English (the default) or Chinese.",
 )
+notation_option = click.option(
+    "--notation",
+    type=click.Choice(("classes", "hypotheses"), case_sensitive=False),
+    default="classes",
+    help="ω₁, ω₂, ε₁ (the default), or H₀, H₁, P_FA.",
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 set_option = click.option(
-    "--set", "values", multiple=True, metavar="NAME=VALUE", callback=_pairs, help="Fix a free parameter."
+    "--set", "values", multiple=True, metavar="NAME=VALUE", callback=_values_by_name, help="Fix a free parameter."
 )
 assume_option = click.option("--assume", multiple=True, metavar="RELATION", help="An assumption, such as 'sigma > 0'.")
 

@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING
 import click
 
 from symbayes.cli.options import echo_json, json_option, language_option
+from symbayes.cli.status import NOT_CORRECT
 from symbayes.messages import Message, say
 
 if TYPE_CHECKING:
-    from symbayes.cli.layout import Terminal
+    from symbayes.cli.terminal import Terminal
     from symbayes.proof.derivation import Derivation
 
-NOT_PROVED = 1
+WHOLE_THEORY = "theory"
 
 
 @click.command()
@@ -28,29 +29,42 @@ def command(names: Sequence[str], smt: Path | None, as_json: bool, language: str
 
     With no THEOREM, check them all and list their names. `theory` shows the steps of them all.
     """
-    from symbayes.cli.layout import Terminal
-    from symbayes.theory.theorems import THEOREMS, prove
+    from symbayes.cli.terminal import Terminal
 
-    chosen = [each for name in names or ["theory"] for each in (THEOREMS if name.casefold() == "theory" else [name])]
-    derivations = list({derivation.name: derivation for derivation in map(prove, chosen)}.values())
+    derivations = derivations_of(names or [WHOLE_THEORY])
     notes = [] if smt is None else [_write_obligations(derivations, smt)]
     terminal = Terminal(language)
     if as_json:
         echo_json({"theorems": [_data(derivation, terminal) for derivation in derivations]})
     else:
-        (_show_steps if names else _show_names)(derivations, terminal)
-        if not names:
+        if names:
+            _show_steps(derivations, terminal)
+        else:
+            _show_names(derivations, terminal)
             notes.append(say("To see a theorem's steps, run: {command}", command="symbayes prove likelihood-ratio"))
         for note in (_tally(derivations), *notes):
             click.echo(terminal.text(note))
     if not all(derivation.proved for derivation in derivations):
-        raise SystemExit(NOT_PROVED)
+        raise SystemExit(NOT_CORRECT)
+
+
+def derivations_of(names: Sequence[str]) -> list["Derivation"]:
+    """The theorems with these names, once each. WHOLE_THEORY stands for them all."""
+    from symbayes.theory.theorems import THEOREMS, prove
+
+    wanted: list[str] = []
+    for name in names:
+        wanted += THEOREMS if name.casefold() == WHOLE_THEORY else [name]
+    return list({derivation.name: derivation for derivation in map(prove, wanted)}.values())
 
 
 def _show_names(derivations: Sequence["Derivation"], terminal: "Terminal") -> None:
     from symbayes.proof.marks import MARKS
 
-    terminal.table((each.name, MARKS["proved" if each.proved else "unproved"], each.title) for each in derivations)
+    terminal.table(
+        (derivation.name, MARKS["proved" if derivation.proved else "unproved"], derivation.title)
+        for derivation in derivations
+    )
 
 
 def _show_steps(derivations: Sequence["Derivation"], terminal: "Terminal") -> None:
@@ -64,7 +78,7 @@ def _show_steps(derivations: Sequence["Derivation"], terminal: "Terminal") -> No
 
 
 def _data(derivation: "Derivation", terminal: "Terminal") -> dict[str, object]:
-    from symbayes.cli.layout import derivation_data
+    from symbayes.cli.terminal import derivation_data
 
     words = {part: terminal.text(getattr(derivation, part)) for part in ("name", "title", "summary", "conclusion")}
     return words | derivation_data(derivation, terminal.language)

@@ -6,17 +6,18 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from symbayes.cli.options import language_option, set_option
-from symbayes.messages import InputError, say
+from symbayes.cli.options import language_option, notation_option, set_option
+from symbayes.cli.prove import derivations_of
+from symbayes.files.disk import refuse_to_overwrite
+from symbayes.messages import InputError, errors_in, say
 
 if TYPE_CHECKING:
     from symbayes.problem.problem import Problem
+    from symbayes.proof.derivation import Derivation
     from symbayes.render.subjects import Subject
 
-WHOLE_THEORY = "theory"
 
-
-@click.command("report")
+@click.command()
 @click.argument("sources", nargs=-1, required=True, metavar="FILE|THEOREM|theory...")
 @click.option(
     "-o",
@@ -33,12 +34,7 @@ WHOLE_THEORY = "theory"
     default="full",
     help="The results only, or every step as well (the default).",
 )
-@click.option(
-    "--notation",
-    type=click.Choice(("classes", "hypotheses"), case_sensitive=False),
-    default="classes",
-    help="ω₁, ω₂, ε₁ (the default), or H₀, H₁, P_FA.",
-)
+@notation_option
 @click.option("--title", default="", help="A title of your own.")
 @click.option("--figures/--no-figures", default=True, help="Draw the figures (the default), or leave them out.")
 @click.option("--fragment", is_flag=True, help="Write no preamble or page, so that it can go inside another document.")
@@ -50,51 +46,49 @@ def command(sources: Sequence[str], output: Path | None, values: Mapping[str, st
     """
     from symbayes.render.report import check_target, report
 
-    target = output or Path(f"{'report' if sources[1:] else Path(sources[0]).stem}.html")
+    stem = Path(sources[0]).stem if len(sources) == 1 else "report"
+    target = output or Path(f"{stem}.html")
     check_target(target, choices["fragment"], choices["template"])
-    if any(target.resolve() == Path(source).resolve() for source in sources):
-        raise InputError(say("The report would overwrite its own source. Give it another name.")).at(target)
+    refuse_to_overwrite(target, sources)
     report(_subjects(sources, values), target, **choices)
     click.echo(say("Wrote {path}", path=target).text(choices["language"]))
 
 
-def _subjects(sources: Sequence[str], values: Mapping[str, str]) -> "list[Subject]":
-    from symbayes.problem.problem import Problem
+def _subjects(sources: Sequence[str], values: Mapping[str, str]) -> list["Subject"]:
+    from symbayes.problem.reader import load
+    from symbayes.solver.solve import solve
 
-    read = [(source, each) for source in sources for each in _read(source)]
-    # Each value goes to the problems that have such a parameter. One that none has goes to all, which refuse it.
-    problems = [each for _, each in read if isinstance(each, Problem)]
+    problems = {source: load(Path(source)) for source in sources if _names_a_file(source)}
     if values and not problems:
         raise InputError(say("--set fixes a parameter of a problem file, and none is given."))
-    stray = {name for name in values if not any(_has(problem, name) for problem in problems)}
-    return [_solved(each, source, values, stray) if isinstance(each, Problem) else each for source, each in read]
+    # Each value goes to the problems that have such a parameter. One that none has goes to all, which refuse it.
+    stray = {name for name in values if not any(_has_parameter(problem, name) for problem in problems.values())}
+    subjects: list[Subject] = []
+    for source in sources:
+        if (problem := problems.get(source)) is None:
+            subjects += _theorems(source)
+        else:
+            own = {name: text for name, text in values.items() if name in stray or _has_parameter(problem, name)}
+            with errors_in(source):
+                subjects.append(solve(problem, own))
+    return subjects
 
 
-def _read(source: str) -> "list[Problem | Subject]":
+def _names_a_file(source: str) -> bool:
     path = Path(source)
-    if path.suffix or len(path.parts) > 1 or path.is_file():
-        from symbayes.problem.reader import load
-
-        return [load(path)]
-    from symbayes.theory.theorems import THEOREMS, prove
-
-    if source.casefold() == WHOLE_THEORY:
-        return [prove(name) for name in THEOREMS]
-    if path.is_dir() and source not in THEOREMS:
-        raise InputError(say("This is a folder. Name the problem files in it.")).at(path)
-    return [prove(source)]
+    return bool(path.suffix) or len(path.parts) > 1 or path.is_file()
 
 
-def _has(problem: "Problem", name: str) -> bool:
+def _theorems(source: str) -> list["Derivation"]:
+    try:
+        return derivations_of([source])
+    except InputError:
+        if Path(source).is_dir():
+            raise InputError(say("This is a folder. Name the problem files in it.")).at(source) from None
+        raise
+
+
+def _has_parameter(problem: "Problem", name: str) -> bool:
     from symbayes.notation.reader import standard_name
 
     return any(parameter.name == standard_name(name) for parameter in problem.parameters)
-
-
-def _solved(problem: "Problem", source: str, values: Mapping[str, str], stray: set[str]) -> "Subject":
-    from symbayes.solver.solve import solve
-
-    try:
-        return solve(problem, {name: text for name, text in values.items() if name in stray or _has(problem, name)})
-    except InputError as error:
-        raise error.at(source) from None

@@ -29,10 +29,10 @@ def command(assignment: Path, port: int, host: str, language: str) -> None:
 
     Students see how their answer is read, the verdict and a hint. The key never reaches the browser.
     """
-    from symbayes.classroom.server import listening
+    from symbayes.classroom.server import address_of, listening
 
     with listening(assignment, host, port, language) as server:
-        name = server.effective_host
-        address = f"http://{f'[{name}]' if ':' in name else name}:{server.effective_port}/"
-        click.echo(say("The practice page is at {address}  (Ctrl-C stops it)", address=address).text(language))
+        click.echo(
+            say("The practice page is at {address}  (Ctrl-C stops it)", address=address_of(server)).text(language)
+        )
         server.run()

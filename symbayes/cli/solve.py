@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from symbayes.cli.options import echo_json, json_option, language_option, set_option
-from symbayes.messages import InputError
+from symbayes.messages import errors_in
 
 
 @click.command()
@@ -20,25 +20,23 @@ def command(
     file: Path, observations: Sequence[str], values: Mapping[str, str], steps: bool, as_json: bool, language: str
 ) -> None:
     """Solve a problem."""
-    from symbayes.cli.account import print_account
-    from symbayes.cli.layout import Terminal, derivation_data
+    from symbayes.cli.solution_text import print_solution
+    from symbayes.cli.terminal import Terminal, derivation_data
     from symbayes.problem.reader import load
     from symbayes.solver.questions import ask
     from symbayes.solver.solve import solve
 
     problem = load(file)
-    try:
+    with errors_in(file):
         solution = solve(problem, values)
         answers = ask.answers(solution)
-    except InputError as error:
-        raise error.at(file) from None
-    if as_json:
-        data = solution.to_dict(observations, language) | {one.name: one.to_dict(language) for one in answers}
-        if steps:
-            for entry, case in zip(data.get("cases", [data]), solution.cases or (solution,), strict=True):
-                entry["derivation"] = derivation_data(case.derivation, language)
-        echo_json(data)
+    if not as_json:
+        terminal = Terminal(language)
+        print_solution(terminal, solution, observations, steps)
+        terminal.answers(answers, steps)
         return
-    print_account(terminal := Terminal(language), solution, observations, steps)
-    for answer in answers:
-        terminal.section(answer.title, answer.lines, answer.derivation if steps else None)
+    data = solution.to_dict(observations, language) | {answer.name: answer.to_dict(language) for answer in answers}
+    if steps:
+        for entry, case in zip(data.get("cases", [data]), solution.cases or (solution,), strict=True):
+            entry["derivation"] = derivation_data(case.derivation, language)
+    echo_json(data)

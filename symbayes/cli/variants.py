@@ -7,6 +7,7 @@ import click
 
 from symbayes.cli.classroom_options import jobs_option, out_option, overwrite_option, progress_line, sheet_option
 from symbayes.cli.options import language_option
+from symbayes.messages import InputError, say
 
 MAX_COUNT = 5000
 
@@ -33,7 +34,7 @@ def command(assignment: Path, roster: Path | None, out: Path, **settings: Any) -
 
     options = Options(**settings)
     if roster and options.count:
-        raise click.UsageError("Give a ROSTER or --count, not both.")
+        raise InputError(say("Give a ROSTER or --count, not both."))
     with progress_line(options.language) as progress:
         lines = hand_out(assignment, roster, out, options, progress)
     for line in lines:

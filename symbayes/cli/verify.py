@@ -1,16 +1,18 @@
 """`symbayes verify`: check written working, line by line."""
 
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from symbayes.cli.options import assume_option, echo_json, json_option, language_option
+from symbayes.cli.status import NOT_CORRECT
 from symbayes.messages import InputError, say
 
 if TYPE_CHECKING:
     from symbayes.checker.working.findings import Finding, Working
-    from symbayes.cli.layout import Terminal
+    from symbayes.cli.terminal import Terminal
 
 # A line has the mark of the first of these verdicts that any of its claims has.
 MARKS = {"incorrect": "✗", "unreadable": "?", "undecided": "?", "correct": "✓", "given": " ", "remark": "#"}
@@ -30,13 +32,13 @@ def command(file: Path, assume: tuple[str, ...], output: Path | None, as_json: b
     A line such as "assume sigma > 0" holds for the whole file.
     """
     from symbayes.checker.verify import verify
-    from symbayes.files.disk import read_text
+    from symbayes.files.disk import read_text, refuse_to_overwrite
 
-    if output is not None and output.resolve() == file.resolve():
-        raise InputError(say("The report would replace the working. Give it another name.")).at(output)
+    if output is not None:
+        refuse_to_overwrite(output, [file])
     try:
         working = verify(read_text(file), assume, language)
-    except InputError as error:
+    except InputError as error:  # one with no line is about --assume, and not about the file
         raise error.at(file) if error.line else error from None
     if not working.findings:
         raise InputError(say("This file has no working in it. Write one formula on each line.")).at(file)
@@ -48,13 +50,12 @@ def command(file: Path, assume: tuple[str, ...], output: Path | None, as_json: b
         echo_json(working.to_dict())
     else:
         _show(working)
-    click.get_current_context().exit(0 if working else 1)
+    if not working:
+        raise SystemExit(NOT_CORRECT)
 
 
 def _show(working: "Working") -> None:
-    from itertools import groupby
-
-    from symbayes.cli.layout import Terminal
+    from symbayes.cli.terminal import Terminal
 
     terminal = Terminal(working.language)
     if working.assumed:
@@ -68,13 +69,22 @@ def _show(working: "Working") -> None:
 def _show_line(terminal: "Terminal", line: int, findings: list["Finding"], is_first: bool) -> None:
     verdicts = {finding.verdict for finding in findings}
     mark = next(mark for verdict, mark in MARKS.items() if verdict in verdicts)
-    joints = [" ", *("  # " if each.verdict == "remark" else " " if each.sign else "; " for each in findings[1:])]
-    read = "".join(joint + each.read_as(terminal.language) for joint, each in zip(joints, findings, strict=True))
-    click.echo(terminal.text(f"{line:>3} {mark}{read}").rstrip())
+    reading = findings[0].read_as(terminal.language)
+    for finding in findings[1:]:
+        reading += _separator_before(finding) + finding.read_as(terminal.language)
+    click.echo(terminal.text(f"{line:>3} {mark} {reading}").rstrip())
     # That a line is only given needs saying where it could be taken for checked.
     unsaid = ("remark",) if verdicts == {"given"} and not is_first else ("remark", "given")
-    notes = [each for each in findings if (each.provisos or not each.proved) and each.verdict not in unsaid]
-    for note, excerpt in dict.fromkeys((terminal.text(each.message), each.excerpt) for each in notes):
+    notes = [
+        finding for finding in findings if (finding.provisos or not finding.proved) and finding.verdict not in unsaid
+    ]
+    for note, excerpt in dict.fromkeys((terminal.text(finding.message), finding.excerpt) for finding in notes):
         terminal.paragraphs([note], indent=NOTE_INDENT)
         for row in excerpt.splitlines():  # not wrapped, so that the caret stays under the fault
             click.echo(NOTE_INDENT + row)
+
+
+def _separator_before(finding: "Finding") -> str:
+    if finding.verdict == "remark":
+        return "  # "
+    return " " if finding.sign else "; "

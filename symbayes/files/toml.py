@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from symbayes.files.disk import read_text
-from symbayes.messages import InputError, Message, say, suggestion
+from symbayes.messages import InputError, Message, errors_in, say, suggestion
 
 Keys = tuple[str | int, ...]
 
@@ -47,12 +47,11 @@ def reading(path: Path) -> Iterator[dict[str, Any]]:
     """Give the file's data, with exact decimals, and place any error raised inside at the line of its keys."""
     text = read_text(path, MAX_TOML_BYTES).replace("\N{NO-BREAK SPACE}", " ")  # as copied from a web page
     lines = re.split(r"\r\n|\r|\n", text)
-    try:
-        yield _parse(lines)
-    except EntryError as error:
-        raise error.at(path, _line_of(lines, error.keys)) from None
-    except InputError as error:
-        raise error.at(path) from None
+    with errors_in(path):
+        try:
+            yield _parse(lines)
+        except EntryError as error:
+            raise error.at(path, _line_of(lines, error.keys)) from None
 
 
 def known_keys(table: object, known: Collection[str], name: str) -> dict[str, Any]:
@@ -82,8 +81,7 @@ def _parse(lines: list[str]) -> dict[str, Any]:
         raise InputError(say("Lists or tables are nested too deeply. Check the brackets.")) from None
     except (ValueError, ArithmeticError) as error:
         cause, _, place = str(error).partition(" (at ")
-        found = re.match(r"line (\d+)", place)
-        line = int(found[1]) if found else len(lines)
+        line = int(match[1]) if (match := re.match(r"line (\d+)", place)) else len(lines)
         message = say(
             "This is not valid TOML: {cause}. Put quotes around text, formulas, fractions and non-ASCII names, "
             "and write decimals as 0.5.",
@@ -95,7 +93,8 @@ def _parse(lines: list[str]) -> dict[str, Any]:
 def _line_of(lines: list[str], keys: Keys) -> int | None:
     """tomllib keeps no positions, so find the shortest beginning of the file that holds these keys."""
     keys = keys[: _depth(_parse(lines), keys)]
-
+    if not keys:
+        return None
     starts = [*(at for at, line in enumerate(lines) if _ENTRY.match(line)), len(lines)]
 
     def holds(entry: int) -> bool:
@@ -105,14 +104,17 @@ def _line_of(lines: list[str], keys: Keys) -> int | None:
                 return _depth(_parse(lines[:end]), keys) == len(keys)
         return True
 
-    return starts[bisect_left(range(len(starts) - 1), True, key=holds)] + 1 if keys else None
+    return starts[bisect_left(range(len(starts) - 1), True, key=holds)] + 1
 
 
 def _depth(data: Any, keys: Keys) -> int:
     """How many of the keys can be followed."""
     for depth, key in enumerate(keys):
-        entries = dict(enumerate(data)) if isinstance(data, list) else data if isinstance(data, dict) else {}
-        data = entries.get(key, {spelling(typed): value for typed, value in entries.items()}.get(spelling(key)))
+        if not isinstance(data, list | dict):
+            return depth
+        entries = dict(enumerate(data)) if isinstance(data, list) else data
+        respelled = {spelling(typed): value for typed, value in entries.items()}
+        data = entries.get(key, respelled.get(spelling(key)))
         if data is None:
             return depth
     return len(keys)

@@ -4,7 +4,7 @@ import io
 import re
 import warnings
 import zipfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime
 from decimal import Decimal
 from typing import Any
@@ -16,17 +16,17 @@ from openpyxl.styles import Font
 from openpyxl.utils import get_column_letter
 from openpyxl.writer.excel import ExcelWriter
 
+from symbayes.files.delimited import Cell, Record
 from symbayes.messages import InputError, say
 
 MAX_UNPACKED_BYTES = 200_000_000
-MAX_SHEET_CELLS = 3_000_000
 EPOCH = datetime(1980, 1, 1)  # the earliest time that a zip file can hold
 
-Records = list[tuple[int, list[str]]]
+Sheets = dict[str, list[Record]]
 
 
-def read_workbook(data: bytes) -> list[tuple[str, Records]]:
-    """Each sheet's name and numbered rows. A formula gives its value, or its own text where that is lost."""
+def read_workbook(data: bytes, check_cell_count: Callable[[int], None]) -> Sheets:
+    """Each sheet's rows, by its name. A formula gives its value, or its own text where that is lost."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             unpacked = sum(member.file_size for member in archive.infolist())
@@ -35,14 +35,14 @@ def read_workbook(data: bytes) -> list[tuple[str, Records]]:
                 say("This workbook unpacks to over {limit} MB. Split it.", limit=MAX_UNPACKED_BYTES // 10**6)
             )
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which are not read
-            return _sheets(data)
+            return _sheets(data, check_cell_count)
     except InputError:
         raise
     except Exception:  # a damaged file fails anywhere in zipfile, zlib, the XML parser or openpyxl
         raise InputError(say("This is not a readable .xlsx workbook. Open it and save it as .xlsx or CSV.")) from None
 
 
-def workbook_bytes(sheets: Mapping[str, Sequence[Sequence[str | Decimal]]]) -> bytes:
+def workbook_bytes(sheets: Mapping[str, Sequence[Sequence[Cell]]]) -> bytes:
     """A workbook whose first rows are headers. The same cells give the same bytes."""
     book = openpyxl.Workbook(write_only=True)
     book.properties.created = book.properties.modified = EPOCH
@@ -54,6 +54,10 @@ def workbook_bytes(sheets: Mapping[str, Sequence[Sequence[str | Decimal]]]) -> b
             sheet.column_dimensions[get_column_letter(index)].width = min(max(widest + 2, 8), 50)
         for index, row in enumerate(rows):
             sheet.append([_text_cell(sheet, cell, bold=not index) if isinstance(cell, str) else cell for cell in row])
+    return _without_timestamps(book)
+
+
+def _without_timestamps(book: Any) -> bytes:
     stamped, timeless = io.BytesIO(), io.BytesIO()
     ExcelWriter(book, zipfile.ZipFile(stamped, "w")).save()
     with zipfile.ZipFile(stamped) as source, zipfile.ZipFile(timeless, "w") as target:
@@ -70,30 +74,33 @@ def _text_cell(sheet: Any, text: str, bold: bool) -> Any:
     return cell
 
 
-def _sheets(data: bytes) -> list[tuple[str, Records]]:
-    sheets = [(sheet.title, _records(sheet)) for sheet in _open(data, values=False)]
-    if any(cell.startswith("=") for _, records in sheets for _, cells in records for cell in cells):
-        for (_, records), sheet in zip(sheets, _open(data, values=True), strict=True):
-            values = dict(_records(sheet))
-            for line, cells in records:
-                for index, value in enumerate(values.get(line, ())):
-                    # A formula is worth 0 until it is worked out, and so is x1 + x2, taken for two empty cells.
-                    if value not in ("", "0") and not value.startswith("#"):
-                        cells[index] = value
+def _sheets(data: bytes, check_cell_count: Callable[[int], None]) -> Sheets:
+    sheets = {sheet.title: _records(sheet, check_cell_count) for sheet in _worksheets(data, computed=False)}
+    if any(cell.startswith("=") for records in sheets.values() for _, cells in records for cell in cells):
+        for sheet in _worksheets(data, computed=True):
+            _put_in_values(sheets[sheet.title], dict(_records(sheet, check_cell_count)))
     return sheets
 
 
-def _open(data: bytes, values: bool) -> Iterator[Any]:
-    for sheet in openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=values).worksheets:
+def _put_in_values(records: list[Record], computed: Mapping[int, list[str]]) -> None:
+    for line, cells in records:
+        for index, value in enumerate(computed.get(line, ())):
+            # A formula is worth 0 until it is worked out, and so is x1 + x2, taken for two empty cells.
+            if value not in ("", "0") and not value.startswith("#"):
+                cells[index] = value
+
+
+def _worksheets(data: bytes, computed: bool) -> Iterator[Any]:
+    for sheet in openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=computed).worksheets:
         sheet.reset_dimensions()  # exporters often state a wrong size, and rows beyond it would be lost
         yield sheet
 
 
-def _records(sheet: Any) -> Records:
+def _records(sheet: Any, check_cell_count: Callable[[int], None]) -> list[Record]:
     records, count = [], 0
     for line, row in enumerate(sheet.iter_rows(), 1):
-        if (count := count + len(row) + 1) > MAX_SHEET_CELLS:
-            raise InputError(say("This table has over {limit} cells. Split it.", limit=MAX_SHEET_CELLS))
+        count += len(row) + 1  # an empty row takes time too
+        check_cell_count(count)
         if any(cells := [_typed(cell) for cell in row]):
             records.append((line, cells))
     width = max((len(cells) for _, cells in records), default=0)
@@ -107,11 +114,11 @@ def _typed(cell: Any) -> str:
     if isinstance(value, datetime):
         return value.isoformat(" ", "seconds").removesuffix(" 00:00:00")
     if isinstance(value, int | float) and not isinstance(value, bool):
-        return _shown(value, cell.number_format or "")
+        return _number_as_shown(value, cell.number_format or "")
     return str(getattr(value, "text", value))  # an array formula is an object with its text
 
 
-def _shown(value: float, number_format: str) -> str:
+def _number_as_shown(value: float, number_format: str) -> str:
     """Every digit of the number, with the percent sign and the leading and trailing zeros that its format adds."""
     pattern = re.sub(r'"[^"]*"|\\.|\[[^]]*]', "", number_format).partition(";")[0]
     exact = Decimal(value if isinstance(value, int) else format(value, ".15g"))

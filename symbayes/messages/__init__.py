@@ -1,6 +1,6 @@
 """Errors, and sentences in English and Chinese."""
 
-from symbayes.messages.errors import InputError, suggestion
-from symbayes.messages.message import LANGUAGES, Message, say
+from symbayes.messages.errors import InputError, errors_in, suggestion
+from symbayes.messages.message import LANGUAGES, Message, clipped, say
 
-__all__ = ["LANGUAGES", "InputError", "Message", "say", "suggestion"]
+__all__ = ["LANGUAGES", "InputError", "Message", "clipped", "errors_in", "say", "suggestion"]

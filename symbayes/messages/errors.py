@@ -1,6 +1,7 @@
 """The errors that users meet: each names the place, the cause and the mend."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Self
 
 from symbayes.messages.message import Message, say
@@ -19,13 +20,22 @@ class InputError(ValueError):
             self.file, self.line = str(file), line or self.line
         return self
 
-    def text(self, language: str = "en", show: Callable[[object], str] = str) -> str:
+    def text(self, language: str = "en") -> str:
         place = ":".join(str(part) for part in (self.file, self.line) if part is not None)
-        headline = ": ".join(filter(None, (place, self.message.text(language, show))))
+        headline = ": ".join(filter(None, (place, self.message.text(language))))
         return "\n".join(filter(None, (headline, self.excerpt)))
 
     def __str__(self) -> str:
         return self.text()
+
+
+@contextmanager
+def errors_in(file: object, line: int | None = None) -> Iterator[None]:
+    """Place each InputError raised inside in this file."""
+    try:
+        yield
+    except InputError as error:
+        raise error.at(file, line) from None
 
 
 def suggestion(word: str, known: Iterable[str]) -> Message:

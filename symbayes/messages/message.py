@@ -45,6 +45,15 @@ def say(template: str, /, **fields: object) -> Message:
     return Message(template, tuple(fields.items()))
 
 
+def clipped(text: str, limit: int) -> str:
+    """The text, cut short after `limit` characters.
+
+    >>> clipped("posterior", 4), clipped("risk", 4)
+    ('post…', 'risk')
+    """
+    return text if len(text) <= limit else f"{text[:limit]}…"
+
+
 def _parts(field: object, language: str) -> Iterator[object]:
     if isinstance(field, Message):
         yield from field.parts(language)

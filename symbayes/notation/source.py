@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
-from symbayes.messages import InputError, Message, say
+from symbayes.messages import InputError, Message, clipped, say
 from symbayes.notation.vocabulary import ACCENTS, SIGNS, SUBSCRIPTS, SUPERSCRIPTS
 
 MAX_CHARACTERS = 50_000
@@ -145,8 +145,7 @@ class Source:
 
     def quote(self, start: int, end: int) -> str:
         """What was typed for this stretch of the plain form."""
-        text = " ".join(self.typed[self.origins[start] : self.origins[end]].split())
-        return text if len(text) <= EXCERPT_REACH else f"{text[:EXCERPT_REACH]}…"
+        return clipped(" ".join(self.typed[self.origins[start] : self.origins[end]].split()), EXCERPT_REACH)
 
     def fault(self, message: Message, position: int) -> InputError:
         """The error to raise, with a caret under this position of the plain form."""

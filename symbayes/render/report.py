@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 
-from symbayes.files.disk import write_whole
+from symbayes.files.disk import refuse_to_overwrite, write_whole
 from symbayes.messages import InputError, say
 from symbayes.notation.latex import Notation, Style
 from symbayes.render.compiler import NoEngine, compile_tex
@@ -55,8 +55,8 @@ def check_target(target: Path, fragment: bool, template: str | PathLike[str] | N
         raise InputError(message).at(target)
     if fragment and (suffix == ".pdf" or template):
         raise InputError(say("A fragment is .tex, .html or .md, and takes no template.")).at(target)
-    if template and target.resolve() == Path(template).resolve():
-        raise InputError(say("The report would overwrite its own template. Give it another name.")).at(target)
+    if template:
+        refuse_to_overwrite(target, [template])
     return suffix
 
 

@@ -7,11 +7,12 @@ from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
+from waitress import create_server
 
 from symbayes.classroom import jobs
 from symbayes.classroom.practice import Practice
 from symbayes.classroom.reader import read_assignment
-from symbayes.classroom.server import application, listening
+from symbayes.classroom.server import address_of, application, listening
 from symbayes.classroom.workers import Workers
 from symbayes.messages import InputError, say
 
@@ -118,3 +119,10 @@ def test_by_keyboard_at_phone_width(address, browser_page, language, wrong, righ
     assert (page.locator("img").count(), errors) == (0, [])
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     assert all(url.startswith((address, "data:")) for url in requested)
+
+
+def test_a_server_with_several_sockets_has_an_address():
+    with socket.create_server(("127.0.0.1", 0)) as first, socket.create_server(("127.0.0.1", 0)) as second:
+        server = create_server(lambda *_: [], sockets=[first, second])
+        assert address_of(server) == f"http://127.0.0.1:{first.getsockname()[1]}/"
+        server.close()

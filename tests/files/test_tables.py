@@ -1,13 +1,15 @@
 import csv
 import io
+import os
 from datetime import datetime
 from decimal import Decimal
+from pathlib import Path
 
 import openpyxl
 import pytest
 
 from symbayes.files import tables
-from symbayes.files.sheets import csv_bytes
+from symbayes.files.delimited import csv_bytes
 from symbayes.files.tables import number, read_table
 from symbayes.files.workbook import workbook_bytes
 from symbayes.messages import InputError
@@ -147,3 +149,12 @@ def test_a_damaged_workbook_is_called_one_and_a_misnamed_csv_is_read(tmp_path):
         read_table(path)
     path.write_bytes(b"id,a\n7,x\n")
     assert read_table(path).rows[0].cells == ("7", "x")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs /dev/fd")
+def test_a_table_may_come_through_a_pipe():
+    reader, writer = os.pipe()
+    os.write(writer, b"id,a\n7,1\n")
+    os.close(writer)
+    assert read_table(Path(f"/dev/fd/{reader}")).rows[0].cells == ("7", "1")
+    os.close(reader)

@@ -120,7 +120,7 @@ def test_names_and_titles_stay_text(compiled):
         (["derivations/cell_screening.toml", "--lang", "zh"], 0, "类别"),
         (["--formula", "gamma_Q(2.5, x)", "--to", "c"], 2, "C has no function gamma_Q"),
         (["--formula", "x", "--name", "exp"], 2, "Try exp_"),
-        (["derivations/cell_screening.toml", "-o", "derivations/cell_screening.toml"], 2, "would replace"),
+        (["derivations/cell_screening.toml", "-o", "derivations/cell_screening.toml"], 2, "would overwrite"),
         ([], 2, "either"),
     ],
 )

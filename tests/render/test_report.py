@@ -232,10 +232,12 @@ def test_the_command_gives_each_value_to_the_problems_that_have_it():
         (["zero-one-los"], "Did you mean “zero-one-loss”"),
         (["missing.toml"], "missing.toml: Cannot read"),
         (["theory", "--set", "p=1"], "none is given"),
-        (["theory", "-o", "own.tex", "--template", "own.tex"], "overwrite its own template"),
+        (["theory", "-o", "own.tex", "--template", "own.tex"], "overwrite its own source"),
         (["notes.md", "-o", "notes.md"], "overwrite its own source"),
     ],
 )
 def test_the_command_refuses_bad_input(arguments, complaint):
+    Path("own.tex").touch()
+    Path("notes.md").touch()
     result = run(*arguments)
     assert (result.exit_code, complaint in result.output) == (2, True)

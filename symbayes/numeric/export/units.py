@@ -6,7 +6,7 @@ from typing import Any
 
 from sympy import Add
 
-from symbayes.messages import InputError, Message, say
+from symbayes.messages import InputError, Message, clipped, say
 from symbayes.notation.printer import to_text
 from symbayes.notation.reader import formula, parse_assumptions
 from symbayes.numeric.export.names import function_name, identifiers
@@ -143,7 +143,7 @@ def _model(model: Distribution) -> str:
         return "" if weight == 1 else f"({to_text(weight)})*" if isinstance(weight, Add) else f"{to_text(weight)}*"
 
     text = " + ".join(weighted(weight) + call(part) for weight, part in model.components)
-    return text if len(text) <= MAX_SHOWN_FORMULA else f"{text[:MAX_SHOWN_FORMULA]}…"
+    return clipped(text, MAX_SHOWN_FORMULA)
 
 
 def _assumed(assumptions: Sequence[Any]) -> list[Message]:

@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 
 from sympy import Basic
 
-from symbayes.cli.layout import Terminal
-from symbayes.messages import Message, say
+from symbayes.cli.terminal import Terminal
+from symbayes.messages import Message, clipped, say
 from symbayes.notation.functions import symbol
 from symbayes.notation.textbook import Loss
 from symbayes.problem.density import TypedDensity
 from symbayes.problem.distribution import Distribution
 from symbayes.problem.given import GivenLikelihood, GivenPosterior, Outcomes
+from symbayes.problem.mixture import Mixture
 from symbayes.problem.problem import Problem
 from symbayes.solver.explain.meaning import meaning
 from symbayes.solver.explain.names import Names
@@ -28,7 +29,7 @@ CRITERIA = {
 }
 
 
-def print_account(terminal: Terminal, solution: Solution, observations: Sequence[str], steps: bool) -> None:
+def print_solution(terminal: Terminal, solution: Solution, observations: Sequence[str], steps: bool) -> None:
     # A bad observation must be refused before anything is printed.
     decisions = [(given, solution.at(given)) for given in observations]
     _print_problem(terminal, solution)
@@ -48,14 +49,15 @@ def _print_problem(terminal: Terminal, solution: Solution) -> None:
     terminal.title(say("{title} ({criterion})", title=title, criterion=CRITERIA[problem.criterion]))
     terminal.heading(say("Classes"))
     terminal.table(
-        (names.omega(j), *_prior(one.prior), _shortened(terminal.text(_model(one.model))))
-        for j, one in enumerate(problem.classes)
+        (names.omega(j), *_prior(class_.prior), clipped(terminal.text(_model(class_.model)), LONGEST_MODEL))
+        for j, class_ in enumerate(problem.classes)
     )
     terminal.paragraphs((*_setting(problem, names), *problem.notes, *problem.constants))
     if problem.has_losses:
         terminal.heading(say("Losses {loss}", loss=Loss(symbol("i"), symbol("j"))))
         header = (say("action taken ↓   true class →"), *map(names.omega, range(len(problem.classes))))
-        terminal.table([header, *((names.action(i), *one.losses) for i, one in enumerate(problem.actions))])
+        rows = ((names.action(i), *action.losses) for i, action in enumerate(problem.actions))
+        terminal.table([header, *rows])
 
 
 def _prior(prior: Basic | None) -> tuple[Message, ...]:
@@ -68,21 +70,18 @@ def _model(model: Distribution) -> Message:
     if isinstance(model, GivenPosterior):
         return say("posterior {value}", value=model.value)
     if isinstance(model, Outcomes):
-        return say("{items}", items=tuple(say("{name}: {value}", name=n, value=p) for n, p in model.probabilities))
+        outcomes = tuple(say("{name}: {value}", name=name, value=chance) for name, chance in model.probabilities)
+        return say("{items}", items=outcomes)
     if isinstance(model, TypedDensity):
         formula, support = model.as_typed
         if support.free_symbols:
             return say("density {formula} for {support}", formula=formula, support=support)
         return say("density {formula}", formula=formula)
-    if model.components[0][1] is not model:
+    if isinstance(model, Mixture):
         parts = tuple(say("{law} (weight {weight})", law=_model(part), weight=w) for w, part in model.components)
         return say("a mixture of {parts}", parts=parts)
     arguments = tuple(say("{name} = {value}", name=name, value=value) for name, value in model.arguments)
     return say("{name}({arguments})", name=model.name, arguments=arguments)
-
-
-def _shortened(text: str) -> str:
-    return text if len(text) <= LONGEST_MODEL else f"{text[:LONGEST_MODEL]}…"
 
 
 def _setting(problem: Problem, names: Names) -> Iterator[Message]:

@@ -6,6 +6,7 @@ import textwrap
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import click
 
@@ -15,7 +16,10 @@ from symbayes.notation.source import columns
 from symbayes.proof.derivation import Derivation
 from symbayes.proof.marks import MARKS
 
-WIDEST = 100
+if TYPE_CHECKING:
+    from symbayes.solver.questions.answer import Answer
+
+WIDEST = 100  # columns
 
 
 @dataclass(frozen=True)
@@ -36,12 +40,12 @@ class Terminal:
         click.echo()
         self.title(title)
 
-    def paragraphs(self, sentences: Iterable[object], indent: str = "  ", hanging: int = 0) -> None:
+    def paragraphs(self, paragraphs: Iterable[object], indent: str = "  ", hanging: int = 0) -> None:
         width = min(shutil.get_terminal_size().columns, WIDEST) if sys.stdout.isatty() else WIDEST
-        later = indent + " " * hanging
-        for one in sentences:
-            wrapper = textwrap.TextWrapper(width, indent, later, break_long_words=False, break_on_hyphens=False)
-            click.echo(wrapper.fill(self.text(one)))
+        later_indent = indent + " " * hanging
+        wrapper = textwrap.TextWrapper(width, indent, later_indent, break_long_words=False, break_on_hyphens=False)
+        for paragraph in paragraphs:
+            click.echo(wrapper.fill(self.text(paragraph)))
 
     def table(self, rows: Iterable[Sequence[object]]) -> None:
         cells = [[self.text(item) for item in row] for row in rows]
@@ -56,19 +60,20 @@ class Terminal:
 
     def steps(self, derivation: Derivation) -> None:
         for number, step in enumerate(derivation.steps, 1):
-            self._numbered(
-                f"{number}. ", step.reason, f"{self.text(step.statement)}   [{self.text(MARKS[step.status])}]"
-            )
+            statement, mark = self.text(step.statement), self.text(MARKS[step.status])
+            self._numbered(f"{number}. ", step.reason, f"{statement}   [{mark}]")
 
     def _numbered(self, label: str, words: object, formula: str) -> None:
         self.paragraphs([label + self.text(words)], hanging=len(label))
         click.echo(f"       {formula}")
 
-    def section(self, title: Message, sentences: Iterable[object], working: Derivation | None) -> None:
-        self.heading(title)
-        if working is not None:
-            self.steps(working)
-        self.paragraphs(sentences)
+    def answers(self, answers: Iterable["Answer"], with_steps: bool) -> None:
+        """The answers to further questions."""
+        for answer in answers:
+            self.heading(answer.title)
+            if with_steps:
+                self.steps(answer.derivation)
+            self.paragraphs(answer.lines)
 
 
 def derivation_data(derivation: Derivation, language: str) -> dict[str, object]:
