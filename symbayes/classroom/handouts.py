@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from symbayes.classroom.assignment import Assignment, Values
+from symbayes.classroom.assignment import Assignment, Exercise, Values
 from symbayes.classroom.spoiled import spoiled
 from symbayes.classroom.students import Directory, Student
 from symbayes.files.delimited import csv_bytes
@@ -12,6 +12,11 @@ from symbayes.messages import InputError, Message, say
 
 Numbers = Mapping[str, Values]  # one student's values, by problem
 _STUDENT = ("id", "name", "email")
+
+
+def values_of(exercise: Exercise | None, numbers: Numbers) -> Values:
+    """One problem's values. There are none with no problem, or for a student who was given no variant of it."""
+    return numbers.get(exercise.name, ()) if exercise else ()
 
 
 def record_path(assignment: Assignment) -> Path:

@@ -3,12 +3,16 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import groupby
+from typing import TYPE_CHECKING
 
 from markupsafe import Markup
 
 from symbayes.classroom.assignment import Assignment, Exercise, Question
-from symbayes.classroom.handouts import Numbers
+from symbayes.classroom.handouts import Numbers, values_of
 from symbayes.classroom.tasks import Variant
+
+if TYPE_CHECKING:
+    from symbayes.notation.latex import Notation
 
 
 @dataclass(frozen=True)
@@ -19,10 +23,14 @@ class Part:
     questions: tuple[Question, ...]
 
 
-def variants(assignment: Assignment, numbers: Numbers, language: str) -> list[Variant]:
+def variants(
+    assignment: Assignment, numbers: Numbers, language: str, notation: "Notation" = "classes"
+) -> list[Variant]:
     """A variant for each problem, and one for the questions that are on none."""
-    exercises = dict.fromkeys(question.exercise for question in assignment.questions)
-    return [Variant(one, numbers[one.name] if one else (), assignment.questions_on(one), language) for one in exercises]
+    return [
+        Variant(exercise, values_of(exercise, numbers), assignment.questions_on(exercise), language, notation)
+        for exercise in dict.fromkeys(question.exercise for question in assignment.questions)
+    ]
 
 
 def parts(assignment: Assignment, statements: Mapping[Exercise | None, Markup]) -> list[Part]:

@@ -5,8 +5,8 @@ from dataclasses import replace
 from decimal import Decimal
 
 from symbayes.classroom import jobs
-from symbayes.classroom.assignment import Assignment, Question, Values
-from symbayes.classroom.handouts import Numbers
+from symbayes.classroom.assignment import Assignment
+from symbayes.classroom.handouts import Numbers, values_of
 from symbayes.classroom.marks import Mark, Script
 from symbayes.classroom.rulings import Rulings
 from symbayes.classroom.spoiled import day_number, other_readings, spoiled
@@ -53,7 +53,7 @@ class Marker:
 
     def _paper(self, answers: Sequence[str], numbers: Numbers) -> Paper:
         return {
-            question.name: Task(question, _values(question, numbers), answer, self._language)
+            question.name: Task(question, values_of(question.exercise, numbers), answer, self._language)
             for question, answer in zip(self._assignment.questions, answers, strict=True)
         }
 
@@ -106,10 +106,6 @@ class Marker:
             names = tuple(one.question.name for one in earlier)
             return say("This may follow from the answer to {questions}, which could not be checked.", questions=names)
         return day_number(task.answer)
-
-
-def _values(question: Question, numbers: Numbers) -> Values:
-    return numbers.get(question.exercise.name, ()) if question.exercise else ()
 
 
 def _unfit(task: Task) -> Message | None:

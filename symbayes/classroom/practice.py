@@ -11,7 +11,7 @@ from flask import abort
 from symbayes.classroom import jobs, layout, pages
 from symbayes.classroom.assignment import Assignment
 from symbayes.classroom.draws import draw
-from symbayes.classroom.handouts import Numbers
+from symbayes.classroom.handouts import Numbers, values_of
 from symbayes.classroom.reader import placing_faults
 from symbayes.classroom.tasks import Judgement, Task
 from symbayes.classroom.workers import Workers
@@ -60,7 +60,7 @@ class Practice:
         if len(answer) > MAX_ANSWER_CHARACTERS:
             abort(413)
         question, numbers = self._questions[name], self._drawn(asked.get("set", 1))
-        task = Task(question, numbers[question.exercise.name] if question.exercise else (), answer.strip(), language)
+        task = Task(question, values_of(question.exercise, numbers), answer.strip(), language)
         with self._checker() as checker:
             [found] = checker.each(jobs.judge if action == "check" else jobs.preview, [task], MAX_CHECK_SECONDS)
         if isinstance(found, InputError):  # its words may hold the key

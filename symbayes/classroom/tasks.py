@@ -2,10 +2,14 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from markupsafe import Markup
 
 from symbayes.classroom.assignment import Exercise, Question, Values
+
+if TYPE_CHECKING:
+    from symbayes.notation.latex import Notation
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,7 @@ class Variant:
     values: Values
     questions: tuple[Question, ...]
     language: str
+    notation: "Notation"
 
 
 @dataclass(frozen=True)

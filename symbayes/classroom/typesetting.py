@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from functools import partial
 
 from markupsafe import Markup
 from sympy import Basic, Expr
@@ -14,10 +13,12 @@ from symbayes.classroom.assignment import Assignment, Question, Values
 from symbayes.classroom.keys import key_of, lone, outside_problem, solution_of
 from symbayes.classroom.tasks import Key, Typeset, Variant, WorkedOut
 from symbayes.files.toml import under
-from symbayes.messages import Message, say
+from symbayes.messages import InputError, Message, say
 from symbayes.notation.functions import symbol
+from symbayes.notation.latex import Style
 from symbayes.notation.reader import formula, parse_assumptions, standard_name
 from symbayes.render.html import html, mathml, problem_sheet, solution_html, stylesheet
+from symbayes.render.subjects import numbered_for
 from symbayes.solver.numbers import is_exact, value
 from symbayes.solver.solution import Solution
 
@@ -48,26 +49,34 @@ def key(question: Question, values: Values, language: str) -> Key:
 
 
 def statement(variant: Variant) -> Markup:
-    return _framed(variant, lambda solution: problem_sheet(solution.problem, variant.language))
+    return _framed(variant, lambda solution, style: problem_sheet(solution.problem, style))
 
 
 def work_out(variant: Variant) -> WorkedOut:
     keys = {question.name: key(question, variant.values, variant.language) for question in variant.questions}
-    return WorkedOut(statement(variant), _framed(variant, partial(solution_html, language=variant.language)), keys)
+    return WorkedOut(statement(variant), _framed(variant, solution_html), keys)
 
 
-def _framed(variant: Variant, body: Callable[[Solution], Markup]) -> Markup:
+def _framed(variant: Variant, body: Callable[[Solution, Style], Markup]) -> Markup:
     """The problem's title, the body, and the values that only its questions use."""
     if variant.exercise is None:
         return Markup()
-    solution = solution_of(variant.exercise, variant.values)
+    solution, style = solution_of(variant.exercise, variant.values), Style(variant.language, variant.notation)
+    # A report would renumber the classes, but then the sheet's threshold would be the reciprocal of the key.
+    if numbered_for(solution.problem, style) is not solution.problem:
+        message = say(
+            "In this notation the null hypothesis is H0. "
+            "List the class “{name}” first, so that the keys agree with the sheets.",
+            name=solution.classes[1],
+        )
+        raise InputError(message)
     others = tuple(
         say("{name} = {value}", name=symbol(standard_name(name)), value=given)
         for name, given in outside_problem(variant.exercise, variant.values)
     )
     heading = Markup("<h2>{}</h2>").format(solution.problem.title or variant.exercise.path.stem)
     closing = Markup("<p>{}</p>").format(html(say("Take {values}.", values=others), variant.language))
-    return heading + body(solution) + (closing if others else Markup())
+    return heading + body(solution, style) + (closing if others else Markup())
 
 
 def _prompt(question: Question, language: str) -> Markup:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from symbayes.classroom import jobs, layout, moodle, pages
 from symbayes.classroom.assignment import Assignment, Exercise
@@ -17,12 +18,16 @@ from symbayes.classroom.tasks import Typeset, Variant, WorkedOut
 from symbayes.classroom.workers import Progress, Workers
 from symbayes.messages import InputError, Message, say
 
+if TYPE_CHECKING:
+    from symbayes.notation.latex import Notation
+
 DEFAULT_COUNT = 10
 
 
 @dataclass(frozen=True)
 class Options:
     language: str = "en"
+    notation: "Notation" = "classes"
     count: int | None = None  # of numbered variants, where there is no class list
     redraw: bool = False
     sheet: str | None = None
@@ -50,7 +55,10 @@ def hand_out(
         new = [student for student in students if student not in kept]
         drawn = dict(zip(new, draw(assignment, len(new), list(record.values()), workers, progress), strict=True))
         numbers = kept | drawn
-        papers = {one: layout.variants(assignment, numbers[one], options.language) for one in students}
+        papers = {
+            student: layout.variants(assignment, numbers[student], options.language, options.notation)
+            for student in students
+        }
         solved = _worked_out(papers.values(), workers, progress)
 
     files = moodle.files(assignment, solved, typeset, notes)

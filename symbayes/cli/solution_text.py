@@ -6,8 +6,7 @@ from sympy import Basic
 
 from symbayes.cli.terminal import Terminal
 from symbayes.messages import Message, clipped, say
-from symbayes.notation.functions import symbol
-from symbayes.notation.textbook import Loss
+from symbayes.notation.textbook import Loss, i, j
 from symbayes.problem.density import TypedDensity
 from symbayes.problem.distribution import Distribution
 from symbayes.problem.given import GivenLikelihood, GivenPosterior, Outcomes
@@ -49,14 +48,14 @@ def _print_problem(terminal: Terminal, solution: Solution) -> None:
     terminal.title(say("{title} ({criterion})", title=title, criterion=CRITERIA[problem.criterion]))
     terminal.heading(say("Classes"))
     terminal.table(
-        (names.omega(j), *_prior(class_.prior), clipped(terminal.text(_model(class_.model)), LONGEST_MODEL))
-        for j, class_ in enumerate(problem.classes)
+        (names.omega(index), *_prior(class_.prior), clipped(terminal.text(_model(class_.model)), LONGEST_MODEL))
+        for index, class_ in enumerate(problem.classes)
     )
     terminal.paragraphs((*_setting(problem, names), *problem.notes, *problem.constants))
     if problem.has_losses:
-        terminal.heading(say("Losses {loss}", loss=Loss(symbol("i"), symbol("j"))))
+        terminal.heading(say("Losses {loss}", loss=Loss(i, j)))
         header = (say("action taken ↓   true class →"), *map(names.omega, range(len(problem.classes))))
-        rows = ((names.action(i), *action.losses) for i, action in enumerate(problem.actions))
+        rows = ((names.action(index), *action.losses) for index, action in enumerate(problem.actions))
         terminal.table([header, *rows])
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from symbayes.cli.classroom_options import jobs_option, out_option, overwrite_option, progress_line, sheet_option
-from symbayes.cli.options import language_option
+from symbayes.cli.options import language_option, notation_option
 from symbayes.messages import InputError, say
 
 MAX_COUNT = 5000
@@ -24,6 +24,7 @@ MAX_COUNT = 5000
 @jobs_option
 @overwrite_option
 @language_option
+@notation_option
 def command(assignment: Path, roster: Path | None, out: Path, **settings: Any) -> None:
     """Give each student on a ROSTER their own numbers.
 

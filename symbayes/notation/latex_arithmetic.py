@@ -205,7 +205,8 @@ class ArithmeticPrinter(LatexPrinter):  # type: ignore[misc]
         if isinstance(factor, sympy.Piecewise | sympy.MatrixBase):
             return True
         if isinstance(factor, sympy.exp) and factor.free_symbols:
-            return not any(divisor.has(sympy.Function) for divisor in below) or "left" in self._print(factor)
+            functions = {call.func for divisor in below for call in divisor.atoms(sympy.Function)}
+            return functions <= {Rounded} or r"\left" in self._print(factor)
         return bool(factor.is_Function) and r"\left" in self._print(factor)
 
     def product(self, factors: Sequence[Expr]) -> str:

@@ -7,6 +7,10 @@ printers write them as the book does. Indexes start at 1. A name that ends in `_
 from sympy import Basic, Expr, Function, Tuple
 from sympy.logic.boolalg import Boolean
 
+from symbayes.notation.functions import symbol
+
+i, j = symbol("i"), symbol("j")  # the index of an action, and of a class
+
 Prior = Function("Prior", real=True)  # Prior(j) is P(ω_j)
 Likelihood = Function("Likelihood", real=True)  # Likelihood(x, j) is p(x|ω_j)
 Evidence = Function("Evidence", real=True)  # Evidence(x) is p(x)

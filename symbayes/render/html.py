@@ -35,16 +35,16 @@ def mathml(latex: str) -> Markup:
         raise InputError(say("This LaTeX cannot be shown: {cause}", cause=str(error)), excerpt=latex[:200]) from None
 
 
-def problem_sheet(problem: Problem, language: str = "en") -> Markup:
+def problem_sheet(problem: Problem, style: Style) -> Markup:
     """The problem as it is set, with no title and no result."""
-    return _blocks(tuple(statement(problem)), language)
+    return _blocks(tuple(statement(problem)), style)
 
 
-def solution_html(solution: Solution, language: str = "en", figures: bool = True, detail: str = "full") -> Markup:
+def solution_html(solution: Solution, style: Style) -> Markup:
     """The problem and its worked solution, with no title."""
-    blocks, _ = section(solution, Depth(detail, figures))
-    return _blocks(tuple(blocks), language)
+    blocks, _ = section(solution, Depth())
+    return _blocks(tuple(blocks), style)
 
 
-def _blocks(blocks: tuple[Block, ...], language: str) -> Markup:
-    return Markup(fill(Document((), blocks), "html", Style(language), fragment=True))
+def _blocks(blocks: tuple[Block, ...], style: Style) -> Markup:
+    return Markup(fill(Document((), blocks), "html", style, fragment=True))

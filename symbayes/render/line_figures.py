@@ -8,12 +8,13 @@ from itertools import groupby, pairwise
 from sympy import Basic, Mul
 
 from symbayes.messages import Message, say
-from symbayes.notation.textbook import ClassError, ConditionalRisk, Likelihood, Posterior, Prior, Region
+from symbayes.notation.textbook import ClassError, ConditionalRisk, Likelihood, Posterior, Prior, Region, i, j
 from symbayes.render.chart import TINTS, Axis, Chart
 from symbayes.render.document import Figure
 from symbayes.render.drawing import Point
+from symbayes.render.models import with_and
 from symbayes.render.sampling import Law, evenly, log_sum
-from symbayes.render.statement import class_names, i, j, together
+from symbayes.render.statement import class_names
 from symbayes.solver.explain.names import Names
 from symbayes.solver.numbers import value
 from symbayes.solver.solution import Solution
@@ -138,7 +139,7 @@ class LineFigures:
         return self.axis.low < point < self.axis.high
 
     def _density_caption(self, shaded: bool) -> Iterator[Message]:
-        classes = together(class_names(self.problem))
+        classes = with_and(class_names(self.problem))
         curves = say("probabilities") if self.whole else say("densities")
         if self.solution.priors:
             yield say("The {curves} of {classes}, each weighted by its prior.", curves=curves, classes=classes)

@@ -16,7 +16,8 @@ from symbayes.render.chart import BLACK, TINTS, Axis, Chart
 from symbayes.render.document import Figure
 from symbayes.render.drawing import Point
 from symbayes.render.line_figures import MOST_NAMED, region_key
-from symbayes.render.statement import class_names, together
+from symbayes.render.models import with_and
+from symbayes.render.statement import class_names
 from symbayes.solver.numbers import value
 from symbayes.solver.solution import Solution
 
@@ -75,7 +76,7 @@ def plane_figure(solution: Solution) -> Iterator[Figure]:
             chart.write(spot, Region(index + 1))
     caption = say(
         "The decision regions, with the means of {classes} and their contours at 1 and 2 standard deviations.",
-        classes=together(class_names(solution.problem)),
+        classes=with_and(class_names(solution.problem)),
     )
     yield Figure((caption, region_key(solution)), chart.drawing())
 

@@ -35,12 +35,12 @@ def worked_solution(solution: Solution, with_steps: bool, with_figures: bool) ->
     shown = {step.statement for step in steps}
     for answer in _answers(solution):
         blocks += (Heading(answer.title), Paragraph(answer.lines))
+        if with_figures:
+            blocks += question_figures(solution, answer.name)
         further = list(dropwhile(lambda step: step.statement in shown, answer.derivation.steps))
         steps += further
         if with_steps and further:
             blocks += (Heading(say("Derivation"), level=3), *numbered(further))
-        if with_figures:
-            blocks += question_figures(solution, answer.name)
     return blocks, steps
 
 

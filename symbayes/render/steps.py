@@ -5,13 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from symbayes.messages import Message, say
-from symbayes.notation.functions import symbol
-from symbayes.notation.textbook import Alpha, Likelihood, Loss, Omega, Prior
+from symbayes.notation.textbook import Alpha, Likelihood, Loss, Omega, Prior, i, j
+from symbayes.problem.distribution import x
 from symbayes.proof.derivation import Derivation, Status, Step
 from symbayes.proof.marks import MARKS
 from symbayes.render.document import Block, Display, Entries, Heading, Items, NumberedStep, Paragraph
-
-x, i, j = map(symbol, "xij")
 
 MEANINGS: Mapping[Status, Message] = {
     "proved": say("The proof kernel derived this very statement from the stated assumptions."),

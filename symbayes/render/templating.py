@@ -86,7 +86,7 @@ def fill(
 
 
 def svg(figure: Figure, style: Style) -> str:
-    return environment("html", style).get_template("figure.svg").render(drawing=figure.drawing, caption=figure.caption)
+    return environment("html", style).get_template("figure.svg").render(drawing=figure.drawing)
 
 
 def _template_fault(cause: str | None) -> InputError:

@@ -119,3 +119,22 @@ def test_ranges_with_no_sound_draw_are_refused(homework):
     (homework / "wide.toml").write_text(WIDE)
     with pytest.raises(InputError, match="There is no boundary"):
         draws(homework, "wide", "{ P = [0.1, 0.2] }", 'ask = "error"')
+
+
+def test_sheets_in_the_notation_of_hypotheses_have_the_same_keys(homework):
+    def written(notation):
+        hand(homework, notation=notation)
+        keys = re.findall("NUMERICAL:=[^}]+", (homework / "sheets/moodle.xml").read_text("utf-8"))
+        return keys, [(homework / "sheets" / kind / "001.html").read_text("utf-8") for kind in ("sheets", "solutions")]
+
+    (keys, pages), (same_keys, relettered) = written("classes"), written("hypotheses")
+    assert keys == same_keys != []
+    assert [("ω" in page, "<mi>H</mi>" in page) for page in pages + relettered] == [(1, 0), (1, 0), (0, 1), (0, 1)]
+
+
+def test_a_sheet_never_numbers_the_classes_otherwise_than_its_key(homework):
+    problem = homework / "parts.toml"
+    problem.write_text(problem.read_text("utf-8").replace("faulty", "H0"), "utf-8")
+    with pytest.raises(InputError, match=r"parts\.toml: .* List the class “H0” first"):
+        hand(homework, notation="hypotheses")
+    assert not (homework / "sheets").exists()

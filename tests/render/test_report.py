@@ -12,6 +12,7 @@ import symbayes as sb
 from scripts import build_reports
 from symbayes.cli.main import symbayes as program
 from symbayes.messages import InputError, say
+from symbayes.notation.latex import Style
 from symbayes.proof.derivation import Derivation, Step
 from symbayes.render.compiler import compile_tex
 from symbayes.render.html import solution_html
@@ -126,9 +127,13 @@ def test_markdown_figures_are_files_beside_it(solutions, tmp_path):
     assert fromstring((tmp_path / "my notes-figure-2.svg").read_bytes()).tag.endswith("svg")
 
 
-def test_a_solution_for_another_page_may_leave_out_its_figures(solutions):
-    assert "<svg" in solution_html(solutions["minimax"])
-    assert "<svg" not in solution_html(solutions["minimax"], figures=False)
+def test_a_solution_for_another_page_has_its_figures(solutions):
+    assert "<svg" in solution_html(solutions["minimax"], Style())
+
+
+def test_figures_float_in_a_report_and_stay_put_in_a_fragment(solutions, written):
+    assert r"\begin{figure}" in written(solutions["minimax"], "whole.tex")
+    assert r"\begin{figure}" not in written(solutions["minimax"], "part.tex", fragment=True)
 
 
 def test_two_fragments_go_into_a_plain_document(needs, solutions, written):

@@ -103,5 +103,5 @@ def test_pieces_for_other_pages():
     assert mathml(r"\text{<b>}") == "<math><mtext>&lt;b&gt;</mtext></math>"
     with pytest.raises(InputError, match="cannot be shown"):
         mathml(r"\nonsense{")
-    sheet = problem_sheet(sb.Problem(classes={name: {"prior": 0.5, "likelihood": 0.3} for name in "ab"}), "zh")
+    sheet = problem_sheet(sb.Problem(classes={name: {"prior": 0.5, "likelihood": 0.3} for name in "ab"}), Style("zh"))
     assert "最小错误率" in sheet
