@@ -5,7 +5,7 @@ side can change, and tests each such place and each gap between them.
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, permutations
 
 from sympy import S
 
@@ -17,17 +17,17 @@ from symbayes.checker.compare.expressions import compare_expressions
 from symbayes.checker.search.clock import Clock
 from symbayes.checker.search.gauge import BASE_BITS, Gauge, Point, Sign
 from symbayes.checker.search.lines import Line
-from symbayes.checker.search.logic import excess, positive_form, relations, truth, with_simple_roots
+from symbayes.checker.search.logic import excess, positive_form, relations, systems, truth, with_simple_roots
 from symbayes.checker.search.pools import extreme, irregular, readable
 from symbayes.checker.search.precision import MAX_BITS, bits_for
 from symbayes.checker.search.rationals import as_fraction
 from symbayes.checker.search.sizes import Instance, instances
 from symbayes.checker.search.space import Space, has_a_root
-from symbayes.checker.search.subterms import subterms, variables
+from symbayes.checker.search.subterms import has, subterms, variables
 from symbayes.checker.search.tour import Tour
 from symbayes.messages import say
 from symbayes.proof.prover import establish
-from symbayes.proof.terms import Term, equal, iff, integer, less, number, parts, replace, unequal
+from symbayes.proof.terms import Term, both, either, equal, iff, integer, less, number, parts, replace, unequal
 
 FIRST_POINTS = 4
 WALKS = 10
@@ -56,8 +56,7 @@ def compare_conditions(
     provable = not first.roundings and not (ends and all(map(first.ties, first.starts)))
     if provable and (theorem := establish(iff(answer, key), (*assumptions, *ends), clock.for_proof())):
         # What the theorem leaves out may be more than end points, as for x² ≤ 0 and x² < 0.
-        discrete = first.space.continuous != first.space.free
-        rest = (first.search() if discrete else first.glance()) if ends else comparison.agrees()
+        rest = (first.search() if first.may_tie_widely() else first.glance()) if ends else comparison.agrees()
         return comparison.proved(theorem, ends_aside=bool(ends)) if rest.matches else rest
     return comparison.combined(sweep.search() for sweep in chain([first], sweeps))
 
@@ -105,6 +104,10 @@ class _Sweep:
         if found := self._tour(tour):
             return found
         proposed = list(self.space.unvisited(self._sides(), self.visited))
+        for solutions in map(self.space.solutions, self._systems()):
+            if found := self.first_difference(solutions or ()):
+                return found
+            proposed += [None] if solutions is None else []
         if len(self.space.free) > 1 and not self.roundings:
             proposed += filter(None, [self.space.example(self._disagreement())])
         for point in proposed:
@@ -118,6 +121,11 @@ class _Sweep:
         if None in proposed or not tour.finished or (self.names and self.crowded >= set(self.names)):
             return comparison.agrees() if self._is_rescaled() else comparison.unexplored()
         return self._agreement()
+
+    def may_tie_widely(self) -> bool:
+        """Whether a relation may be tied on more than a null set that a glance would miss, as min(x, y, 9) ≥ 9 is."""
+        flat = any(has(side, "min", "max", "abs", "floor", "if") for part in self.relations for side in part.args)
+        return self.space.continuous != self.space.free or (flat and len(self.names) > 1)
 
     def ties(self, point: Point) -> list[Term]:
         """The relations whose sides are equal, or undefined, at a point."""
@@ -204,6 +212,14 @@ class _Sweep:
             if not _shows_all_its_roots(relation):
                 yield from (less(excess(relation), 0), less(0, excess(relation)))
                 yield from [equal(excess(relation), 0)] * (relation.op not in ("<", "<="))
+
+    def _systems(self) -> list[tuple[Term, ...]]:
+        """Equations that, holding together, may set the two apart. No line passes through their solutions."""
+        if len(self.names) < 2 or set(self.space.continuous).isdisjoint(self.names):
+            return []
+        pairs = permutations((self.answer, self.key))
+        apart = either(*(both(one, positive_form(other, deny=True)) for one, other in pairs))
+        return [system for system in systems(apart) if len(system) > 1]
 
     def _disagreement(self) -> Term:
         ties = [unequal(*part.args) for part in self.relations if part.op in ("<", "<=") and not self.leeway.strict]

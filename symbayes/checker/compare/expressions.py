@@ -8,6 +8,7 @@ from symbayes.checker.compare.comparison import Comparison, Counterexample
 from symbayes.checker.compare.display import MOST_DIGITS, SHOWN_DIGITS, alike, place, shown
 from symbayes.checker.search.clock import Clock
 from symbayes.checker.search.gauge import BASE_BITS, Gauge, Point, Sign, Value, magnitude, sign_of
+from symbayes.checker.search.jumps import jumps, piece_at
 from symbayes.checker.search.lines import Line
 from symbayes.checker.search.pools import awkward, extreme, irregular, readable
 from symbayes.checker.search.precision import MAX_BITS, bits_for
@@ -76,6 +77,10 @@ def _is_meromorphic(part: Term) -> bool:
     return part.op in ("name", "add", "mul", "exp", "Phi", "sin", "cos") or not variables(part)
 
 
+def _oscillates(kink: Term) -> bool:
+    return any(part.op in ("sin", "cos") and variables(part) for part in parts(kink))
+
+
 class _Trial:
     """Two expressions in plain variables, and the points at which they have been compared."""
 
@@ -83,6 +88,9 @@ class _Trial:
         self.instance, self.gauge = instance, gauge
         self.space = Space(instance.assumptions, instance.terms[1].domain, instance.terms, gauge)
         self.answer, self.key = map(self.space.reduced, instance.terms)
+        self.jumps = [
+            jump for jump in jumps(self.answer, self.key) if not jump.names.isdisjoint(self.space.continuous)
+        ]
         self.draws = self.space.points(readable, irregular, readable, extreme, irregular)
         self.visited: list[Point] = []
         self.agreed: list[Point] = []
@@ -119,7 +127,12 @@ class _Trial:
             return comparison.too_faint() if finer.matches and bits > MAX_BITS else finer
         if thin:
             return comparison.too_few_points()
-        return comparison.unexplored() if None in proposed or not tour.finished else comparison.agrees()
+        explored = None not in proposed and tour.finished and not any(map(_oscillates, tour.kinks))
+        return comparison.agrees() if explored and self._met_every_jump() else comparison.unexplored()
+
+    def _met_every_jump(self) -> bool:
+        """In several variables, jumps meet at points that no line passes through."""
+        return len(variables(*self.jumps)) < 2 and not list(self.space.unvisited(self.jumps, self.agreed))
 
     def _bits(self) -> int:
         exact = [point for point in self.agreed if not has_a_root(point)]  # on a root, a factor may mask the rest
@@ -162,9 +175,15 @@ class _Trial:
                 self.agreed.append(point)
         return None
 
+    def _values(self, point: Point) -> tuple[Value | Sign, Value | Sign]:
+        answer, key = self.answer, self.key
+        if self.jumps and has_a_root(point):
+            answer, key = piece_at(point, answer, self.gauge), piece_at(point, key, self.gauge)
+        return self.gauge.value(answer, point), self.gauge.value(key, point)
+
     def _differs(self, point: Point) -> bool | None:
         """None where the point tells nothing."""
-        answer, key = self.gauge.value(self.answer, point), self.gauge.value(self.key, point)
+        answer, key = self._values(point)
         if isinstance(key, Sign) or answer is Sign.UNSURE:
             return None
         if answer is Sign.UNDEFINED:
@@ -191,7 +210,7 @@ class _Trial:
         return not near or (bool(values) and all(value is Sign.UNDEFINED for value in values))
 
     def _refutation(self, point: Point) -> Comparison:
-        answer, key = self.gauge.value(self.answer, point), self.gauge.value(self.key, point)
+        answer, key = self._values(point)
         where = place(self.space, point, self.instance)
         if answer is Sign.UNDEFINED:
             finding = say("The answer is not a real number, but the key is {key}.", key=shown(key))

@@ -31,6 +31,7 @@ def switches(term: Term) -> Iterator[Term]:
         elif part.op not in ("add", "mul", "if", "and", "or", "not", "implies", "iff"):
             yield from part.args
             yield from (part.args[0] + step for step in (-1, 1) if part.op == "floor")
+            yield from [part.args[0] - part.args[1]] if part.op == "binomial" else ()
             yield from (excess(condition) for condition in part.conditions if condition.op in ("<", "<="))
 
 

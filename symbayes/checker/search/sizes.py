@@ -18,7 +18,9 @@ from symbayes.notation.printer import to_unicode
 from symbayes.proof.terms import FORMULAS, NotProved, Term, add, at_most, body_at, integer, mul, number, parts, rebuilt
 
 MAX_TERMS = 400  # of one sum that is written out
-_BENDING = ("min", "max", "abs", "floor", "if")
+MAX_SHIFT = 30  # a larger number that is added to a size is taken for no turning point
+_BENDING = ("min", "max", "abs", "floor", "if", "binomial")
+_NO_NUMBERS = ("apply", *FORMULAS)
 _RANGED = ("sum", "product")
 
 
@@ -57,14 +59,14 @@ def instances(terms: Sequence[Term], assumptions: Sequence[Term], gauge: Gauge) 
 
 
 def _turning_sizes(terms: Sequence[Term], sizes: set[Term], gauge: Gauge) -> list[int]:
-    """Sizes just past each number at which a formula may change its form, as min(n, 20) does."""
-    bends = [part for part in subterms(*terms) if part.op in _BENDING and (part.loose or part.names & sizes)]
-    values = (
-        gauge.value(part, {})
-        for part in subterms(*bends)
-        if not (part.names or part.loose or has(part, "apply", *FORMULAS))
-    )
-    return sorted({int(abs(value).floor()) + 1 for value in values if isinstance(value, fmpq) and abs(value) > 4})[-2:]
+    """Sizes just past each number at which a formula may change its form, as min(n, 20) and (n - 9)·x do."""
+    turns = set()
+    for call in subterms(*terms):
+        if call.op in (*_BENDING, "add") and (call.loose or call.names & sizes):
+            constants = (part for part in subterms(call) if not (part.names or part.loose or has(part, *_NO_NUMBERS)))
+            values = (abs(value) for part in constants if isinstance(value := gauge.value(part, {}), fmpq))
+            turns |= {int(value.floor()) + 1 for value in values if call.op != "add" or value < MAX_SHIFT}
+    return sorted(turn for turn in turns if turn > 5)[-2:]
 
 
 def _near(size: int) -> Pool:

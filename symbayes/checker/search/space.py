@@ -8,15 +8,15 @@ from random import Random
 from flint import arb, fmpq
 
 from symbayes.checker.search.elimination import eliminate
-from symbayes.checker.search.gauge import Gauge, Point, Value
+from symbayes.checker.search.gauge import Gauge, Point, Sign, Value
 from symbayes.checker.search.lines import Line
 from symbayes.checker.search.logic import conjuncts, excess, positive_form, relations, truth
-from symbayes.checker.search.pools import READABLE, ROUND, Pool, extreme, readable
+from symbayes.checker.search.pools import READABLE, ROUND, Pool, extreme, irregular, readable
 from symbayes.checker.search.rationals import gaps, inside, middle, plainest, simplest
 from symbayes.checker.search.subterms import variables
 from symbayes.proof.points import candidate_point
 from symbayes.proof.prover import establish
-from symbayes.proof.terms import Term, both, negated, replace
+from symbayes.proof.terms import Term, both, integer, negated, replace
 
 SEED = 1
 MAX_WALKED_NAMES = 6
@@ -111,11 +111,26 @@ class Space:
     def unvisited(self, watched: Iterable[Term], visited: Sequence[Point]) -> Iterator[Point | None]:
         """For each relation that held at no visited point and may yet hold: a point where it does, or else None."""
         for relation in dict.fromkeys(watched):
-            if any(truth(relation, self.gauge, point, relation.op == "=") for point in visited):
+            on_root = relation.op in ("=", "integer")
+            if any(truth(relation, self.gauge, point, on_root) for point in visited):
                 continue
             if not establish(negated(relation), self.claims, self.gauge.clock.for_proof()):
                 point = self.example(relation)
                 yield point if point is not None and truth(relation, self.gauge, point) else None
+
+    def solutions(self, equations: Sequence[Term]) -> list[Point] | None:
+        """Points that solve some equations all at once: each one, if they are isolated. None if any may be missed."""
+        system = Space((*self.claims, *equations, *map(integer, self.whole & set(self.free))), (), self.free, self.gauge)
+        if system.curved or (start := next(system.points(irregular), None)) is None:
+            return [] if establish(negated(both(*equations)), self.claims, self.gauge.clock.for_proof()) else None
+        points = [start]
+        for name in (name for name in system.free if name in system.pinned):
+            lines = [system.line(point, name) for point in points]
+            points = [point for line in lines for point in system.on(line, line.cuts(*system.edges(name)))]
+            if not points or any(line.crowded for line in lines):
+                return None
+        whole = [{name.value: self.gauge.value(system.reduced(name), point) for name in self.free} for point in points]
+        return None if any(isinstance(value, Sign) for point in whole for value in point.values()) else whole
 
     def around(self, point: Point) -> list[Point]:
         """Points a very short way off in general directions, which may be outside the space."""
