@@ -82,11 +82,13 @@ def _rule(infer: Callable[_Arguments, _Sequent]) -> Callable[_Arguments, Theorem
     @wraps(infer)
     def rule(*arguments: _Arguments.args, **options: _Arguments.kwargs) -> Theorem:
         for each in arguments:
-            whole = not each.loose and each.op != "infinity" if type(each) is Term else type(each) in (Theorem, str)
-            _require(whole, "a rule takes whole terms and theorems")
-        _require(options.keys() <= {"seconds"}, "a rule takes its premises by position")
+            if (each.loose or each.op == "infinity") if type(each) is Term else type(each) not in (Theorem, str):
+                raise NotProved("a rule takes whole terms and theorems")
+        if options and options.keys() != {"seconds"}:
+            raise NotProved("a rule takes its premises by position")
         hypotheses, conclusion = infer(*arguments, **options)
-        _require(type(conclusion) is Term and conclusion.op in FORMULAS, "only a formula can be a theorem")
+        if type(conclusion) is not Term or conclusion.op not in FORMULAS:
+            raise NotProved("only a formula can be a theorem")
         theorem: Theorem = object.__new__(Theorem)
         object.__setattr__(theorem, "hypotheses", tuple(dict.fromkeys(hypotheses)))
         object.__setattr__(theorem, "conclusion", conclusion)
@@ -111,7 +113,7 @@ def _domain(*terms: Term) -> list[Term]:
 
 
 def _sides(theorem: Theorem, *ops: str) -> tuple[Term, Term]:
-    _require(theorem.conclusion.op in ops, f"the premise must be one of {ops}")
+    _require(theorem.conclusion.op in ops, "the premise is of another kind")
     left, right = theorem.conclusion.args
     return left, right
 

@@ -188,6 +188,7 @@ LAWS: Mapping[str, Callable[..., Term]] = {
         both(equal(x, add(first, *rest)), less(0, first), *(at_most(0, each) for each in rest)), less(0, x)
     ),
     "positive power": lambda b, e: implies(less(0, b), less(0, b**e)),
+    "product of positives": lambda *f: implies(both(*(less(0, each) for each in f)), less(0, mul(*f))),
     "positive powers": lambda *f: implies(both(*_positive(f)), less(0, _powers(f))),
     "powers not negative": lambda *f: implies(both(*(at_most(0, base) for base in f[::2])), at_most(0, _powers(f))),
     "square": lambda x: at_most(0, x**2),

@@ -31,12 +31,14 @@ _GIVING_UP = (NotProved, OutOfTime, RecursionError)
 class Prover:
     """Proves statements from one set of assumptions, each with the help of those proved before it.
 
-    An assumption that the kernel cannot read is left unused. One prover serves one thread.
+    An assumption that the kernel cannot read is left unused. One prover serves one thread. Given an earlier prover
+    to come `after`, it takes over what that one worked out about plain numbers, and none of its assumptions.
     """
 
-    def __init__(self, assumptions: Iterable[Claim] = (), seconds: float = SECONDS) -> None:
+    def __init__(self, assumptions: Iterable[Claim] = (), seconds: float = SECONDS, after: "Prover | None" = None) -> None:
         self.assumptions, self.seconds = tuple(assumptions), seconds
-        self._context = Search(Shared(time.thread_time() + seconds))
+        self._context: Search = Search(Shared(0.0) if after is None else after._context.shared)
+        self._started().shared.primitives = ()
         for assumption in self.assumptions:
             with suppress(*_GIVING_UP):
                 self._context.given.add(formula := read(assumption))

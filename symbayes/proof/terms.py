@@ -90,31 +90,30 @@ class Term:
         return f"({' '.join(str(part) for part in (self.op, self.value, *self.args) if part is not None)})"
 
     def __add__(self, other: "Term | int") -> "Term":
-        return Term("add", (self, _term(other)))
+        return call("add", self, other)
 
     def __sub__(self, other: "Term | int") -> "Term":
-        return self + -_term(other)
+        return call("add", self, -other)
 
     def __mul__(self, other: "Term | int") -> "Term":
-        return Term("mul", (self, _term(other)))
+        return call("mul", self, other)
 
     def __truediv__(self, other: "Term | int") -> "Term":
-        return self * _term(other) ** -1
+        return call("mul", self, call("pow", other, -1))
 
     def __pow__(self, other: "Term | int") -> "Term":
-        return Term("pow", (self, _term(other)))
+        return call("pow", self, other)
 
     def __or__(self, other: "Term") -> "Term":
-        return Term("or", (self, other))
+        return call("or", self, other)
 
     def __neg__(self) -> "Term":
-        return number(-self.value) if isinstance(self.value, Fraction) else MINUS_ONE * self
+        return number(-self.value) if self.op == "number" else call("mul", -1, self)
 
-    @property
+    @cached_property
     def whole(self) -> int | None:
         """Its value, if it is an integer written out."""
-        value = self.value
-        return value.numerator if self.op == "number" and type(value) is Fraction and value.denominator == 1 else None
+        return self.value.numerator if self.op == "number" and self.value.denominator == 1 else None
 
     @cached_property
     def conditions(self) -> tuple["Term", ...]:
@@ -159,8 +158,10 @@ def _check(op: str, args: tuple[Term, ...], value: Any) -> None:
             fits = type(value) is Fraction
         case "bound" | "infinity":
             fits = type(value) is int and (value >= 0 if op == "bound" else abs(value) == 1)
+        case "name" | "apply":
+            fits = value is not None and not isinstance(value, Fraction)
         case _:
-            fits = (op in ("name", "apply")) == (value is not None) and not isinstance(value, Fraction)
+            fits = value is None
     if not fits:
         raise NotProved(f"{op} cannot hold {value!r}")
 
@@ -170,15 +171,12 @@ def number(value: int | Fraction) -> Term:
     return Term("number", (), Fraction(value) if type(value) is int else value)
 
 
-def _term(value: Term | int) -> Term:
-    return value if isinstance(value, Term) else number(value)
-
-
 def fresh() -> Term:
     """A name that occurs nowhere else."""
     return Term("name", (), object())
 
 
+@lru_cache(maxsize=8192, typed=True)  # a search builds the same few terms over and over
 def call(op: str, *args: Term | int) -> Term:
     return Term(op, [arg if isinstance(arg, Term) else number(arg) for arg in args])
 
@@ -203,7 +201,7 @@ def _power_conditions(base: Term, exponent: Term) -> tuple[Term, ...]:
     """As in SymPy, 0^0 is 1, and a negative number has only whole powers."""
     if exponent.whole is not None:
         return () if exponent.whole >= 0 else (unequal(base, 0),)
-    if isinstance(exponent.value, Fraction):
+    if exponent.op == "number":
         return (at_most(0, base) if exponent.value > 0 else less(0, base),)
     at_zero, below_zero = both(equal(base, 0), at_most(0, exponent)), both(less(base, 0), integer(exponent))
     return (either(less(0, base), at_zero, below_zero),)
@@ -234,7 +232,9 @@ _CONDITIONS: Mapping[str, Callable[..., tuple[Term, ...]]] = {
 
 def rebuilt(term: Term, args: Iterable[Term]) -> Term:
     args = tuple(args)
-    return term if args == term.args else Term(term.op, args, term.value)
+    if args == term.args:
+        return term
+    return call(term.op, *args) if term.value is None else Term(term.op, args, term.value)
 
 
 def replace(term: Term, table: Mapping[Term, Term]) -> Term:

@@ -15,7 +15,7 @@ from symbayes.notation.textbook import Chain, ForAll, Likelihood
 from symbayes.proof import kernel
 from symbayes.proof.balls import Formula, Undefined, Unsure, enclose
 from symbayes.proof.derivation import Derivation, Evidence, Step
-from symbayes.proof.prover import Prover, establish
+from symbayes.proof.prover import Prover
 from symbayes.proof.reading import read
 from symbayes.proof.verbatim import verbatim
 from symbayes.solver.numbers import is_exact
@@ -75,6 +75,7 @@ class _Ledger:
     facts: dict[Basic, _Fact] = field(default_factory=dict)
     meanings: dict[Expr, Expr] = field(default_factory=dict)
     unproved: set[Basic] = field(default_factory=set)  # the definitions whose value the kernel did not reach
+    prover: Prover | None = None  # that of the last claim
 
     def define(self, equation: Basic) -> None:
         name, meaning = (equation.args[0] if isinstance(equation, ForAll) else equation).args
@@ -109,7 +110,8 @@ class _Ledger:
         if any(fact.equation in self.unproved for fact in facts):  # it would fail again, and take as long
             return None
         known = (*self.assumptions, *(fact.equation for fact in facts))
-        if (theorem := establish(goal, known, antiderivatives=claim.antiderivatives)) is None:
+        self.prover = Prover(known, after=self.prover)
+        if (theorem := self.prover.establish(goal, claim.antiderivatives)) is None:
             return None
         if defining:
             facts.append(self.facts[sides[0]])

@@ -3,6 +3,7 @@
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
+from copy import copy
 from dataclasses import dataclass, field
 from typing import Self, TypeVar
 
@@ -28,6 +29,7 @@ class Shared:
     edition: int = 0  # goes up when a unit changes, which puts all normal forms out of date
     indexes: list[Term] = field(default_factory=list)  # the name of the point under each depth of binders
     primitives: tuple[tuple[Term, Term], ...] = ()  # each a variable and an antiderivative in it
+    constants: "Context | None" = None  # it assumes nothing, so what it works out about numbers serves every other
 
 
 class Context(ABC):
@@ -48,6 +50,7 @@ class Context(ABC):
         self.normal_facts: dict[Term, Theorem] = {}
         self.evident: set[Term] = set()  # factors whose sign has been looked for
         self.edition = shared.edition
+        self.splits_exponentials = True  # whether exp(a + b) becomes exp(a)·exp(b)
 
     @abstractmethod
     def attempt(self, goal: Term, hard: bool) -> Theorem:
@@ -68,6 +71,19 @@ class Context(ABC):
     @abstractmethod
     def unfolded(self, term: Term) -> Term:
         """The term with every definition put in."""
+
+    @property
+    def constants(self) -> "Context":
+        if self.shared.constants is None:
+            self.shared.constants = type(self)(self.shared)
+        return self.shared.constants
+
+    def with_whole_exponentials(self) -> Self:
+        """The same knowledge, with normal forms that are quicker to reach and that fewer equal terms share."""
+        view = copy(self)
+        view.splits_exponentials = False
+        view.start_afresh()
+        return view
 
     def is_outside(self, term: Term) -> bool:
         """Whether a term is free of the innermost point. It is then dealt with outside, and remembered for longer."""
@@ -167,6 +183,13 @@ def joined(start: Term, *links: Theorem | None) -> Theorem:
 
 def result(equation: Theorem) -> Term:
     return equation.conclusion.args[1]
+
+
+def backwards(equivalence: Theorem, theorem: Theorem) -> Theorem:
+    """From φ ↔ ψ and ψ to φ."""
+    if equivalence.conclusion.args[0] == theorem.conclusion:
+        return theorem
+    return kernel.cut(kernel.detach(joined(theorem.conclusion, equivalence)), theorem)
 
 
 def unconditional(theorem: Theorem) -> Theorem:

@@ -83,6 +83,15 @@ class Informed(Context):
         }
         return replace(term, table) if table else term
 
+    def substitution(self, term: Term) -> Theorem | None:
+        """term = the same with every definition put in, and nothing else changed. None if none applies."""
+        equations = [
+            joined(part, definition, self.substitution(result(definition)))
+            for part in parts(term)
+            if (definition := self.definitions.get(part)) is not None
+        ]
+        return kernel.rewrite(term, *equations) if equations else None
+
     def facts_about(self, goal: Term, hard: bool) -> list[Theorem]:
         """The facts that are linked to the goal by its names and functions, in normal form.
 

@@ -97,13 +97,15 @@ def _by_primitive(context: Context, inner: Context, integral: Term, x: Term, pri
     body = body_at(integral, x)
     claim = both(equal(bind("derivative", x, primitive, x), body), at_most(0, body))
     premise = kernel.conjoin(*(inner.prove(part, hard) for part, hard in zip(claim.args, (False, True), strict=True)))
+    if context.given.issuperset(premise.hypotheses):  # it did not need the range, so it serves other integrals too
+        context.remember(premise)
     # Which factors of infinity are negative is not known until the kernel has named them.
     factors = [part for part in parts(primitive) if x not in part.names and part.op == "number" and part.value < 0]
     negative = [
         *factors,
         *(part for part in _constants(primitive, x) if part.op != "number" and context.sign(part) == -1),
     ]
-    return context.settle(kernel.integrate(integral, x, primitive, premise, *negative), hard=True)
+    return context.remember(context.settle(kernel.integrate(integral, x, primitive, premise, *negative), hard=True))
 
 
 def _constants(term: Term, x: Term) -> list[Term]:

@@ -12,6 +12,7 @@ from symbayes.proof.algebra import Field, Polynomial, atoms, remainder
 from symbayes.proof.kernel import Theorem
 from symbayes.proof.search.context import Context, joined, result
 from symbayes.proof.terms import (
+    BINDERS,
     CONNECTIVES,
     FORMULAS,
     ONE,
@@ -63,6 +64,8 @@ def _normal(context: Context, atom: Term) -> Theorem | None:
     context.seconds()
     if atom.op == "apply":
         context.consult(atom)
+    if is_constant(atom) and context is not context.constants:
+        return _normal(context.constants, atom)
     if context.outer and context.is_outside(atom) and context.outer.holds(*atom.domain):
         return _normal(context.outer, atom)
     context.normal[atom] = None  # so that a circle of definitions ends
@@ -257,3 +260,9 @@ def flat(powers: Powers) -> list[Term]:
 def is_closed(term: Term) -> bool:
     """Whether it is a plain number or a claim about such."""
     return not term.names and term.op not in ("apply", "space", "forall") and all(map(is_closed, term.args))
+
+
+@lru_cache(maxsize=4096)
+def is_constant(term: Term) -> bool:
+    """Whether it is closed, with no sum or integral whose value a fact or an antiderivative might give."""
+    return not term.names and term.op != "apply" and term.op not in BINDERS and all(map(is_constant, term.args))

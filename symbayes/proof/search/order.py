@@ -147,8 +147,9 @@ def _without_positive_factors(context: Context, a: Term, b: Term) -> tuple[Term,
         return ZERO, _compared(a, b, ZERO, [], simpler)
     positive, unknown, way = [(number(abs(coefficient)), 1)], [], 1 if coefficient > 0 else -1
     for factor, power in factors:
-        # One that holds an exponential is better left until logarithms have been taken.
-        if (sign := evident_sign(context, factor) if has_exponential(factor) else context.sign(factor)) is None:
+        # z3 is not asked of the only factor, nor of one that is better left until logarithms have been taken.
+        quick = factors == [(factor, 1)] or has_exponential(factor)
+        if (sign := evident_sign(context, factor) if quick else context.sign(factor)) is None:
             unknown.append((factor, power))
         else:
             positive.append((factor if sign > 0 else -factor, power))

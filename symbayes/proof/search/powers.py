@@ -69,6 +69,8 @@ def exp_step(context: Context, atom: Term) -> Theorem | None:
         return law("exp of log", *power.args)
     if power.op == "gamma_P_inv" and 0 < (power.args[0].whole or 0) <= MAX_WRITTEN_SHAPE:
         return _exp_of_quantile(context, atom)
+    if not context.splits_exponentials:
+        return None
     summands = Quotient(context, power).summands()
     if len(summands) == 1 and summands[0][1].op == "log":
         coefficient, logarithm = summands[0]

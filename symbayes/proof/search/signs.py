@@ -8,11 +8,38 @@ from symbayes.proof import kernel
 from symbayes.proof.algebra import atoms
 from symbayes.proof.balls import Formula
 from symbayes.proof.kernel import Theorem
-from symbayes.proof.search.context import Context, joined
-from symbayes.proof.search.normal import Powers, Quotient, flat, identity, is_closed, simplified, value_of
-from symbayes.proof.terms import NotProved, Term, less, number
+from symbayes.proof.search.context import Context, backwards, joined, result
+from symbayes.proof.search.normal import Powers, Quotient, flat, identity, is_closed, is_constant, simplified, value_of
+from symbayes.proof.terms import ZERO, NotProved, Term, less, number
 
 law = kernel.law
+_POSITIVE_BY = {"mul": "product of positives", "pow": "positive power", "exp": "range of exp", "Phi": "range of Phi"}
+
+
+def as_written(context: Context, goal: Term) -> Theorem:
+    """0 < u, 0 ≤ u or u ≠ 0, if u is written as a product of positive numbers, exponentials and their powers."""
+    if goal.op not in ("<", "<=", "!=") or goal.args[goal.op == "!="] != ZERO:
+        raise NotProved("not a comparison with 0")
+    term = goal.args[goal.op != "!="]
+    if not _is_written_positive(context, term):
+        raise NotProved("its sign is not evident")
+    if goal.op != "<":
+        return kernel.cut(kernel.assume(goal), context.prove(less(0, term), hard=False))
+    if (definition := context.definitions.get(term)) is not None:
+        return backwards(kernel.rewrite(goal, definition), kernel.assume(less(0, result(definition))))
+    return kernel.cut(kernel.assume(goal), law(_POSITIVE_BY[term.op], *term.args))
+
+
+def _is_written_positive(context: Context, term: Term) -> bool:
+    if less(0, term) in context.known:
+        return True
+    if term in context.definitions:
+        return _is_written_positive(context, result(context.definitions[term]))
+    if is_constant(term):
+        return context.constants.holds(less(0, term))
+    if term.op in ("mul", "pow"):
+        return all(_is_written_positive(context, each) for each in term.args[: 1 if term.op == "pow" else None])
+    return term.op in _POSITIVE_BY
 
 
 def by_factors(context: Context, goal: Term) -> Theorem:

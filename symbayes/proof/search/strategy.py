@@ -8,11 +8,11 @@ from symbayes.proof import kernel
 from symbayes.proof.balls import Formula
 from symbayes.proof.kernel import Theorem
 from symbayes.proof.search import integrals, order, series, signs
-from symbayes.proof.search.context import first_proof, joined, result
+from symbayes.proof.search.context import backwards, first_proof, joined, result
 from symbayes.proof.search.facts import Informed
 from symbayes.proof.search.functions import function_step
 from symbayes.proof.search.lemmas import lemmas_for
-from symbayes.proof.search.normal import equated, is_closed, relations_in, sides_in, simplified, value_of
+from symbayes.proof.search.normal import equated, is_closed, is_constant, relations_in, sides_in, simplified, value_of
 from symbayes.proof.terms import (
     BINDERS,
     FUNCTIONS,
@@ -78,9 +78,14 @@ class Search(Informed):
     def tactics(self, goal: Term, hard: bool) -> Iterator[Callable[[], Theorem]]:
         if goal.op == "=":
             yield partial(kernel.algebra, goal.args[0], goal.args[1])
-            yield partial(equated, self, *goal.args)
         elif is_closed(goal):
             yield partial(kernel.ball, goal)
+        yield partial(signs.as_written, self, goal)
+        yield partial(self._by_substitution, goal)
+        if goal.op == "=":
+            if _has_exponential_of_a_name(self.unfolded(goal)):
+                yield partial(equated, self.with_whole_exponentials(), *goal.args)
+            yield partial(equated, self, *goal.args)
         yield partial(signs.by_factors, self, goal)
         if not hard:
             yield partial(self._decide, goal, hard)
@@ -93,6 +98,14 @@ class Search(Informed):
         yield partial(self._by_cases, goal)
         if goal.op == "iff":
             yield partial(self._both_ways, goal)
+
+    def _by_substitution(self, goal: Term) -> Theorem:
+        """With the definitions put in, a step of a calculation is often mere algebra, or a claim about numbers."""
+        plain = self.unfolded(goal)
+        proof = _by_arb(plain)[1] if is_constant(plain) else None
+        if plain == goal or (proof is None and goal.op != "=") or (equivalence := self.substitution(goal)) is None:
+            raise NotProved("substitution is not enough")
+        return backwards(equivalence, proof or kernel.algebra(*plain.args))
 
     def _decide(self, goal: Term, hard: bool, *extra: Theorem) -> Theorem:
         """Ask z3, with the goal and the facts that bear on it in normal form."""
@@ -108,7 +121,7 @@ class Search(Informed):
         # An equation that normal forms did not settle is seldom settled by a long search.
         seconds = self.seconds() / 3 if hard and goal.op != "=" else min(self.seconds(), self.shared.light_seconds)
         theorem = kernel.arith(plain, *facts, *lemmas, seconds=seconds)
-        return theorem if simpler is None else _backwards(simpler, theorem)
+        return theorem if simpler is None else backwards(simpler, theorem)
 
     def _reduce(self, goal: Term) -> Theorem:
         """Ask z3, with each comparison reduced."""
@@ -116,7 +129,7 @@ class Search(Informed):
         plain = result(equivalence)
         with suppress(NotProved):
             ways = (partial(order.by_roots, self, plain), partial(self._squared, plain))
-            return _backwards(equivalence, first_proof(ways))
+            return backwards(equivalence, first_proof(ways))
         facts = [fact.conclusion for fact in self.facts_about(plain, hard=True)]
 
         def more() -> list[Theorem]:
@@ -124,13 +137,13 @@ class Search(Informed):
             logarithmic += order.values_at_roots(self, plain)
             return logarithmic + [e for r in relations_in(both(plain, *facts)) for e in order.exponentiated(self, r)]
 
-        return _backwards(equivalence, self._decide(plain, True, *self.steadily(more)))
+        return backwards(equivalence, self._decide(plain, True, *self.steadily(more)))
 
     def _squared(self, goal: Term) -> Theorem:
         if not order.square_roots(*sides_in(goal)):
             return self.prove(goal, hard=False)
         equivalence = self.steadily(lambda: order.all_reduced(self, goal, squaring=True))
-        return _backwards(equivalence, self.prove(result(equivalence), hard=False))
+        return backwards(equivalence, self.prove(result(equivalence), hard=False))
 
     def _by_cases(self, goal: Term) -> Theorem:
         plain = value_of(goal, simplified(self, goal))
@@ -149,15 +162,15 @@ class Search(Informed):
         return kernel.arith(goal, self.prove(implies(a, b)), self.prove(implies(b, a)), seconds=self.seconds())
 
 
+def _has_exponential_of_a_name(term: Term) -> bool:
+    inside = parts(term)
+    return any(part.op == "exp" and part.names for part in inside) and not any(
+        part.op in ("sum", "product", "integral") for part in inside
+    )
+
+
 @lru_cache(maxsize=4096)
 def _by_arb(claim: Term) -> tuple[bool | None, Theorem | None]:
     """What low precision makes of a claim about numbers, and its theorem if it is true."""
     truth = Formula(claim).holds()
     return truth, kernel.ball(claim) if truth else None
-
-
-def _backwards(equivalence: Theorem, theorem: Theorem) -> Theorem:
-    """From φ ↔ ψ and ψ to φ."""
-    if equivalence.conclusion.args[0] == theorem.conclusion:
-        return theorem
-    return kernel.cut(kernel.detach(joined(theorem.conclusion, equivalence)), theorem)
