@@ -21,13 +21,13 @@ from symbayes.checker.slips.diagnosis import diagnose
 from symbayes.checker.verdict import Verdict
 from symbayes.messages import InputError, say
 from symbayes.problem.problem import Problem
-from symbayes.solver.criteria import stages
+from symbayes.solver.choose_space import space_of
+from symbayes.solver.criteria.minimum_risk import minimum_risk
 from symbayes.solver.facts import Facts, Fork
 from symbayes.solver.performance import performance
 from symbayes.solver.solution import Solution
 from symbayes.solver.solve import solve
 from symbayes.solver.space import Unsolved
-from symbayes.solver.spaces import space_of
 
 
 def mark(
@@ -154,4 +154,4 @@ def _misread(solution: Solution, name: str, rule_only: bool) -> tuple[Solution, 
 def _rule(problem: Problem) -> Solution:
     """The first stage of a minimum-risk solution, which is all that a result at one observation needs."""
     facts = Facts(problem.assumptions)
-    return next(stages(Solution(problem, space_of(problem, facts)), facts))
+    return next(minimum_risk(Solution(problem, space_of(problem, facts)), facts))

@@ -75,6 +75,17 @@ class Problem:
         return self.classes[0].model.kind
 
     @property
+    def priors(self) -> tuple[Expr, ...] | None:
+        """P(ω_j) for each class, or None where the problem gives none."""
+        priors = tuple(class_.prior for class_ in self.classes if class_.prior is not None)
+        return priors if len(priors) == len(self.classes) else None
+
+    @property
+    def losses(self) -> tuple[tuple[Expr, ...], ...]:
+        """λ_ij, with a row for each action."""
+        return tuple(action.losses for action in self.actions)
+
+    @property
     def notes(self) -> tuple[Message, ...]:
         """How the classes that were given as points were fitted."""
         return tuple(note for one in self.classes for note in one.notes)

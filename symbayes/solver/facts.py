@@ -12,15 +12,9 @@ from sympy import Add, Basic, Eq, Expr, Gt, Lt, Mul, Rational, S, exp, expand_lo
 from symbayes.messages import Message, say
 from symbayes.notation.functions import Phi, Phi_inv, Q, Q_inv
 from symbayes.solver import numbers
-from symbayes.solver.forms import (
-    MAX_FACTORED_BITS,
-    is_rational_function,
-    linear_form,
-    ln,
-    shortest,
-    tidy,
-    too_large_to_factor,
-)
+from symbayes.solver.forms import ln, shortest, tidy, too_large_to_factor
+from symbayes.solver.linear_forms import linear_form
+from symbayes.solver.powers import MAX_FACTORED_BITS, is_rational_function
 from symbayes.solver.space import Unsolved
 
 if TYPE_CHECKING:

@@ -1,4 +1,4 @@
-"""Formulas as sums of coefficient × part, and the tidy forms that a textbook prints."""
+"""The tidy forms of a formula that a textbook prints."""
 
 from collections.abc import Callable
 from functools import lru_cache
@@ -15,7 +15,6 @@ from sympy import (
     exp,
     factor,
     factor_terms,
-    factorrat,
     gcd_list,
     log,
     loggamma,
@@ -24,69 +23,18 @@ from sympy import (
 
 from symbayes.notation.functions import Inverse, Phi, Q, Q_inv, Special
 from symbayes.problem.distribution import x
-from symbayes.solver.numbers import MAX_EXACT_BITS, Enclosed, Value
+from symbayes.solver.linear_forms import MAX_EXPANDED_POWER, Form, as_formula, form_in_x, linear_form, scaled, summed
+from symbayes.solver.numbers import MAX_EXACT_BITS
+from symbayes.solver.powers import (
+    MAX_EXPONENT_HEIGHT,
+    MAX_FACTORED_BITS,
+    exponential,
+    is_rational_function,
+    is_unwieldy,
+    power,
+)
 
-# A higher power of a sum stays as it is: multiplied out, it is longer and cancels badly.
-MAX_EXPANDED_POWER = 12
-MAX_EXPONENT_HEIGHT = 300
-MAX_FACTORED_BITS = 64
 MAX_FACTORED_SYMBOLS = 12
-
-Form = dict[Expr, Expr]  # each part and its coefficient; the part 1 holds the constant
-
-
-def linear_form(formula: Expr, is_coefficient: Callable[[Expr], bool], highest: int = MAX_EXPANDED_POWER) -> Form:
-    """The formula multiplied out, as far as is needed to part the coefficients from the rest."""
-    if is_coefficient(formula):
-        return {S.One: formula}
-    if formula.is_Add:
-        return summed(*(linear_form(term, is_coefficient, highest) for term in formula.args))
-    if formula.is_Mul:
-        factors = [linear_form(part, is_coefficient, highest) for part in formula.args]
-    elif formula.is_Pow and formula.base.is_Add and formula.exp.is_Integer and 1 < formula.exp <= highest:
-        factors = [linear_form(formula.base, is_coefficient, highest)] * formula.exp
-    else:
-        return {formula: S.One}
-    product = factors[0]
-    for form in factors[1:]:
-        terms = ((one * other, a * b) for one, a in product.items() for other, b in form.items())
-        product = summed(*(_term(part, coefficient, is_coefficient, highest) for part, coefficient in terms))
-    return product
-
-
-def _term(part: Expr, coefficient: Expr, is_coefficient: Callable[[Expr], bool], highest: int) -> Form:
-    # Two roots may have multiplied into a coefficient or a sum.
-    if part.is_Add or any(one.is_Add or (one is not S.One and is_coefficient(one)) for one in Mul.make_args(part)):
-        return scaled(linear_form(part, is_coefficient, highest), coefficient)
-    return {part: coefficient}
-
-
-def summed(*forms: Form) -> Form:
-    total: Form = {}
-    for form in forms:
-        for part, coefficient in form.items():
-            total[part] = total[part] + coefficient if part in total else coefficient
-    return {part: coefficient for part, coefficient in total.items() if coefficient is not S.Zero}
-
-
-def scaled(form: Form, by: Expr) -> Form:
-    return {part: coefficient * by for part, coefficient in form.items()}
-
-
-def total(form: Form) -> Expr:
-    return Add(*(coefficient * part for part, coefficient in form.items()))
-
-
-def free_of_x(formula: Expr) -> bool:
-    return not formula.has(x)
-
-
-def form_in_x(formula: Expr) -> Form:
-    """
-    >>> form_in_x(3 * (x - 1) ** 2 + log(x)) == {x**2: 3, x: -6, 1: 3, log(x): 1}
-    True
-    """
-    return linear_form(formula, free_of_x)
 
 
 def tail_form(formula: Expr) -> tuple[Expr, Form]:
@@ -140,56 +88,6 @@ def _put(formula: Expr, point: Expr) -> Expr:
     return power(*parts) if formula.is_Pow else formula.func(*parts)
 
 
-def is_unwieldy(exponent: Expr) -> bool:
-    """Whether SymPy, which works out every power of a fraction exactly, might labour over this one."""
-    return bool(exponent.is_Rational) and max(abs(exponent.p), exponent.q) > MAX_EXPONENT_HEIGHT
-
-
-def power(base: Expr, exponent: Expr) -> Expr:
-    """base^exponent. Left to itself, SymPy writes 12^(99/100) with a number of 60 digits under one root."""
-    if not exponent.is_Rational or not base.is_number or base in (0, 1):
-        return base**exponent
-    if (exponent.q <= 3 and abs(exponent.p) <= MAX_EXPONENT_HEIGHT) or base.is_Add or isinstance(base, Function):
-        return base**exponent
-    if not base.is_Rational:
-        factors = [part.as_base_exp() for part in Mul.make_args(base)]
-        plain = all(one.is_positive for one, _ in factors) and (len(factors) > 1 or factors[0][0].is_Rational)
-        return Mul(*(power(one, own * exponent) for one, own in factors)) if plain else base**exponent
-    bits = max(abs(base.p), base.q).bit_length()
-    if bits * abs(exponent) > MAX_EXACT_BITS or (bits > MAX_FACTORED_BITS and not exponent.is_Integer):
-        return Enclosed(Value(Pow(base, exponent, evaluate=False)))
-    if exponent.is_Integer:
-        return base**exponent
-    return Mul(*(S(prime) ** (count * exponent) for prime, count in factorrat(base).items()))
-
-
-def harmless(exponent: Expr) -> Expr:
-    """An equal exponent, enclosed if SymPy would turn a multiple of a logarithm in it into a huge power."""
-    products = (one.as_coeff_Mul() for one in exponent.atoms(Mul)) if exponent.is_number else ()
-    huge = any(part.has(log) and max(abs(weight.p), weight.q) > MAX_EXACT_BITS for weight, part in products)
-    return Enclosed(Value(exponent)) if huge else exponent
-
-
-def exponential(exponent: Expr) -> Expr:
-    """exp(exponent). SymPy turns c·ln r inside one into a power of r, even under a root."""
-    terms = [term.as_independent(log, as_Add=False) for term in Add.make_args(exponent)]
-    logs = [(weight, part) for weight, part in terms if isinstance(part, log) and is_rational_function(weight)]
-    logs = [(weight, part) for weight, part in logs if not (weight * part).has(x)]
-    rest = exponent - Add(*(weight * part for weight, part in logs)) if logs else exponent
-    products = (one.as_coeff_Mul() for one in rest.atoms(Mul)) if rest.is_number else ()
-    if any(isinstance(part, log) and is_unwieldy(weight) for weight, part in products):
-        return Enclosed(Value(exp(exponent, evaluate=False)))
-    return Mul(exp(rest), *(power(part.args[0], weight) for weight, part in logs))
-
-
-def is_rational_function(formula: Expr) -> bool:
-    if formula.is_Add or formula.is_Mul:
-        return all(map(is_rational_function, formula.args))
-    if formula.is_Pow:
-        return bool(formula.exp.is_Integer) and is_rational_function(formula.base)
-    return bool(formula.is_Rational or formula.is_Symbol)
-
-
 def shortest(formula: Expr) -> Expr:
     """The formula as it stands or tidied, whichever is shorter."""
     return min(tidy(formula), formula, key=count_ops)
@@ -206,7 +104,7 @@ def tidy(formula: Expr) -> Expr:
         return formula
     form = linear_form(_inside_out(formula), is_rational_function, highest=2)
     form = summed(*({_one_exponential(part): coefficient} for part, coefficient in form.items()))
-    return total(_one_logarithm({part: _factored(coefficient) for part, coefficient in form.items()}))
+    return as_formula(_one_logarithm({part: _factored(coefficient) for part, coefficient in form.items()}))
 
 
 def _one_exponential(product: Expr) -> Expr:

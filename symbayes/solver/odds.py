@@ -50,6 +50,12 @@ def bands(costs: Table, facts: Facts) -> tuple[Band, ...]:
         low, best = high, following
 
 
+def regrets(losses: Table) -> tuple[Expr, Expr]:
+    """λ₂₁ - λ₁₁ and λ₁₂ - λ₂₂: what the wrong one of two actions loses beyond the right one, under each class."""
+    first, second = losses
+    return second[0] - first[0], first[1] - second[1]
+
+
 def dominates(one: tuple[Expr, ...], other: tuple[Expr, ...], facts: Facts) -> bool:
     """Whether the first row of costs is known to be nowhere higher than the second, and somewhere lower."""
     signs = set()

@@ -1,14 +1,17 @@
 """How well a rule does, from the table P(action | class)."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from sympy import Add, Expr, Float, S
 
+from symbayes.messages import say
 from symbayes.problem.problem import Problem
 from symbayes.solver.forms import shortest
 from symbayes.solver.numbers import compact
-from symbayes.solver.space import Cell, Table
+from symbayes.solver.solution import Solution
+from symbayes.solver.space import Cell, Partition, Table
 
 
 def total(products: Iterable[tuple[Expr, Expr]]) -> Expr:
@@ -26,10 +29,15 @@ def confusion(cells: Sequence[Cell], actions: int, on_tie: tuple[Expr, ...] | No
     if not masses or len(masses) < len(cells):
         return None
     shares = [
-        [on_tie[action] if on_tie and len(cell.actions) > 1 else S(int(cell.actions[0] == action)) for cell in cells]
+        [on_tie[action] if on_tie and cell.is_tie else S(int(cell.actions[0] == action)) for cell in cells]
         for action in range(actions)
     ]
     return tuple(tuple(total(zip(row, column, strict=True)) for column in zip(*masses, strict=True)) for row in shares)
+
+
+def class_risk(losses: Sequence[Sequence[Expr]], confusion: Table, j: int) -> Expr:
+    """The risk under one class, Σ_i λ_ij P(α_i|ω_j)."""
+    return total((row[j], chances[j]) for row, chances in zip(losses, confusion, strict=True))
 
 
 def performance(problem: Problem, priors: Sequence[Expr] | None, confusion: Table) -> dict[str, Any]:
@@ -52,3 +60,27 @@ def performance(problem: Problem, priors: Sequence[Expr] | None, confusion: Tabl
     )
     results["action_probability"] = {action.name: total(zip(priors, row, strict=True)) for action, row in rows}
     return results
+
+
+def with_partition(solution: Solution, partition: Partition) -> Solution:
+    """The solution with its regions, and all that follows from their probabilities."""
+    problem, cells, on_tie = solution.problem, partition.cells, solution.on_threshold
+    crossings = tuple(
+        crossing for crossing in partition.crossings if on_tie or crossing.actions[0] != crossing.actions[1]
+    )
+    notes = partition.notes
+    if on_tie is None and any(cell.is_tie for cell in cells):
+        notes += (say("Some observations tie. Each is given to the first of its tied actions, which changes no risk."),)
+    is_one_real = problem.kind == "continuous" and problem.samples in (None, 1)
+    solution = replace(
+        solution,
+        cells=cells,
+        crossings=crossings,
+        boundaries=tuple(crossing.point for crossing in crossings) if is_one_real else None,
+        extras=partition.extras,
+        notes=solution.notes + notes,
+        missing=solution.missing + partition.missing,
+    )
+    if (table := confusion(cells, len(problem.actions), on_tie)) is None:
+        return solution
+    return replace(solution, confusion=table, **performance(problem, solution.priors, table))

@@ -13,10 +13,10 @@ from symbayes.problem.continuous import Beta, Exponential, Gamma, Laplace, LogNo
 from symbayes.problem.counts import Bernoulli, Binomial, Geometric, NegativeBinomial, Poisson
 from symbayes.problem.distribution import Distribution, x
 from symbayes.problem.extremes import UniformMaximum, UniformMinimum
+from symbayes.solver.discrete.table import TableSpace
 from symbayes.solver.facts import Facts
 from symbayes.solver.observations import listed
 from symbayes.solver.space import Balance, Partition, Space, Statistic, Table, Unsolved
-from symbayes.solver.table import TableSpace
 
 MAX_TALLIES = 2000
 WRITTEN_OUT_SAMPLES = 5  # the largest of more samples goes by a name

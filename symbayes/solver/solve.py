@@ -10,17 +10,21 @@ from sympy import Expr
 
 from symbayes.messages import InputError, say
 from symbayes.problem.problem import Problem
-from symbayes.solver.cases import Case, branches, combined, merged
-from symbayes.solver.criteria import stages
+from symbayes.solver.choose_space import space_of
+from symbayes.solver.criteria.minimax import minimax
+from symbayes.solver.criteria.minimum_risk import minimum_risk
+from symbayes.solver.criteria.neyman_pearson import neyman_pearson
 from symbayes.solver.facts import Fork, too_many_cases
+from symbayes.solver.parameters.cases import Case, branches, combined, merged
+from symbayes.solver.parameters.polish import polished
+from symbayes.solver.parameters.squares import with_positive_roots
 from symbayes.solver.solution import Solution
 from symbayes.solver.space import Unsolved
-from symbayes.solver.spaces import space_of
-from symbayes.solver.squares import with_positive_roots
-from symbayes.solver.wording import polished
 
 MAX_RUNS = 60  # of the solver, over all the cases of one problem
 MAX_CASE_SECONDS = 6  # of processor time, after which no further sign of a free parameter is sought
+
+CRITERIA = {"min-risk": minimum_risk, "min-error": minimum_risk, "neyman-pearson": neyman_pearson, "minimax": minimax}
 
 
 def solve(problem: Problem, values: Mapping[Any, object] | None = None) -> Solution:
@@ -57,7 +61,7 @@ def _run(case: Case) -> tuple[Solution, Expr | None]:
     space = space_of(case.problem, facts)
     solution, fork = Solution(case.problem, space, statistic=getattr(space, "statistic", None)), None
     try:
-        for stage in stages(solution, facts):
+        for stage in CRITERIA[case.problem.criterion](solution, facts):
             solution = stage
     except Fork as error:
         fork = error.formula

@@ -32,6 +32,13 @@ class Span:
     high: Expr
     whole: bool = False
 
+    def within(self, low: Expr, high: Expr, facts: "Facts") -> "Span | None":
+        """The part of the span from `low` to `high`, or None if that is empty. One count is not, but one real is."""
+        low = self.low if facts.compare(self.low, low) > 0 else low
+        high = self.high if facts.compare(self.high, high) < 0 else high
+        order = facts.compare(low, high)
+        return Span(low, high, self.whole) if order < 0 or (order == 0 and self.whole) else None
+
 
 @dataclass(frozen=True)
 class Cell:
@@ -44,6 +51,10 @@ class Cell:
     where: Span | tuple[Any, ...] | Basic
     actions: tuple[int, ...]
     mass: tuple[Expr, ...] | None
+
+    @property
+    def is_tie(self) -> bool:
+        return len(self.actions) > 1
 
 
 @dataclass(frozen=True)
@@ -68,6 +79,12 @@ class Partition:
     notes: tuple[Message, ...] = ()
     missing: tuple[Message, ...] = ()
 
+    def errors(self, on_tie: int) -> tuple[Expr, Expr]:
+        """ε₁ and ε₂ of a two-action test, if a tie goes to the given action."""
+        taken = [(on_tie if cell.is_tie else cell.actions[0], cell.mass) for cell in self.cells]
+        first, second = (Add(*(mass[j] for action, mass in taken if action != j and mass)) for j in (0, 1))
+        return first, second
+
     def swapped(self) -> "Partition":
         """A two-action partition with the actions' indexes exchanged."""
         cells = (replace(cell, actions=tuple(sorted(1 - one for one in cell.actions))) for cell in self.cells)
@@ -76,7 +93,7 @@ class Partition:
 
     def settled(self, action: int) -> "Partition":
         """The partition with every tie given to one action."""
-        cells = joined(replace(cell, actions=(action,)) if len(cell.actions) > 1 else cell for cell in self.cells)
+        cells = joined(replace(cell, actions=(action,)) if cell.is_tie else cell for cell in self.cells)
         spans = [
             (cell.where, cell.actions[0]) for cell in cells if isinstance(cell.where, Span) and not cell.where.whole
         ]

@@ -11,10 +11,9 @@ from symbayes.checker.compare.by_kind import as_condition
 from symbayes.checker.questions.results import FROM_THE_RULE, PERFORMANCE, Asked, Best
 from symbayes.problem.distribution import x
 from symbayes.proof.balls import Formula, Undefined, Unsure
-from symbayes.solver.criteria import with_partition
 from symbayes.solver.facts import Facts, Fork
 from symbayes.solver.numbers import value
-from symbayes.solver.performance import performance
+from symbayes.solver.performance import performance, with_partition
 from symbayes.solver.solution import Solution
 from symbayes.solver.space import Cell, Crossing, Partition, Span, Unsolved
 

@@ -11,10 +11,10 @@ from sympy import And, Basic, Eq, Expr, FiniteSet, ImmutableMatrix, MatrixBase, 
 from symbayes.messages import InputError, say, suggestion
 from symbayes.notation.functions import symbol
 from symbayes.notation.sets import interval, unmerged
-from symbayes.solver.criteria import with_partition
 from symbayes.solver.export import RESULTS
 from symbayes.solver.facts import Facts, Fork
 from symbayes.solver.numbers import is_exact
+from symbayes.solver.performance import with_partition
 from symbayes.solver.regions import parts
 from symbayes.solver.solution import Decision, Solution
 from symbayes.solver.space import Span, Unsolved, ratio_costs

@@ -23,6 +23,7 @@ from symbayes.notation.textbook import (
 )
 from symbayes.problem.distribution import x
 from symbayes.proof.verbatim import verbatim
+from symbayes.solver.choose_space import scalar_space
 from symbayes.solver.claims import Claim, computed
 from symbayes.solver.explain.cuts import trials
 from symbayes.solver.explain.masses import merged, overlap
@@ -31,7 +32,6 @@ from symbayes.solver.forms import tidy
 from symbayes.solver.numbers import is_exact
 from symbayes.solver.odds import bands
 from symbayes.solver.space import Span
-from symbayes.solver.spaces import scalar_space
 from symbayes.solver.working import equal, minus, over, plus, product, worked
 
 ORDER = (equal, lambda *sides: Gt(*sides, evaluate=False), lambda *sides: Lt(*sides, evaluate=False))

@@ -11,11 +11,13 @@ from sympy import Eq, Expr, LambertW, Mul, S, acos, asin, cos, exp, log, oo, pi,
 
 from symbayes.problem.distribution import x
 from symbayes.solver.facts import Facts
-from symbayes.solver.forms import Form, exponential, form_in_x, ln, power, scaled, tidy, total
+from symbayes.solver.forms import ln, tidy
 from symbayes.solver.line.charts import Chart
 from symbayes.solver.line.polynomials import MAX_DEGREE, composed, polynomial, polynomial_chart, powers_of
 from symbayes.solver.line.terms import Term, as_one_term, inner_point
+from symbayes.solver.linear_forms import Form, as_formula, form_in_x, scaled
 from symbayes.solver.numbers import is_exact, value
+from symbayes.solver.powers import exponential, power
 from symbayes.solver.space import Span
 
 POSITIVE = Span(S.Zero, oo)
@@ -55,7 +57,7 @@ def level_chart(shape: Form, level: Level, span: Span, facts: Facts) -> Chart | 
         chart = _logarithms_chart(shape, level, span, facts)
     else:
         chart = _statistic_chart(shape | {S.One: -level.formula}, span, facts) or _lambert_chart(shape, level, facts)
-    return chart and replace(chart, equation=Eq(total(shape), level.formula, evaluate=False))
+    return chart and replace(chart, equation=Eq(as_formula(shape), level.formula, evaluate=False))
 
 
 def _multiples(values: list[Expr]) -> tuple[Expr, list[int]] | None:

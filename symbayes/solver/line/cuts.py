@@ -12,8 +12,8 @@ from symbayes.solver.facts import Facts, Fork
 from symbayes.solver.forms import ln, put, tail_form, tidy
 from symbayes.solver.line.charts import Chart
 from symbayes.solver.line.closed_forms import closed_chart, formula_chart
+from symbayes.solver.line.enclosed_cuts import Ramp, balanced_level
 from symbayes.solver.line.polynomials import polynomial
-from symbayes.solver.line.ramps import Ramp, balanced_level
 from symbayes.solver.line.sectors import Sector
 from symbayes.solver.line.terms import (
     Term,

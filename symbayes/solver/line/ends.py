@@ -9,9 +9,10 @@ from sympy import Add, Expr, Rational, S, exp, oo
 
 from symbayes.problem.distribution import x
 from symbayes.solver.facts import Facts
-from symbayes.solver.forms import tidy, total
+from symbayes.solver.forms import tidy
 from symbayes.solver.line.growth import BOUNDED, End, Order, Series, plus, rises_from, size_at, times
 from symbayes.solver.line.terms import Term, as_one_term
+from symbayes.solver.linear_forms import as_formula
 from symbayes.solver.numbers import ball, compiled, sign_of_ball
 
 MAX_SQUARINGS = 48  # t starts at 16 and is squared each time
@@ -28,7 +29,7 @@ class _Expansion:
 
 def _expanded(term: Term, end: End) -> _Expansion:
     order, unit = end.leading(end.series(term.factor))
-    growth, rest = end.parted(plus(end.series(total(term.shape)), end.logarithm_of(order)))
+    growth, rest = end.parted(plus(end.series(as_formula(term.shape)), end.logarithm_of(order)))
     return _Expansion(term.scale * unit * exp(term.shift + rest), growth)
 
 

@@ -15,7 +15,8 @@ from sympy import Add, Dummy, Expr, S, cos, exp, log, loggamma, pi, polygamma, s
 from symbayes.messages import say
 from symbayes.problem.distribution import x
 from symbayes.solver.facts import Facts
-from symbayes.solver.forms import MAX_EXPANDED_POWER, tidy
+from symbayes.solver.forms import tidy
+from symbayes.solver.linear_forms import MAX_EXPANDED_POWER
 from symbayes.solver.numbers import ball
 from symbayes.solver.space import Unsolved
 

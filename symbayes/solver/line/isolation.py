@@ -17,9 +17,9 @@ from symbayes.problem.distribution import x
 from symbayes.proof.balls import precision
 from symbayes.solver.facts import Facts
 from symbayes.solver.forms import put
+from symbayes.solver.line.ball_sums import BallSum, Zero
 from symbayes.solver.line.charts import Chart
 from symbayes.solver.line.ends import settled
-from symbayes.solver.line.sums import BallSum, Zero
 from symbayes.solver.line.terms import Term, formula_of_sum, has_pole
 from symbayes.solver.numbers import Enclosed, ball, rational, sign_of_ball
 from symbayes.solver.roots import end_ball, middle

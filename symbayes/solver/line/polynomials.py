@@ -11,9 +11,11 @@ from sympy import Add, Expr, Rational, S, log, sqrt
 from symbayes.problem.distribution import x
 from symbayes.proof.balls import precision
 from symbayes.solver.facts import Facts
-from symbayes.solver.forms import Form, form_in_x, is_unwieldy, tidy
+from symbayes.solver.forms import tidy
 from symbayes.solver.line.charts import Chart, product
+from symbayes.solver.linear_forms import Form, form_in_x
 from symbayes.solver.numbers import Enclosed, rational
+from symbayes.solver.powers import is_unwieldy
 from symbayes.solver.roots import Root
 
 MAX_DEGREE = 200

@@ -8,11 +8,12 @@ from sympy import Add, Expr, Integral, S, exp, oo
 
 from symbayes.problem.distribution import Continuous, Distribution, Piece, x
 from symbayes.solver.facts import Facts
-from symbayes.solver.forms import Form, put, shortest, tail_form, tidy
+from symbayes.solver.forms import put, shortest, tail_form, tidy
 from symbayes.solver.line.charts import Chart
 from symbayes.solver.line.envelope import Stretch, envelope
 from symbayes.solver.line.signs import sign_chart
 from symbayes.solver.line.terms import Term, collected, log_of_sum, terms_of
+from symbayes.solver.linear_forms import Form
 from symbayes.solver.numbers import Enclosed, Value, cumulative
 from symbayes.solver.space import Span, Table
 

@@ -8,10 +8,11 @@ from sympy import Add, Expr, Mul, S, binomial, exp, expand_power_base, factorial
 from sympy.functions.elementary.hyperbolic import HyperbolicFunction
 
 from symbayes.problem.distribution import MAX_EXACT_FACTORIAL, times_exponential, x
-from symbayes.solver import forms
 from symbayes.solver.facts import Facts
-from symbayes.solver.forms import Form, exponential, form_in_x, harmless, ln, scaled, summed, tidy, total
+from symbayes.solver.forms import ln, tidy
 from symbayes.solver.line.polynomials import MAX_DEGREE, formula_of, polynomial, rational_factors
+from symbayes.solver.linear_forms import Form, as_formula, form_in_x, scaled, summed
+from symbayes.solver.powers import exponential, power, safe_exponent
 from symbayes.solver.space import Span
 
 MAX_DISTRIBUTED_POWER = 4
@@ -43,7 +44,9 @@ class Term:
     @property
     def formula(self) -> Expr:
         logs = {part: value for part, value in self.shape.items() if isinstance(part, log)}
-        exponent = harmless(self.shift) + total({part: value for part, value in self.shape.items() if part not in logs})
+        exponent = safe_exponent(self.shift) + as_formula(
+            {part: value for part, value in self.shape.items() if part not in logs}
+        )
         powers = (part.args[0] ** value for part, value in logs.items())
         height = Mul(self.scale, self.factor, *powers)
         plain = exponent.has(x) and not height.has(exp, S.Exp1)
@@ -51,12 +54,12 @@ class Term:
 
     def moved(self, image: Expr) -> "Term":
         """The term with a formula in x put for x."""
-        shape = form_in_x(parted_logarithms(total(self.shape).xreplace({x: image})))
+        shape = form_in_x(parted_logarithms(as_formula(self.shape).xreplace({x: image})))
         return Term(self.scale, self.shift + shape.pop(S.One, S.Zero), shape, self.factor.xreplace({x: image}))
 
     @property
     def derivative(self) -> "Term":
-        return replace(self, factor=self.factor.diff(x) + self.factor * total(self.shape).diff(x))
+        return replace(self, factor=self.factor.diff(x) + self.factor * as_formula(self.shape).diff(x))
 
 
 def _tidied(shape: Form) -> Form:
@@ -79,7 +82,9 @@ def log_of_sum(terms: list[Term]) -> Expr:
     (term,) = terms
     size = ln(term.scale) if term.factor is S.One else log(term.scale * term.factor)
     return (
-        tidy(size + term.shift) + total(term.shape) if term.factor is S.One else size + term.shift + total(term.shape)
+        tidy(size + term.shift) + as_formula(term.shape)
+        if term.factor is S.One
+        else size + term.shift + as_formula(term.shape)
     )
 
 
@@ -145,15 +150,15 @@ def terms_of(formula: Expr, span: Span, facts: Facts) -> list[Term]:
         return reduce(multiplied, (terms_of(part, span, facts) for part in formula.args))
     if formula.is_Add and not formula.is_polynomial(x):
         return [term for part in formula.args for term in terms_of(part, span, facts)]
-    base, power = formula.as_base_exp()
+    base, degree = formula.as_base_exp()
     if not base.has(x):
-        exponent = power * log(base)
+        exponent = degree * log(base)
         # (x/θ)^k is real for x > 0 only if θ > 0, so it may be parted.
         shape = form_in_x(expand_power_base(exponent, force=True) if span.low.is_nonnegative else exponent)
         return [Term(shift=shape.pop(S.One, S.Zero), shape=_tidied(shape))]
-    if power.has(x):
-        return [Term(shape={power * log(base): S.One})]
-    return _power(base, power, span, facts)
+    if degree.has(x):
+        return [Term(shape={degree * log(base): S.One})]
+    return _power(base, degree, span, facts)
 
 
 def _as_exponentials(function: Expr) -> Expr:
@@ -164,47 +169,47 @@ def multiplied(first: list[Term], second: list[Term]) -> list[Term]:
     return [one * other for one in first for other in second]
 
 
-def _power(base: Expr, power: Expr, span: Span, facts: Facts) -> list[Term]:
+def _power(base: Expr, exponent: Expr, span: Span, facts: Facts) -> list[Term]:
     if isinstance(base, factorial):
-        return [Term(shape={loggamma(base.args[0] + 1): power})]
+        return [Term(shape={loggamma(base.args[0] + 1): exponent})]
     if isinstance(base, binomial):
         n, k = base.args
         large = n.is_Integer and n > MAX_EXACT_FACTORIAL
         above = (
-            [Term(shift=power * loggamma(n + 1, evaluate=False))]
+            [Term(shift=exponent * loggamma(n + 1, evaluate=False))]
             if large
-            else terms_of(factorial(n) ** power, span, facts)
+            else terms_of(factorial(n) ** exponent, span, facts)
         )
-        return multiplied(above, terms_of((factorial(k) * factorial(n - k)) ** -power, span, facts))
+        return multiplied(above, terms_of((factorial(k) * factorial(n - k)) ** -exponent, span, facts))
     if base.is_polynomial(x):
-        return [_polynomial_power(base, power, span, facts)]
-    if not power.is_Integer:
-        return [Term(shape={log(base): power})]
-    if power < 0:  # a smooth formula's denominator keeps its sign
+        return [_polynomial_power(base, exponent, span, facts)]
+    if not exponent.is_Integer:
+        return [Term(shape={log(base): exponent})]
+    if exponent < 0:  # a smooth formula's denominator keeps its sign
         sign = facts.sign(base.xreplace({x: inner_point(span)}))
-        return [Term(S(sign) ** power, shape={log(sign * base): power})]
-    if base.is_Add and power <= MAX_DISTRIBUTED_POWER:
-        return reduce(multiplied, [terms_of(base, span, facts)] * power)
-    return [Term(factor=base**power)]
+        return [Term(S(sign) ** exponent, shape={log(sign * base): exponent})]
+    if base.is_Add and exponent <= MAX_DISTRIBUTED_POWER:
+        return reduce(multiplied, [terms_of(base, span, facts)] * exponent)
+    return [Term(factor=base**exponent)]
 
 
-def _polynomial_power(base: Expr, power: Expr, span: Span, facts: Facts) -> Term:
+def _polynomial_power(base: Expr, exponent: Expr, span: Span, facts: Facts) -> Term:
     """Each factor of known sign goes into the shape, in lowest terms so that equal factors cancel."""
     powers = polynomial(base)
     constant, factors = S.One, [(base, 1)]
     if powers is not None and all(value.is_Rational for value in powers.values()):
         constant, parts = rational_factors(powers)
         factors = [(formula_of(part), count) for part, count in parts]
-    whole_power = bool(power.is_Integer and power > 0)
+    whole_power = bool(exponent.is_Integer and exponent > 0)
     term = Term()
     for part, count in factors:
         sign = _sign_throughout(part, span, facts, may_vanish=whole_power)
         if sign is None:
-            term *= Term(factor=part ** (count * power))
+            term *= Term(factor=part ** (count * exponent))
         else:
             constant *= sign**count
-            term *= Term(shape={log(sign * part): count * power})
-    return term.times(forms.power(constant, power))
+            term *= Term(shape={log(sign * part): count * exponent})
+    return term.times(power(constant, exponent))
 
 
 def _sign_throughout(part: Expr, span: Span, facts: Facts, may_vanish: bool) -> int | None:

@@ -14,7 +14,8 @@ from symbayes.solver.claims import Claim, computed
 from symbayes.solver.explain.names import Names, within
 from symbayes.solver.explain.ratio import given
 from symbayes.solver.facts import Facts
-from symbayes.solver.forms import form_in_x, ln, tidy
+from symbayes.solver.forms import ln, tidy
+from symbayes.solver.linear_forms import form_in_x
 from symbayes.solver.numbers import Enclosed, value
 from symbayes.solver.questions.answer import Answer, stated
 from symbayes.solver.questions.needs import no_text, priors_of, two_classes, whole_models

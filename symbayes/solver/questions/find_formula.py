@@ -3,7 +3,8 @@
 from sympy import Add, Expr, Mul, S, Symbol, exp, log, sqrt
 
 from symbayes.notation import functions
-from symbayes.solver.forms import linear_form, ln, tidy
+from symbayes.solver.forms import ln, tidy
+from symbayes.solver.linear_forms import linear_form
 
 _INVERSES = {
     functions.Q: functions.Q_inv,

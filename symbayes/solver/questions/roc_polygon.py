@@ -6,11 +6,11 @@ from itertools import accumulate
 from sympy import Expr, S
 
 from symbayes.problem.distribution import Count
+from symbayes.solver.choose_space import scalar_space
+from symbayes.solver.discrete.table import TableSpace
 from symbayes.solver.facts import Facts
 from symbayes.solver.questions.needs import summary_laws
 from symbayes.solver.solution import Solution
-from symbayes.solver.spaces import scalar_space
-from symbayes.solver.table import TableSpace
 from symbayes.solver.vectors.binary import BinarySpace
 
 MAX_LISTED_COUNT = 200

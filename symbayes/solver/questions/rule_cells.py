@@ -17,13 +17,13 @@ from symbayes.problem.matrices import multiple
 from symbayes.problem.stretches import smooth_stretches
 from symbayes.problem.vectors import coordinates
 from symbayes.proof.balls import Formula
+from symbayes.solver.choose_space import scalar_space
+from symbayes.solver.discrete.table import TableSpace
 from symbayes.solver.estimates.accuracy import accuracy_note
 from symbayes.solver.facts import Facts
 from symbayes.solver.questions.needs import index_of
 from symbayes.solver.solution import Solution
 from symbayes.solver.space import Cell, Span
-from symbayes.solver.spaces import scalar_space
-from symbayes.solver.table import TableSpace
 from symbayes.solver.vectors.geometry import MEAN_OF_SAMPLES
 from symbayes.solver.vectors.given import quadratic_masses, read_quadric
 from symbayes.solver.vectors.statistic import Reduction, projection

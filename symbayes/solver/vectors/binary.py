@@ -15,12 +15,12 @@ from sympy import Add, Expr, Float, ImmutableMatrix, Mul, S
 from symbayes.messages import InputError, say
 from symbayes.problem.problem import Problem
 from symbayes.problem.vectors import BinaryFeatures
+from symbayes.solver.discrete.table import TableSpace
 from symbayes.solver.estimates.accuracy import estimated, need_numbers
 from symbayes.solver.estimates.threshold import balanced, errors_by
 from symbayes.solver.facts import Facts
 from symbayes.solver.forms import ln, tidy
 from symbayes.solver.space import Balance, Cell, Partition, Table, Unsolved, ratio_costs
-from symbayes.solver.table import TableSpace
 from symbayes.solver.vectors.geometry import MEAN_OF_SAMPLES, Geometry
 from symbayes.solver.vectors.observations import each_sample, read_vectors
 from symbayes.solver.vectors.surfaces import Quadric

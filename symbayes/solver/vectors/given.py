@@ -8,7 +8,7 @@ from symbayes.problem.distribution import Distribution
 from symbayes.problem.matrices import dot
 from symbayes.problem.vectors import MultivariateNormal, coordinates
 from symbayes.solver.estimates.accuracy import need_numbers
-from symbayes.solver.forms import linear_form
+from symbayes.solver.linear_forms import linear_form
 from symbayes.solver.vectors.surfaces import Quadric
 
 

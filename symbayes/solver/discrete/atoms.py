@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from sympy import Add, Expr, S, oo
+from sympy import Expr, S, oo
 
 from symbayes.messages import say
 from symbayes.solver.facts import Facts
@@ -11,20 +11,13 @@ from symbayes.solver.space import Balance, Partition, Table, Unsolved, ratio_cos
 MAX_PIVOTS = 200
 
 
-def errors(partition: Partition, on_tie: int) -> tuple[Expr, Expr]:
-    """ε₁ and ε₂ of a two-action test, if a tie goes to the given action."""
-    taken = [(on_tie if len(cell.actions) > 1 else cell.actions[0], cell.mass) for cell in partition.cells]
-    first, second = (Add(*(mass[j] for action, mass in taken if action != j and mass)) for j in (0, 1))
-    return first, second
-
-
 def atom_test(
     split: Callable[[Table], Partition], pivot: Callable[[Partition, Partition], Expr], balance: Balance, facts: Facts
 ) -> tuple[Expr, Partition]:
     """Selection by halving. `pivot` gives the ratio of an outcome that lies strictly between two tests' thresholds."""
 
     def overshoot(partition: Partition, on_tie: int) -> int:
-        return facts.sign(balance.excess(*errors(partition, on_tie)))
+        return facts.sign(balance.excess(*partition.errors(on_tie)))
 
     lower = split(ratio_costs(S.Zero))
     if overshoot(lower, 1) >= 0:

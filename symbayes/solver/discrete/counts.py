@@ -13,7 +13,8 @@ from sympy import Add, Expr, Integer, S, ceiling, floor, oo
 from symbayes.messages import say
 from symbayes.problem.distribution import Count, Distribution, x
 from symbayes.proof.balls import precision
-from symbayes.solver.atoms import atom_test, errors
+from symbayes.solver.discrete.atoms import atom_test
+from symbayes.solver.discrete.table import TableSpace, best_actions
 from symbayes.solver.facts import Facts
 from symbayes.solver.forms import put, shortest
 from symbayes.solver.line.envelope import Stretch
@@ -23,7 +24,6 @@ from symbayes.solver.line.terms import Term, collected, terms_of
 from symbayes.solver.numbers import LEAST_BITS, Enclosed, Value, ball, compact, cumulative, rational
 from symbayes.solver.observations import number
 from symbayes.solver.space import Balance, Cell, Crossing, Partition, Span, Table, Unsolved, joined
-from symbayes.solver.table import TableSpace, best_actions
 
 NEAR_COUNT = 1e-25
 MAX_LISTED_COUNTS = 12
@@ -83,7 +83,7 @@ class Counts:
             )
 
         def excess(count: int, left: int) -> Expr:
-            return balance.excess(*errors(cut_at(count, left), left))
+            return balance.excess(*cut_at(count, left).errors(left))
 
         if excess(whole.low, 0).free_symbols or not (slope := facts.sign(line[1])):
             return None

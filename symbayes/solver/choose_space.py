@@ -10,9 +10,9 @@ from symbayes.problem.continuous import Normal
 from symbayes.problem.given import Outcomes
 from symbayes.problem.problem import Problem
 from symbayes.problem.vectors import MultivariateNormal
+from symbayes.solver.discrete.table import GivenSpace, TableSpace
 from symbayes.solver.facts import Facts
 from symbayes.solver.space import Space
-from symbayes.solver.table import GivenSpace, TableSpace
 
 # Each space is imported when it is needed, so that a small table is solved at once.
 
@@ -59,7 +59,7 @@ def scalar_space(models: Sequence[Any]) -> Space:
 
         return Line(tuple(models))
     if models[0].kind == "count":
-        from symbayes.solver.counts import Counts
+        from symbayes.solver.discrete.counts import Counts
 
         return Counts(tuple(models))
     if isinstance(models[0], Outcomes):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sympy import Add, Expr
 
 from symbayes.messages import InputError, say, suggestion
-from symbayes.solver.atoms import atom_test
+from symbayes.solver.discrete.atoms import atom_test
 from symbayes.solver.facts import Facts
 from symbayes.solver.space import Balance, Cell, Partition, Table, Unsolved
 

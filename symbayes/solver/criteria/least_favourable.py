@@ -14,7 +14,7 @@ from symbayes.messages import say
 from symbayes.solver.facts import Facts
 from symbayes.solver.forms import shortest
 from symbayes.solver.numbers import LEAST_BITS, Enclosed, ball, rational, sign, value
-from symbayes.solver.performance import confusion, total
+from symbayes.solver.performance import class_risk, confusion
 from symbayes.solver.roots import zero_between
 from symbayes.solver.space import Partition, Space, Table, Unsolved
 
@@ -41,8 +41,7 @@ class Game:
         table = confusion(partition.cells, self.losses.rows, shares)
         if table is None or any(chance.has(Float) or chance.free_symbols for row in table for chance in row):
             raise _unsolved()
-        first, second = (total((self.losses[i, j], row[j]) for i, row in enumerate(table)) for j in (0, 1))
-        return first, second
+        return class_risk(self.losses.tolist(), table, 0), class_risk(self.losses.tolist(), table, 1)
 
     def bayes_risks(self, prior: Expr) -> Risks:
         return self.risks(self.space.split(self.costs(prior), Facts()))
@@ -65,7 +64,7 @@ def equaliser(game: Game, continuous: bool) -> tuple[Expr, Partition, tuple[Expr
         raise _unsolved()
     prior = _smooth_peak(game) if continuous else _corner(game)
     partition = game.space.split(game.costs(prior), Facts())
-    ties = {cell.actions for cell in partition.cells if len(cell.actions) > 1}
+    ties = {cell.actions for cell in partition.cells if cell.is_tie}
     first, second = game.risks(partition)
     if _agree(first, second):
         return prior, partition, None

@@ -9,8 +9,8 @@ from sympy import Expr, Tuple
 from symbayes.messages import say
 from symbayes.problem.distribution import x
 from symbayes.proof.balls import precision
+from symbayes.solver.line.ball_sums import BallSum
 from symbayes.solver.line.quadrature import compiled_with_integrals
-from symbayes.solver.line.sums import BallSum
 from symbayes.solver.line.terms import Term
 from symbayes.solver.numbers import LEAST_BITS, Enclosed, ball
 from symbayes.solver.roots import GUARD_BITS, BallFunction, end_ball, zero_between

@@ -6,8 +6,8 @@ from symbayes.messages import Message, say
 from symbayes.problem.distribution import formulas_in
 from symbayes.problem.problem import Problem
 from symbayes.proof.prover import contradictory
-from symbayes.solver.cases import replaced
 from symbayes.solver.facts import Facts
+from symbayes.solver.parameters.cases import replaced
 
 
 def with_positive_roots(problem: Problem) -> tuple[Problem, tuple[Message, ...]]:

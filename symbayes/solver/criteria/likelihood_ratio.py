@@ -1,0 +1,62 @@
+"""The likelihood-ratio test that meets a balance of its two errors, as Neyman–Pearson and minimax both need."""
+
+from dataclasses import dataclass, replace
+
+from sympy import Expr, S
+
+from symbayes.solver.facts import Facts
+from symbayes.solver.forms import tidy
+from symbayes.solver.numbers import compact
+from symbayes.solver.performance import total, with_partition
+from symbayes.solver.solution import Solution
+from symbayes.solver.space import Balance, Partition, Space, ratio_costs
+
+
+@dataclass(frozen=True)
+class Test:
+    """A rule that decides ω₁ (action 0) or ω₂ (action 1)."""
+
+    threshold: Expr | None  # None if it is no likelihood-ratio test
+    partition: Partition
+    share: Expr | None = None  # P(deciding ω₂ where the ratio equals the threshold), if it ever does
+    meets_balance: bool = True
+
+    @property
+    def is_randomised(self) -> bool:
+        return self.share not in (None, 0, 1)
+
+
+def balanced_test(space: Space, balance: Balance, facts: Facts) -> Test:
+    """The test whose threshold, and whose share of any atom there, meet the balance or come nearest to it."""
+    threshold, partition = space.ratio_test(balance, facts)
+    ties = [cell.mass for cell in partition.cells if cell.is_tie and cell.mass]
+    if not ties:
+        return Test(threshold, partition)
+    first, second = (total((S.One, mass[j]) for mass in ties) for j in (0, 1))
+    shortfall, surplus = -balance.excess(*partition.errors(on_tie=0)), balance.excess(*partition.errors(on_tie=1))
+    # What only one class can produce is always given to that class.
+    if not facts.sign(first) or not facts.sign(surplus):
+        return Test(threshold, partition, S.One, meets_balance=not facts.sign(surplus))
+    if not facts.sign(second) or not facts.sign(shortfall):
+        return Test(threshold, partition, S.Zero, meets_balance=not facts.sign(shortfall))
+    jump = total([(balance.first, first), (balance.second, second)])
+    return Test(threshold, partition, compact(tidy(shortfall) / jump if jump.is_Add else tidy(shortfall / jump)))
+
+
+def with_test(solution: Solution, test: Test, swapped: bool) -> Solution:
+    """The solution of a test. `swapped` says that the problem's first action is the one that decides ω₂."""
+    partition, share, order = test.partition, test.share, -1 if swapped else 1
+    if share in (0, 1):
+        partition = partition.settled(int(share))
+    if swapped:
+        partition = partition.swapped()
+    if test.threshold is not None:
+        threshold = compact(test.threshold)
+        solution = replace(
+            solution,
+            threshold=threshold,
+            direction="<" if swapped else ">",
+            costs=ratio_costs(threshold)[::order],
+            on_threshold=None if share is None else (1 - share, share)[::order],
+        )
+    return with_partition(solution, partition)

@@ -1,0 +1,53 @@
+"""The Bayes rule: take the action i with the least Σ_j λ_ij P(ω_j) p(x|ω_j)."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from sympy import Expr, S, oo
+
+from symbayes.messages import Message, say
+from symbayes.problem.problem import Problem
+from symbayes.solver.facts import Facts
+from symbayes.solver.odds import dominates, regrets
+from symbayes.solver.performance import with_partition
+from symbayes.solver.solution import Solution
+from symbayes.solver.space import Table
+
+
+def minimum_risk(blank: Solution, facts: Facts) -> Iterator[Solution]:
+    problem, priors = blank.problem, blank.problem.priors
+    costs = _costs(problem)
+    solution = replace(blank, priors=priors, costs=costs, notes=tuple(_dominated(problem, facts)))
+    yield solution
+    if priors is not None and len(priors) == len(costs) == 2:
+        solution = _with_threshold(solution, priors, facts)
+        yield solution
+    yield with_partition(solution, blank.space.split(costs, facts))
+
+
+def _costs(problem: Problem) -> Table:
+    """λ_ij P(ω_j). Given posteriors have their priors in them already."""
+    weights = problem.priors or (S.One,) * len(problem.classes)
+    return tuple(tuple(loss * weight for loss, weight in zip(row, weights, strict=True)) for row in problem.losses)
+
+
+def _with_threshold(solution: Solution, priors: tuple[Expr, ...], facts: Facts) -> Solution:
+    """The first action is best where (λ₂₁ - λ₁₁) P(ω₁) p(x|ω₁) > (λ₁₂ - λ₂₂) P(ω₂) p(x|ω₂)."""
+    first, second = (regret * prior for regret, prior in zip(regrets(solution.problem.losses), priors, strict=True))
+    if sign := facts.sign(first):
+        threshold = second / first
+    elif sign := facts.sign(second):
+        threshold = oo
+    else:
+        return solution
+    return replace(solution, threshold=threshold, direction=">" if sign > 0 else "<")
+
+
+def _dominated(problem: Problem, facts: Facts) -> Iterator[Message]:
+    for action in problem.actions if problem.has_losses else ():
+        if better := next((other for other in problem.actions if dominates(other.losses, action.losses, facts)), None):
+            yield say(
+                "{action} is dominated: {other} never loses more, and sometimes less.",
+                action=action.name,
+                other=better.name,
+            )

@@ -1,0 +1,1 @@
+"""Observations that can be listed: named outcomes, and whole numbers."""
