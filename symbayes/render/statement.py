@@ -16,7 +16,7 @@ from symbayes.problem.problem import Problem
 from symbayes.problem.vectors import MultivariateNormal
 from symbayes.render.document import Block, Display, Paragraph, Table, Text
 from symbayes.render.models import density_equation, in_words, with_and
-from symbayes.solver.explain.names import in_order
+from symbayes.solver.working import in_order
 from symbayes.solver.explain.setting import assumed, observed
 
 MOST_COLUMNS = 8  # a larger table is cut into several

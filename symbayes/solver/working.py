@@ -6,7 +6,7 @@ from decimal import Decimal
 from itertools import pairwise
 
 import mpmath
-from sympy import Add, Basic, Eq, Expr, Float, Function, Mul, Pow, S, Symbol
+from sympy import Add, And, Basic, Eq, Expr, Float, Function, Implies, Mul, Pow, S, Symbol
 
 from symbayes.notation.decimals import Rounded, as_decimal
 from symbayes.notation.printer import to_unicode
@@ -20,8 +20,28 @@ SHORT_FORMULA = 50
 LONGEST_NUMBER = 120
 
 
+def relation(kind: type[Basic], left: Basic, right: Basic) -> Basic:
+    return verbatim(kind, left, right)
+
+
 def equal(left: Basic, right: Basic) -> Basic:
     return verbatim(Eq, left, right)
+
+
+def given(condition: Basic, statement: Basic) -> Basic:
+    return statement if condition is S.true else verbatim(Implies, condition, statement)
+
+
+def in_order(connective: type, parts: list[Basic]) -> Basic:
+    """A conjunction or disjunction that keeps its parts as they are: SymPy would sort them and compare their sides."""
+    if len(parts) < 2:
+        return parts[0] if parts else S(connective is And)
+    return verbatim(connective, *parts)
+
+
+def is_endless(end: Expr) -> bool:
+    """Whether it is ∞ or -∞. SymPy's `is_infinite` would evaluate a long formula to find out."""
+    return end is S.Infinity or end is S.NegativeInfinity
 
 
 def product(*factors: Expr) -> Expr:

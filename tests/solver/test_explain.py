@@ -10,9 +10,10 @@ from symbayes.cli.main import symbayes
 from symbayes.messages import say
 from symbayes.notation.printer import sentence, to_unicode
 from symbayes.notation.textbook import Prior
-from symbayes.solver.claims import Claim, checked, computed
+from symbayes.solver.claims import Claim, computed
 from symbayes.solver.explain.results import results
 from symbayes.solver.explain.rule import rule
+from symbayes.solver.ledger import checked
 from symbayes.solver.working import equal, over
 
 WHY = say("Weigh the errors by the priors.")

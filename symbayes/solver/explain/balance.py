@@ -6,10 +6,11 @@ from sympy import Expr, S
 from sympy.core.symbol import Str
 
 from symbayes.messages import Message, say
-from symbayes.notation.textbook import Loss, Prior
+from symbayes.notation.textbook import Prior
 from symbayes.solver.claims import Claim, computed
-from symbayes.solver.explain import ratio, totals
+from symbayes.solver.explain import totals
 from symbayes.solver.explain.names import Names
+from symbayes.solver.explain.thresholds import Threshold, ratio_of
 from symbayes.solver.numbers import is_exact
 from symbayes.solver.performance import total
 from symbayes.solver.solution import Solution
@@ -28,14 +29,14 @@ def principle(solution: Solution) -> Message | None:
     return None
 
 
-def chosen(names: Names, thresholds: Sequence[ratio.Threshold]) -> Iterator[Claim]:
+def chosen(names: Names, thresholds: Sequence[Threshold]) -> Iterator[Claim]:
     """The threshold and the chance on a tie. The errors, worked out later, confirm them."""
     solution = names.solution
     if (cites := THEOREMS.get(solution.problem.criterion)) is None:
         return
     reason = say("The threshold is the likelihood ratio where the decision changes.")
     for threshold in thresholds:
-        at_the_edge = [ratio.ratio_of(point) for point in _on_the_threshold(names)][:1]
+        at_the_edge = [ratio_of(point) for point in _on_the_threshold(names)][:1]
         yield computed(reason, threshold.name, *at_the_edge, threshold.value, cites=cites)
     if solution.randomize is not None:
         yield _chance(names)
@@ -76,19 +77,15 @@ def _chance(names: Names) -> Claim:
     return computed(reason, names.chance, *links, solution.randomize)
 
 
-def least_favourable(names: Names, thresholds: Sequence[ratio.Threshold]) -> Iterator[Claim]:
+def least_favourable(names: Names, thresholds: Sequence[Threshold]) -> Iterator[Claim]:
     solution = names.solution
     if solution.problem.criterion != "minimax" or solution.priors is None:
         return
     first, second = solution.priors
     general = first
     for threshold in thresholds:
-        i, k = threshold.above + 1, threshold.below + 1
-        regret, other = minus(Loss(i, 2), Loss(k, 2)), minus(Loss(k, 1), Loss(i, 1))
-        general = (
-            over(regret, plus((regret, product(threshold.name, other))))
-            if solution.problem.has_losses
-            else 1 / (1 + threshold.name)
-        )
+        under_first, under_second = threshold.regrets
+        by_losses = over(under_second, plus((under_second, product(threshold.name, under_first))))
+        general = by_losses if solution.problem.has_losses else 1 / (1 + threshold.name)
     yield computed(say("The least favourable prior is the one whose Bayes rule this is."), Prior(1), general, first)
     yield computed(say("The other class has the rest."), Prior(2), minus(S.One, Prior(1)), second)

@@ -1,6 +1,7 @@
 """The boundaries by name, and points on either side of them at which to try a claim about the regions."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 
 from sympy import Basic, Expr, Rational, S
 
@@ -10,7 +11,7 @@ from symbayes.solver.explain.names import Names
 from symbayes.solver.explain.totals import region_masses
 from symbayes.solver.numbers import is_exact
 from symbayes.solver.space import Span
-from symbayes.solver.working import equal
+from symbayes.solver.working import equal, is_endless
 
 NEAR = Rational(1, 10**9)
 
@@ -31,8 +32,8 @@ def cut_claims(names: Names, equation: Basic | None = None) -> Iterator[Claim]:
 def _origin(names: Names, equation: Basic | None) -> Message:
     problem = names.solution.problem
     if problem.constraint is not None:
-        held = next(region_masses(names)).statement.args
-        error = held[2] if held[2:] and not held[2].is_number and held[2].has(*names.cuts.values()) else held[0]
+        name, _, *later = next(region_masses(names)).statement.args  # the held error: name = integral = … = level
+        error = later[0] if later and later[0].has(*names.cuts.values()) else name
         origin = say(
             "The held error must come to the level, so {equation}.", equation=equal(error, problem.constraint.level)
         )
@@ -47,17 +48,24 @@ def _origin(names: Names, equation: Basic | None) -> Message:
     return say("{first} {rest}", first=origin, rest=say("Interval arithmetic encloses what has no closed form."))
 
 
-def trials(names: Names) -> tuple[Mapping[Expr, Expr], ...]:
-    """A point just inside each end of each cell, and one in its middle. With free parameters there are none."""
-    if names.solution.problem.parameters:
-        return ()
-    return tuple({names.variable: point} for span, _ in names.spans for point in _points(span))
+@dataclass(frozen=True)
+class Trials:
+    """A point just inside each end of each cell, and one in its middle. With free parameters there are none.
+
+    They are worked out only if they are asked for, since a proved claim needs none.
+    """
+
+    names: Names
+
+    def __iter__(self) -> Iterator[Mapping[Expr, Expr]]:
+        if not self.names.solution.problem.parameters:
+            yield from ({self.names.variable: point} for span, _ in self.names.spans for point in _points(span))
 
 
 def _points(span: Span) -> list[Expr]:
-    ends = [end for end in (span.low, span.high) if end not in (S.Infinity, S.NegativeInfinity)] or [S.Zero]
+    ends = [end for end in (span.low, span.high) if not is_endless(end)] or [S.Zero]
     if span.whole:
         return ends
-    low = span.low if span.low in ends else ends[0] - 1 - abs(ends[0])
-    high = span.high if span.high in ends else ends[-1] + 1 + abs(ends[-1])
+    low = ends[0] - 1 - abs(ends[0]) if is_endless(span.low) else span.low
+    high = ends[-1] + 1 + abs(ends[-1]) if is_endless(span.high) else span.high
     return [low + share * (high - low) for share in (NEAR, S.Half, 1 - NEAR)]

@@ -4,39 +4,43 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from symbayes.messages import Message, say
-from symbayes.notation.textbook import LikelihoodRatio
-from symbayes.problem.distribution import x
 from symbayes.proof.derivation import Derivation
-from symbayes.solver.claims import Claim, checked
-from symbayes.solver.explain import posteriors, ratio, totals
-from symbayes.solver.explain.balance import chosen, least_favourable, principle
+from symbayes.solver.claims import Claim, reported
+from symbayes.solver.explain import balance, posteriors, ratio, statistic, thresholds, totals
 from symbayes.solver.explain.cuts import cut_claims
-from symbayes.solver.explain.names import Names, is_explained
+from symbayes.solver.explain.names import Names
 from symbayes.solver.explain.scores import score_claims
-from symbayes.solver.explain.statistic import sufficiency, summed_up
+from symbayes.solver.explain.thresholds import Threshold
 from symbayes.solver.facts import Fork
+from symbayes.solver.ledger import checked
 from symbayes.solver.solution import Solution
 from symbayes.solver.space import Unsolved
-from symbayes.solver.working import equal, worked
+
+BAYES_CRITERIA = ("min-risk", "min-error")
 
 
 def derive(solution: Solution) -> Derivation:
     names, problem = Names(solution), solution.problem
     title = say("{title}", title=problem.title) if problem.title else say("A decision problem")
-    if not is_explained(solution):
+    if not names.is_explained:
         return checked(title, solution.assumptions, _totals_alone(names))
+    claims = _opened(balance.principle(solution), _as_far_as_settled(names))
+    given = list(names.given())
+    if any(claim.any_densities for claim in claims):
+        given += posteriors.bayes_definitions(solution, names.variable)
+    return checked(title, solution.assumptions, claims, given)
+
+
+def _as_far_as_settled(names: Names) -> list[Claim]:
+    """The claims. If a comparison that they need is not settled, they stop short and end with the totals."""
     claims = []
     try:
         for claim in _claims(names):
             claims.append(claim)
-    except (Fork, Unsolved):  # a comparison that the working needs is not settled, so it stops short
-        shown = {claim.result[0] for claim in claims if claim.result}
+    except (Fork, Unsolved):
+        shown = [claim.result[0] for claim in claims if claim.result]
         claims += [claim for claim in _totals_alone(names) if claim.result and claim.result[0] not in shown]
-    claims = _opened(principle(solution), claims)
-    given = list(names.given())
-    if problem.kind not in ("likelihood", "posterior"):
-        given += posteriors.bayes_definitions(solution, names.variable) if any(one.general for one in claims) else ()
-    return checked(title, solution.assumptions, claims, given)
+    return claims
 
 
 def _opened(opening: Message | None, claims: list[Claim]) -> list[Claim]:
@@ -48,11 +52,11 @@ def _opened(opening: Message | None, claims: list[Claim]) -> list[Claim]:
 
 def _totals_alone(names: Names) -> Iterator[Claim]:
     solution = names.solution
-    error = say("The remaining steps are left out. Adding up over the regions gives the probability of error.")
-    risk = say("Weighing each region by its losses gives the risk.")
-    for reason, name, value in ((error, names.error, solution.error), (risk, names.risk, solution.risk)):
-        if value is not None and (name == names.error or solution.problem.has_losses):
-            yield Claim(worked(name, value), reason, result=(name, value), beyond_kernel=True)
+    if solution.error is not None:
+        reason = say("The remaining steps are left out. Adding up over the regions gives the probability of error.")
+        yield reported(reason, names.error, solution.error)
+    if solution.risk is not None and solution.problem.has_losses:
+        yield reported(say("Weighing each region by its losses gives the risk."), names.risk, solution.risk)
 
 
 def _claims(names: Names) -> Iterator[Claim]:
@@ -61,57 +65,56 @@ def _claims(names: Names) -> Iterator[Claim]:
     if problem.kind in ("likelihood", "posterior"):
         yield from posteriors.at_one_observation(names)
         if problem.kind == "likelihood" and two_classes:
-            yield from _the_same_by_the_ratio(names)
+            yield from thresholds.at_the_observation(names)
         return
-    thresholds = ratio.thresholds(names) if two_classes else []
-    if problem.criterion in ("min-risk", "min-error"):
-        yield from ratio.two_class_rule(names) if thresholds else ()
-        yield from (claim for threshold in thresholds for claim in ratio.threshold_claims(names, threshold))
+    levels = thresholds.thresholds_of(names) if two_classes else []
+    if levels and problem.criterion in BAYES_CRITERIA:
+        yield from thresholds.two_class_rule(names)
+        for threshold in levels:
+            yield thresholds.threshold_value(names, threshold)
+            yield thresholds.threshold_rule(names, threshold)
     if not solution.cells:
         return
     if problem.kind in ("vector", "binary"):
-        from symbayes.solver.explain import vector_boundaries, vector_errors
-
-        yield from chosen(names, thresholds)
-        yield from vector_boundaries.boundary_claims(names)
-        yield from vector_errors.best_rule_claims(names) if solution.confusion is not None else ()
-    elif problem.samples not in (None, 1) and solution.statistic is None:
+        yield from _for_vectors(names, levels)
+    elif problem.samples in (None, 1) or solution.statistic is not None:
+        yield from _for_scalars(names, levels)
+    else:
         yield from _totals_alone(names)
         return
-    else:
-        yield from _regions(names, thresholds)
-        yield from totals.region_masses(names) if solution.confusion is not None else ()
     if solution.confusion is not None:
-        yield from least_favourable(names, thresholds)
+        yield from balance.least_favourable(names, levels)
         yield from totals.totals(names)
 
 
-def _the_same_by_the_ratio(names: Names) -> Iterator[Claim]:
-    likelihoods = list((names.solution.at().likelihood or {}).values())
-    if likelihoods[1] == 0 or not (thresholds := ratio.thresholds(names)):
-        return
-    yield from (claim for threshold in thresholds for claim in ratio.threshold_claims(names, threshold))
-    yield Claim(
-        ratio.compared_at(names, x, likelihoods, thresholds),
-        say("Comparing the likelihood ratio with the threshold leads to the same decision."),
-        "likelihood-ratio",
-        definition=equal(LikelihoodRatio(x), ratio.ratio_of(x)),
-    )
+def _for_vectors(names: Names, levels: Sequence[Threshold]) -> Iterator[Claim]:
+    from symbayes.solver.explain import vector_boundaries, vector_errors  # they import NumPy
+
+    yield from balance.chosen(names, levels)
+    yield from vector_boundaries.boundary_claims(names)
+    if names.solution.confusion is not None:
+        yield from vector_errors.best_rule_claims(names)
 
 
-def _regions(names: Names, thresholds: Sequence[ratio.Threshold]) -> Iterator[Claim]:
+def _for_scalars(names: Names, levels: Sequence[Threshold]) -> Iterator[Claim]:
     solution = names.solution
-    by_ratio = len(solution.classes) == 2 and (
-        thresholds or solution.problem.criterion not in ("min-risk", "min-error")
-    )
+    by_ratio = len(solution.classes) == 2 and (levels or solution.problem.criterion not in BAYES_CRITERIA)
     if solution.problem.kind == "outcome":
-        yield from chosen(names, thresholds)
-        yield from ratio.outcome_claims(names, thresholds) if by_ratio else posteriors.for_each_outcome(names)
-        return
-    first = [*sufficiency(names), *ratio.ratio_claims(names)] if by_ratio else list(score_claims(names))
-    yield from _opened(summed_up(names), first)
-    if not by_ratio:
-        return
-    yield from cut_claims(names, ratio.boundary_equation(names, thresholds))
-    yield from chosen(names, thresholds)
-    yield from ratio.region_claims(names, thresholds)
+        yield from balance.chosen(names, levels)
+        yield from thresholds.at_each_outcome(names, levels) if by_ratio else posteriors.for_each_outcome(names)
+    elif by_ratio:
+        yield from _regions_by_ratio(names, levels)
+    else:
+        yield from _opened(statistic.summed_up(names), list(score_claims(names)))
+    if solution.confusion is not None:
+        yield from totals.region_masses(names)
+
+
+def _regions_by_ratio(names: Names, levels: Sequence[Threshold]) -> Iterator[Claim]:
+    stretches = ratio.stretches_of(names)
+    opening = [*statistic.sufficiency(names), *ratio.ratio_claims(names, stretches)]
+    yield from _opened(statistic.summed_up(names), opening)
+    yield from cut_claims(names, ratio.boundary_equation(names, stretches, levels))
+    yield from balance.chosen(names, levels)
+    for threshold in levels:
+        yield from ratio.region_claims(names, stretches, threshold)

@@ -1,6 +1,6 @@
 """The probability of a region, written out as integrals or sums and then in closed form."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from sympy import Add, Expr, Integral, Lambda, S, Sum, Tuple, default_sort_key
@@ -12,12 +12,12 @@ from symbayes.problem.distribution import Continuous, Count, Distribution, Piece
 from symbayes.problem.given import Outcomes
 from symbayes.proof.verbatim import verbatim
 from symbayes.solver.claims import Claim, computed
-from symbayes.solver.explain.names import density
+from symbayes.solver.explain.spans import density, overlap
 from symbayes.solver.facts import Facts
 from symbayes.solver.forms import put
 from symbayes.solver.line.sectors import sectors
 from symbayes.solver.numbers import is_exact
-from symbayes.solver.space import Cell, Span, joined
+from symbayes.solver.space import Span
 from symbayes.solver.working import minus, weighted_sum
 
 MAX_SHOWN_TERMS = 12
@@ -82,19 +82,6 @@ def _in_support(span: Span, model: Distribution, facts: Facts) -> Span | None:
         low = part.low if facts.compare(part.low, low) < 0 else low
         high = part.high if facts.compare(part.high, high) > 0 else high
     return Span(low, high, span.whole)
-
-
-def overlap(span: Span, low: Expr, high: Expr, facts: Facts) -> Span | None:
-    low = span.low if facts.compare(span.low, low) >= 0 else low
-    high = span.high if facts.compare(span.high, high) <= 0 else high
-    return Span(low, high, span.whole) if facts.compare(low, high) < span.whole else None
-
-
-def merged(spans: Iterable[Span]) -> list[Span]:
-    """The spans, with those that touch made one."""
-    return [
-        cell.where for cell in joined(Cell(span, (0,), (S.Zero,)) for span in spans) if isinstance(cell.where, Span)
-    ]
 
 
 def _summed(span: Span, least: Expr, pmf: Expr, variable: Expr) -> tuple[Expr, bool]:

@@ -3,39 +3,31 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import mpmath
-from sympy import Add, And, Basic, Eq, Expr, Ge, Gt, Le, Lt, Or, Piecewise, S, Symbol, count_ops
+from sympy import Basic, Expr, Symbol, count_ops
 from sympy.core.symbol import Str
 
 from symbayes.messages import Message, say
 from symbayes.notation.functions import symbol
 from symbayes.notation.textbook import Alpha, ForAll, Likelihood, Loss, Omega, Posterior, Prior
-from symbayes.problem.distribution import Continuous, Count, Distribution, x
+from symbayes.problem.distribution import Distribution, x
 from symbayes.problem.given import GivenLikelihood, GivenPosterior, Outcomes
-from symbayes.proof.verbatim import verbatim
+from symbayes.solver.explain.spans import density, follows
 from symbayes.solver.facts import Facts
 from symbayes.solver.numbers import decimal, is_exact
 from symbayes.solver.solution import Solution
 from symbayes.solver.space import Span
-from symbayes.solver.working import SHOWN_DIGITS, equal
+from symbayes.solver.working import SHOWN_DIGITS, equal, is_endless
 
 MOST_DIGITS = 15
-SHORT_FORMULA = 2  # operations; a longer boundary gets a name
+LONGEST_UNNAMED = 2  # operations in a boundary that is written out, and gets no name
 # Past these sizes nobody would read every step, and the derivation gives the totals alone.
 MAX_EXPLAINED_CLASSES = 8
 MAX_EXPLAINED_OUTCOMES = 40
 MAX_EXPLAINED_SPANS = 12
-
-
-def is_explained(solution: Solution) -> bool:
-    problem = solution.problem
-    return (
-        max(len(problem.classes), len(problem.actions)) <= MAX_EXPLAINED_CLASSES
-        and len(Names(solution).spans) <= MAX_EXPLAINED_SPANS
-        and (problem.kind != "outcome" or len(Names(solution).outcomes) <= MAX_EXPLAINED_OUTCOMES)
-    )
 
 
 class _Ordered(Facts):
@@ -44,8 +36,9 @@ class _Ordered(Facts):
     def __init__(self, assumptions: Iterable[Basic], spans: Iterable[Span]) -> None:
         super().__init__(assumptions)
         self._runs: list[list[Expr]] = []  # the ends of spans that follow one another without a gap
-        for span in spans:
-            if not self._runs or span.low != self._runs[-1][-1] + int(span.whole):
+        for before, span in pairwise((None, *spans)):
+            assert span is not None
+            if before is None or not follows(before, span):
                 self._runs.append([])
             self._runs[-1] += (span.low, span.high)
 
@@ -59,6 +52,15 @@ class _Ordered(Facts):
 @dataclass(frozen=True)
 class Names:
     solution: Solution
+
+    @property
+    def is_explained(self) -> bool:
+        problem = self.solution.problem
+        return (
+            max(len(problem.classes), len(problem.actions)) <= MAX_EXPLAINED_CLASSES
+            and len(self.spans) <= MAX_EXPLAINED_SPANS
+            and (problem.kind != "outcome" or len(self.outcomes) <= MAX_EXPLAINED_OUTCOMES)
+        )
 
     def free(self, *choices: str) -> Symbol:
         """The first of these names that is not one of the problem's parameters."""
@@ -116,7 +118,7 @@ class Names:
 
     def digits(self, point: Expr) -> int:
         """Enough digits to tell a boundary from the others and from the models' own numbers, such as a mean of 10⁹."""
-        if not point.is_number or point.is_infinite or not (size := decimal(point)):
+        if not point.is_number or is_endless(point) or not (size := decimal(point)):
             return SHOWN_DIGITS
         gap = min((abs(size - other) for other in self._landmarks if other != size), default=abs(size))
         return min(max(SHOWN_DIGITS, 3 + int(mpmath.log10(abs(size) / gap))), MOST_DIGITS)
@@ -143,7 +145,7 @@ class Names:
         return Span(self.cuts.get(span.low, span.low), self.cuts.get(span.high, span.high), span.whole)
 
     def in_variable(self, formula: Basic) -> Basic:
-        return formula.xreplace({x: self.variable})
+        return formula if self.variable == x else formula.xreplace({x: self.variable})
 
     def action(self, index: int) -> Message:
         """An action as α₂ (scrap), or as its class where the problem has no actions of its own."""
@@ -175,40 +177,4 @@ class Names:
 
 
 def _is_short(point: Expr) -> bool:
-    return bool(point.is_Rational or (is_exact(point) and not point.is_number and count_ops(point) <= SHORT_FORMULA))
-
-
-def density(model: Distribution) -> Expr:
-    """The model's density or pmf, as one formula for every x."""
-    return Add(*(weight * _density_of_part(part) for weight, part in model.components))
-
-
-def _density_of_part(model: Distribution) -> Expr:
-    if isinstance(model, Count):
-        branches = [(model.pmf(x), within(x, [Span(model.low, model.high, whole=True)], single_points=False))]
-    else:
-        assert isinstance(model, Continuous)
-        branches = [(piece.density, within(x, [Span(piece.low, piece.high)])) for piece in model.pieces]
-    return branches[0][0] if branches[0][1] is S.true else Piecewise(*branches, (0, True), evaluate=False)
-
-
-def within(variable: Expr, spans: list[Span], single_points: bool = True) -> Basic:
-    """That the variable lies in one of the spans. A span of whole numbers includes its ends."""
-    conditions = []
-    for span in spans:
-        above, below = (Ge, Le) if span.whole else (Gt, Lt)
-        bounds = [
-            side(variable, end, evaluate=False)
-            for side, end in ((above, span.low), (below, span.high))
-            if end not in (S.Infinity, S.NegativeInfinity)
-        ]
-        single = single_points and span.low == span.high
-        conditions.append(Eq(variable, span.low, evaluate=False) if single else in_order(And, bounds))
-    return in_order(Or, conditions)
-
-
-def in_order(connective: type, parts: list[Basic]) -> Basic:
-    """A conjunction or disjunction that keeps its parts as they are: SymPy would sort them and compare their sides."""
-    if len(parts) < 2:
-        return parts[0] if parts else S(connective is And)
-    return verbatim(connective, *parts)
+    return bool(point.is_Rational or (is_exact(point) and not point.is_number and count_ops(point) <= LONGEST_UNNAMED))

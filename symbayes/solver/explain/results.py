@@ -8,7 +8,7 @@ from symbayes.messages import Message, say
 from symbayes.notation.decimals import Rounded
 from symbayes.notation.textbook import Chain, Choice, ClassError, ConditionalRisk, Posterior, Prior, Taken
 from symbayes.problem.distribution import x
-from symbayes.solver.explain.names import Names, is_explained
+from symbayes.solver.explain.names import Names
 from symbayes.solver.explain.totals import drawn_action, region_masses, totals
 from symbayes.solver.facts import Fork
 from symbayes.solver.numbers import is_exact
@@ -65,7 +65,7 @@ def _performance(names: Names) -> Iterator[Row]:
 
 def _in_earlier_terms(names: Names) -> dict[Expr, Expr]:
     """Results as the working has them: in terms of the boundaries t₁ and t₂, or of the errors ε₁ and ε₂."""
-    if not (is_explained(names.solution) and names.spans and names.solution.confusion):
+    if not (names.is_explained and names.spans and names.solution.confusion):
         return {}
     found = {}
     try:

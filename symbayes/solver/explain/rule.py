@@ -8,7 +8,8 @@ from sympy import Basic, Expr
 from symbayes.messages import Message, say
 from symbayes.notation.textbook import ConditionalRisk, Decide, Likelihood, Posterior
 from symbayes.problem.distribution import x
-from symbayes.solver.explain.names import Names, within
+from symbayes.solver.explain.names import Names
+from symbayes.solver.explain.spans import within
 from symbayes.solver.explain.totals import drawn_action
 from symbayes.solver.numbers import is_exact
 from symbayes.solver.regions import parts

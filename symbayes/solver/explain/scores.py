@@ -2,19 +2,19 @@
 
 from collections.abc import Iterator
 
-from sympy import Gt, Max, Min, exp, log
+from sympy import Gt, Max, Min, S, exp, log
 
 from symbayes.messages import say
 from symbayes.notation.textbook import ConditionalRisk, Discriminant, Evidence, Likelihood, Prior
-from symbayes.problem.distribution import Continuous, x
+from symbayes.problem.distribution import Continuous
 from symbayes.proof.verbatim import verbatim
 from symbayes.solver.claims import Claim, computed
-from symbayes.solver.explain.cuts import cut_claims, trials
-from symbayes.solver.explain.names import Names, density, within
-from symbayes.solver.explain.ratio import given
+from symbayes.solver.explain.cuts import Trials, cut_claims
+from symbayes.solver.explain.names import Names
+from symbayes.solver.explain.spans import density, within
 from symbayes.solver.numbers import is_exact
 from symbayes.solver.regions import parts
-from symbayes.solver.working import equal, over, plus, product, weighted_sum
+from symbayes.solver.working import equal, given, over, plus, product, relation, weighted_sum
 
 
 def score_claims(names: Names) -> Iterator[Claim]:
@@ -34,7 +34,7 @@ def score_claims(names: Names) -> Iterator[Claim]:
         if spans:
             statement = given(within(v, [names.named(span) for span in spans]), equal(scores[i], best))
             reason = say("So {action} is the best choice here.", action=names.action(i))
-            yield Claim(statement, reason, beyond_kernel=not provable, trials=trials(names))
+            yield Claim(statement, reason, beyond_kernel=not provable, trials=Trials(names))
 
 
 def _conditional_risks(names: Names) -> Iterator[Claim]:
@@ -42,13 +42,13 @@ def _conditional_risks(names: Names) -> Iterator[Claim]:
     for i, costs in enumerate(solution.costs or ()):
         weighted = weighted_sum((cost, Likelihood(v, j)) for j, cost in enumerate(costs, 1))
         statement = given(
-            Gt(Evidence(v), 0, evaluate=False), equal(ConditionalRisk(i + 1, v), over(weighted, Evidence(v)))
+            relation(Gt, Evidence(v), S.Zero), equal(ConditionalRisk(i + 1, v), over(weighted, Evidence(v)))
         )
         reason = say(
             "Put Bayes' formula, the priors and the losses into the conditional risk of {action}.",
             action=names.action(i),
         )
-        yield Claim(statement, reason, "conditional-risk", general=True)
+        yield Claim(statement, reason, "conditional-risk", any_densities=True)
 
 
 def _logged(names: Names) -> bool:
@@ -75,4 +75,4 @@ def _discriminants(names: Names) -> Iterator[Claim]:
             )
         else:
             general, value = product(*factors), product(prior, density(model))
-        yield computed(reason, name, general, value if v == x else names.in_variable(value), cites="zero-one-loss")
+        yield computed(reason, name, general, names.in_variable(value), cites="zero-one-loss")

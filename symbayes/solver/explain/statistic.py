@@ -10,9 +10,9 @@ from symbayes.notation.functions import family, symbol
 from symbayes.notation.textbook import ForAll, Likelihood
 from symbayes.problem.distribution import x
 from symbayes.solver.claims import Claim
-from symbayes.solver.explain import ratio
-from symbayes.solver.explain.names import Names, density, within
-from symbayes.solver.working import equal
+from symbayes.solver.explain.names import Names
+from symbayes.solver.explain.spans import density, within
+from symbayes.solver.working import equal, given
 
 
 def summed_up(names: Names) -> Message | None:
@@ -41,7 +41,7 @@ def sufficiency(names: Names) -> Iterator[Claim]:
     samples = (index, 1, solution.problem.samples)
     statement = equal(Sum(each.xreplace({x: sample}), samples), whole.xreplace({x: statistic.formula}))
     if each.has(log) and each.xreplace({one: S.Zero for one in each.atoms(log) if one.has(x)}) != each:
-        statement = ratio.given(ForAll(within(sample, [span]), samples), statement)
+        statement = given(ForAll(within(sample, [span]), samples), statement)
     yield Claim(statement, say("The logs of the samples' ratios add up to the log of the statistic's."))
 
 

@@ -1,6 +1,7 @@
 """The steps from the regions to the errors and the risk."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 from sympy import Expr, S
@@ -10,8 +11,9 @@ from symbayes.notation.textbook import Choice, ClassError, Loss, Prior
 from symbayes.solver.claims import Claim, computed
 from symbayes.solver.explain.masses import mass_claim
 from symbayes.solver.explain.names import Names
+from symbayes.solver.explain.spans import merged
 from symbayes.solver.solution import Solution
-from symbayes.solver.space import Cell, Span, joined
+from symbayes.solver.space import Cell, Span
 from symbayes.solver.working import fits, minus, weighted_sum
 
 SHORT_FRACTION = 12  # characters
@@ -67,12 +69,12 @@ def _mass(names: Names, name: Expr, j: int, actions: Sequence[int], value: Expr,
     parts: list[tuple[Expr, Any]] = []
     shares = [(cell, share_of(names, cell, actions)) for cell in solution.cells]
     for share in dict.fromkeys(share for _, share in shares if share != 0):
-        cells = joined(Cell(cell.where, (0,), (S.Zero,)) for cell, own in shares if own == share)
-        parts += [
-            (share, one) for cell in cells for one in ([cell.where] if isinstance(cell.where, Span) else cell.where)
-        ]
-    where = {"variable": names.variable, "index": j, "cuts": names.cuts}
-    return mass_claim(name, names.models[j], parts, value, reason, names.facts, **where)
+        wheres: list[Any] = [cell.where for cell, own in shares if own == share]
+        pieces = merged(wheres) if isinstance(wheres[0], Span) else chain.from_iterable(wheres)
+        parts += [(share, piece) for piece in pieces]
+    return mass_claim(
+        name, names.models[j], parts, value, reason, names.facts, variable=names.variable, index=j, cuts=names.cuts
+    )
 
 
 def share_of(names: Names, cell: Cell, actions: Sequence[int]) -> Expr:

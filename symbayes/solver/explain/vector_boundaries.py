@@ -12,12 +12,12 @@ from symbayes.notation.textbook import Chain, Det, Discriminant, InverseForm, Li
 from symbayes.problem.distribution import x
 from symbayes.problem.vectors import BinaryFeatures, MultivariateNormal, coordinates
 from symbayes.solver.claims import Claim, computed
-from symbayes.solver.explain.names import Names, in_order
+from symbayes.solver.explain.names import Names
 from symbayes.solver.forms import tidy
 from symbayes.solver.vectors.binary import BinarySpace
 from symbayes.solver.vectors.gaussian import GaussianSpace
 from symbayes.solver.vectors.surfaces import Quadric
-from symbayes.solver.working import equal, minus, over, plus, product, weighted_sum
+from symbayes.solver.working import equal, in_order, minus, over, plus, product, weighted_sum
 
 # Past these, the working is too long to read, and only its results are given.
 MAX_WORKED_DIMENSION = 5

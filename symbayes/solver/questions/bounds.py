@@ -11,8 +11,8 @@ from sympy import Expr, Float, Le, S, exp, oo, polygamma, sqrt
 from symbayes.messages import InputError, say
 from symbayes.problem.distribution import x
 from symbayes.solver.claims import Claim, computed
-from symbayes.solver.explain.names import Names, within
-from symbayes.solver.explain.ratio import given
+from symbayes.solver.explain.names import Names
+from symbayes.solver.explain.spans import within
 from symbayes.solver.facts import Facts
 from symbayes.solver.forms import ln, tidy
 from symbayes.solver.linear_forms import form_in_x
@@ -23,7 +23,7 @@ from symbayes.solver.questions.overlap import closed_overlap, halfway, numeric_o
 from symbayes.solver.roots import Root
 from symbayes.solver.solution import Solution
 from symbayes.solver.space import Span
-from symbayes.solver.working import brief, equal, over, plus, product, weighted_sum, worked
+from symbayes.solver.working import brief, equal, given, over, plus, product, weighted_sum, worked
 
 EDGE = 1e-12  # s keeps this far inside its range, since 0^0 has no value
 NUMERIC_DIGITS = 7

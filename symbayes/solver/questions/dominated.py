@@ -4,14 +4,13 @@ from sympy import And, Expr, Le, Lt, Rational, S
 
 from symbayes.messages import say
 from symbayes.solver.claims import Claim
-from symbayes.solver.explain.names import in_order
 from symbayes.solver.facts import Facts
 from symbayes.solver.odds import dominates
 from symbayes.solver.questions.answer import Answer
 from symbayes.solver.questions.needs import no_text
 from symbayes.solver.solution import Solution
 from symbayes.solver.space import Table
-from symbayes.solver.working import weighted_sum
+from symbayes.solver.working import in_order, weighted_sum
 
 
 def answer(solution: Solution, text: str | None) -> Answer:

@@ -1,0 +1,64 @@
+"""Spans of the line as conditions on a variable, and a density as one formula over them."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from sympy import Add, And, Basic, Eq, Expr, Ge, Gt, Le, Lt, Or, Piecewise, S
+
+from symbayes.problem.distribution import Continuous, Count, Distribution, x
+from symbayes.solver.facts import Facts
+from symbayes.solver.space import Span
+from symbayes.solver.working import in_order, is_endless, relation
+
+
+def within(variable: Expr, spans: Iterable[Span]) -> Basic:
+    """That the variable lies in one of the spans. A span of whole numbers includes its ends."""
+    conditions = [
+        relation(Eq, variable, span.low) if span.low == span.high else _between(variable, span) for span in spans
+    ]
+    return in_order(Or, conditions)
+
+
+def _between(variable: Expr, span: Span) -> Basic:
+    above, below = (Ge, Le) if span.whole else (Gt, Lt)
+    bounds = ((above, span.low), (below, span.high))
+    return in_order(And, [relation(side, variable, end) for side, end in bounds if not is_endless(end)])
+
+
+def overlap(span: Span, low: Expr, high: Expr, facts: Facts) -> Span | None:
+    """The part of the span between two ends, or None if there is none."""
+    low = span.low if facts.compare(span.low, low) >= 0 else low
+    high = span.high if facts.compare(span.high, high) <= 0 else high
+    order = facts.compare(low, high)
+    return Span(low, high, span.whole) if order < 0 or (order == 0 and span.whole) else None
+
+
+def follows(first: Span, second: Span) -> bool:
+    """Whether the second span starts where the first one stops."""
+    return bool(first.high + int(first.whole) == second.low)
+
+
+def merged(spans: Iterable[Span]) -> list[Span]:
+    """The spans, with those that follow one another made one."""
+    runs: list[Span] = []
+    for span in spans:
+        if runs and follows(runs[-1], span):
+            runs[-1] = replace(runs[-1], high=span.high)
+        else:
+            runs.append(span)
+    return runs
+
+
+def density(model: Distribution) -> Expr:
+    """The model's density or pmf, as one formula for every x."""
+    return Add(*(weight * _density_of_component(component) for weight, component in model.components))
+
+
+def _density_of_component(model: Distribution) -> Expr:
+    if isinstance(model, Count):
+        branches = [(model.pmf(x), _between(x, Span(model.low, model.high, whole=True)))]
+    else:
+        assert isinstance(model, Continuous)
+        branches = [(piece.density, _between(x, Span(piece.low, piece.high))) for piece in model.pieces]
+    formula, condition = branches[0]
+    return formula if condition is S.true else Piecewise(*branches, (0, True), evaluate=False)
