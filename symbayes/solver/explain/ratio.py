@@ -10,6 +10,7 @@ from symbayes.messages import say
 from symbayes.notation.sets import Iff
 from symbayes.notation.textbook import Chain, Likelihood
 from symbayes.problem.distribution import x
+from symbayes.solver.choose_space import scalar_space
 from symbayes.solver.claims import Claim
 from symbayes.solver.explain.cuts import Trials
 from symbayes.solver.explain.names import Names
@@ -17,7 +18,6 @@ from symbayes.solver.explain.spans import merged, overlap, within
 from symbayes.solver.explain.thresholds import RELATION_BY_SIGN, Threshold, ratio_of
 from symbayes.solver.numbers import is_exact
 from symbayes.solver.space import Span
-from symbayes.solver.choose_space import scalar_space
 from symbayes.solver.working import equal, given, in_order, is_endless, product, relation
 
 
