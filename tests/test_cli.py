@@ -55,6 +55,14 @@ def test_the_package_lists_its_names():
 
 
 @pytest.mark.usefixtures("scratch_checkout")
+def test_the_steps_name_the_theorems_that_they_apply():
+    command = ["solve", "derivations/two_gaussians.toml", "--steps"]
+    steps = json.loads(CliRunner().invoke(symbayes, [*command, "--json"]).output)["derivation"]["steps"]
+    assert {step["cites"] for step in steps} == {None, "two-class-rule", "likelihood-ratio", "conditional-risk"}
+    assert "symbayes prove two-class-rule likelihood-ratio conditional-risk\n" in CliRunner().invoke(symbayes, command).output
+
+
+@pytest.mark.usefixtures("scratch_checkout")
 def test_json_never_drops_one_of_two_answers():
     command = ["ask", "derivations/two_gaussians.toml", "--json", "rule=scrap if x > 1"]
     assert list(json.loads(CliRunner().invoke(symbayes, command).output)) == ["rule"]

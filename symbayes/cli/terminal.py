@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from symbayes.messages import Message
+from symbayes.messages import Message, say
 from symbayes.notation.printer import sentence, to_unicode
 from symbayes.notation.source import columns
 from symbayes.proof.derivation import Derivation
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from symbayes.solver.questions.answer import Answer
 
 WIDEST = 100  # columns
+FORMULA_INDENT = " " * 7
 
 
 @dataclass(frozen=True)
@@ -62,10 +63,14 @@ class Terminal:
         for number, step in enumerate(derivation.steps, 1):
             statement, mark = self.text(step.statement), self.text(MARKS[step.status])
             self._numbered(f"{number}. ", step.reason, f"{statement}   [{mark}]")
+        if cited := dict.fromkeys(step.cites for step in derivation.steps if step.cites):
+            command = " ".join(("symbayes prove", *cited))
+            self.paragraphs([say("To see the proofs of the general theorems that these steps apply, run:")])
+            click.echo(FORMULA_INDENT + command)
 
     def _numbered(self, label: str, words: object, formula: str) -> None:
         self.paragraphs([label + self.text(words)], hanging=len(label))
-        click.echo(f"       {formula}")
+        click.echo(FORMULA_INDENT + formula)
 
     def answers(self, answers: Iterable["Answer"], with_steps: bool) -> None:
         """The answers to further questions."""
@@ -85,7 +90,7 @@ def derivation_data(derivation: Derivation, language: str) -> dict[str, object]:
             for assumption, meaning in derivation.explained_assumptions
         ],
         "steps": [
-            {"statement": text(step.statement), "reason": text(step.reason), "status": step.status}
+            {"statement": text(step.statement), "reason": text(step.reason), "status": step.status, "cites": step.cites}
             for step in derivation.steps
         ],
         "proved": derivation.proved,

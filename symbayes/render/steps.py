@@ -82,8 +82,10 @@ def appendix(steps: Sequence[Step], solved: bool, drawn: bool) -> Iterator[Block
     assumed = say(
         "For a problem, the assumptions are its data and the definitions of the quantities that the steps name."
     )
-    figures = say("Figures are drawn in floating point, and prove nothing.")
-    yield Paragraph((trusted, *[assumed] * solved, *[figures] * drawn))
+    sentences = [trusted, assumed] if solved else [trusted]
+    if drawn:
+        sentences.append(say("Figures are drawn in floating point, and prove nothing."))
+    yield Paragraph(tuple(sentences))
 
 
 def _tally(status: Status, count: int) -> Message:
