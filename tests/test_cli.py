@@ -30,7 +30,7 @@ from symbayes.classroom.workers import Workers
 with Workers() as workers:
     [worker] = multiprocessing.active_children()
     os.kill(worker.pid, signal.SIGINT)
-    print(workers.call(abs, -1, 60), worker.is_alive())
+    print(workers.result(abs, -1, 60), worker.is_alive())
 """
 
 
@@ -59,7 +59,10 @@ def test_the_steps_name_the_theorems_that_they_apply():
     command = ["solve", "derivations/two_gaussians.toml", "--steps"]
     steps = json.loads(CliRunner().invoke(symbayes, [*command, "--json"]).output)["derivation"]["steps"]
     assert {step["cites"] for step in steps} == {None, "two-class-rule", "likelihood-ratio", "conditional-risk"}
-    assert "symbayes prove two-class-rule likelihood-ratio conditional-risk\n" in CliRunner().invoke(symbayes, command).output
+    assert (
+        "symbayes prove two-class-rule likelihood-ratio conditional-risk\n"
+        in CliRunner().invoke(symbayes, command).output
+    )
 
 
 @pytest.mark.usefixtures("scratch_checkout")

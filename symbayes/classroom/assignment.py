@@ -4,9 +4,15 @@ from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
 
+from symbayes.messages import say
+
 Values = tuple[tuple[str, str], ...]  # a problem's parameters, each with its value as text
 
-ATTEMPT_RULES = ("last", "first", "best")
+ATTEMPT_RULES = {
+    "last": say("The last attempt counts."),
+    "first": say("The first attempt counts."),
+    "best": say("The attempt with the highest total counts."),
+}
 
 
 @dataclass(frozen=True)
@@ -89,8 +95,12 @@ class Assignment:
         return tuple(dict.fromkeys(question.exercise for question in self.questions if question.exercise))
 
     @property
+    def varying_exercises(self) -> tuple[Exercise, ...]:
+        return tuple(exercise for exercise in self.exercises if exercise.varies)
+
+    @property
     def varies(self) -> bool:
-        return any(exercise.varies for exercise in self.exercises)
+        return bool(self.varying_exercises)
 
     @property
     def points(self) -> Decimal:

@@ -48,7 +48,7 @@ class Chronology:
     def _conventions(self) -> list[bool]:
         """Whether the day comes first: each answer that the whole column allows."""
         cells = (row.cells[self._column] for row in self._table.rows if self._column is not None)
-        dates = [found for cell in cells if (found := _DAY_AND_MONTH.match(cell))]
+        dates = [date for cell in cells if (date := _DAY_AND_MONTH.match(cell))]
         return [day_first for day_first in (True, False) if all(int(date[1 + day_first]) <= 12 for date in dates)]
 
 

@@ -43,6 +43,7 @@ _PLATFORM_DETAIL = re.compile(
     r"(total )?(score|points)|(start|last modified) time|quiz feedback|class|group"
     r"|序号|班级|总分|开始时间|所用时间|来[源自].*"
 )
+_WORD = re.compile(r"\d+|[\u4e00-\u9fff]+|[^\W\d_\u4e00-\u9fff]+")  # digits, Chinese, or other letters
 _CANVAS_QUESTION = re.compile(r"\d+: ")
 _FORMS_START = re.compile(r"[1-9]\d{0,4}(\t(\d+[-/.]\d+[-/.]\d+,? [^\t]*\d:\d\d[^\t]*|\d{5}[.,]\d+)){2}")
 _SHOWN_HEADERS = 30
@@ -50,11 +51,11 @@ _SHOWN_HEADERS = 30
 Named = Mapping[str, str | int]  # the columns that the assignment names, by role
 
 
-def fit(named: Named, questions: Sequence[Question], cells: Sequence[str]) -> int:
+def header_fit(named: Named, questions: Sequence[Question], cells: Sequence[str]) -> int:
     """How much a row looks like the header. If none does, the fullest row is the one that an error describes."""
-    found = sum(map(bool, _candidates(questions, cells).values()))
+    answers = sum(map(bool, _candidates(questions, cells).values()))
     roles = sum(bool(_role_candidates(named, role, cells)) for role in ("id", "email", "name", "surname"))
-    return 1000 * (found + roles) or min(filled(cells), 999)
+    return 1000 * (answers + roles) or min(filled(cells), 999)
 
 
 def student_columns(named: Named, table: Table, taken: Sequence[int] = ()) -> dict[str, int]:
@@ -83,30 +84,30 @@ def answer_columns(questions: Sequence[Question], table: Table) -> dict[str, int
     """Each question's column. It is an error if there is none, or more than one."""
     header = table.header.cells
     columns: dict[str, int] = {}
-    for name, found in _candidates(questions, header).items():
-        if not found:
+    for name, candidates in _candidates(questions, header).items():
+        if not candidates:
             message = say(
                 'No column matches question {question}. Add column = "its header" to that question, '
                 "or column = its number. The columns are {headers}.",
                 question=name,
                 headers=_shown(header),
             )
-        elif len(found) > 1:
+        elif len(candidates) > 1:
             message = say(
                 "Question {question} matches columns {numbers}. Add column = {first} or the like to that question.",
                 question=name,
-                numbers=tuple(index + 1 for index in found),
-                first=found[0] + 1,
+                numbers=tuple(index + 1 for index in candidates),
+                first=candidates[0] + 1,
             )
-        elif others := [other for other, index in columns.items() if index == found[0]]:
+        elif others := [other for other, index in columns.items() if index == candidates[0]]:
             message = say(
                 "Questions {first} and {second} both match column {number}. Give each its own column.",
                 first=others[0],
                 second=name,
-                number=found[0] + 1,
+                number=candidates[0] + 1,
             )
         else:
-            columns[name] = found[0]
+            columns[name] = candidates[0]
             continue
         raise InputError(message, line=table.header.line)
     return columns
@@ -146,7 +147,7 @@ def _titles(header: Sequence[str]) -> dict[int, str]:
     """The headers that may be questions. Canvas puts its own number before each, and the points in the next column."""
     if _is_canvas(header) and any(map(_CANVAS_QUESTION.match, header)):
         return {index: cell.partition(": ")[2] for index, cell in enumerate(header) if _CANVAS_QUESTION.match(cell)}
-    return {index: cell for index, cell in enumerate(header) if cell and not _REMARK.fullmatch(cell[:300].casefold())}
+    return {index: cell for index, cell in enumerate(header) if cell and not _is_remark(cell)}
 
 
 def _matches(questions: Sequence[Question], header: Sequence[str], titles: Mapping[int, str]) -> dict[str, list[int]]:
@@ -184,12 +185,12 @@ def _named(column: str | int, header: Sequence[str]) -> list[int]:
 def _role_candidates(named: Named, role: str, header: Sequence[str]) -> list[int]:
     if (column := named.get(role)) is not None:
         return _named(column, header)
-    titles = {
-        index: " ".join(_words(cell))
-        for index, cell in enumerate(header)
-        if cell and not _REMARK.fullmatch(cell[:300].casefold())
-    }
+    titles = {index: " ".join(_words(cell)) for index, cell in enumerate(header) if cell and not _is_remark(cell)}
     return [index for pattern in ROLES[role] for index, title in titles.items() if re.fullmatch(pattern, title)]
+
+
+def _is_remark(title: str) -> bool:
+    return bool(_REMARK.fullmatch(title[:300].casefold()))
 
 
 def _is_in_use(table: Table, index: int) -> bool:
@@ -221,11 +222,7 @@ def _label(text: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=4096)
 def _words(text: str) -> tuple[str, ...]:
-    return tuple(
-        re.findall(
-            r"\d+|[\u4e00-\u9fff]+|[^\W\d_\u4e00-\u9fff]+", unicodedata.normalize("NFKC", text[:1000]).casefold()
-        )
-    )
+    return tuple(_WORD.findall(unicodedata.normalize("NFKC", text[:1000]).casefold()))
 
 
 def _shown(header: Sequence[str]) -> tuple[str, ...]:

@@ -10,18 +10,17 @@ from symbayes.classroom.handouts import Numbers, fixed_numbers
 from symbayes.classroom.shuffle import MAX_DRAWS, shuffled
 from symbayes.classroom.workers import Progress, Workers
 
-DRAWS_FOR_EACH = 10  # set that is wanted, before sound ones are given out again
+DRAWS_FOR_EACH = 10  # draws tried for each set that is wanted, before sound sets are given out again
 
 
 def draw(
     assignment: Assignment, wanted: int, taken: Sequence[Numbers], workers: Workers, progress: Progress | None = None
 ) -> list[Numbers]:
     """Numbers for more students. No problem's are given twice until its sound sets have run out."""
-    drawn = {
-        one.name: _sets(assignment, one, wanted, Counter(numbers[one.name] for numbers in taken), workers, progress)
-        for one in assignment.exercises
-        if one.varies
-    }
+    drawn = {}
+    for exercise in assignment.varying_exercises:
+        used = Counter(numbers[exercise.name] for numbers in taken)
+        drawn[exercise.name] = _sets(assignment, exercise, wanted, used, workers, progress)
     fixed = fixed_numbers(assignment)
     return [fixed | {name: sets[index] for name, sets in drawn.items()} for index in range(wanted)]
 
@@ -39,6 +38,6 @@ def _sets(
     untried = islice(unused, MAX_DRAWS + DRAWS_FOR_EACH * wanted)
     while batch := list(islice(untried, wanted - len(sound))):
         tasks = [(exercise, questions, values) for values in batch]
-        flaws = workers.each(jobs.require_sound, tasks, jobs.MAX_PROBLEM_SECONDS, progress)
+        flaws = workers.outcomes(jobs.require_sound, tasks, jobs.MAX_PROBLEM_SECONDS, progress)
         sound += (values for values, flaw in zip(batch, flaws, strict=True) if flaw is None)
     return list(islice(cycle([*sound, *sorted(taken, key=taken.__getitem__)]), wanted))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from symbayes.classroom import gradebook, jobs, pages
-from symbayes.classroom.assignment import Assignment, Values
+from symbayes.classroom.assignment import ATTEMPT_RULES, Assignment, Values
 from symbayes.classroom.handouts import numbers_of
 from symbayes.classroom.marking import Marker
 from symbayes.classroom.marks import Marks
@@ -37,7 +37,7 @@ def grade(assignment_file: Path, answers: Path, out: Path, options: Options, pro
     with Workers(jobs.MODULES, options.processes) as workers:
         assignment = read_assignment(assignment_file)
         export = read_export(assignment, answers, options.sheet)
-        workers.hire(1 + _distinct(export) // ANSWERS_PER_WORKER)
+        workers.hire(1 + _distinct_answers(export) // ANSWERS_PER_WORKER)
         from symbayes.files.workbook import workbook_bytes  # slow to import, so that is done while the workers start
 
         folder = Folder(out, "grade", assignment.title, options.overwrite)
@@ -48,7 +48,7 @@ def grade(assignment_file: Path, answers: Path, out: Path, options: Options, pro
         review = out / REVIEW_LIST
         rulings = Rulings(assignment, students, [review, *options.rulings] if review.is_file() else options.rulings)
         with placing_faults(assignment):
-            typeset = workers.call(jobs.prepare, (assignment, options.language), jobs.MAX_PROBLEM_SECONDS)
+            typeset = workers.result(jobs.prepare, (assignment, options.language), jobs.MAX_PROBLEM_SECONDS)
 
         scripts = Marker(assignment, workers, options.language, progress).scripts(export, numbers, rulings)
         marks = Marks(assignment, tuple(scripts), (), options.language)
@@ -66,13 +66,14 @@ def grade(assignment_file: Path, answers: Path, out: Path, options: Options, pro
     return marks
 
 
-def _distinct(export: Export) -> int:
-    return len({pair for one in export.submissions for attempt in one.attempts for pair in enumerate(attempt.answers)})
+def _distinct_answers(export: Export) -> int:
+    attempts = (attempt for submission in export.submissions for attempt in submission.attempts)
+    return len({numbered for attempt in attempts for numbered in enumerate(attempt.answers)})
 
 
 def _repeats(assignment: Assignment, export: Export) -> Sequence[Message]:
     count = sum(len(submission.lines) > 1 for submission in export.submissions)
-    rule = pages.ATTEMPT_RULES[assignment.attempts]
+    rule = ATTEMPT_RULES[assignment.attempts]
     return [say("Students with more than one attempt: {count}. {rule}", count=count, rule=rule)] if count else []
 
 
@@ -84,8 +85,8 @@ def _keys(marks: Marks, workers: Workers, of_variants: bool) -> Mapping[Task, Ke
     for question, values in asked:
         if not question.varies or (of_variants and values):
             groups.setdefault(values if question.varies else (), []).append(Task(question, values, "", marks.language))
-    found = workers.all(jobs.keys, [tuple(group) for group in groups.values()], jobs.MAX_PROBLEM_SECONDS)
-    return {task: key for keys in found for task, key in keys.items()}
+    by_group = workers.results(jobs.keys, [tuple(group) for group in groups.values()], jobs.MAX_PROBLEM_SECONDS)
+    return {task: key for keys in by_group for task, key in keys.items()}
 
 
 def _tables(marks: Marks) -> dict[str, bytes]:

@@ -66,9 +66,16 @@ def canvas(marks: Marks) -> Rows:
     ]
     for script in marks.scripts:
         if script.total is not None:
-            one = script.student
+            student = script.student
             rows.append(
-                [one.name or one.id, one.canvas_id, one.number, one.login or one.email, one.section, script.total]
+                [
+                    student.name or student.id,
+                    student.canvas_id,
+                    student.number,
+                    student.login or student.email,
+                    student.section,
+                    script.total,
+                ]
             )
     return rows
 
@@ -106,7 +113,7 @@ def _test(mark: Mark, number: int) -> dict[str, Any]:
     question, language = mark.task.question, mark.task.language
     lines = [STATUSES[mark.status].text(language), mark.comment]
     if mark.judgement and mark.judgement.reading:
-        lines.append(say("Read as: {reading}", reading=mark.judgement.reading).text(language))
+        lines.append(say("Read as: {text}", text=mark.judgement.reading).text(language))
     if mark.status == "followed":
         lines.append(mark.reason)
     elif mark.judgement and mark.explained:

@@ -24,12 +24,11 @@ def record_path(assignment: Assignment) -> Path:
 
 
 def record_bytes(assignment: Assignment, handed: Mapping[Student, Numbers]) -> bytes:
-    varying = [exercise for exercise in assignment.exercises if exercise.varies]
-    rows = [
-        [student.id, student.name, student.email, *(value for one in varying for _, value in numbers[one.name])]
-        for student, numbers in handed.items()
-    ]
-    return csv_bytes([[*_STUDENT, *_headers(assignment)], *rows])
+    rows = [[*_STUDENT, *_headers(assignment)]]
+    for student, numbers in handed.items():
+        values = (value for exercise in assignment.varying_exercises for _, value in numbers[exercise.name])
+        rows.append([student.id, student.name, student.email, *values])
+    return csv_bytes(rows)
 
 
 def read_record(assignment: Assignment) -> dict[Student, Numbers]:
@@ -50,9 +49,10 @@ def read_record(assignment: Assignment) -> dict[Student, Numbers]:
             )
             raise InputError(message).at(path, row.line)
         handed[Student(*(cells[role] for role in _STUDENT))] = fixed_numbers(assignment) | {
-            exercise.name: tuple((one.name, cells[f"{exercise.name}.{one.name}"]) for one in exercise.parameters)
-            for exercise in assignment.exercises
-            if exercise.varies
+            exercise.name: tuple(
+                (parameter.name, cells[f"{exercise.name}.{parameter.name}"]) for parameter in exercise.parameters
+            )
+            for exercise in assignment.varying_exercises
         }
     return handed
 
@@ -90,13 +90,13 @@ def numbers_of(assignment: Assignment, students: Sequence[Student], notes: list[
         )
         raise InputError(message).at(assignment.path)
     record = read_record(assignment)
-    found = recorded(students, record)
-    if strangers := tuple(str(student) for student in students if student not in found):
+    handed_out = recorded(students, record)
+    if strangers := tuple(str(student) for student in students if student not in handed_out):
         notes.append(say("No variant was handed out to {students}, so those answers are pending.", students=strangers))
     answered = set(_matches(students, record).values())
     if len(students) > 1 and (absent := tuple(str(student) for student in record if student not in answered)):
         notes.append(say("There are no answers from {students}.", students=absent))
-    return numbers | found
+    return numbers | handed_out
 
 
 def recorded(students: Sequence[Student], record: Mapping[Student, Numbers]) -> dict[Student, Numbers]:
@@ -108,16 +108,15 @@ def _matches(students: Sequence[Student], known: Iterable[Student]) -> dict[Stud
     """By ID or by email. If the two point to different students, one of them is mistyped, and there is no match."""
     directory, matches = Directory(known), {}
     for student in students:
-        found = {match for name in (student.id, student.email) if name and (match := directory.find(name))}
-        if len(found) == 1:
-            matches[student] = found.pop()
+        candidates = {match for name in (student.id, student.email) if name and (match := directory.find(name))}
+        if len(candidates) == 1:
+            matches[student] = candidates.pop()
     return matches
 
 
 def _headers(assignment: Assignment) -> list[str]:
     return [
-        f"{exercise.name}.{one.name}"
-        for exercise in assignment.exercises
-        if exercise.varies
-        for one in exercise.parameters
+        f"{exercise.name}.{parameter.name}"
+        for exercise in assignment.varying_exercises
+        for parameter in exercise.parameters
     ]

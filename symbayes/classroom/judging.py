@@ -23,7 +23,7 @@ def judge(task: Task) -> Judgement:
     question, assume = task.question, assumptions_of(task.question, task.values)
     if question.goal:
         return working.judge(question, task.answer, assume, task.language)
-    earlier = {one.question: found for one in task.earlier if (found := _read(one).answer) is not None}
+    earlier = {previous.question: answer for previous in task.earlier if (answer := _read(previous).answer) is not None}
     verdict = _by_formula(task, earlier) if earlier and question.formula else _verdict(task, earlier)
     is_grouped = verdict.verdict == "incorrect" and not task.earlier and not question.varies
     return replace(_in_words(verdict), likeness=likeness(verdict, assume)) if is_grouped else _in_words(verdict)
@@ -33,8 +33,8 @@ def preview(task: Task) -> Judgement:
     """Only how the answer is read."""
     if not task.question.goal:
         return _in_words(_read(task))
-    found = judge(task)
-    return found if found.verdict == "unreadable" else Judgement("undecided", found.reading)
+    judgement = judge(task)
+    return judgement if judgement.verdict == "unreadable" else Judgement("undecided", judgement.reading)
 
 
 @lru_cache(maxsize=1024)

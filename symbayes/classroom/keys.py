@@ -78,21 +78,23 @@ def carried_key(question: Question, values: Values, answers: Mapping[Question, B
     An answer with a name of its own is not carried: a student could answer t, and then the formula in t.
     """
     carried = {}
-    for one in question.follows:
-        key = lone(key_of(one.question, _own_values(one.question, question, values)))
+    for earlier in question.follows:
+        key = single_value(key_of(earlier.question, _own_values(earlier.question, question, values)))
         if not isinstance(key, Expr):
             raise InputError(
-                say("The key of question {name} is not one value, so no formula can use it.", name=one.question.name)
+                say(
+                    "The key of question {name} is not one value, so no formula can use it.", name=earlier.question.name
+                )
             )
-        answer = lone(answers.get(one.question))
+        answer = single_value(answers.get(earlier.question))
         alike = isinstance(answer, Expr) and answer.is_Matrix == key.is_Matrix
-        carried[parse(one.symbol or "")] = answer if alike and answer.free_symbols <= key.free_symbols else key
+        carried[parse(earlier.symbol or "")] = answer if alike and answer.free_symbols <= key.free_symbols else key
     return _formula(question.formula or "", values).xreplace(carried)
 
 
-def lone(found: Any) -> Any:
+def single_value(value: Any) -> Any:
     """A list of one boundary stands for that number."""
-    return found.args[0] if isinstance(found, FiniteSet) and len(found.args) == 1 else found
+    return value.args[0] if isinstance(value, FiniteSet) and len(value.args) == 1 else value
 
 
 def _own_values(earlier: Question, question: Question, values: Values) -> Values:

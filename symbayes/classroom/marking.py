@@ -22,7 +22,7 @@ Paper = Mapping[str, Task]  # one attempt's answers, by question
 class Marker:
     def __init__(self, assignment: Assignment, workers: Workers, language: str, progress: Progress | None) -> None:
         self._assignment, self._workers, self._language, self._progress = assignment, workers, language, progress
-        self._found: dict[Task, Judgement | InputError] = {}
+        self._judgements: dict[Task, Judgement | InputError] = {}
 
     def scripts(self, export: Export, numbers: Mapping[Student, Numbers], rulings: Rulings) -> list[Script]:
         papers = {
@@ -30,13 +30,13 @@ class Marker:
             for submission in export.submissions
             for attempt in submission.attempts
         }
-        self._check(task for paper in papers.values() for task in paper.values() if not _unfit(task))
+        self._check(task for paper in papers.values() for task in paper.values() if not _why_unchecked(task))
         self._check(
             second
             for paper in papers.values()
             for task in paper.values()
             if self._verdict(task) == "incorrect"
-            for second in (self._carried(task, paper), *_rereadings(task, export.from_workbook))
+            for second in (self._followed_through(task, paper), *_rereadings(task, export.from_workbook))
             if second
         )
         scripts = []
@@ -60,55 +60,58 @@ class Marker:
     def _check(self, tasks: Iterable[Task]) -> None:
         # A worker keeps its last few solutions, so the answers under one set of numbers go together.
         # Those on a problem come first, for the first worker, which solved it to check the assignment.
-        new = [task for task in dict.fromkeys(tasks) if task not in self._found]
+        new = [task for task in dict.fromkeys(tasks) if task not in self._judgements]
         new.sort(key=lambda task: (not task.question.exercise, task.values, task.question.name))
-        found = self._workers.each(jobs.judge, new, jobs.MAX_ANSWER_SECONDS, self._progress)
-        self._found.update(zip(new, found, strict=True))
+        outcomes = self._workers.outcomes(jobs.judge, new, jobs.MAX_ANSWER_SECONDS, self._progress)
+        self._judgements.update(zip(new, outcomes, strict=True))
 
     def _verdict(self, task: Task | None) -> str:
-        found = self._found.get(task) if task else None
-        return found.verdict if isinstance(found, Judgement) else "undecided"
+        judgement = self._judgements.get(task) if task else None
+        return judgement.verdict if isinstance(judgement, Judgement) else "undecided"
 
-    def _carried(self, task: Task, paper: Paper) -> Task | None:
+    def _is_decided(self, task: Task) -> bool:
+        return self._verdict(task) in ("correct", "incorrect")
+
+    def _followed_through(self, task: Task, paper: Paper) -> Task | None:
         """The task again, with the student's earlier answers to derive its key from."""
-        earlier = (paper[one.question.name] for one in task.question.follows)
-        usable = tuple(one for one in earlier if self._verdict(one) in ("correct", "incorrect"))
+        earlier = (paper[previous.question.name] for previous in task.question.follows)
+        usable = tuple(previous for previous in earlier if self._is_decided(previous))
         return replace(task, earlier=usable) if usable else None
 
     def _mark(self, task: Task, paper: Paper, from_workbook: bool) -> Mark:
         if not task.answer:
             return Mark(task, "blank", Decimal(0))
-        found = self._found.get(task)
-        if not isinstance(found, Judgement):
-            return Mark(task, "pending", None, cause=found.message if found else _unfit(task))
-        if found.verdict == "correct":
-            return Mark(task, "correct", task.question.points, found)
-        if found.verdict != "incorrect":
-            return Mark(task, "pending", None, found)
-        if (carried := self._carried(task, paper)) and self._verdict(carried) == "correct":
-            names = tuple(one.question.name for one in carried.earlier)
+        judgement = self._judgements.get(task)
+        if not isinstance(judgement, Judgement):
+            return Mark(task, "pending", None, cause=judgement.message if judgement else _why_unchecked(task))
+        if judgement.verdict == "correct":
+            return Mark(task, "correct", task.question.points, judgement)
+        if judgement.verdict != "incorrect":
+            return Mark(task, "pending", None, judgement)
+        if (carried := self._followed_through(task, paper)) and self._verdict(carried) == "correct":
+            names = tuple(previous.question.name for previous in carried.earlier)
             cause = say("This is right given the answer to {questions}, so it earns its points.", questions=names)
-            return Mark(task, "followed", task.question.points, Judgement("correct", found.reading), cause)
-        if doubt := self._doubt(task, paper, from_workbook):
-            return Mark(task, "pending", None, found, doubt)
-        points = max((points for slip, points in task.question.partial if slip in found.slips), default=Decimal(0))
-        return Mark(task, "partial" if points else "incorrect", points, found)
+            return Mark(task, "followed", task.question.points, Judgement("correct", judgement.reading), cause)
+        if doubt := self._why_in_doubt(task, paper, from_workbook):
+            return Mark(task, "pending", None, judgement, doubt)
+        points = max((points for slip, points in task.question.partial if slip in judgement.slips), default=Decimal(0))
+        return Mark(task, "partial" if points else "incorrect", points, judgement)
 
-    def _doubt(self, task: Task, paper: Paper, from_workbook: bool) -> Message | None:
+    def _why_in_doubt(self, task: Task, paper: Paper, from_workbook: bool) -> Message | None:
         """Why an answer that differs from the key may deserve its points all the same."""
         for other, cause in _rereadings(task, from_workbook).items():
             if self._verdict(other) == "correct":
                 return cause
-        carried = self._carried(task, paper)
-        earlier = [paper[one.question.name] for one in task.question.follows]
-        unread = any(one.answer and self._verdict(one) not in ("correct", "incorrect") for one in earlier)
+        carried = self._followed_through(task, paper)
+        earlier = [paper[previous.question.name] for previous in task.question.follows]
+        unread = any(previous.answer and not self._is_decided(previous) for previous in earlier)
         if unread or (carried and self._verdict(carried) == "undecided"):
-            names = tuple(one.question.name for one in earlier)
+            names = tuple(previous.question.name for previous in earlier)
             return say("This may follow from the answer to {questions}, which could not be checked.", questions=names)
         return day_number(task.answer)
 
 
-def _unfit(task: Task) -> Message | None:
+def _why_unchecked(task: Task) -> Message | None:
     """Why there is nothing to check."""
     if not task.answer:
         return say("No answer")

@@ -80,10 +80,10 @@ class Marks:
     def pending(self) -> Iterator[tuple[Student, Mark]]:
         """Question by question, with like answers together, which is how a person reviews them."""
         for index in range(len(self.assignment.questions)):
-            found = [
+            waiting = [
                 (script.student, script.marks[index]) for script in self.scripts if script.marks[index].points is None
             ]
-            yield from sorted(found, key=lambda pair: pair[1].task.answer)
+            yield from sorted(waiting, key=lambda pair: pair[1].task.answer)
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -20,7 +20,7 @@ def files(
     assignment: Assignment, solved: Mapping[Variant, WorkedOut], typeset: Typeset, notes: list[Message]
 ) -> dict[str, bytes]:
     """moodle.xml, if some question has one number for its key in every variant."""
-    others = {name for one in solved.values() for name, key in one.keys.items() if key.value is None}
+    others = {name for worked in solved.values() for name, key in worked.keys.items() if key.value is None}
     numeric = [question for question in assignment.questions if question.name not in others and question.points]
     if left_out := tuple(question.name for question in assignment.questions if question not in numeric):
         notes.append(
@@ -35,7 +35,7 @@ def files(
         name = ", ".join(question.name for question in questions)
         category = SubElement(SubElement(quiz, "question", type="category"), "category")
         _text(category, "/".join(("$course$", "top", *(part.replace("/", "//") for part in (assignment.title, name)))))
-        for index, variant in enumerate((one for one in solved if one.exercise == exercise), 1):
+        for index, variant in enumerate((variant for variant in solved if variant.exercise == exercise), 1):
             entry = SubElement(quiz, "question", type="cloze")
             _text(SubElement(entry, "name"), f"{name} ({index})")
             _text(

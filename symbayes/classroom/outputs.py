@@ -59,20 +59,20 @@ class Folder:
         """Write `files`, and the `unlisted` ones that people may edit, and remove the outputs that are out of date."""
         _, written = self._record()
         wanted = {name: fingerprint(content, 16) for name, content in files.items()}
-        found = {name: self._on_disk(name) for name in wanted | written}
-        for name in found:
-            if found[name] != wanted.get(name):
-                self._refuse_if_foreign(name, found[name], written)
+        on_disk = {name: self._on_disk(name) for name in wanted | written}
+        for name in on_disk:
+            if on_disk[name] != wanted.get(name):
+                self._refuse_if_foreign(name, on_disk[name], written)
 
         def write() -> None:
             # Both versions are on record in between, so that a run which is killed here can be repeated.
-            self._keep_record({name: [*filter(None, (found[name], wanted.get(name)))] for name in found})
+            self._keep_record({name: [*filter(None, (on_disk[name], wanted.get(name)))] for name in on_disk})
             for path, content in unlisted.items():
                 write_whole(path, content)
-            for name in found:
+            for name in on_disk:
                 if name not in wanted:
                     self._remove(name)
-                elif found[name] != wanted[name]:
+                elif on_disk[name] != wanted[name]:
                     write_whole(self.path / name, files[name])
             self._keep_record({name: [version] for name, version in wanted.items()})
 
@@ -80,8 +80,8 @@ class Folder:
         with ThreadPoolExecutor(1) as thread:
             thread.submit(write).result()
 
-    def _refuse_if_foreign(self, name: str, found: str | None, written: Mapping[str, list[str]]) -> None:
-        if found and found not in written.get(name, ()) and not self.overwrite:
+    def _refuse_if_foreign(self, name: str, on_disk: str | None, written: Mapping[str, list[str]]) -> None:
+        if on_disk and on_disk not in written.get(name, ()) and not self.overwrite:
             message = say(
                 "This file was edited, or is not symbayes's, and would be lost. Move it, or pass --overwrite."
             )

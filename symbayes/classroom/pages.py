@@ -8,7 +8,7 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from symbayes.classroom.assignment import Assignment
+from symbayes.classroom.assignment import ATTEMPT_RULES, Assignment
 from symbayes.classroom.gradebook import provisional
 from symbayes.classroom.marks import STATUSES, Marks, Script, cell_sized
 from symbayes.classroom.outputs import file_name
@@ -19,11 +19,6 @@ from symbayes.files.disk import read_text
 from symbayes.messages import Message, say
 
 STATIC = Path(__file__).parent / "static"
-ATTEMPT_RULES = {
-    "last": say("The last attempt counts."),
-    "first": say("The first attempt counts."),
-    "best": say("The attempt with the highest total counts."),
-}
 WORDS = {
     "answer": say("Answer"),
     "awaiting": say("Your teacher will look at this answer. It has not been given zero."),

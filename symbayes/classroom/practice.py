@@ -38,7 +38,7 @@ class Practice:
         self.assignment = assignment = replace(assignment, seed=f"practice {assignment.seed}")
         self._questions = {question.name: question for question in assignment.questions}
         with placing_faults(assignment):
-            typeset = checkers[0].all(
+            typeset = checkers[0].results(
                 jobs.prepare, [(assignment, language) for language in LANGUAGES], jobs.MAX_PROBLEM_SECONDS
             )
         self._typeset = dict(zip(LANGUAGES, typeset, strict=True))
@@ -59,14 +59,14 @@ class Practice:
             abort(400)
         if len(answer) > MAX_ANSWER_CHARACTERS:
             abort(413)
-        question, numbers = self._questions[name], self._drawn(asked.get("set", 1))
+        question, numbers = self._questions[name], self._numbers_of_set(asked.get("set", 1))
         task = Task(question, values_of(question.exercise, numbers), answer.strip(), language)
         with self._checker() as checker:
-            [found] = checker.each(jobs.judge if action == "check" else jobs.preview, [task], MAX_CHECK_SECONDS)
-        if isinstance(found, InputError):  # its words may hold the key
+            [outcome] = checker.outcomes(jobs.judge if action == "check" else jobs.preview, [task], MAX_CHECK_SECONDS)
+        if isinstance(outcome, InputError):  # its words may hold the key
             words = say("This could not be checked. Try a simpler form, or ask your teacher.").text(language)
-            found = Judgement("undecided", hint=words)
-        judgement = replace(found, reason="", counterexample="")
+            outcome = Judgement("undecided", hint=words)
+        judgement = replace(outcome, reason="", counterexample="")
         if action == "preview":
             return {"preview": pages.reply(judgement, language)}
         reading = Judgement("undecided", judgement.reading)
@@ -76,9 +76,9 @@ class Practice:
         }
 
     def _page(self, language: str, number_set: int) -> bytes:
-        variants = layout.variants(self.assignment, self._drawn(number_set), language)
+        variants = layout.variants(self.assignment, self._numbers_of_set(number_set), language)
         with self._checker() as checker:
-            statements = checker.all(jobs.statement, variants, jobs.MAX_PROBLEM_SECONDS)
+            statements = checker.results(jobs.statement, variants, jobs.MAX_PROBLEM_SECONDS)
         by_exercise = {variant.exercise: statement for variant, statement in zip(variants, statements, strict=True)}
         return pages.render(
             "practice.html",
@@ -91,7 +91,7 @@ class Practice:
             longest=MAX_ANSWER_CHARACTERS,
         )
 
-    def _drawn(self, number_set: object) -> Numbers:
+    def _numbers_of_set(self, number_set: object) -> Numbers:
         if type(number_set) is not int or not 1 <= number_set <= len(self._numbers):
             abort(404)
         return self._numbers[number_set - 1]

@@ -160,8 +160,9 @@ def _earlier(name: str, earlier: Mapping[str, Question]) -> Question:
 
 
 def _named_exercise(name: str, exercises: Mapping[str, Exercise], path: Path) -> Exercise:
-    if found := exercises.get(name) or {spelling(known): one for known, one in exercises.items()}.get(spelling(name)):
-        return found
+    respelled = {spelling(known): exercise for known, exercise in exercises.items()}
+    if listed := exercises.get(name) or respelled.get(spelling(name)):
+        return listed
     if exercises and not name.casefold().endswith(".toml"):
         raise fault(say("There is no problem “{name}”. {mend}", name=name, mend=suggestion(name, exercises)))
     file = _problem_file(name, path)

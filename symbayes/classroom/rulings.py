@@ -62,8 +62,8 @@ class Rulings:
 
     def applied(self, student: Student, mark: Mark) -> Mark:
         """The mark as the teacher has ruled it, if they have."""
-        found = self._rulings.get((student.key, mark.task.question.name), ())
-        rulings = [ruling for ruling in found if ruling.answer in ("", _answer_ref(mark.task.answer))]
+        on_question = self._rulings.get((student.key, mark.task.question.name), ())
+        rulings = [ruling for ruling in on_question if ruling.answer in ("", _answer_ref(mark.task.answer))]
         if not rulings:
             return mark
         for ruling in rulings:
@@ -169,9 +169,8 @@ def _read(path: Path) -> tuple[Table, dict[str, int]]:
     table = read_table(path, lambda cells: len(_columns(cells)))
     columns = _columns(table.header.cells)
     if "points" not in columns or not ("ref" in columns or {"student", "question"} <= set(columns)):
-        raise InputError(say("A file of rulings needs the columns Student, Question and Points.")).at(
-            path, table.header.line
-        )
+        message = say("A file of rulings needs the columns Student, Question and Points.")
+        raise InputError(message).at(path, table.header.line)
     needed = [columns[role] for role in ("student", "question", "points") if role in columns]
     for title in table.titles:
         if all(title.cells[index] for index in needed) and re.match(r"[.,]?\d", title.cells[columns["points"]]):

@@ -14,14 +14,14 @@ def shuffled(exercise: Exercise, seed: str) -> Iterator[Values]:
 
     SHA-256, unlike `random`, is promised to draw alike on every version of Python.
     """
-    total = math.prod(len(one.choices) for one in exercise.parameters)
+    total = math.prod(len(parameter.choices) for parameter in exercise.parameters)
     moved: dict[int, int] = {}
     for place in range(total):
         digest = hashlib.sha256(f"{seed}\n{exercise.name}\n{place}".encode()).digest()
         other = place + int.from_bytes(digest) % (total - place)
         chosen, moved[other] = moved.get(other, other), moved.get(place, place)
         values = []
-        for one in exercise.parameters:
-            chosen, index = divmod(chosen, len(one.choices))
-            values.append((one.name, one.choices[index]))
+        for parameter in exercise.parameters:
+            chosen, index = divmod(chosen, len(parameter.choices))
+            values.append((parameter.name, parameter.choices[index]))
         yield tuple(values)

@@ -50,5 +50,5 @@ def other_readings(answer: str, from_workbook: bool) -> Iterator[tuple[str, Mess
         padded = f"{answer}0" if "." in answer else f"{answer}.0"
         cause = say("A workbook does not keep a final zero. Look up whether the student typed {answer}.", answer=padded)
         yield padded, cause
-    if (whole := _POINTED_THOUSANDS.sub(lambda found: found[0].replace(".", ""), answer)) != answer:
+    if (whole := _POINTED_THOUSANDS.sub(lambda match: match[0].replace(".", ""), answer)) != answer:
         yield whole, say("This is right if it means {answer}, with its thousands set apart.", answer=whole)

@@ -63,17 +63,17 @@ def rows_by_student(
     if len(table.rows) > 1 and columns.keys().isdisjoint(("id", "email", "name", "surname")):
         message = say('No column says who the student is. Name it in the assignment: [columns] id = "its header".')
         raise InputError(message, line=table.header.line)
-    found: dict[str, tuple[Student, list[Row]]] = {}
+    by_key: dict[str, tuple[Student, list[Row]]] = {}
     for row in _student_rows(table, columns, notes):
         student = _student(row, columns, notes)
-        first, rows = found.setdefault(student.key, (student, []))
+        first, rows = by_key.setdefault(student.key, (student, []))
         if rows and (doubt := _doubt(first, student, rows[0].line, names_are_ids)):
             raise InputError(doubt, line=row.line)
         rows.append(row)
-    if not found:
+    if not by_key:
         raise InputError(say("There are no students below this header."), line=table.header.line)
-    _note_doubles([student for student, _ in found.values()], notes)
-    return list(found.values())
+    _note_doubles([student for student, _ in by_key.values()], notes)
+    return list(by_key.values())
 
 
 def passed_over(row: Row) -> Message:
@@ -169,7 +169,7 @@ def _same_person(first: Student, second: Student) -> bool:
     if first.email and folded(first.email) == folded(second.email):
         return True
     if first.name and second.name:
-        ours, theirs = (re.findall(r"\w+", folded(one.name)) for one in (first, second))
+        ours, theirs = (re.findall(r"\w+", folded(student.name)) for student in (first, second))
         return sorted(ours) == sorted(theirs) or "".join(ours) == "".join(theirs)
     return not (first.email and second.email)
 

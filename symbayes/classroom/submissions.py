@@ -8,7 +8,7 @@ from pathlib import Path
 from symbayes.classroom.assignment import Assignment
 from symbayes.classroom.cells import answers_in
 from symbayes.classroom.chronology import Chronology
-from symbayes.classroom.columns import answer_columns, fit, student_columns, unread_columns
+from symbayes.classroom.columns import answer_columns, header_fit, student_columns, unread_columns
 from symbayes.classroom.students import Student, passed_over, rows_by_student
 from symbayes.files.tables import Row, Table, read_table
 from symbayes.messages import InputError, Message, errors_in, say
@@ -41,7 +41,7 @@ class Export:
 
 def read_export(assignment: Assignment, path: Path, sheet: str | None = None) -> Export:
     named = dict(assignment.columns)
-    table = read_table(path, partial(fit, named, assignment.questions), sheet)
+    table = read_table(path, partial(header_fit, named, assignment.questions), sheet)
     notes: list[Message] = []
     with errors_in(path):
         answers = list(answer_columns(assignment.questions, table).values())
@@ -54,10 +54,11 @@ def read_export(assignment: Assignment, path: Path, sheet: str | None = None) ->
         for student, rows in _students(table, columns, "id" in named, notes):
             # An attempt that was opened and left empty does not displace a real one.
             real = [row for row in rows if any(typed[row])] or rows[:1]
-            counting = _counting(real, assignment.attempts, chronology, notes)
+            counting = _attempts_that_count(real, assignment.attempts, chronology, notes)
             attempts = tuple(Attempt(row.line, typed[row]) for row in counting)
             submissions.append(Submission(student, attempts, tuple(row.line for row in rows)))
-    if short := tuple(sorted({line for one in submissions for line in one.lines}.intersection(table.short_lines))):
+    student_lines = {line for submission in submissions for line in submission.lines}
+    if short := tuple(line for line in table.short_lines if line in student_lines):
         notes.append(
             say("Lines {lines} end early. Check that the file is whole: missing cells count as no answer.", lines=short)
         )
@@ -68,7 +69,7 @@ def read_export(assignment: Assignment, path: Path, sheet: str | None = None) ->
 def read_roster(assignment: Assignment, path: Path, sheet: str | None = None) -> tuple[list[Student], list[Message]]:
     """The students of a class list, whose columns need not be those of the answers."""
     named = {role: column for role, column in assignment.columns if isinstance(column, str)}
-    table = read_table(path, lambda cells: max(fit(named, (), cells), fit({}, (), cells)), sheet)
+    table = read_table(path, lambda cells: max(header_fit(named, (), cells), header_fit({}, (), cells)), sheet)
     named = {role: column for role, column in named.items() if column in table.header.cells}
     notes: list[Message] = []
     with errors_in(path):
@@ -99,7 +100,7 @@ def _students(
     return rows_by_student(table, columns, names_are_ids, notes)
 
 
-def _counting(rows: Sequence[Row], rule: str, chronology: Chronology, notes: list[Message]) -> Sequence[Row]:
+def _attempts_that_count(rows: Sequence[Row], rule: str, chronology: Chronology, notes: list[Message]) -> Sequence[Row]:
     if rule == "best" or len(rows) == 1:
         return rows
     ordered = chronology.in_order(rows, notes)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import starmap
 
 from symbayes.classroom.assignment import Question
 from symbayes.classroom.marks import Mark, Marks
@@ -37,7 +38,7 @@ class QuestionSummary:
 
 def summarise(marks: Marks, headers: Sequence[str]) -> list[QuestionSummary]:
     by_question = zip(*(script.marks for script in marks.scripts), strict=True)
-    return [_summary(*each) for each in zip(marks.assignment.questions, headers, by_question, strict=True)]
+    return list(starmap(_summary, zip(marks.assignment.questions, headers, by_question, strict=True)))
 
 
 def doubts(summaries: Sequence[QuestionSummary]) -> list[Message]:
@@ -45,11 +46,11 @@ def doubts(summaries: Sequence[QuestionSummary]) -> list[Message]:
     return [
         say(
             "No one has question {question} right. Check its key, and that “{header}” is its column.",
-            question=one.question.name,
-            header=one.header[:60],
+            question=summary.question.name,
+            header=summary.header[:60],
         )
-        for one in summaries
-        if not one.statuses["correct"] and one.statuses.total() >= ENOUGH_TO_DOUBT_A_KEY
+        for summary in summaries
+        if not summary.statuses["correct"] and summary.statuses.total() >= ENOUGH_TO_DOUBT_A_KEY
     ]
 
 

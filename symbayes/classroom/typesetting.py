@@ -10,7 +10,7 @@ from sympy.logic.boolalg import Boolean
 from symbayes.checker.slips.catalogue import SLIPS
 from symbayes.classroom import working
 from symbayes.classroom.assignment import Assignment, Question, Values
-from symbayes.classroom.keys import key_of, lone, outside_problem, solution_of
+from symbayes.classroom.keys import key_of, outside_problem, single_value, solution_of
 from symbayes.classroom.tasks import Key, Typeset, Variant, WorkedOut
 from symbayes.files.toml import under
 from symbayes.messages import InputError, Message, say
@@ -38,14 +38,14 @@ def typeset(assignment: Assignment, language: str) -> Typeset:
 
 
 def key(question: Question, values: Values, language: str) -> Key:
-    found = lone(key_of(question, values))
-    if found is None:
+    exact = single_value(key_of(question, values))
+    if exact is None:
         return Key(html(say("There is one for each case of the solution."), language))
-    if not isinstance(found, Basic):
-        return Key(html(say("{names}", names=found), language))
-    number = value(found) if isinstance(found, Expr) and found.is_number and found.is_finite else None
-    underflows = number == 0 and found != 0
-    return Key(html(_with_decimal(found), language), None if underflows else number)
+    if not isinstance(exact, Basic):
+        return Key(html(say("{names}", names=exact), language))
+    number = value(exact) if isinstance(exact, Expr) and exact.is_number and exact.is_finite else None
+    underflows = number == 0 and exact != 0
+    return Key(html(_with_decimal(exact), language), None if underflows else number)
 
 
 def statement(variant: Variant) -> Markup:

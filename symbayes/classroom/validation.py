@@ -79,7 +79,7 @@ def _check_question(question: Question, values: Values) -> None:
             _check_formula(question, values, key, assume)
     elif result := keys.asked(question, values):
         solution, ask, at = result
-        for earlier in (one.question for one in question.follows):
+        for earlier in (followed.question for followed in question.follows):
             if earlier.at not in (None, question.at) or not mark.follows(solution, ask, earlier.ask or "", at):
                 message = say(
                     "“{ask}” cannot be derived from question {name}. Remove it here, or give a formula.",
@@ -91,17 +91,20 @@ def _check_question(question: Question, values: Values) -> None:
 
 def _check_formula(question: Question, values: Values, key: Any, assume: Sequence[Any]) -> None:
     used = parse(question.formula or "").free_symbols
-    for one in question.follows:
-        if parse(one.symbol or "") not in used:
+    for earlier in question.follows:
+        if parse(earlier.symbol or "") not in used:
             raise InputError(
-                say("The formula does not use {symbol}. Use it, or remove it from follows.", symbol=one.symbol)
+                say("The formula does not use {symbol}. Use it, or remove it from follows.", symbol=earlier.symbol)
             )
-        if one.question.varies and one.question.exercise != question.exercise:
+        if earlier.question.varies and earlier.question.exercise != question.exercise:
             raise InputError(
-                say("Question {name} is on a problem that varies. Name the same problem here.", name=one.question.name)
+                say(
+                    "Question {name} is on a problem that varies. Name the same problem here.",
+                    name=earlier.question.name,
+                )
             )
     carried = keys.carried_key(question, values, {})
-    if not isinstance(key, Basic) or check(to_text(carried), keys.lone(key), assume).verdict == "incorrect":
+    if not isinstance(key, Basic) or check(to_text(carried), keys.single_value(key), assume).verdict == "incorrect":
         message = say(
             "With the right earlier answers, this formula gives {value}, which is not the key. Correct it.",
             value=carried,

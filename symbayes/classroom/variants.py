@@ -49,7 +49,7 @@ def hand_out(
         path = record_path(assignment) if roster and assignment.varies else None
         record = still_in_range(assignment) if path and path.is_file() and not options.redraw else {}
         with placing_faults(assignment):
-            typeset = workers.call(jobs.prepare, (assignment, options.language), jobs.MAX_PROBLEM_SECONDS)
+            typeset = workers.result(jobs.prepare, (assignment, options.language), jobs.MAX_PROBLEM_SECONDS)
 
         kept = recorded(students, record)
         new = [student for student in students if student not in kept]
@@ -68,7 +68,7 @@ def hand_out(
         for kind, page in _pages(assignment, own, typeset, options.language, owner).items():
             files[f"{kind}/{file_name(student.id)}.html"] = page
     folder.publish(files, {path: record_bytes(assignment, record | drawn)} if path and drawn else {})
-    return [*_account(papers, out, path, len(kept)), *notes]
+    return [*_closing_lines(papers, out, path, len(kept)), *notes]
 
 
 def _numbered(assignment: Assignment, options: Options) -> list[Student]:
@@ -80,13 +80,12 @@ def _worked_out(
     papers: Iterable[list[Variant]], workers: Workers, progress: Progress | None
 ) -> dict[Variant, WorkedOut]:
     distinct = list(dict.fromkeys(variant for paper in papers for variant in paper))
+    outcomes = workers.outcomes(jobs.work_out, distinct, jobs.MAX_PROBLEM_SECONDS, progress)
     solved = {}
-    for variant, found in zip(
-        distinct, workers.each(jobs.work_out, distinct, jobs.MAX_PROBLEM_SECONDS, progress), strict=True
-    ):
-        if isinstance(found, InputError):
-            raise found.at(variant.exercise.path) if variant.exercise else found
-        solved[variant] = found
+    for variant, outcome in zip(distinct, outcomes, strict=True):
+        if isinstance(outcome, InputError):
+            raise outcome.at(variant.exercise.path) if variant.exercise else outcome
+        solved[variant] = outcome
     return solved
 
 
@@ -94,16 +93,18 @@ def _pages(
     assignment: Assignment, solved: Mapping[Exercise | None, WorkedOut], typeset: Typeset, language: str, owner: object
 ) -> dict[str, bytes]:
     page = partial(pages.render, "sheet.html", assignment, typeset, language, owner=owner)
-    statements = {exercise: one.statement for exercise, one in solved.items()}
-    solutions = {exercise: one.solution for exercise, one in solved.items()}
-    keys = {name: key for one in solved.values() for name, key in one.keys.items()}
+    statements = {exercise: worked.statement for exercise, worked in solved.items()}
+    solutions = {exercise: worked.solution for exercise, worked in solved.items()}
+    keys = {name: key for worked in solved.values() for name, key in worked.keys.items()}
     return {
         "sheets": page(parts=layout.parts(assignment, statements), keys={}),
         "solutions": page(parts=layout.parts(assignment, solutions), keys=keys),
     }
 
 
-def _account(papers: Mapping[Student, list[Variant]], out: Path, record: Path | None, kept: int) -> Iterator[Message]:
+def _closing_lines(
+    papers: Mapping[Student, list[Variant]], out: Path, record: Path | None, kept: int
+) -> Iterator[Message]:
     yield say(
         "Sheets and solutions are in {folder}: {count} of each. Different sets of numbers: {different}.",
         folder=out,

@@ -94,21 +94,21 @@ class Workers:
                 self._workers.append(_Worker(process, ours, time.monotonic() + MAX_START_SECONDS))
             theirs.close()
 
-    def call(self, job: Callable[[Task], Result], task: Task, seconds: float) -> Result:
-        return self.all(job, [task], seconds)[0]
+    def result(self, job: Callable[[Task], Result], task: Task, seconds: float) -> Result:
+        return self.results(job, [task], seconds)[0]
 
-    def all(
+    def results(
         self, job: Callable[[Task], Result], tasks: Sequence[Task], seconds: float, progress: Progress | None = None
     ) -> list[Result]:
         """Every task's result. The first failure is raised."""
         results = []
-        for result in self.each(job, tasks, seconds, progress):
+        for result in self.outcomes(job, tasks, seconds, progress):
             if isinstance(result, InputError):
                 raise result
             results.append(result)
         return results
 
-    def each(
+    def outcomes(
         self, job: Callable[[Task], Result], tasks: Sequence[Task], seconds: float, progress: Progress | None = None
     ) -> list[Result | InputError]:
         """Each task's result or failure, with `seconds` allowed for each."""

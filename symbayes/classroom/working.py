@@ -29,39 +29,40 @@ def ends(question: Question) -> tuple[Form, Form]:
 
 def validate(question: Question, assume: Sequence[Any]) -> None:
     ends(question)
-    found = verify(f"{question.start}\n{question.goal}", assume)
-    if [one.verdict for one in found.findings] not in (["given", "correct"], ["given", "undecided"]):
-        cause = next((one.message for one in found.findings if one.verdict in FAULTS), found.summary)
+    working = verify(f"{question.start}\n{question.goal}", assume)
+    if [finding.verdict for finding in working.findings] not in (["given", "correct"], ["given", "undecided"]):
+        cause = next((finding.message for finding in working.findings if finding.verdict in FAULTS), working.summary)
         raise fault(say("The goal does not follow from the start. {cause}", cause=cause), "goal")
 
 
 def judge(question: Question, answer: str, assume: Sequence[Any], language: str) -> Judgement:
     """The goal is no secret, so the hint may say all that was found."""
     try:
-        found = verify(f"{question.start}\n{answer}", assume, language)
+        working = verify(f"{question.start}\n{answer}", assume, language)
     except InputError as error:
         return _judgement("unreadable", error.message, (), language)
-    own = [one for one in found.findings if one.line > 1]
-    if faults := [one for one in own if one.verdict in FAULTS]:
+    own = [finding for finding in working.findings if finding.line > 1]
+    if faults := [finding for finding in own if finding.verdict in FAULTS]:
         # An unreadable line breaks the chain, so what is found below it proves nothing against the student.
         first, alone = faults[0], len(faults) == 1 and _is_substantial(own)
         message = say("See line {line}. {finding}", line=first.line - 1, finding=first.message)
         slips = (ONE_WRONG_STEP,) if first.verdict == "incorrect" and alone else ()
         return _judgement(first.verdict, message, own, language, first.excerpt, slips)
-    doubt = _doubt(question, found, own, assume)
+    doubt = _doubt(question, working, own, assume)
     return _judgement("undecided" if doubt else "correct", doubt or say("Every step holds."), own, language)
 
 
 def _is_substantial(findings: Sequence[Finding]) -> bool:
     """One wrong line with no right one beside it is no working with a slip in it."""
-    return any(one.verdict == "correct" for one in findings)
+    return any(finding.verdict == "correct" for finding in findings)
 
 
-def _doubt(question: Question, found: Working, own: Sequence[Finding], assume: Sequence[Any]) -> Message | None:
+def _doubt(question: Question, working: Working, own: Sequence[Finding], assume: Sequence[Any]) -> Message | None:
     """Why working with no wrong step may still not be what was asked for."""
     start, goal = ends(question)
-    steps = [one.form for one in own if one.form]
-    if found.declared or any(one.verdict == "given" and one.form and one.form.typed != start.typed for one in own):
+    steps = [finding.form for finding in own if finding.form]
+    given = (finding.form for finding in own if finding.verdict == "given" and finding.form)
+    if working.declared or any(form.typed != start.typed for form in given):
         return say("The working makes an assumption or a definition of its own, or starts afresh.")
 
     def on_the_way(form: Form) -> bool:
@@ -79,7 +80,8 @@ def _has_form_of(goal: Form, last: Form) -> bool:
     if not (goal.value.is_Relational and last.value.is_Relational):
         return bool(last.value == goal.value)
     sides = (last.value.args, last.value.args[::-1])
-    return any(one == goal.value.lhs and other.free_symbols <= goal.value.rhs.free_symbols for one, other in sides)
+    subject, names = goal.value.lhs, goal.value.rhs.free_symbols
+    return any(left == subject and right.free_symbols <= names for left, right in sides)
 
 
 def _judgement(
@@ -90,6 +92,6 @@ def _judgement(
     excerpt: str = "",
     slips: tuple[str, ...] = (),
 ) -> Judgement:
-    reading = "\n".join(to_unicode(one.form.rounded, language) for one in own if one.form)
+    reading = "\n".join(to_unicode(finding.form.rounded, language) for finding in own if finding.form)
     words = sentence(message, language)
     return Judgement(verdict, reading, words, words, excerpt=excerpt, slips=slips)

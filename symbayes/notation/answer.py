@@ -7,20 +7,19 @@ from itertools import pairwise
 from sympy import Basic
 
 from symbayes.messages import say
+from symbayes.notation.asides import Asides, without_asides
 from symbayes.notation.labels import is_label, is_title
 from symbayes.notation.passage import Form, Passage
 from symbayes.notation.printer import as_typed
 from symbayes.notation.reader import formula, parse_assumptions
 from symbayes.notation.scope import OPEN, Kind, Scope, kind_of
-from symbayes.notation.tree import RELATIONS, Node, call, over, with_each_sign
+from symbayes.notation.tree import RELATIONS, Node, spanning, with_each_sign
 
 __all__ = ["Form", "Key", "Reading", "read_answer", "read_key"]
 
 EQUALS = ("=", "≈")
 _OTHER_RELATIONS = ("<", "<=", ">", ">=", "!=", "notin", "not")
 _BOTH_WAYS = ("≷", "≶", r"\gtrless", r"\lessgtr")
-
-Asides = list[tuple[Node, Node]]
 
 
 @dataclass(frozen=True)
@@ -52,7 +51,7 @@ def read_key(expected: object, assume: Iterable[object] | str = ()) -> Key:
 
 def _key(expected: object, assume: list[object], scope: Scope) -> Key:
     if isinstance(expected, str):
-        passage = _one_way(Passage.of(expected, scope))
+        passage = _refusing_both_ways(Passage.of(expected, scope))
         form = passage.form(passage.tree())
     else:
         form = Form.of(formula(expected))
@@ -66,7 +65,7 @@ def read_answer(text: str, scope: Scope, kind: Kind) -> Reading:
     >>> read_answer(r"P(\\omega_1|x) = 0.18/0.22 ≈ 81.8%", Scope(), "value").read_as
     '0.18/0.22 ≈ 0.818'
     """
-    body = _without_title(_with_remark(_one_way(Passage.of(text, scope))), kind)
+    body = _without_title(_with_remark(_refusing_both_ways(Passage.of(text, scope))), kind)
     asides: Asides = []
     chain = tuple(body.form(tree, kind) for tree in _trees(body, kind, asides))
     pairs = tuple((body.form(left, "value"), body.form(right, "value")) for left, right in asides)
@@ -74,7 +73,7 @@ def read_answer(text: str, scope: Scope, kind: Kind) -> Reading:
     return Reading(chain, pairs, " ".join([shown, *(f"({_shown(pair)})" for pair in pairs)]))
 
 
-def _one_way(whole: Passage) -> Passage:
+def _refusing_both_ways(whole: Passage) -> Passage:
     for token in whole.tokens:
         if token.text in _BOTH_WAYS:
             message = say("≷ gives both sides at once. Write the side that is asked for, with > or <.")
@@ -102,7 +101,7 @@ def _trees(body: Passage, kind: Kind, asides: Asides) -> list[Node]:
     if kind == "points":
         return _points(body, asides)
     if kind == "matrix" and (entries := _numbered_entries(body)):
-        return [over("list", *entries, text="[]")]
+        return [spanning("list", *entries, text="[]")]
     if _lists_equations(body):
         return _trees(body, "condition", asides)
     return [value.tree(kind) for value in _values(body)]
@@ -158,9 +157,10 @@ def _starts_with_set(body: Passage) -> bool:
 def _values(chain: Passage) -> list[Passage]:
     """The sides of a chain of equalities, without its labels."""
     sides = chain.cut(*EQUALS)
-    return [side for at, side in enumerate(sides) if len(sides) == 1 or not is_label(side, at, len(sides))] or sides[
-        -1:
-    ]
+    if len(sides) == 1:
+        return sides
+    values = [side for at, side in enumerate(sides) if not is_label(side, at, len(sides))]
+    return values or sides[-1:]
 
 
 def _lists_equations(body: Passage) -> bool:
@@ -189,7 +189,7 @@ def _points(body: Passage, asides: Asides) -> list[Node]:
     if sum(len(values) > 1 for values in items) == 1:  # x = 3 ± √2 ≈ 4.41, 1.59
         lists = [_listed(side.tree("points")) for side in _values(body)]
         if len({len(entries) for entries in lists}) == 1 and len(lists[0]) > 1:
-            return [over("list", *entries) for entries in lists]
+            return [spanning("list", *entries) for entries in lists]
     points: list[Node] = []
     for values in items:
         trees = [value.tree("points") for value in values]
@@ -197,7 +197,7 @@ def _points(body: Passage, asides: Asides) -> list[Node]:
             return trees
         points += _listed(trees[0])
         asides += pairwise(trees)
-    return [over("list", *points)]
+    return [spanning("list", *points)]
 
 
 def _lists_names(side: Passage) -> bool:
@@ -211,55 +211,3 @@ def _listed(tree: Node) -> list[Node]:
     ):
         return [point for part in inner.parts for point in _listed(part)]
     return list(with_each_sign(tree))
-
-
-def without_asides(tree: Node, scope: Scope, asides: Asides) -> Node:
-    """A condition with one value for each end point. The equalities taken out of it are added to `asides`."""
-    if tree.kind == "list" and not tree.text:
-        return _joined_list(replace(tree, parts=tuple(without_asides(part, scope, asides) for part in tree.parts)))
-    if not (tree.calls("And", "Or", "Not") or (tree.kind == "list" and len(tree.parts) == 1)):
-        return tree
-    links = tree.parts
-    if not _is_chain(tree):
-        return replace(tree, parts=tuple(without_asides(part, scope, asides) for part in links))
-    all_equal = all(link.calls("Eq") for link in links)
-    runs, signs = [[links[0].parts[0]]], []
-    for link in links:
-        if link.calls("Eq") and not (all_equal and link.free_names()):
-            runs[-1].append(link.parts[1])
-        else:
-            runs.append([link.parts[1]])
-            signs.append(link.text)
-    if not signs:
-        return tree
-    runs = [[side for side in run if not _is_unknown_name(side, scope)] or run for run in runs]
-    asides += (pair for run in runs for pair in pairwise(run))
-    kept = [call(sign, left[0], right[0]) for sign, (left, right) in zip(signs, pairwise(runs), strict=True)]
-    return call("And", *kept) if len(kept) > 1 else kept[0]
-
-
-def _is_chain(tree: Node) -> bool:
-    """Whether this is like a < x = b, with each relation starting where the last one ended."""
-    links = tree.parts
-    are_relations = all(link.calls(*RELATIONS.values()) and len(link.parts) == 2 for link in links)
-    joined = are_relations and all(one.parts[1] == after.parts[0] for one, after in pairwise(links))
-    return tree.calls("And") and len(links) > 1 and joined
-
-
-def _is_unknown_name(side: Node, scope: Scope) -> bool:
-    return side.kind == "name" and side.text not in scope.names and not scope.open
-
-
-def _joined_list(items: Node) -> Node:
-    """Commas between intervals or values of one name mean `or`, and between conditions on different names `and`."""
-    first = items.parts[0]
-    if all(part.kind == "list" and len(part.parts) == 2 for part in items.parts):
-        return call("Union", *items.parts)
-    if first.calls("Eq") and first.parts[0].kind == "name":
-        roots = [part if part.is_condition else call("Eq", first.parts[0], part) for part in items.parts]
-        if all(root.calls("Eq") and root.parts[0].text == first.parts[0].text for root in roots):
-            return call("Or", *roots)
-    subjects = [part.free_names() for part in items.parts]
-    if all(part.is_condition for part in items.parts) and sum(map(len, subjects)) == len(set().union(*subjects)):
-        return call("And", *items.parts)
-    return items

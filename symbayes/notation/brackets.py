@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from symbayes.messages import say
 from symbayes.notation.cursor import Setting, with_depths
 from symbayes.notation.tokens import Token
-from symbayes.notation.tree import RELATIONS, Node, call, over
+from symbayes.notation.tree import RELATIONS, Node, call, spanning
 
 if TYPE_CHECKING:
     from symbayes.notation.parser import Parser
@@ -33,7 +33,7 @@ def listed(parser: "Parser") -> Node:
         table = rows(parser, spaces)
     items = entries(table)
     closing = parser.close(opening, *((")", "]") if len(items) == 2 else _PARTNERS[opening.kind]))
-    return parser.since(opening, "list", *items, text=opening.kind + closing.kind)
+    return parser.node_since(opening, "list", *items, text=opening.kind + closing.kind)
 
 
 def arguments(parser: "Parser", commas_separate: bool = True) -> tuple[Node, ...]:
@@ -62,7 +62,7 @@ def _row(parser: "Parser", spaces: bool) -> Node:
     items = [_with_infix(parser, parser.statement())]
     while parser.accept(",") or (spaces and _at_spaced_entry(parser)):
         items.append(parser.statement())
-    return over("list", *items, text="[]")
+    return spanning("list", *items, text="[]")
 
 
 def _with_infix(parser: "Parser", above: Node) -> Node:
@@ -70,7 +70,9 @@ def _with_infix(parser: "Parser", above: Node) -> Node:
     if not (word := parser.accept("over", "choose")):
         return above
     below = parser.total()
-    return over("product", above, over("reciprocal", below)) if word.kind == "over" else call("binomial", above, below)
+    if word.kind == "choose":
+        return call("binomial", above, below)
+    return spanning("product", above, spanning("reciprocal", below))
 
 
 def _at_spaced_entry(parser: "Parser") -> bool:
@@ -79,11 +81,11 @@ def _at_spaced_entry(parser: "Parser") -> bool:
 
 def _all_entries(parser: "Parser") -> bool:
     """Whether a square bracket may be a row. With a spaced plus or minus in it, as in [1 - p q], it is a group."""
-    return not any(one.kind in "+-" and after.space for one, after in pairwise(parser.enclosed()))
+    return not any(token.kind in "+-" and after.space for token, after in pairwise(parser.enclosed()))
 
 
 def has_numbers_side_by_side(parser: "Parser") -> bool:
-    return any(one.kind == after.kind == "number" and after.space for one, after in pairwise(parser.enclosed()))
+    return any(token.kind == after.kind == "number" and after.space for token, after in pairwise(parser.enclosed()))
 
 
 def braces(parser: "Parser") -> Node:
@@ -95,12 +97,12 @@ def braces(parser: "Parser") -> Node:
     script = parser.position > 0 and parser.last.kind in ("^", "\\frac", "}", "\\sqrt")
     parser.take()
     if not script and parser.accept(closing):
-        return parser.since(opening, "constant", text="EmptySet")
+        return parser.node_since(opening, "constant", text="EmptySet")
     is_set = closing != "}" or not script
     with parser.nested(Setting(commas_separate=is_set and parser.kind != "value")):
         entries = (parser.statement(),) if _accept_set_builder(parser) else _row(parser, spaces=False).parts
     parser.close(opening, closing)
-    return parser.since(opening, "list", *entries, text="{}")
+    return parser.node_since(opening, "list", *entries, text="{}")
 
 
 def _accept_set_builder(parser: "Parser") -> bool:
@@ -130,7 +132,7 @@ def fenced(parser: "Parser") -> Node:
     parser.close(opening, closing)
     if holds_matrix(inner) or (opening.kind == "|" and _is_norm(parser, opening, inner)):
         raise parser.fault(say("Bars mean an absolute value. Write out a norm, or use det(…)."), opening)
-    return parser.since(opening, "call", inner, text=function)
+    return parser.node_since(opening, "call", inner, text=function)
 
 
 def _is_norm(parser: "Parser", opening: Token, inner: Node) -> bool:
@@ -171,8 +173,8 @@ def environment(parser: "Parser", as_cases: bool = False) -> Node:
         raise parser.unexpected()
     parser.close(opening, "end")
     if as_cases:
-        return parser.since(opening, "call", *table, text="Piecewise")
-    matrix = parser.since(opening, "call", over("list", *table, text="[]"), text="Matrix")
+        return parser.node_since(opening, "call", *table, text="Piecewise")
+    matrix = parser.node_since(opening, "call", spanning("list", *table, text="[]"), text="Matrix")
     return call("det", matrix) if opening.text == "vmatrix" else matrix
 
 
@@ -180,7 +182,7 @@ def _cells(parser: "Parser") -> Node:
     cells = [parser.total()]
     while parser.accept("&"):
         cells.append(parser.total())
-    return over("list", *cells, text="[]")
+    return spanning("list", *cells, text="[]")
 
 
 def _case(parser: "Parser") -> Node:
@@ -188,6 +190,6 @@ def _case(parser: "Parser") -> Node:
     if not [sign for sign in (",", "&", "if") if parser.accept(sign)]:
         raise parser.unexpected()
     word = parser.accept("otherwise")
-    when = parser.since(word, "constant", text="True") if word else parser.statement()
+    when = parser.node_since(word, "constant", text="True") if word else parser.statement()
     parser.accept(",", ";")
-    return over("list", value, when, text="()")
+    return spanning("list", value, when, text="()")

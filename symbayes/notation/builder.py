@@ -13,12 +13,12 @@ from sympy.logic.boolalg import Boolean
 from symbayes.messages import InputError, Message, say
 from symbayes.notation import limits
 from symbayes.notation.arithmetic import AsTyped, Evaluated
-from symbayes.notation.forms import FORMS
 from symbayes.notation.functions import family, symbol
 from symbayes.notation.printer import to_text
 from symbayes.notation.scope import Kind, Scope
 from symbayes.notation.source import Source
-from symbayes.notation.tree import RELATIONS, Node, integer, over, with_each_sign
+from symbayes.notation.structured_calls import STRUCTURED_CALLS
+from symbayes.notation.tree import Node, integer, spanning, with_each_sign
 from symbayes.notation.vocabulary import CONSTANTS, FUNCTIONS, SETS
 
 MAX_MATRIX_POWER = 20
@@ -41,7 +41,7 @@ class Builder:
         if len(readings) > 1:
             if node.is_condition:
                 return self.condition(node)
-            node = over("list", *(entry for one in readings for entry in _entries(one)))
+            node = spanning("list", *(entry for reading in readings for entry in _entries(reading)))
         bracketed = node.kind == "list" and len(node.parts) == 1 and node.text == "[]"
         if bracketed and self.kind in ("matrix", None) and not node.parts[0].calls("Matrix"):
             return self.table(node)
@@ -104,10 +104,9 @@ class Builder:
 
     def condition(self, node: Node) -> Basic:
         node = node.inner
-        if node.calls(*RELATIONS.values()) and len(readings := with_each_sign(node)) > 1:
+        if node.calls("Eq", "Ne") and len(readings := with_each_sign(node)) > 1:
             operation = sympy.And if node.text == "Ne" else sympy.Or
-            if node.text in ("Eq", "Ne"):
-                return self.arithmetic.join(operation, [self.build(reading) for reading in readings])
+            return self.arithmetic.join(operation, [self.build(reading) for reading in readings])
         if node.kind == "list" and any(part.is_condition for part in node.parts):
             raise self.fault(say("Join these conditions with “and” or “or”."), node.parts[1])
         value = self.build(node)
@@ -168,7 +167,7 @@ class Builder:
 
     def _negative(self, node: Node) -> Expr:
         if isinstance(self.arithmetic, Evaluated):
-            return self._product(over("product", node))
+            return self._product(spanning("product", node))
         value = self.operand(node.parts[0])
         negate = self.arithmetic.negate
         return self.arithmetic.scale(value, negate) if isinstance(value, ImmutableMatrix) else negate(value)
@@ -223,8 +222,11 @@ class Builder:
             arguments = _entries(node.parts[0], "[]", "{}", "()") if listed else node.parts
             if fewest <= len(arguments) <= most:
                 return self.arithmetic.apply(node.text, [self.scalar(argument) for argument in arguments])
-        elif node.text in FORMS and FORMS[node.text].fewest <= len(node.parts) <= FORMS[node.text].most:
-            return FORMS[node.text].make(self, node)
+        elif (
+            node.text in STRUCTURED_CALLS
+            and STRUCTURED_CALLS[node.text].fewest <= len(node.parts) <= STRUCTURED_CALLS[node.text].most
+        ):
+            return STRUCTURED_CALLS[node.text].make(self, node)
         message = say("{name} cannot take this number of arguments. Write decimals as 0.5.", name=node.text)
         raise self.fault(message, node)
 
@@ -243,6 +245,6 @@ def _factors(node: Node) -> Iterator[Node]:
         yield integer(-1, node)
         yield from _factors(node.parts[0])
     elif below and below.kind == "product" and all(part.kind != "reciprocal" for part in below.parts):
-        yield from (over("reciprocal", part) for part in below.parts)
+        yield from (spanning("reciprocal", part) for part in below.parts)
     else:
         yield node

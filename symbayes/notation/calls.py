@@ -7,7 +7,7 @@ from symbayes.messages import say
 from symbayes.notation import ambiguity, brackets, names
 from symbayes.notation.cursor import Setting
 from symbayes.notation.tokens import Token
-from symbayes.notation.tree import Node, call, integer, over
+from symbayes.notation.tree import Node, call, integer, spanning
 from symbayes.notation.vocabulary import BARE_FUNCTIONS, FUNCTIONS, GREEK, INVERSES
 
 if TYPE_CHECKING:
@@ -33,8 +33,8 @@ def function(parser: "Parser") -> Node:
             arguments = (_bare_argument(parser, word),)
     else:
         raise parser.fault(say("Put the argument of {name} in brackets.", name=parser.quote(word)))
-    node = _rewritten(parser.since(word, "call", *arguments, *base, text=name))
-    return over("power", node, exponent) if exponent else node
+    node = _rewritten(parser.node_since(word, "call", *arguments, *base, text=name))
+    return spanning("power", node, exponent) if exponent else node
 
 
 def _is_minus_one(exponent: Node) -> bool:
@@ -45,8 +45,8 @@ def _script(parser: "Parser") -> Node:
     """A function's or a sum's subscript or superscript, which takes no more than one atom."""
     sign = parser.accept("-", "+")
     with parser.nested():
-        node = names.plain(parser, parser.take()) if parser.next.kind == "name" else parser.atom()
-    return parser.since(sign, "negative", node) if sign and sign.kind == "-" else node
+        node = names.lone_name(parser, parser.take()) if parser.next.kind == "name" else parser.atom()
+    return parser.node_since(sign, "negative", node) if sign and sign.kind == "-" else node
 
 
 def _bare_argument(parser: "Parser", word: Token) -> Node:
@@ -56,8 +56,8 @@ def _bare_argument(parser: "Parser", word: Token) -> Node:
     factors = [parser.power()]
     while factors[0].is_number and not touching and parser.next.kind == "name" and not parser.next.space:
         factors.append(parser.power())
-    argument = over("product", *factors) if len(factors) > 1 else factors[0]
-    argument = parser.since(sign, "negative", argument) if sign else argument
+    argument = spanning("product", *factors) if len(factors) > 1 else factors[0]
+    argument = parser.node_since(sign, "negative", argument) if sign else argument
     ambiguity.check_bare_argument(parser, word, argument, touching)
     return argument
 
@@ -75,25 +75,25 @@ def _rewritten(node: Node) -> Node:
         case "log", (value, base):
             meaning = _quotient(call("ln", value), call("ln", base))
         case "root", (value, degree):
-            meaning = over("power", value, over("reciprocal", degree))
+            meaning = spanning("power", value, spanning("reciprocal", degree))
         case "pow", (base, exponent):
-            meaning = over("power", base, exponent)
+            meaning = spanning("power", base, exponent)
         case "Rational", (above, below):
             meaning = _quotient(above, below)
         case "Interval.open" | "Interval.Lopen" | "Interval.Ropen", (low, high):
             ends = (name != "Interval.Ropen", name != "Interval.Lopen")
             meaning = call("Interval", low, high, *(Node("constant", node.start, node.end, str(end)) for end in ends))
         case "log1p", (value,):
-            meaning = call("ln", over("sum", integer(1, node), value))
+            meaning = call("ln", spanning("sum", integer(1, node), value))
         case "expm1", (value,):
-            meaning = over("sum", call("exp", value), over("negative", integer(1, node)))
+            meaning = spanning("sum", call("exp", value), spanning("negative", integer(1, node)))
         case _:
             meaning = node
     return replace(meaning, start=node.start, end=node.end)
 
 
 def _quotient(above: Node, below: Node) -> Node:
-    return over("list", over("product", above, over("reciprocal", below)), text="()")
+    return spanning("list", spanning("product", above, spanning("reciprocal", below)), text="()")
 
 
 def fraction(parser: "Parser") -> Node:
@@ -105,12 +105,12 @@ def fraction(parser: "Parser") -> Node:
 def binomial(parser: "Parser") -> Node:
     """\\binom{n}{k}, which is also the quick way to type a vector of two entries."""
     kind, text = ("list", "()") if parser.kind == "matrix" else ("call", "binomial")
-    return parser.since(parser.take(), kind, _tex_argument(parser), _tex_argument(parser), text=text)
+    return parser.node_since(parser.take(), kind, _tex_argument(parser), _tex_argument(parser), text=text)
 
 
 def root(parser: "Parser") -> Node:
     sign = parser.take()
-    degree = integer(3 if sign.kind == "∛" else 2, parser.since(sign, "integer"))
+    degree = integer(3 if sign.kind == "∛" else 2, parser.node_since(sign, "integer"))
     if sign.kind == "\\sqrt":
         degree = parser.atom() if parser.next.kind == "[" else degree
         value = parser.atom() if parser.next.kind == "(" else _tex_argument(parser)
@@ -119,7 +119,7 @@ def root(parser: "Parser") -> Node:
             value = parser.power() if parser.next.kind in ("name", "number") else parser.atom()
         if value.is_number and parser.next.name == "pi" and not parser.next.space:
             raise parser.ambiguous(f"√({value.text}π)", f"√{value.text}·π", sign)
-    return _rewritten(parser.since(sign, "call", value, degree, text="root"))
+    return _rewritten(parser.node_since(sign, "call", value, degree, text="root"))
 
 
 def _tex_argument(parser: "Parser") -> Node:
@@ -134,10 +134,10 @@ def _tex_argument(parser: "Parser") -> Node:
         if parser.next.kind == "{" and parser.peek(1).kind == "}":
             parser.take()
             raise parser.unexpected()
-        return names.plain(parser, parser.take()) if token.kind == "name" else parser.atom()
+        return names.lone_name(parser, parser.take()) if token.kind == "name" else parser.atom()
 
 
-def ranged(parser: "Parser") -> Node:
+def sum_or_product(parser: "Parser") -> Node:
     """A sum or a product, which runs to the end of the term."""
     sign = parser.take()
     limits, skipped = _range(parser)
@@ -147,10 +147,10 @@ def ranged(parser: "Parser") -> Node:
         body = parser.product()
     index = limits.parts[0]
     if sign.kind == "∑":
-        return parser.since(sign, "call", _skipping(body, index, skipped, "0"), limits, text="Sum")
+        return parser.node_since(sign, "call", _skipping(body, index, skipped, "0"), limits, text="Sum")
     inside, outside = _reach_of_product(parser, sign, body, index)
     product = Node("call", sign.start, inside.end, "Product", (_skipping(inside, index, skipped, "1"), limits))
-    return over("product", product, *outside) if outside else product
+    return spanning("product", product, *outside) if outside else product
 
 
 def _range(parser: "Parser") -> tuple[Node | None, Node | None]:
@@ -160,7 +160,7 @@ def _range(parser: "Parser") -> tuple[Node | None, Node | None]:
     opening = parser.accept("{", "(")
     if parser.next.kind != "name":
         return None, None
-    index, low, skipped = names.plain(parser, parser.take()), None, None
+    index, low, skipped = names.lone_name(parser, parser.take()), None, None
     if opening:
         with parser.nested(Setting()):
             low = parser.total() if parser.accept("=") else None
@@ -169,17 +169,17 @@ def _range(parser: "Parser") -> tuple[Node | None, Node | None]:
             skipped = parser.total() if parser.accept("!=") else None
         parser.close(opening, "}", ")")
     if low is not None:
-        return over("list", index, low, _script(parser), text="()") if parser.accept("^") else None, skipped
+        return spanning("list", index, low, _script(parser), text="()") if parser.accept("^") else None, skipped
     if not parser.scope.span or parser.next.kind == "^":
         return None, None
-    return over("list", index, *(parser.part(end, parser.last) for end in parser.scope.span), text="()"), skipped
+    return spanning("list", index, *(parser.part(end, parser.last) for end in parser.scope.span), text="()"), skipped
 
 
 def _skipping(body: Node, index: Node, skipped: Node | None, neutral: str) -> Node:
     if skipped is None:
         return body
     cases = ((Node("integer", body.start, body.end, neutral), "Eq"), (body, "Ne"))
-    pieces = (over("list", value, call(test, index, skipped), text="()") for value, test in cases)
+    pieces = (spanning("list", value, call(test, index, skipped), text="()") for value, test in cases)
     return call("Piecewise", *pieces)
 
 
@@ -189,7 +189,7 @@ def _reach_of_product(parser: "Parser", sign: Token, body: Node, index: Node) ->
     count = max(
         (at + 1 for at, factor in enumerate(factors) if index.text in factor.free_names()), default=len(factors)
     )
-    inside, outside = over("product", *factors[:count]), factors[count:]
+    inside, outside = spanning("product", *factors[:count]), factors[count:]
     if outside and not any(part.calls("Sum", "Product") for part in outside[0].walk()):
         first, whole, rest = parser.quote(inside), parser.quote(body), parser.quote(outside[0], body)
         raise parser.ambiguous(f"{sign.kind}({whole})", f"({sign.kind}{first}) {rest}", outside[0])
@@ -208,8 +208,8 @@ def integral(parser: "Parser") -> Node:
     if not at_differential(parser):
         raise parser.fault(say("End the integral with its variable, as in dx."))
     letter = parser.take()
-    variable = names.plain(parser, parser.take() if letter.text == "d" else letter._replace(text=letter.text[1:]))
-    return parser.since(sign, "call", body, over("list", variable, *ends, text="()"), text="Integral")
+    variable = names.lone_name(parser, parser.take() if letter.text == "d" else letter._replace(text=letter.text[1:]))
+    return parser.node_since(sign, "call", body, spanning("list", variable, *ends, text="()"), text="Integral")
 
 
 def at_differential(parser: "Parser") -> bool:

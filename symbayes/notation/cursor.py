@@ -68,7 +68,7 @@ class Cursor:
         yield
         self.depth, self.setting = self.depth - 1, outer
 
-    def since(self, first: Token | Node, kind: str, *parts: Node, text: str = "") -> Node:
+    def node_since(self, first: Token | Node, kind: str, *parts: Node, text: str = "") -> Node:
         """The node that runs from there to the token last taken."""
         return Node(kind, first.start, self.last.end, text, parts)
 
@@ -79,8 +79,7 @@ class Cursor:
         return self.source.fault(message, (place or self.next).start)
 
     def ambiguous(self, first: str, second: str | Message, place: Token | Node) -> InputError:
-        message = say("This could mean {first} or {second}. Write the one you mean.", first=first, second=second)
-        return self.fault(message, place)
+        return self.source.ambiguous(first, second, place.start)
 
     def too_deep(self) -> InputError:
         return self.fault(say("This formula is nested over {limit} levels deep. Check its brackets.", limit=MAX_DEPTH))
@@ -89,21 +88,21 @@ class Cursor:
         return self.fault(say("The formula stops after “{sign}”. Finish it, or take that out.", sign=self.quote(last)))
 
     def unexpected(self) -> InputError:
-        token, found = self.next, self.quote(self.next)
+        token, quoted = self.next, self.quote(self.next)
         if token.kind == "stop" and self.position == 0:
             message = say("There is nothing here. Write a number or a formula.")
         elif token.kind == "stop":
             return self.unfinished(self.last)
         elif token.kind == "prose":
-            message = say("“{word}” is not a name or a function used here. Write only the formula.", word=found)
+            message = say("“{word}” is not a name or a function used here. Write only the formula.", word=quoted)
         elif token.kind == "unknown":
-            message = say("“{sign}” has no meaning here. Write it another way, or take it out.", sign=found)
+            message = say("“{sign}” has no meaning here. Write it another way, or take it out.", sign=quoted)
         elif token.kind in CLOSING and self.last.kind in OPENING:
             message = say("These brackets are empty. Fill them, or take them out.")
         elif token.kind in CLOSING and self.last.kind in (*CLOSING, "name", "number"):
-            message = say("This “{sign}” closes no bracket of its kind. Check the brackets.", sign=found)
+            message = say("This “{sign}” closes no bracket of its kind. Check the brackets.", sign=quoted)
         else:
-            message = say("“{sign}” cannot stand here. Check for something missing before it.", sign=found)
+            message = say("“{sign}” cannot stand here. Check for something missing before it.", sign=quoted)
         return self.fault(message)
 
 

@@ -54,6 +54,10 @@ class Rounded(sympy.Function):  # type: ignore[misc]
         return self.value._eval_evalf(prec)
 
 
+def integer_text(number: sympy.Integer) -> str:
+    return format(Decimal(number.p), "f")  # str() refuses long integers
+
+
 def decimal_text(number: Decimal) -> str:
     """The digits with a point, or with an exponent where zeros would hide how many of them count."""
     return format(number, "f" if number.adjusted() >= -4 and int(number.as_tuple().exponent) <= 0 else "e")

@@ -9,16 +9,16 @@ from dataclasses import dataclass
 from typing import Literal, Self, get_args
 
 import sympy
-from sympy import Basic, Expr, S
+from sympy import Basic, Expr, S, sift
 from sympy.core.relational import Relational
 
 from symbayes.messages import LANGUAGES, InputError, Message, say, suggestion
 from symbayes.notation import order
+from symbayes.notation.binding import Binding, bound
 from symbayes.notation.decimals import Rounded, is_rounded
 from symbayes.notation.latex_layout import INDENT, SHORT_SIDE, Joint, rows, unary, width
 from symbayes.notation.latex_names import text_latex
 from symbayes.notation.latex_structures import StructurePrinter
-from symbayes.notation.text_printer import Binding, bound
 from symbayes.notation.textbook import Chain, Region
 
 Notation = Literal["classes", "hypotheses"]
@@ -157,9 +157,8 @@ class TextbookPrinter(StructurePrinter):
         return bound(first + "".join(links), Binding.RELATION)
 
     def _print_Relational(self, relation: Relational) -> str:
-        rounded = (
-            relation.rel_op == "==" and is_rounded(relation) and not relation.has(Rounded)
-        )  # typed digits are exact
+        # Digits that were typed are exact.
+        rounded = relation.rel_op == "==" and is_rounded(relation) and not relation.has(Rounded)
         return self.related(relation.args, [r"\approx" if rounded else _SIGNS[relation.rel_op]])
 
     def _print_Chain(self, chain: Basic) -> str:
@@ -197,10 +196,10 @@ class TextbookPrinter(StructurePrinter):
 
     def _print_ForAll(self, statement: Basic) -> str:
         claim, *ranges = statement.args
-        free = [self._print(name) for name in ranges if not isinstance(name, sympy.Tuple)]
-        over = [rf"\forall {', '.join(free)}"] * bool(free)
-        for index, *ends in (each for each in ranges if isinstance(each, sympy.Tuple)):
-            over.append(f"{self._print(index)} = {self.run(*self.ends(index, ends[0], ends[1], claim))}")
+        indexes, free = sift(ranges, lambda part: isinstance(part, sympy.Tuple), binary=True)
+        over = [rf"\forall {', '.join(map(self._print, free))}"] if free else []
+        for index, low, high in indexes:
+            over.append(f"{self._print(index)} = {self.run(*self.ends(index, low, high, claim))}")
         gap = self.joint(Joint.TERM) + (r"\;" if self.small else r"\quad")
         return bound(f"{self._print(claim)},{gap} " + r", \; ".join(over), Binding.LOGIC)
 
@@ -233,4 +232,4 @@ class TextbookPrinter(StructurePrinter):
 def _indexes(quantity: Expr) -> list[Basic]:
     """Those of its arguments that number a class or an action."""
     pattern = _CLASSES.get(quantity.func.__name__, "")
-    return [one for at, one in enumerate(quantity.args, 1) if f"@{at}" in pattern or "@@" in pattern]
+    return [argument for at, argument in enumerate(quantity.args, 1) if f"@{at}" in pattern or "@@" in pattern]

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from decimal import Decimal
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, Self
@@ -13,10 +12,10 @@ from sympy.core.function import AppliedUndef
 from sympy.printing.latex import LatexPrinter
 
 from symbayes.notation import order
-from symbayes.notation.decimals import Rounded, as_decimal, rounded_text
+from symbayes.notation.binding import Binding, binding_of, bound
+from symbayes.notation.decimals import Rounded, as_decimal, integer_text, rounded_text
 from symbayes.notation.latex_layout import Joint, is_tall, width
 from symbayes.notation.latex_names import name_latex, text_latex
-from symbayes.notation.text_printer import Binding, bound
 
 LONGEST_EXPONENT = 7  # ems; a longer one is written exp(…)
 DIGITS_IN_A_RUN = 10  # a number too long for a line may break after each run
@@ -98,7 +97,7 @@ class ArithmeticPrinter(LatexPrinter):  # type: ignore[misc]
 
     def bracketed(self, tex: str, least: Binding) -> str:
         """In brackets if it binds less tightly than this."""
-        return tex if binding(tex) >= least else self.fenced(tex)
+        return tex if binding_of(tex) >= least else self.fenced(tex)
 
     def within(self, formula: Basic, least: Binding) -> str:
         return self.bracketed(self._print(formula), least)
@@ -140,7 +139,7 @@ class ArithmeticPrinter(LatexPrinter):  # type: ignore[misc]
         return bound(scale if mantissa == "1" else rf"{mantissa} \times {scale}", min(least, Binding.POWER))
 
     def _print_Integer(self, number: sympy.Integer) -> str:
-        return self.number(format(Decimal(number.p), "f"))  # str() refuses long integers
+        return self.number(integer_text(number))
 
     def _print_Rational(self, number: sympy.Rational) -> str:
         digits = as_decimal(number)
@@ -224,7 +223,9 @@ class ArithmeticPrinter(LatexPrinter):  # type: ignore[misc]
         if len(factors) == 1:
             return factors[0]
         shown = [
-            tex if binding(tex) >= Binding.POWER or (is_operator(tex) and at == len(factors) - 1) else self.fenced(tex)
+            tex
+            if binding_of(tex) >= Binding.POWER or (is_operator(tex) and at == len(factors) - 1)
+            else self.fenced(tex)
             for at, tex in enumerate(factors)
         ]
         tex = shown[0]
@@ -257,7 +258,7 @@ class ArithmeticPrinter(LatexPrinter):  # type: ignore[misc]
         name = rf"\log_{{{self.script._print(base[0])}}}" if base else r"\ln"
         tex = self._print(argument)
         bare = (argument.is_Function or argument.is_Atom or _is_whole_fraction(tex)) and r"\times 10" not in tex
-        if bare and binding(tex) >= Binding.POWER and not isinstance(argument, sympy.log):
+        if bare and binding_of(tex) >= Binding.POWER and not isinstance(argument, sympy.log):
             return bound(f"{name} {tex}", Binding.POWER)
         return bound(self.call(name, (argument,)), Binding.POWER)
 
@@ -287,17 +288,13 @@ class ArithmeticPrinter(LatexPrinter):  # type: ignore[misc]
     _print_Abs = _print_floor = _print_ceiling = _print_Min = _print_Max = _print_gamma = _print_Function
 
 
-def binding(tex: str) -> Binding:
-    return getattr(tex, "binding", Binding.ATOM)
-
-
 def is_operator(tex: str) -> bool:
     """Whether this is a sum or integral, which needs no brackets at the end of a product."""
-    return binding(tex) is Binding.PRODUCT and tex.startswith((r"\sum", r"\prod", r"\int"))
+    return binding_of(tex) is Binding.PRODUCT and tex.startswith((r"\sum", r"\prod", r"\int"))
 
 
 def _is_whole_fraction(tex: str) -> bool:
-    return binding(tex) is Binding.POWER and tex.startswith(r"\frac")
+    return binding_of(tex) is Binding.POWER and tex.startswith(r"\frac")
 
 
 def _unsigned_power(power: sympy.Pow) -> Expr:
@@ -311,9 +308,6 @@ def _times(before: str, after: str) -> str:
         return r"\times" if re.fullmatch(number, before) else r"\cdot"
     if before.startswith(r"\ln ") or (after.startswith(r"\frac") and before[-1].isdigit()):
         return r"\cdot"
-    words = r"\mathrm" in (before[:7], after[:7])
-    return (
-        r"\,"
-        if words or before.startswith(r"\sqrt") or re.match(r"(?!\\left|\\big)\\?[A-Za-z]+(\^\{-1\})?[({]", after)
-        else ""
-    )
+    is_word = before.startswith(r"\mathrm") or after.startswith(r"\mathrm")
+    is_call = re.match(r"(?!\\left|\\big)\\?[A-Za-z]+(\^\{-1\})?[({]", after)
+    return r"\," if is_word or is_call or before.startswith(r"\sqrt") else ""

@@ -22,6 +22,7 @@ class Joint(StrEnum):
     FACTOR = "\x04"  # between factors that stand side by side, so that a new row starts with ×
 
 
+_ROW_OPENINGS = {Joint.CLAUSE: "", Joint.RELATION: "{}", Joint.TERM: r"\quad {}", Joint.FACTOR: r"\quad {} \times "}
 # Widths in ems, with the space around them, from Computer Modern. A letter or digit is about half an em.
 _SIZES = {
     0: r"\mathrm \mathsf \mathcal \mathbb \text \operatorname \bar \hat \tilde",
@@ -43,7 +44,7 @@ _STACKS = {r"\frac": 1.0, r"\binom": 1.0, r"\overset": SCRIPT, r"\underset": SCR
 
 def width(tex: str) -> float:
     """The width in ems of this LaTeX in a display, to within about a tenth."""
-    return _run(iter(_TOKEN.findall(tex)), scale=1)
+    return _group_width(iter(_TOKEN.findall(tex)), scale=1)
 
 
 def is_tall(tex: str) -> bool:
@@ -60,11 +61,11 @@ def rows(tex: str, room: float) -> str:
     head, *rest = re.split(f"(?=[{''.join(Joint)}])", tex)
     if not rest:
         return tex
-    aligned = rest[0][0] == Joint.RELATION and width(head) <= SHORT_SIDE * room
-    aligned = aligned and Joint.CLAUSE not in tex
-    first, left, indent = (
-        ("{}" + rest.pop(0)[1:], room - width(head), "") if aligned else (unary(head), room, r"\quad ")
-    )
+    aligned = rest[0][0] == Joint.RELATION and width(head) <= SHORT_SIDE * room and Joint.CLAUSE not in tex
+    if aligned:
+        first, left, indent = "{}" + rest.pop(0)[1:], room - width(head), ""
+    else:
+        first, left, indent = unary(head), room, r"\quad "
     lines = _fill(first, rest, left, indent)
     if len(balanced := _fill(first, rest, BALANCED * left, indent)) == len(lines):
         lines = balanced
@@ -82,18 +83,12 @@ def _fill(first: str, pieces: list[str], room: float, indent: str) -> list[str]:
             lines[-1] += tex
             used += width(tex)
             continue
-        lead = {
-            Joint.CLAUSE: "",
-            Joint.RELATION: indent + "{}",
-            Joint.TERM: r"\quad {}",
-            Joint.FACTOR: r"\quad {} \times ",
-        }
-        lines.append((indent if joint in (Joint.TERM, Joint.FACTOR) else "") + lead[joint] + tex)
+        lines.append(("" if joint is Joint.CLAUSE else indent) + _ROW_OPENINGS[joint] + tex)
         used = width(lines[-1])
     return lines
 
 
-def _run(tokens: Iterator[str], scale: float) -> float:
+def _group_width(tokens: Iterator[str], scale: float) -> float:
     """The width up to the end of this group. An array is as wide as its widest cells together."""
     columns, column, cell, script = [0.0], 0, 0.0, 0.0
     for token in tokens:
@@ -103,21 +98,22 @@ def _run(tokens: Iterator[str], scale: float) -> float:
             column, cell = column + 1 if token == "&" else 0, 0
             columns += [0] * (column + 1 - len(columns))
         elif token in "^_":  # a superscript and a subscript share their room
-            size = _item(next(tokens), tokens, SCRIPT * scale)
+            size = _item_width(next(tokens), tokens, SCRIPT * scale)
             cell, script = cell + max(size - script, 0), size
         else:
-            cell, script = cell + _item(token, tokens, scale), 0
+            cell, script = cell + _item_width(token, tokens, scale), 0
         columns[column] = max(columns[column], cell)
     return sum(columns) + len(columns) - 1
 
 
-def _item(token: str, tokens: Iterator[str], scale: float) -> float:
+def _item_width(token: str, tokens: Iterator[str], scale: float) -> float:
     if token == "{":
-        return _run(tokens, scale)
+        return _group_width(tokens, scale)
     if token.startswith(r"\begin"):
-        return _run(tokens, scale) + 1.3
+        return _group_width(tokens, scale) + 1.3
     if token in _STACKS:
-        return max(_item(next(tokens), tokens, _STACKS[token] * scale), _item(next(tokens), tokens, scale)) + 0.24
+        upper = _item_width(next(tokens), tokens, _STACKS[token] * scale)
+        return max(upper, _item_width(next(tokens), tokens, scale)) + 0.24
     if token in _WIDTHS:
         return scale * (_WIDTHS[token] if scale == 1 else min(_WIDTHS[token], 0.8))
     if len(token) == 1 and unicodedata.east_asian_width(token) in "WF":

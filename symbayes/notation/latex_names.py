@@ -37,10 +37,10 @@ def text_latex(text: str) -> str:
     return rf"\text{{{''.join(shown)}}}".replace(r"\text{}", "") or "{}"
 
 
-def _piece(found: re.Match[str]) -> str:
-    if found[1] is None:
-        return found[0] if re.fullmatch(r"[0-9.]+|[(),+]", found[0]) else _SIGNS.get(found[0]) or text_latex(found[0])
-    base, script, accent, mark = name_parts(found[1])
+def _piece(match: re.Match[str]) -> str:
+    if match[1] is None:
+        return match[0] if re.fullmatch(r"[0-9.]+|[(),+]", match[0]) else _SIGNS.get(match[0]) or text_latex(match[0])
+    base, script, accent, mark = name_parts(match[1])
     tex = _word(base)
     if accent:
         tex = rf"\{accent}{{{tex}}}"

@@ -6,9 +6,9 @@ import sympy
 from sympy import Basic, Expr, S
 from sympy.core.function import AppliedUndef
 
-from symbayes.notation.latex_arithmetic import ArithmeticPrinter, binding, is_operator
+from symbayes.notation.binding import Binding, binding_of, bound, interval_brackets
+from symbayes.notation.latex_arithmetic import ArithmeticPrinter, is_operator
 from symbayes.notation.latex_layout import Joint
-from symbayes.notation.text_printer import Binding, bound
 
 LARGEST_MATRIX = 8  # rows or columns; a larger one is shown by its corners
 
@@ -49,22 +49,19 @@ class StructurePrinter(ArithmeticPrinter):
         if slope.expr.is_Symbol or isinstance(slope.expr, AppliedUndef):
             return bound(rf"{operators}\frac{{{d}{self.unbroken._print(slope.expr)}}}{{{last}}}", Binding.POWER)
         tex = self._print(slope.expr)
-        tex = tex if is_operator(tex) or binding(tex) is Binding.ATOM else self.fenced(tex, "[", "]")
+        tex = tex if is_operator(tex) or binding_of(tex) is Binding.ATOM else self.fenced(tex, "[", "]")
         return bound(rf"{operators}\frac{{{d}}}{{{last}}} {tex}", Binding.PRODUCT)
 
     def _print_Interval(self, interval: sympy.Interval) -> str:
-        ends = self.listed(interval.args[:2])
-        return self.fenced(ends, "[("[bool(interval.left_open)], "])"[bool(interval.right_open)])
+        return self.fenced(self.listed(interval.args[:2]), *interval_brackets(interval))
 
     def _print_FiniteSet(self, points: Basic) -> str:
         return self.fenced(self.listed(points.args), r"\{", r"\}")
 
     def _print_Range(self, numbers: sympy.Range) -> str:
-        return (
-            self.fenced(self.run(numbers.start, numbers.stop - 1), r"\{", r"\}")
-            if numbers.step == 1
-            else self.emptyPrinter(numbers)
-        )
+        if numbers.step != 1:
+            return self.emptyPrinter(numbers)
+        return self.fenced(self.run(numbers.start, numbers.stop - 1), r"\{", r"\}")
 
     def run(self, low: Expr, high: Expr) -> str:
         """The whole numbers from low to high."""

@@ -52,7 +52,9 @@ class Allowance:
 
     def power(self, base: Expr, exponent: Expr) -> None:
         _check_size(exponent)
-        powers = [each.as_base_exp() for each in Mul.make_args(base.as_content_primitive()[0] if base.is_Add else base)]
+        powers = [
+            factor.as_base_exp() for factor in Mul.make_args(base.as_content_primitive()[0] if base.is_Add else base)
+        ]
         alone = sum(number.is_Rational for number, _ in powers) == 1
         for number, degree in powers:
             if number.is_Rational:

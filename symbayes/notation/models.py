@@ -58,7 +58,7 @@ def parse_model(text: str) -> tuple[ModelCall, ...]:
         or total.xreplace(dict.fromkeys(marks, S.Zero)) != 0
     ):
         raise whole.fault(say("A model is a distribution such as Normal(mean=0, sd=1), or a weighted sum of them."))
-    return tuple(one._replace(weight=weight) for one, weight in zip(calls.values(), weights, strict=True))
+    return tuple(call._replace(weight=weight) for call, weight in zip(calls.values(), weights, strict=True))
 
 
 def _without_long_tables(text: str) -> tuple[str, dict[str, ImmutableMatrix]]:

@@ -40,16 +40,18 @@ class Usage:
 
     @classmethod
     def of(cls, tokens: list[Token], scope: Scope) -> Self:
-        bare = {one.name for one, after in pairwise(tokens) if one.kind == "name" and after.kind not in ("(", "[")}
+        bare = {
+            token.name for token, after in pairwise(tokens) if token.kind == "name" and after.kind not in ("(", "[")
+        }
         plain = scope.names | bare if scope.open else scope.names
         indexes = _indexes(tokens)
         families = {
-            one.text: len(one.script) if one.script.isalnum() else one.script.count(",") + bool(one.script)
-            for one, after in pairwise(tokens)
-            if one.kind == "name"
-            if indexes & set(_letters(one.script))
-            or (after.kind == "[" and after.start == one.end and not one.script and one.text not in plain)
-            if one.text not in CONSTANTS or one.script
+            token.text: len(token.script) if token.script.isalnum() else token.script.count(",") + bool(token.script)
+            for token, after in pairwise(tokens)
+            if token.kind == "name"
+            if indexes & set(_letters(token.script))
+            or (after.kind == "[" and after.start == token.end and not token.script and token.text not in plain)
+            if token.text not in CONSTANTS or token.script
         }
         return cls(frozenset(plain), indexes, families | dict(scope.families))
 
@@ -62,13 +64,13 @@ def name(parser: "Parser") -> Node:
         return ways
     if parser.next.kind == "(" and (quantity := _quantity(parser, token)):
         return quantity
-    return plain(parser, token)
+    return lone_name(parser, token)
 
 
-def plain(parser: "Parser", token: Token) -> Node:
+def lone_name(parser: "Parser", token: Token) -> Node:
     """A name just taken, whatever follows it."""
     if _is_kronecker_delta(parser, token):
-        return parser.since(
+        return parser.node_since(
             token, "call", *(parser.part(index, token) for index in token.script), text="KroneckerDelta"
         )
     if token.script and token.text in parser.usage.families and token.name not in parser.scope.names:
@@ -76,10 +78,10 @@ def plain(parser: "Parser", token: Token) -> Node:
         if indexes and parser.usage.families[token.text] in (0, len(indexes)):
             return _member(parser, token, indexes)
     if token.name in CONSTANTS and token.name not in parser.scope.names:
-        return parser.since(token, "constant", text=token.name)
+        return parser.node_since(token, "constant", text=token.name)
     if token.name == "R" and _is_real_line(parser):
-        return parser.since(token, "constant", text="Reals")
-    return parser.since(token, "name", text=parser.scope.find(token.name) or token.name)
+        return parser.node_since(token, "constant", text="Reals")
+    return parser.node_since(token, "name", text=parser.scope.find(token.name) or token.name)
 
 
 def _is_kronecker_delta(parser: "Parser", token: Token) -> bool:
@@ -120,7 +122,7 @@ def _script(parser: "Parser", token: Token) -> tuple[Node, ...]:
 
 
 def _member(parser: "Parser", token: Token, indexes: tuple[Node, ...]) -> Node:
-    return parser.since(token, "member", *indexes, text=token.text)
+    return parser.node_since(token, "member", *indexes, text=token.text)
 
 
 def _choices(parser: "Parser", token: Token) -> Node | None:
@@ -159,18 +161,18 @@ def _quantity(parser: "Parser", token: Token) -> Node | None:
         return known
     if parser.usage.indexes & {letter for inner, _ in inside for letter in (inner.text, *_letters(inner.script))}:
         raise parser.fault(_unknown_function(token.name), token)
-    return parser.since(token, "name", text=text)
+    return parser.node_since(token, "name", text=text)
 
 
 def _textbook_quantity(parser: "Parser", token: Token, text: str) -> Node | None:
     for pattern, (function, *arguments) in _QUANTITIES.items():
-        if found := re.fullmatch(pattern, text):
-            parts = tuple(parser.part(found[argument], token) for argument in arguments)
+        if match := re.fullmatch(pattern, text):
+            parts = tuple(parser.part(match[argument], token) for argument in arguments)
             if function == "Prior" and (
-                f"P_{found['index']}" in parser.scope.names or ("P", 1) in parser.scope.families
+                f"P_{match['index']}" in parser.scope.names or ("P", 1) in parser.scope.families
             ):
-                return plain(parser, token._replace(text="P", script=found["index"]))
-            return parser.since(token, "call", *parts, text=function)
+                return lone_name(parser, token._replace(text="P", script=match["index"]))
+            return parser.node_since(token, "call", *parts, text=function)
     return None
 
 

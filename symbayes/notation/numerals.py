@@ -1,17 +1,20 @@
 """Numbers as they are typed: 0.9, 0,818, 81.8%, 1.35e-3 and 1.35×10⁻³."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from decimal import Decimal
 from typing import TYPE_CHECKING
 
 from symbayes.messages import say
+from symbayes.notation.tokens import Token
 from symbayes.notation.tree import RELATIONS, Node
 
 if TYPE_CHECKING:
     from symbayes.notation.parser import Parser
 
 MAX_DIGITS = 20_000  # written out in full, so 1e-20001 is over it
+MOST_COMMAS = 8  # in one number
 
 _NO_LIST = re.compile(r"\d+,0\d+")  # nobody starts an entry with a zero
 
@@ -25,10 +28,10 @@ def number(parser: "Parser") -> Node:
     if parser.accept("%"):
         if parser.next.kind == "number":
             raise parser.unexpected()
-        return parser.since(first, "decimal", text=_shifted(digits, -2))
+        return parser.node_since(first, "decimal", text=_shifted(digits, -2))
     # Programs print 1234.56 to four digits as "1235.". After fewer digits, a bare point is a full stop.
     whole = digits.isdigit() or (digits.endswith(".") and len(digits) <= 4)
-    return parser.since(first, "integer" if whole else "decimal", text=digits)
+    return parser.node_since(first, "integer" if whole else "decimal", text=digits)
 
 
 def scientific(product: Node) -> Node:
@@ -72,20 +75,25 @@ def _may_list_roots(parser: "Parser", digits: str) -> bool:
     return parser.kind in ("condition", None) and not (_NO_LIST.fullmatch(digits) or re.match(r"0,\d{3}", digits))
 
 
+def _groups_ahead(parser: "Parser") -> Iterator[Token]:
+    """The numbers that come next, each after a comma with no space around it."""
+    for ahead in range(0, 2 * MOST_COMMAS, 2):
+        comma, group = parser.peek(ahead), parser.peek(ahead + 1)
+        if comma.text != "," or group.kind != "number" or comma.space or group.space:
+            return
+        yield group
+
+
 def _with_commas(parser: "Parser") -> str:
     """Take a number, together with any decimal comma or thousands marks."""
     before, in_run = parser.last, _follows_tight_comma(parser)
-    groups = [parser.take()]
-    while not parser.peek(2 * len(groups) - 1).space and parser.peek(2 * len(groups) - 1).kind == "number":
-        comma = parser.peek(2 * len(groups) - 2)
-        if comma.text != "," or comma.space or len(groups) > 8:
-            break
-        groups.append(parser.peek(2 * len(groups) - 1))
+    groups = [parser.take(), *_groups_ahead(parser)]
+    tokens_ahead = 2 * (len(groups) - 1)
     digits = ",".join(group.text for group in groups)
     if len(groups) == 1 or in_run:
         return groups[0].text
     relations = {token.kind for token in parser.tokens if token.kind in RELATIONS}
-    between = parser.peek(2 * len(groups) - 2).kind in RELATIONS and before.kind in RELATIONS  # x>1,2<y
+    between = parser.peek(tokens_ahead).kind in RELATIONS and before.kind in RELATIONS  # x>1,2<y
     separates = (
         parser.setting.commas_separate
         or (between and parser.kind != "value")
@@ -102,5 +110,5 @@ def _with_commas(parser: "Parser") -> str:
         return groups[0].text
     elif relations and relations <= {"=", "!="} and _may_list_roots(parser, digits):
         raise parser.ambiguous(digits.replace(",", "."), digits.replace(",", ", "), groups[0])
-    parser.position += 2 * len(groups) - 2
+    parser.position += tokens_ahead
     return digits.replace(",", ".")

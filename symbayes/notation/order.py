@@ -40,7 +40,8 @@ def terms(total: Expr) -> list[Expr]:
     plain = any(term.free_symbols and not _is_transcendental(term) for term in given)
     ordered = sorted(given, key=lambda term: _term_rank(term, plain))
     if len(ordered) == 2 or not _degree(ordered[0]):
-        ordered.insert(0, ordered.pop(next((at for at, term in enumerate(ordered) if not is_negative(term)), 0)))
+        first_positive = next((at for at, term in enumerate(ordered) if not is_negative(term)), 0)
+        ordered.insert(0, ordered.pop(first_positive))
     return _with_means(ordered)
 
 
@@ -65,9 +66,7 @@ def fraction(product: Expr, literal: bool = False) -> Fraction:
     if not literal:
         _merge_roots(above)
     above, below = sorted(above, key=_factor_rank), sorted(below, key=_factor_rank)
-    above = [Rational(size.p)] * (size.p != 1) + above
-    below = [Rational(size.q)] * (size.q != 1) + below
-    return Fraction(bool(coefficient < 0), tuple(above), tuple(below))
+    return Fraction(bool(coefficient < 0), _led_by(size.p, above), _led_by(size.q, below))
 
 
 def decimal_fraction(product: Expr) -> Fraction:
@@ -88,9 +87,10 @@ def decimal_fraction(product: Expr) -> Fraction:
 
 def chain(both: Basic) -> tuple[Basic, Basic] | None:
     """The two inequalities of a < x < b, in that order and direction, if this And is such a chain."""
-    if len(both.args) != 2 or not all(getattr(one, "rel_op", "") in ("<", "<=", ">", ">=") for one in both.args):
+    signs = {getattr(relation, "rel_op", None) for relation in both.args}
+    if len(both.args) != 2 or not signs <= {"<", "<=", ">", ">="}:
         return None
-    first, second = (one if "<" in one.rel_op else one.reversed for one in both.args)
+    first, second = (relation if "<" in relation.rel_op else relation.reversed for relation in both.args)
     return next(((low, high) for low, high in ((first, second), (second, first)) if low.rhs == high.lhs), None)
 
 
@@ -163,8 +163,12 @@ def _over_common_denominator(total: Expr) -> Fraction:
         ):
             negative = all(size < 0 for size in sizes)
             rest = Add(*(term / (-common if negative else common) for term in total.args))
-            return Fraction(negative, (Rational(common.p), rest)[common.p == 1 :], (Rational(common.q),))
+            return Fraction(negative, _led_by(common.p, [rest]), (Rational(common.q),))
     return Fraction(False, (total,), ())
+
+
+def _led_by(count: int, factors: list[Expr]) -> tuple[Expr, ...]:
+    return tuple(factors) if count == 1 else (Rational(count), *factors)
 
 
 def _sides(factors: list[Expr]) -> tuple[list[Expr], list[Expr]]:

@@ -1,15 +1,15 @@
 """The grammar of formulas: tokens to a tree.
 
-    statement  = either ("or" either)*
-    either     = denial ("and" denial)*
-    denial     = "not" denial | sets (relation sets)*
-    sets       = total (("∪" | "∩" | "∖") total)*
-    total      = product (("+" | "-" | "±") product)*
-    product    = signed (("*" | "/") signed | power)*           a power straight after a factor multiplies it
-    signed     = ("+" | "-" | "±") signed | power
-    power      = atom ("!" | "'" | "^" exponent)*
-    exponent   = ("+" | "-") exponent | power
-    atom       = number | name | function | brackets            in numerals.py, names.py, calls.py and brackets.py
+    statement   = conjunction ("or" conjunction)*
+    conjunction = negation ("and" negation)*
+    negation    = "not" negation | sets (relation sets)*
+    sets        = total (("∪" | "∩" | "∖") total)*
+    total       = product (("+" | "-" | "±") product)*
+    product     = signed (("*" | "/") signed | power)*           a power straight after a factor multiplies it
+    signed      = ("+" | "-" | "±") signed | power
+    power       = atom ("!" | "'" | "^" exponent)*
+    exponent    = ("+" | "-") exponent | power
+    atom        = number | name | function | brackets            in numerals.py, names.py, calls.py and brackets.py
 
 Where people read one text in two ways, as with 1/2x, ambiguity.py refuses it.
 """
@@ -23,7 +23,7 @@ from symbayes.notation.cursor import MAX_DEPTH, Cursor
 from symbayes.notation.scope import Kind, Scope
 from symbayes.notation.source import Source
 from symbayes.notation.tokens import Token, tokenize
-from symbayes.notation.tree import RELATIONS, Node, call, over
+from symbayes.notation.tree import RELATIONS, Node, call, spanning
 from symbayes.notation.vocabulary import CONSTANTS, SETS
 
 _SIGNS = {"+": "", "-": "negative", "±": "±", "∓": "∓"}
@@ -37,7 +37,7 @@ _ATOMS: dict[str, Callable[["Parser"], Node]] = {
     "∫": calls.integral,
     "begin": brackets.environment,
     **dict.fromkeys(("\\sqrt", "√", "∛"), calls.root),
-    **dict.fromkeys(("∑", "∏"), calls.ranged),
+    **dict.fromkeys(("∑", "∏"), calls.sum_or_product),
     **dict.fromkeys(("(", "["), brackets.listed),
     **dict.fromkeys(("{", "\\{"), brackets.braces),
     **dict.fromkeys(brackets.FENCES, brackets.fenced),
@@ -60,13 +60,13 @@ class Parser(Cursor):
         if self.next.kind != "stop":
             raise self.unexpected()
         entries = brackets.entries(rows)
-        return entries[0] if len(entries) == 1 else over("list", *entries)
+        return entries[0] if len(entries) == 1 else spanning("list", *entries)
 
     def statement(self) -> Node:
-        return self._joined("Or", self._either, self._at_or)
+        return self._joined("Or", self._conjunction, self._at_or)
 
-    def _either(self) -> Node:
-        return self._joined("And", self._denial, self._at_and)
+    def _conjunction(self) -> Node:
+        return self._joined("And", self._negation, self._at_and)
 
     def _joined(self, name: str, operand: Callable[[], Node], at_word: Callable[[Node], bool]) -> Node:
         parts = [operand()]
@@ -86,10 +86,10 @@ class Parser(Cursor):
         sign = self.next.kind == "∩" or (self.next.kind == "&" and not self.setting.in_table)
         return self.next.kind == "and" or (sign and before.is_condition)
 
-    def _denial(self) -> Node:
+    def _negation(self) -> Node:
         if word := self.accept("not"):
             with self.nested():
-                return self.since(word, "call", self._denial(), text="Not")
+                return self.node_since(word, "call", self._negation(), text="Not")
         sides = [self._sets()]
         if word := self.accept("in", "notin"):
             member = call("Contains", sides[0], self._sets(of_sets=True))
@@ -121,8 +121,8 @@ class Parser(Cursor):
         while self.next.kind in _SIGNS and not self._at_next_entry():
             sign = self._sign()
             term = self.product()
-            terms.append(self.since(sign, _SIGNS[sign.kind], term) if _SIGNS[sign.kind] else term)
-        return over("sum", *terms) if len(terms) > 1 else terms[0]
+            terms.append(self.node_since(sign, _SIGNS[sign.kind], term) if _SIGNS[sign.kind] else term)
+        return spanning("sum", *terms) if len(terms) > 1 else terms[0]
 
     def _at_next_entry(self) -> bool:
         """In [1 -2] the minus starts an entry. In [1 - 2] it does not."""
@@ -139,13 +139,13 @@ class Parser(Cursor):
         while True:
             if sign := self.accept("*", "/"):
                 factor = self._signed()
-                factors.append(self.since(sign, "reciprocal", factor) if sign.kind == "/" else factor)
+                factors.append(self.node_since(sign, "reciprocal", factor) if sign.kind == "/" else factor)
             elif self.at_factor():
                 start = self.next
                 factors.append(self.power())
                 ambiguity.check_side_by_side(self, factors, start)
             else:
-                return numerals.scientific(over("product", *factors)) if len(factors) > 1 else factors[0]
+                return numerals.scientific(spanning("product", *factors)) if len(factors) > 1 else factors[0]
 
     def at_factor(self) -> bool:
         """Whether the next token starts a factor that multiplies the last without a sign."""
@@ -165,7 +165,7 @@ class Parser(Cursor):
         sign = self._sign(leading=True)
         with self.nested():
             inner = self._with_sign(operand)
-        return self.since(sign, _SIGNS[sign.kind], inner) if _SIGNS[sign.kind] else inner
+        return self.node_since(sign, _SIGNS[sign.kind], inner) if _SIGNS[sign.kind] else inner
 
     def power(self) -> Node:
         node = self.atom()
@@ -173,9 +173,9 @@ class Parser(Cursor):
             if self.accept("!"):
                 if self.next.kind == "!":
                     raise self.unexpected()
-                node = self.since(node, "call", node, text="factorial")
+                node = self.node_since(node, "call", node, text="factorial")
             elif self.accept("'") or self._accept_transpose(node):
-                node = self.since(node, "transpose", node)
+                node = self.node_since(node, "transpose", node)
             elif self.accept("^"):
                 node = self._raised(node)
             else:
@@ -198,8 +198,9 @@ class Parser(Cursor):
         ambiguity.check_exponent(self, base, exponent)
         if self.next.kind == "^":  # x²^3 and e^{x}^{2}
             raise self.unexpected()
-        is_e = base.kind == "constant" and base.text == "e"
-        return self.since(base, "call", exponent, text="exp") if is_e else self.since(base, "power", base, exponent)
+        if base.kind == "constant" and base.text == "e":
+            return self.node_since(base, "call", exponent, text="exp")
+        return self.node_since(base, "power", base, exponent)
 
     def exponent(self) -> Node:
         with self.nested():
@@ -209,18 +210,17 @@ class Parser(Cursor):
         if self.next.kind == "{":
             return self.atom()
         if self.next.kind == "name" and self.peek(1).kind == "(":  # p^k(1 - p) calls nothing
-            return names.plain(self, self.take())
+            return names.lone_name(self, self.take())
         return self.power()
 
     def atom(self) -> Node:
         token = self.next
         if token.kind == "EmptySet" and token.text.isalpha() and self.kind in ("value", "matrix"):
-            self.tokens[self.position] = token._replace(
-                kind="prose"
-            )  # “none” is an answer only where points are asked for
+            # “none” is an answer only where points are asked for.
+            self.tokens[self.position] = token._replace(kind="prose")
             raise self.unexpected()
         if token.kind in CONSTANTS or token.kind in SETS:
-            return self.since(self.take(), "constant", text=token.kind)
+            return self.node_since(self.take(), "constant", text=token.kind)
         if token.kind not in _ATOMS:
             raise self.unexpected()
         return _ATOMS[token.kind](self)

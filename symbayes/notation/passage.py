@@ -83,12 +83,12 @@ class Passage:
         return parser.whole()
 
     def value(self, tree: Node, kind: Kind | None = None) -> Any:
-        with _bound(tree):
+        with _work_limit(tree):
             return Builder(self.source, self.scope, kind, Evaluated()).whole(tree)
 
     def form(self, tree: Node, kind: Kind | None = None) -> Form:
         value = self.value(tree, kind)  # first, because it is this that refuses what is too large
-        with _bound(tree):
+        with _work_limit(tree):
             typed = Builder(self.source, self.scope, kind, AsTyped()).whole(tree)
             if not any(part.kind == "decimal" for part in tree.walk()):
                 return Form(value, typed, typed)
@@ -98,7 +98,7 @@ class Passage:
         return self.source.fault(message, self.tokens[0].start if self.tokens else self.start)
 
 
-def _bound(tree: Node) -> AbstractContextManager[None]:
+def _work_limit(tree: Node) -> AbstractContextManager[None]:
     """Counting calls doubles their cost, and a short formula with no function or root in it cannot run away."""
     nodes = list(tree.walk())
     rational = all(node.kind != "call" and (node.kind != "power" or node.parts[1].inner.text == "2") for node in nodes)

@@ -103,11 +103,13 @@ def parse_assumptions(given: Iterable[object] | str, scope: Scope = OPEN) -> tup
     (0 < p, p < 1, Contains(m, Integers), Contains(n, Integers))
     """
     read: list[Basic] = []
-    for one in [given] if isinstance(given, str | Basic) else given:
-        for condition in _conditions(Passage.of(one, scope)) if isinstance(one, str) else [formula(one)]:
+    for assumption in [given] if isinstance(given, str | Basic) else given:
+        for condition in (
+            _conditions(Passage.of(assumption, scope)) if isinstance(assumption, str) else [formula(assumption)]
+        ):
             if not isinstance(condition, Boolean) or kind_of(condition) != "condition":
                 raise InputError(
-                    say("An assumption is a relation such as sigma > 0, or “n integer”."), excerpt=str(one)[:200]
+                    say("An assumption is a relation such as sigma > 0, or “n integer”."), excerpt=str(assumption)[:200]
                 )
             read += condition.args if isinstance(condition, sympy.And) else [condition]
     return tuple(dict.fromkeys(condition for condition in read if condition is not S.true))
@@ -126,7 +128,7 @@ def _conditions(whole: Passage) -> Iterator[Basic]:
         if waiting and item.tokens and item.tokens[0].kind != "name":
             raise waiting[0].fault(say("An assumption is a relation such as sigma > 0, or “n integer”."))
         for subject in (*waiting, item):
-            yield from _said(replace(item, tokens=subject.tokens[:1] + item.tokens[1:]))
+            yield from _conditions_of_item(replace(item, tokens=subject.tokens[:1] + item.tokens[1:]))
         waiting = []
 
 
@@ -137,16 +139,16 @@ def _is_split_chain(item: Passage, following: Passage) -> bool:
     return rising and first[::2] + second[::2] == ["number", "name", "name", "number"]
 
 
-def _said(item: Passage) -> Iterator[Basic]:
+def _conditions_of_item(item: Passage) -> Iterator[Basic]:
     words = "".join(token.text for token in item.tokens[1:]).lower()
     if words in ("inz", "∈z", r"\inz"):
         words = "integer"
-    if item.has(*RELATIONS) or not (words and (found := _ADJECTIVES.fullmatch(words))):
+    if item.has(*RELATIONS) or not (words and (match := _ADJECTIVES.fullmatch(words))):
         yield item.value(item.tree("condition"), "condition")
         return
     subject = replace(item, tokens=item.tokens[:1])
     name = subject.value(subject.tree())
-    for adjective, present in found.groupdict().items():
+    for adjective, present in match.groupdict().items():
         if present and adjective == "whole":
             yield sympy.Contains(name, S.Integers, evaluate=False)
         elif present:

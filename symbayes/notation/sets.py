@@ -45,11 +45,11 @@ def membership(x: Expr, region: sympy.Set) -> Basic:
         low, high, left_open, right_open = region.args
         above = (sympy.Gt if left_open else sympy.Ge)(x, low, evaluate=False)
         below = (sympy.Lt if right_open else sympy.Le)(x, high, evaluate=False)
-        return all_of([above] * (low is not S.NegativeInfinity) + [below] * (high is not S.Infinity))
+        return all_of([S.true if low is S.NegativeInfinity else above, S.true if high is S.Infinity else below])
     if isinstance(region, sympy.FiniteSet) or region is S.EmptySet:
-        return _any([sympy.Eq(x, point, evaluate=False) for point in region.args])
+        return _any_of([sympy.Eq(x, point, evaluate=False) for point in region.args])
     if isinstance(region, sympy.Union | sympy.Intersection):
-        return (_any if isinstance(region, sympy.Union) else all_of)([membership(x, part) for part in region.args])
+        return (_any_of if isinstance(region, sympy.Union) else all_of)([membership(x, part) for part in region.args])
     if isinstance(region, sympy.Complement):
         whole, removed = region.args
         if isinstance(removed, sympy.FiniteSet):
@@ -62,8 +62,12 @@ def membership(x: Expr, region: sympy.Set) -> Basic:
 
 def all_of(conditions: Sequence[Basic]) -> Basic:
     conditions = [condition for condition in conditions if condition is not S.true]
-    return unmerged(sympy.And, *conditions) if len(conditions) > 1 else (*conditions, S.true)[0]
+    return _joined(sympy.And, conditions) if conditions else S.true
 
 
-def _any(conditions: list[Basic]) -> Basic:
-    return unmerged(sympy.Or, *conditions) if len(conditions) > 1 else (*conditions, S.false)[0]
+def _any_of(conditions: list[Basic]) -> Basic:
+    return _joined(sympy.Or, conditions) if conditions else S.false
+
+
+def _joined(connective: type[Basic], conditions: Sequence[Basic]) -> Basic:
+    return unmerged(connective, *conditions) if len(conditions) > 1 else conditions[0]

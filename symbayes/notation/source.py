@@ -32,38 +32,38 @@ _DOTS = r"(?:\.\.\.|…+|\\[lc]?dots)"
 _SCRIPT = r"(\{[^{}]{0,40}\}|\\[A-Za-z]+|[A-Za-z0-9*])"
 
 
-def _accented(found: re.Match[str]) -> str:
-    return GAP + found[2] + ACCENTS.get(found[1], ACCENTS["bar"])
+def _accented(match: re.Match[str]) -> str:
+    return GAP + match[2] + ACCENTS.get(match[1], ACCENTS["bar"])
 
 
-def _vulgar_fraction(found: re.Match[str]) -> str:
-    above, below = unicodedata.normalize("NFKD", found[2]).split("⁄")
+def _vulgar_fraction(match: re.Match[str]) -> str:
+    above, below = unicodedata.normalize("NFKD", match[2]).split("⁄")
     fraction = rf"\frac{{{above}}}{{{below}}}"
-    return f"({found[1]}+{fraction})" if found[1] else fraction
+    return f"({match[1]}+{fraction})" if match[1] else fraction
 
 
-def _recurring(found: re.Match[str]) -> str:
-    whole, fixed, period = found.groups()
+def _recurring(match: re.Match[str]) -> str:
+    whole, fixed, period = match.groups()
     above = int(whole + fixed + period) - int(whole + fixed or 0)
     return f"({above}/{'9' * len(period)}{'0' * len(fixed)})"
 
 
-def _lone_backslash(found: re.Match[str]) -> str:
+def _lone_backslash(match: re.Match[str]) -> str:
     """It is a space in TeX, and elsewhere takes one set from another."""
-    return " " if re.search(r"\\[A-Za-z]|\$", found.string) else " ∖ "
+    return " " if re.search(r"\\[A-Za-z]|\$", match.string) else " ∖ "
 
 
-def _counted(found: re.Match[str]) -> str:
+def _counted(match: re.Match[str]) -> str:
     """Whole numbers that count up to dots, as in k = 4, 5, … or {0, 1, …, 9}, are the integers in a range."""
-    listed = [int(number) for number in re.findall(r"\d+", found["listed"])]
+    listed = [int(number) for number in re.findall(r"\d+", match["listed"])]
     if listed != list(range(listed[0], listed[0] + len(listed))):
-        return found[0]
-    return f"{'∈' * bool(found['equals'])} ℤ∩[{listed[0]}, {found['last'] or 'oo'}]"
+        return match[0]
+    return f"{'∈' * bool(match['equals'])} ℤ∩[{listed[0]}, {match['last'] or 'oo'}]"
 
 
-def _plain_character(found: re.Match[str]) -> str:
+def _plain_character(match: re.Match[str]) -> str:
     """Full-width and styled characters become plain. NFKC alone would also turn 2³ into 23 and ① into 1."""
-    character = found[0]
+    character = match[0]
     form = unicodedata.decomposition(character).partition(" ")[0]
     styled = form in ("<wide>", "<small>", "<font>") or (character.isalpha() and form not in ("<super>", "<sub>"))
     return unicodedata.normalize("NFKD", character) if styled and character not in SIGNS else character
@@ -74,13 +74,13 @@ _UNICODE: tuple[_Rewrite, ...] = (
     (r"[^\x00-\x7f]", _plain_character),
     ("。", "."),
     (r"(?:大约|约)[为是]?(?=\s*[-−]?[\d.])", "≈"),
-    ("[㏑㏒]", lambda found: unicodedata.normalize("NFKD", found[0])),
+    ("[㏑㏒]", lambda match: unicodedata.normalize("NFKD", match[0])),
     (
         "([⁰¹²³⁴-⁹]{1,9})[⁄/]([₀-₉]+)",
-        lambda found: unicodedata.normalize("NFKD", rf"\frac{{{found[1]}}}{{{found[2]}}}"),
+        lambda match: unicodedata.normalize("NFKD", rf"\frac{{{match[1]}}}{{{match[2]}}}"),
     ),
-    (f"[{''.join(_RAISED)}]+", lambda found: f"^{{{''.join(map(_RAISED.__getitem__, found[0]))}}}"),
-    (f"[{''.join(_LOWERED)}]+", lambda found: f"_{{{''.join(map(_LOWERED.__getitem__, found[0]))}}}"),
+    (f"[{''.join(_RAISED)}]+", lambda match: f"^{{{''.join(map(_RAISED.__getitem__, match[0]))}}}"),
+    (f"[{''.join(_LOWERED)}]+", lambda match: f"_{{{''.join(map(_LOWERED.__getitem__, match[0]))}}}"),
     (r"((?<![\d.^/_])\d{1,9} ?)?([¼-¾⅐-⅞])", _vulgar_fraction),
 )
 _MARKUP: tuple[_Rewrite, ...] = (
@@ -136,11 +136,11 @@ class Source:
 
     def rewritten(self, pattern: str, replacement: str | Callable[[re.Match[str]], str]) -> Self:
         plain, origins, done = "", list[int](), 0
-        for found in re.finditer(pattern, self.plain):
-            new = found.expand(replacement) if isinstance(replacement, str) else replacement(found)
-            plain += self.plain[done : found.start()] + new
-            origins += (*self.origins[done : found.start()], *[self.origins[found.start()]] * len(new))
-            done = found.end()
+        for match in re.finditer(pattern, self.plain):
+            new = match.expand(replacement) if isinstance(replacement, str) else replacement(match)
+            plain += self.plain[done : match.start()] + new
+            origins += (*self.origins[done : match.start()], *[self.origins[match.start()]] * len(new))
+            done = match.end()
         return type(self)(self.typed, plain + self.plain[done:], (*origins, *self.origins[done:])) if done else self
 
     def quote(self, start: int, end: int) -> str:
@@ -150,13 +150,17 @@ class Source:
     def fault(self, message: Message, position: int) -> InputError:
         """The error to raise, with a caret under this position of the plain form."""
         at = self.origins[position]
-        before, after = self.typed[max(0, at - EXCERPT_REACH) : at], self.typed[at : at + EXCERPT_REACH]
-        before = "…" * (at > EXCERPT_REACH) + before
-        line = before + after + "…" * (at + EXCERPT_REACH < len(self.typed))
+        before = self.typed[:at] if at <= EXCERPT_REACH else f"…{self.typed[at - EXCERPT_REACH : at]}"
+        line = before + clipped(self.typed[at:], EXCERPT_REACH)
         shown = "".join(character if character.isprintable() else " " for character in line)
         return InputError(message, excerpt=f"{shown}\n{' ' * columns(shown[: len(before)])}^")
+
+    def ambiguous(self, first: str, second: str | Message, position: int) -> InputError:
+        message = say("This could mean {first} or {second}. Write the one you mean.", first=first, second=second)
+        return self.fault(message, position)
 
 
 def columns(text: str) -> int:
     """Its width in a terminal, where a Chinese character takes two columns and an accent none."""
-    return sum(0 if unicodedata.combining(one) else 1 + (unicodedata.east_asian_width(one) in "WF") for one in text)
+    spacing = [character for character in text if not unicodedata.combining(character)]
+    return len(spacing) + sum(unicodedata.east_asian_width(character) in "WF" for character in spacing)

@@ -24,15 +24,15 @@ def name_parts(name: str) -> NameParts:
     base, _, script = name.partition("_")
     rest, _, suffix = script.rpartition("_")
     decorated, rest = (base + suffix, rest) if suffix in (*ACCENTS, *MARKS) else (base, script)
-    found = _DECORATED.fullmatch(decorated)
-    if found and (len(found[1]) == 1 or found[1] in GREEK):
-        return NameParts(found[1], rest.strip("{}"), found[2] or "", found[3] or "")
+    match = _DECORATED.fullmatch(decorated)
+    if match and (len(match[1]) == 1 or match[1] in GREEK):
+        return NameParts(match[1], rest.strip("{}"), match[2] or "", match[3] or "")
     return NameParts(base, script.strip("{}"), "", "")
 
 
 def unicode_name(name: str) -> str:
     """A name, or each name in a quantity such as P(H_0|x), with Greek letters and lowered subscripts."""
-    return re.sub(r"[A-Za-z]+(?:_(?:\{[^{}]*\}|\w+))?", lambda found: _spelled(name_parts(found[0])), name)
+    return re.sub(r"[A-Za-z]+(?:_(?:\{[^{}]*\}|\w+))?", lambda match: _spelled(name_parts(match[0])), name)
 
 
 def subscript(script: str) -> str:

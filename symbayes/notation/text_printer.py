@@ -1,8 +1,6 @@
 """The ASCII printer, whose handling of signs and brackets the Unicode one shares."""
 
 from collections.abc import Iterable
-from decimal import Decimal
-from enum import IntEnum
 from typing import Any, ClassVar
 
 import sympy
@@ -11,37 +9,8 @@ from sympy.logic.boolalg import BooleanFunction
 from sympy.printing.printer import Printer
 
 from symbayes.notation import order
-from symbayes.notation.decimals import Rounded
-
-
-class Binding(IntEnum):
-    """How tightly a printed formula holds together."""
-
-    INFERENCE = 0
-    LOGIC = 1
-    RELATION = 2
-    SUM = 3
-    RANGE = 4  # ∑ and ∏ take in all that follows in their term
-    PRODUCT = 5
-    POWER = 6
-    ATOM = 7
-
-
-class Printed(str):
-    """Text with the binding of its outermost operation. A plain string is an atom."""
-
-    binding = Binding.ATOM
-
-
-def bound(text: str, binding: Binding) -> str:
-    printed = Printed(text)
-    printed.binding = binding
-    return printed
-
-
-def within(text: str, least: Binding) -> str:
-    """The text, in brackets if it holds together less tightly than this."""
-    return text if getattr(text, "binding", Binding.ATOM) >= least else f"({text})"
+from symbayes.notation.binding import Binding, binding_of, bound, within
+from symbayes.notation.decimals import Rounded, integer_text
 
 
 class TextPrinter(Printer):  # type: ignore[misc]
@@ -95,12 +64,12 @@ class TextPrinter(Printer):  # type: ignore[misc]
         if len(printed) == 1:
             return printed[0]
         parts = [within(factor, Binding.POWER) for factor in printed]
-        if getattr(printed[-1], "binding", None) is Binding.RANGE:
+        if binding_of(printed[-1]) is Binding.RANGE:
             return bound(self.product([*parts[:-1], printed[-1]]), Binding.RANGE)
         return bound(self.product(parts), Binding.PRODUCT)
 
     def _print_Integer(self, number: sympy.Integer) -> str:
-        return self.number(format(Decimal(number.p), "f"))  # str() refuses long integers
+        return self.number(integer_text(number))
 
     def _print_Rational(self, number: sympy.Rational) -> str:
         return self.quotient(*order.fraction(number))

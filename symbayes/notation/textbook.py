@@ -44,9 +44,9 @@ class ForAll(Boolean):  # type: ignore[misc]
     """ForAll(claim, x, (j, 1, c)): the claim holds for every x and for j = 1, …, c."""
 
     def __new__(cls, claim: Boolean, *ranges: Basic | tuple[object, object, object]) -> "ForAll":
-        over = (Tuple(*each) if isinstance(each, tuple) else each for each in ranges)
-        made: ForAll = Basic.__new__(cls, claim, *over)
-        return made
+        over = (Tuple(*variable) if isinstance(variable, tuple) else variable for variable in ranges)
+        statement: ForAll = Basic.__new__(cls, claim, *over)
+        return statement
 
 
 class Continuous(Boolean):  # type: ignore[misc]

@@ -92,7 +92,7 @@ class _Scanner:
                 message = say("This formula is over the limit of {limit} symbols.", limit=MAX_TOKENS)
                 raise self.source.fault(message, self.position)
             self.next_token()
-        return _turned(_unstopped(_unboxed(_unstopped(self.tokens))))
+        return _with_open_ends(_without_final_stop(_without_boxes(_without_final_stop(self.tokens))))
 
     def match(self, pattern: re.Pattern[str], position: int | None = None) -> re.Match[str] | None:
         return pattern.match(self.text, self.position if position is None else position)
@@ -128,19 +128,19 @@ class _Scanner:
             return self.emit("prose", word[0], word.end())
         return self.emit("unknown", self.text[self.position], self.position + 1)
 
-    def command(self, found: re.Match[str]) -> None:
-        edge, environment, numbers, word = found.groups()
-        spelling = rf"\mathbb{{{numbers}}}" if numbers else found[0].replace(" ", "")
+    def command(self, match: re.Match[str]) -> None:
+        edge, environment, numbers, word = match.groups()
+        spelling = rf"\mathbb{{{numbers}}}" if numbers else match[0].replace(" ", "")
         if edge:
-            self.emit(edge, environment, found.end())
+            self.emit(edge, environment, match.end())
         elif spelling in SIGNS:
-            self.emit(SIGNS[spelling], spelling, found.end())
+            self.emit(SIGNS[spelling], spelling, match.end())
         elif word in GREEK or word in RESPELLED:
-            self.piece(RESPELLED.get(word, word), found.end())
+            self.piece(RESPELLED.get(word, word), match.end())
         elif word and (function := function_named(word)):
-            self.emit("function", function, found.end())
+            self.emit("function", function, match.end())
         else:
-            self.emit("unknown", found[0], found.end())
+            self.emit("unknown", match[0], match.end())
 
     def word(self, word: str) -> None:
         end = self.position + len(word)
@@ -183,9 +183,10 @@ class _Scanner:
         ways = ways or splits(word, self.known) or splits(word, self.known | _WORD_PARTS)
         if len(ways) > 1:
             first, second = ("*".join(way) for way in ways)
-            message = say("This could mean {first} or {second}. Write the one you mean.", first=first, second=second)
-            raise self.source.fault(message, self.position)
-        return ways[0] if ways else tuple(word) if len(word) < PROSE_LETTERS else ()
+            raise self.source.ambiguous(first, second, self.position)
+        if ways:
+            return ways[0]
+        return tuple(word) if len(word) < PROSE_LETTERS else ()
 
     def piece(self, word: str, end: int, last: bool = True) -> None:
         """One name, function or keyword. Only the last of a run of letters can have a subscript."""
@@ -228,14 +229,14 @@ class _Scanner:
         is_numerator = bool(self.tokens) and self.tokens[-1].kind in ("\\frac", "\\binom")  # \frac\pi2
         if not is_numerator and (digits := self.match(_DIGITS, start)):
             return digits[0], digits.end()
-        if not (found := self.match(_SUBSCRIPT, start)):
+        if not (match := self.match(_SUBSCRIPT, start)):
             letters = self.match(_LETTERS, start)  # λr for λ_r
             is_script = letters and base not in self.scope.names and f"{base}_{letters[0]}" in self.scope.names
             return (letters[0], letters.end()) if letters and is_script else ("", start)
-        if not found[4]:
-            return _plain_script(found[1] or found[2] or found[3]), found.end()
-        script = self.unbraced(base, found[4])
-        return script, found.start(4) + len(script)
+        if not match[4]:
+            return _plain_script(match[1] or match[2] or match[3]), match.end()
+        script = self.unbraced(base, match[4])
+        return script, match.start(4) + len(script)
 
     def unbraced(self, base: str, script: str) -> str:
         """How much of what follows an underscore is the subscript: P_FP_0 is P_F·P_0 where those are in scope."""
@@ -250,12 +251,12 @@ class _Scanner:
         return script
 
 
-def _unstopped(tokens: list[Token]) -> list[Token]:
+def _without_final_stop(tokens: list[Token]) -> list[Token]:
     """The tokens without the punctuation that ends a sentence."""
     return tokens[:-1] if len(tokens) > 1 and tokens[-1].text in (".", ",", ";") else tokens
 
 
-def _turned(tokens: list[Token]) -> list[Token]:
+def _with_open_ends(tokens: list[Token]) -> list[Token]:
     """The square brackets of ]0, 1[ face outwards to say that an end is open."""
     kinds = ["∪", *(token.kind for token in tokens), "∪"]
     joins = ("∪", "∩", "∖", "in", "notin", "=", "or", "and")
@@ -267,7 +268,7 @@ def _turned(tokens: list[Token]) -> list[Token]:
     return tokens
 
 
-def _unboxed(tokens: list[Token]) -> list[Token]:
+def _without_boxes(tokens: list[Token]) -> list[Token]:
     """A box around the whole, or around all of the last side, is dropped. Any other is a group."""
     boxes = [at for at, token in enumerate(tokens) if token.text in (r"\boxed", r"\fbox")]
     if boxes and (boxes[0] == 0 or tokens[boxes[0] - 1].kind in ("=", "≈", ":")):

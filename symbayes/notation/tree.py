@@ -62,13 +62,13 @@ class Node:
 RELATIONS = {"=": "Eq", "≈": "Eq", "!=": "Ne", "<": "Lt", "<=": "Le", ">": "Gt", ">=": "Ge"}
 
 
-def over(kind: str, *parts: Node, text: str = "") -> Node:
+def spanning(kind: str, *parts: Node, text: str = "") -> Node:
     """The node that spans these parts."""
     return Node(kind, min(part.start for part in parts), max(part.end for part in parts), text, parts)
 
 
 def call(name: str, *arguments: Node) -> Node:
-    return over("call", *arguments, text=name)
+    return spanning("call", *arguments, text=name)
 
 
 def integer(value: int, place: Node) -> Node:

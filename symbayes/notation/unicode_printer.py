@@ -12,9 +12,10 @@ from sympy.logic.boolalg import BooleanFunction
 
 from symbayes.messages import say
 from symbayes.notation import order
+from symbayes.notation.binding import Binding, bound, interval_brackets, within
 from symbayes.notation.decimals import as_decimal, is_rounded, rounded_text
 from symbayes.notation.spelling import subscript, unicode_name
-from symbayes.notation.text_printer import Binding, TextPrinter, bound, within
+from symbayes.notation.text_printer import TextPrinter
 from symbayes.notation.textbook import ClassError, Det, Likelihood, Posterior
 from symbayes.notation.vocabulary import SUPERSCRIPTS
 
@@ -196,7 +197,8 @@ class UnicodePrinter(TextPrinter):
     def _print_ForAll(self, statement: Basic) -> str:
         claim, *ranges = statement.args
         over = (
-            self._index_range(*each) if isinstance(each, sympy.Tuple) else f"∀{self._print(each)}" for each in ranges
+            self._index_range(*variable) if isinstance(variable, sympy.Tuple) else f"∀{self._print(variable)}"
+            for variable in ranges
         )
         return bound(", ".join((self._print(claim), *over)), Binding.INFERENCE)
 
@@ -210,15 +212,8 @@ class UnicodePrinter(TextPrinter):
         return bound(message.text(self.language, self._print), Binding.RELATION)
 
     def _print_Derivative(self, derivative: Expr) -> str:
-        sign = (
-            "∂"
-            if any(
-                len(part.free_symbols) > 1
-                for part in derivative.expr.atoms(AppliedUndef)
-                if part.name not in self.quantities
-            )
-            else "d"
-        )
+        functions = (call for call in derivative.expr.atoms(AppliedUndef) if call.name not in self.quantities)
+        sign = "∂" if any(len(function.free_symbols) > 1 for function in functions) else "d"
         text: str = self._print(derivative.expr)
         for variable in derivative.variables:
             text = bound(f"{sign}{within(text, Binding.ATOM)}/{sign}{self._print(variable)}", Binding.PRODUCT)
@@ -252,7 +247,7 @@ class UnicodePrinter(TextPrinter):
         return self.joined("∈", statement.args, Binding.RELATION)
 
     def _print_Interval(self, interval: sympy.Interval) -> str:
-        opening, closing = "[("[bool(interval.left_open)], "])"[bool(interval.right_open)]
+        opening, closing = interval_brackets(interval)
         return f"{opening}{self.listed(interval.args[:2])}{closing}"
 
     def _print_FiniteSet(self, points: sympy.FiniteSet) -> str:

@@ -146,7 +146,7 @@ FUNCTIONS: Mapping[str, Function] = {
 }
 
 # Calls that the parser rewrites, or that take something other than numbers.
-_FORMS = (
+_OTHER_CALLS = (
     "sqrt cbrt root pow log lg log2 log10 log1p expm1 Rational Matrix diag eye det trace inv Interval Union "
     "Interval.open Interval.Lopen Interval.Ropen "
     "Intersection Complement FiniteSet Contains Sum Product Integral Piecewise And Or Not Eq Ne Lt Le Gt Ge"
@@ -174,7 +174,9 @@ _OTHER_NAMES = {
 # These are functions only before a bracket, and only in this letter case. Elsewhere they are names.
 LETTER_FUNCTIONS = ("Q", "Phi", "Gamma")
 FUNCTION_NAMES = {
-    spelling: name for name in (*FUNCTIONS, *_FORMS.split()) for spelling in (name, *_OTHER_NAMES.get(name, "").split())
+    spelling: name
+    for name in (*FUNCTIONS, *_OTHER_CALLS.split())
+    for spelling in (name, *_OTHER_NAMES.get(name, "").split())
 }
 _CASELESS = {
     spelling.lower(): name

@@ -10,8 +10,8 @@ from symbayes.messages import InputError, say
 from symbayes.numeric.backends.kernel import COLUMN, SCALAR, Array, chosen_backend
 from symbayes.numeric.inputs import FLOAT, is_plain
 from symbayes.numeric.operations import Program
-from symbayes.numeric.passes import BLOCK_NUMBERS, Passes, marked, thread_count
-from symbayes.numeric.rules.exactly import Question, answer_at, may_randomise
+from symbayes.numeric.passes import BLOCK_NUMBERS, Passes, quick_program, thread_count
+from symbayes.numeric.rules.exact_answers import Question, answer_at, may_randomise
 from symbayes.numeric.rules.observations import Batch, Reader, RowError, row_error
 from symbayes.numeric.rules.plans import Plan, Planner
 from symbayes.numeric.rules.staged import compile_plan
@@ -163,7 +163,7 @@ class _Answers:
         self.rule, self.question, self.stage = rule, question, plan.last
 
     def quick(self) -> Program:
-        return marked(self.stage.arity, self.stage.outputs, self.stage.doubt, whole=self.question == "decide")
+        return quick_program(self.stage.arity, self.stage.outputs, self.stage.doubt, whole=self.question == "decide")
 
     def careful(self) -> None:
         return None

@@ -19,7 +19,7 @@ from symbayes.numeric.accuracy.quick import QuickAnalysis
 from symbayes.numeric.backends.kernel import COLUMN, SCALAR, Array, is_native
 from symbayes.numeric.inputs import FLOAT, is_plain, real_array
 from symbayes.numeric.operations import Program
-from symbayes.numeric.passes import Passes, flagged, marked
+from symbayes.numeric.passes import Passes, careful_program, quick_program
 from symbayes.numeric.rewriting.stable import stable
 from symbayes.numeric.signature import MatrixOf, Nesting, Signature, flattened, read_signature
 
@@ -48,8 +48,8 @@ def lambdify(
     >>> print(f"{tail(9):.10g}")
     1.128588406e-19
     """
-    for module in modules if isinstance(modules, list | tuple) else [] if modules is None else [modules]:
-        if getattr(module, "__name__", module) not in _MODULES:
+    for module in modules if isinstance(modules, list | tuple) else [modules]:
+        if module is not None and getattr(module, "__name__", module) not in _MODULES:
             raise InputError(say("Only NumPy functions are made here. For other modules, use sympy.lambdify."))
     return Function(read_signature(args, expr), backend, threads, refine)
 
@@ -62,12 +62,12 @@ class _Formulas:
 
     def quick(self) -> Program:
         values = stable(self.arguments, self.formulas, careful=False)
-        return marked(len(self.arguments), values, QuickAnalysis(values[0].builder).doubt(values))
+        return quick_program(len(self.arguments), values, QuickAnalysis(values[0].builder).doubt(values))
 
     def careful(self) -> Program:
         values = stable(self.arguments, self.formulas, careful=True)
         doubt = CarefulAnalysis(values[0].builder).doubt(values) if self.refine else values[0].builder.truth(False)
-        return flagged(len(self.arguments), values, doubt)
+        return careful_program(len(self.arguments), values, doubt)
 
     @cached_property
     def _exact(self) -> Any:
@@ -109,7 +109,7 @@ class Function:
 
     def _compile_single_row(self, *numbers: float) -> float:
         if self._is_single and is_native(self._passes.quick, self._passes.backend):
-            from symbayes.numeric.backends.native import single_row
+            from symbayes.numeric.backends.llvm_kernel import single_row
 
             self._single_row = single_row(self._passes.quick)
         else:
@@ -119,7 +119,7 @@ class Function:
     def __call__(self, /, *values: Any, **named: Any) -> Any:
         # Floats, and plain columns of one length, are the common cases, and each step here shows in their time.
         if named or len(values) != self._plain_count:
-            values = self._bound(values, named)
+            values = self._flat_values(values, named)
         for value in values:
             if type(value) not in _NUMBERS:
                 break
@@ -128,7 +128,7 @@ class Function:
                 result = self._single_row(*values)
             except ArgumentError:  # a whole number beyond the range of floats
                 result = nan
-            return result if result == result else self._on_anything(values)
+            return result if result == result else self._on_any_arrays(values)
         shape: Any = getattr(value, "shape", ())
         layout = []
         for value in values:
@@ -137,14 +137,14 @@ class Function:
             elif type(value) is float:
                 layout.append(SCALAR)
             else:
-                return self._on_anything(values)
+                return self._on_any_arrays(values)
         if len(shape) != 1:
-            return self._on_anything(values)
+            return self._on_any_arrays(values)
         out = np.empty((self._count, shape[0]))
         self._passes.run(out, values, tuple(layout))
         return out[0] if self._is_single else self._packed(out)
 
-    def _bound(self, values: tuple[Any, ...], named: dict[str, Any]) -> tuple[Any, ...]:
+    def _flat_values(self, values: tuple[Any, ...], named: dict[str, Any]) -> tuple[Any, ...]:
         grouping = self.signature.grouping
         if self._is_flat:
             named = {standard_name(name): value for name, value in named.items()}
@@ -155,7 +155,7 @@ class Function:
             return tuple(flattened(grouping, values))
         raise TypeError(str(say("This function takes {names}, once each.", names=self.signature.arguments)))
 
-    def _on_anything(self, values: tuple[Any, ...]) -> Any:
+    def _on_any_arrays(self, values: tuple[Any, ...]) -> Any:
         arrays = list(map(real_array, values, self.signature.arguments))
         try:
             shape = np.broadcast_shapes(*(array.shape for array in arrays))
@@ -185,7 +185,9 @@ class Function:
                 return type(nesting)(packed(part, positions) for part in nesting)
             line = lines[k := next(positions)]
             line = line if isinstance(self.signature.formulas[k], sympy.Expr) else line == 1
-            return label(line) if label else line if line.ndim else line.item()
+            if label:
+                return label(line)
+            return line if line.ndim else line.item()
 
         return packed(self.signature.results, positions)
 

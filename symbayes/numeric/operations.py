@@ -218,7 +218,7 @@ class Builder:
             case "mul" | "div", (x, y) if "neg" in (x.name, y.name):
                 return -self.make(name, *((-x, y) if x.name == "neg" else (x, -y)))
             case "mul", (x, y):
-                return y if _is(x, 1) else x if _is(y, 1) else -y if _is(x, -1) else -x if _is(y, -1) else None
+                return _times_unit(x, y) or _times_unit(y, x)
             case "div", (x, y) if _is(y, 1):
                 return x
         return None
@@ -240,6 +240,13 @@ class Builder:
 
 def _is(value: Value, number: float) -> bool:
     return value.name == "constant" and value.data == (number, True)
+
+
+def _times_unit(unit: Value, other: Value) -> Value | None:
+    """The product, if the first factor is 1 or −1."""
+    if _is(unit, 1):
+        return other
+    return -other if _is(unit, -1) else None
 
 
 def _undone(value: Value, name: str) -> Value | None:
@@ -273,12 +280,12 @@ def horner(coefficients: Sequence[Operand], x: Value) -> Value:
 def ancestors(values: Iterable[Value], known: Container[Value] = ()) -> list[Value]:
     """These values and all that they need, each after its operands, as far back as those already known."""
     waiting = [value for value in values if value not in known]
-    found = set(waiting)
+    reached = set(waiting)
     while waiting:
-        fresh = [operand for operand in waiting.pop().operands if operand not in found and operand not in known]
-        found.update(fresh)
+        fresh = [operand for operand in waiting.pop().operands if operand not in reached and operand not in known]
+        reached.update(fresh)
         waiting += fresh
-    return sorted(found, key=lambda value: value.index)
+    return sorted(reached, key=lambda value: value.index)
 
 
 @dataclass(frozen=True)

@@ -34,23 +34,23 @@ class Job(Protocol):
     """What is to be computed, once for each pass."""
 
     def quick(self) -> Program:
-        """A program made by `marked`."""
+        """A program made by `quick_program`."""
 
     def careful(self) -> Program | None:
-        """A program made by `flagged`, if there is a second pass."""
+        """A program made by `careful_program`, if there is a second pass."""
 
     def exact(self, points: Array, rows: Array, guesses: Array) -> Array:
         """The outputs, a line each, for `points`: the inputs of the given rows, a row each."""
 
 
-def marked(arity: int, outputs: Sequence[Value], doubt: Value, whole: bool = False) -> Program:
-    """A quick program. Its first output is NaN in the rows in doubt, or −1 if its outputs are whole numbers."""
+def quick_program(arity: int, outputs: Sequence[Value], doubt: Value, whole: bool = False) -> Program:
+    """Its first output is NaN in the rows in doubt, or −1 if its outputs are whole numbers."""
     first = doubt.where(UNDECIDED if whole else math.nan, outputs[0])
     return Program(arity, (first, *outputs[1:]), doubt, guarded=True, whole=whole)
 
 
-def flagged(arity: int, outputs: Sequence[Value], doubt: Value) -> Program:
-    """A careful program. One more output is 1 in the rows in doubt."""
+def careful_program(arity: int, outputs: Sequence[Value], doubt: Value) -> Program:
+    """One more output is 1 in the rows in doubt."""
     return Program(arity, (*outputs, doubt.where(1.0, 0.0)), doubt)
 
 
@@ -85,24 +85,26 @@ class Passes:
         """Fill `out`, a line for each output, from contiguous operands."""
         kernel, rows = self._kernels.get(layout) or self.kernel(layout), out.shape[1]
         if rows >= 2 * ROWS_FOR_A_THREAD and self.threads > 1:
-            self.shared(rows, lambda part: self.run_part(out[:, part], rows_of(operands, part), layout, part.start))
+            self._in_threads(
+                rows, lambda part: self._run_part(out[:, part], rows_of(operands, part), layout, part.start)
+            )
         elif rows and kernel(out, operands):
             self._settle(out, operands, layout, 0)
 
-    def shared(self, rows: int, work: Callable[[slice], None]) -> None:
+    def _in_threads(self, rows: int, work: Callable[[slice], None]) -> None:
         """Share the rows among the threads. Of several errors, that of the earliest row is raised."""
         count = max(1, min(self.threads, rows // ROWS_FOR_A_THREAD))
         first, *others = (slice(*ends) for ends in pairwise(rows * k // count for k in range(count + 1)))
         if not others:
-            return work(first)
+            work(first)
+            return
         with ThreadPoolExecutor(len(others)) as pool:
             started = [pool.submit(work, part) for part in others]
             work(first)
             for future in started:
                 future.result()
-        return None
 
-    def run_part(self, out: Array, operands: Operands, layout: Layout, first_row: int) -> None:
+    def _run_part(self, out: Array, operands: Operands, layout: Layout, first_row: int) -> None:
         if self.kernel(layout)(out, operands):
             self._settle(out, operands, layout, first_row)
 
@@ -115,9 +117,9 @@ class Passes:
             count = sum(map(len, waiting))
             if count >= step or (count and start + step >= out.shape[1]):
                 rows, waiting = np.concatenate(waiting), []
-                out[:, rows] = self._again(rows_of(operands, rows), layout, rows + first_row)
+                out[:, rows] = self._recomputed(rows_of(operands, rows), layout, rows + first_row)
 
-    def _again(self, operands: Operands, layout: Layout, rows: Array) -> Array:
+    def _recomputed(self, operands: Operands, layout: Layout, rows: Array) -> Array:
         results = np.full((len(self.quick.outputs) + 1, len(rows)), np.nan)
         if self._careful is not None:
             if layout not in self._careful_kernels:
@@ -139,9 +141,9 @@ class Passes:
             for start in range(part.start, part.stop, step):
                 rows = slice(start, min(start + step, part.stop))
                 block = [x if type(x) is float else np.array(x[rows], np.float64, order="C") for x in operands]
-                self.run_part(out[:, rows], block, layout, start)
+                self._run_part(out[:, rows], block, layout, start)
 
-        self.shared(out.shape[1], work)
+        self._in_threads(out.shape[1], work)
 
     def run_broadcast(self, out: Array, operands: Sequence[Any], shape: tuple[int, ...]) -> None:
         """As `run`, for floats and for arrays of any real type and strides that broadcast to this shape."""
@@ -165,11 +167,11 @@ class Passes:
                 columns = list(block) if len(arrays) > 1 else [block]
                 stop, unused = start + len(columns[0]), iter(columns)
                 given = [x if type(x) is float else np.ascontiguousarray(next(unused)) for x in operands]
-                self.run_part(out[:, start:stop], given, layout, start)
+                self._run_part(out[:, start:stop], given, layout, start)
                 start = stop
 
         if out.size:
-            self.shared(out.shape[1], work)
+            self._in_threads(out.shape[1], work)
 
 
 def _block_rows(out: Array, layout: Layout) -> int:

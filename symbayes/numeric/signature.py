@@ -47,7 +47,7 @@ def read_signature(args: Any, expr: Any) -> Signature:
     results = _results(expr, written)
     if not written:
         raise InputError(say("There is no formula to compile."))
-    entries = set().union(*(one.atoms(sympy.Indexed, MatrixElement) for one in written))
+    entries = set().union(*(part.atoms(sympy.Indexed, MatrixElement) for part in written))
     given: list[Any] = []
     grouping = tuple(_group(argument, entries, given) for argument in _listed(args))
     if len(given) > MAX_ARGUMENTS:
@@ -57,8 +57,8 @@ def read_signature(args: Any, expr: Any) -> Signature:
     arguments = tuple(renamed.get(x) or formula(x) for x in given)
     if twice := [x for k, x in enumerate(arguments) if arguments.index(x) != k]:
         raise InputError(say("The argument {name} is given twice. Keep one.", name=twice[0]))
-    formulas = tuple(formula(one.xreplace(renamed)) for one in written)
-    if unbound := sorted(set().union(*(one.free_symbols for one in formulas)) - set(arguments), key=str):
+    formulas = tuple(formula(part.xreplace(renamed)) for part in written)
+    if unbound := sorted(set().union(*(part.free_symbols for part in formulas)) - set(arguments), key=str):
         raise InputError(say("The formula holds {names}. Add each to the arguments.", names=tuple(unbound)))
     return Signature(arguments, grouping, formulas, results)
 
@@ -72,37 +72,37 @@ def _listed(args: Any) -> Sequence[Any]:
     return [args] if is_one or not isinstance(args, Iterable) else list(args)
 
 
-def _group(argument: Any, entries: set[Any], found: list[Any]) -> Nesting:
+def _group(argument: Any, entries: set[Any], flat: list[Any]) -> Nesting:
     if isinstance(argument, list | tuple | sympy.Tuple):
-        return [_group(part, entries, found) for part in argument]
+        return [_group(part, entries, flat) for part in argument]
     if isinstance(argument, sympy.MatrixBase):
-        return [_group(part, entries, found) for part in argument.flat()]
+        return [_group(part, entries, flat) for part in argument.flat()]
     name = parse(argument) if isinstance(argument, str) else argument
     own = sorted((x for x in entries if str(x.args[0]) == str(name) and all(k.is_Integer for k in x.args[1:])), key=str)
     if own:
-        found += own
+        flat += own
         return EntriesOf(tuple(tuple(map(int, entry.args[1:])) for entry in own))
     if not getattr(name, "_diff_wrt", False):
         raise InputError(
             say("“{name}” cannot be an argument. Give it a name that is not a constant.", name=str(argument))
         )
-    found.append(name)
+    flat.append(name)
     return None
 
 
-def _results(expr: Any, found: list[Any]) -> Nesting:
+def _results(expr: Any, flat: list[Any]) -> Nesting:
     if isinstance(expr, str):
         expr = parse(expr)
     if isinstance(expr, Mapping):
-        return {key: _results(part, found) for key, part in expr.items()}
+        return {key: _results(part, flat) for key, part in expr.items()}
     if isinstance(expr, list | tuple | sympy.Tuple):
-        parts = [_results(part, found) for part in expr]
+        parts = [_results(part, flat) for part in expr]
         return parts if isinstance(expr, list) else tuple(parts)
     if isinstance(expr, sympy.MatrixBase | sympy.MatrixExpr):
         matrix = expr if isinstance(expr, sympy.MatrixBase) else expr.as_explicit()
-        _results(matrix.flat(), found)
+        _results(matrix.flat(), flat)
         return MatrixOf(*matrix.shape)
-    found.append(written_out(expr) if isinstance(expr, sympy.Basic) else formula(expr))
+    flat.append(written_out(expr) if isinstance(expr, sympy.Basic) else formula(expr))
     return None
 
 

@@ -58,7 +58,7 @@ class Chart:
     def __init__(self, across: Axis, up: Axis, size: Point = (340, 150)) -> None:
         self.across, self.up, self.size = across, up, size
         self.heights = up.ticks(round(size[1] / 22))
-        self.origin = (max(_points(label) for _, label in self.heights) + 10, 32.0)
+        self.origin = (max(_label_width(label) for _, label in self.heights) + 10, 32.0)
         self.data: list[Shape] = []
         self.trim: list[Shape] = []
         self.labels: list[Label] = []
@@ -96,7 +96,7 @@ class Chart:
         for low, high, name in named:
             ends = max(low, self.across.low), min(high, self.across.high)
             (start, top), (end, bottom) = self.place((ends[0], self.up.high)), self.place((ends[1], self.up.low))
-            if name is not None and end - start > _points(name):
+            if name is not None and end - start > _label_width(name):
                 self.labels.append(Label(name, ((start + end) / 2, top + ROW / 2)))
             if self.across.low < high < self.across.high:
                 self.trim.append(Shape((((end, bottom), (end, top + ROW)),), GREY, 0.5))
@@ -110,7 +110,7 @@ class Chart:
             strokes.append(((left, top), (left, top + ROW), (right, top + ROW), (right, top)))
         samples, keys = self._legend(top + self.strip + 11)
         if self.up.label is not None:
-            keys.append(Label(self.up.label, (max(left - _points(self.up.label) / 2, 2), top + 11), "start"))
+            keys.append(Label(self.up.label, (max(left - _label_width(self.up.label) / 2, 2), top + 11), "start"))
         return Drawing(
             width=round(right + left),
             height=round(max((key.at[1] for key in keys), default=top + self.strip) + 8),
@@ -123,7 +123,8 @@ class Chart:
     def _add(self, shape: Shape, name: Basic | None) -> None:
         if shape.paths:
             self.data.append(shape)
-            self.legend += [] if name is None else [(shape, name)]
+            if name is not None:
+                self.legend.append((shape, name))
 
     def _paths(self, paths: Iterable[Sequence[Point]]) -> tuple[tuple[Point, ...], ...]:
         return tuple(tuple(_thinned([self.place(point) for point in path])) for path in paths if len(path) > 1)
@@ -131,7 +132,9 @@ class Chart:
     def _axes(self) -> tuple[list[tuple[Point, ...]], list[Label]]:
         (left, bottom), wide = self.origin, self.size[0]
         choices = (self.across.ticks(most) for most in range(10, 1, -1))
-        fitting = (ticks for ticks in choices if len(ticks) * max(_points(label) + 16 for _, label in ticks) <= wide)
+        fitting = (
+            ticks for ticks in choices if len(ticks) * max(_label_width(label) + 16 for _, label in ticks) <= wide
+        )
         along = [(self.place((value, 0))[0], label) for value, label in next(fitting, self.across.ticks(2))]
         upward = [(self.place((0, value))[1], label) for value, label in self.heights]
         strokes: list[tuple[Point, ...]] = [((x, bottom), (x, bottom - 3)) for x, _ in along]
@@ -146,7 +149,7 @@ class Chart:
         """Centred rows above the frame, the first at the top."""
         rows: list[list[tuple[Shape, Basic, float]]] = []
         for shape, name in sorted(self.legend, key=lambda entry: not entry[0].width):
-            room = _points(name) + 34
+            room = _label_width(name) + 34
             if not rows or sum(entry[2] for entry in rows[-1]) + room > self.size[0] + 30:
                 rows.append([])
             rows[-1].append((shape, name, room))
@@ -169,7 +172,7 @@ def _tick(value: Decimal, step: Decimal) -> Basic:
     return Rounded.of(Decimal(int(value)) if written_out else value.normalize())
 
 
-def _points(label: Basic) -> float:
+def _label_width(label: Basic) -> float:
     return EM * width(to_latex(label, inline=True))
 
 

@@ -30,7 +30,7 @@ class Depth:
         return self.detail == "full"
 
 
-def document(subjects: Sequence[Subject], depth: Depth, title: Text = ()) -> Document:
+def document_of(subjects: Sequence[Subject], depth: Depth, title: Text = ()) -> Document:
     """One report, with a numbered section for each subject where there are several."""
     solved = any(isinstance(subject, Solution) for subject in subjects)
     several = len(subjects) > 1

@@ -40,15 +40,16 @@ _CHINESE = re.compile("[\u2e80-\ua4cf\uac00-\ud7af\uf900-\ufaff\ufe30-\ufe4f\uff
 
 
 def escape_tex(text: str, language: str = "en") -> str:
-    r"""
+    r"""Plain text as LaTeX.
+
     >>> print(escape_tex("50% & #1_{x}"))
     50\% \& \#1\_\{x\}
     """
     text = re.sub(r"[^\S\u00a0\u3000]+", " ", unicodedata.normalize("NFC", text))
 
-    def word(found: re.Match[str]) -> str:
-        may_break = len(found[0]) > LONGEST_WORD and not _CHINESE.search(found[0])
-        return (r"\allowbreak{}" if may_break else "").join(_character(one, language) for one in found[0])
+    def word(match: re.Match[str]) -> str:
+        may_break = len(match[0]) > LONGEST_WORD and not _CHINESE.search(match[0])
+        return (r"\allowbreak{}" if may_break else "").join(_character(character, language) for character in match[0])
 
     # A second hyphen, comma or quote would join the first in a ligature.
     return re.sub("[^ ]+", word, re.sub(r"(?<=([-,']))(?=\1)", "\u200c", text))
@@ -56,11 +57,9 @@ def escape_tex(text: str, language: str = "en") -> str:
 
 def spell_for_tex(formula: str, language: str) -> str:
     """A formula's LaTeX, with the characters beyond ASCII in its words spelled so that TeX can set them."""
-    return (
-        formula
-        if formula.isascii()
-        else "".join(one if one.isascii() else _character(one, language) for one in formula)
-    )
+    if formula.isascii():
+        return formula
+    return "".join(character if character.isascii() else _character(character, language) for character in formula)
 
 
 def needs_unicode(source: str) -> bool:
@@ -86,7 +85,8 @@ def _character(character: str, language: str) -> str:
 
 
 def escape_markdown(text: str) -> str:
-    r"""
+    r"""Plain text as Markdown.
+
     >>> print(escape_markdown("<b> costs $5, *not* [6]"))
     &lt;b&gt; costs \$5, \*not\* \[6\]
     """

@@ -48,7 +48,8 @@ def question_figures(solution: Solution, question: str) -> Iterator[Figure]:
 
 
 def _can_be_drawn(problem: Problem) -> bool:
-    numbers = (one for formula in formulas_in((problem.classes, problem.actions)) for one in formula.atoms(Rational))
+    formulas = formulas_in((problem.classes, problem.actions))
+    numbers = (number for formula in formulas for number in formula.atoms(Rational))
     in_range = all(abs(number.p.bit_length() - number.q.bit_length()) < MAX_DRAWN_BITS for number in numbers)
     return in_range and not problem.parameters and len(problem.classes) <= MAX_DRAWN_CLASSES
 
@@ -61,13 +62,17 @@ def _roc(solution: Solution) -> Iterator[Figure]:
     held = solution.problem.constraint.hold if solution.problem.constraint else 1
     errors = [value(error) for error in solution.class_error.values()]
     operating = (errors[held], 1 - errors[1 - held])
-    points = sorted([operating, *(points if held else ((1 - found, 1 - false) for false, found in points))])
+    if held == 0:  # the other class is the one to detect
+        points = [(1 - detection, 1 - false_alarm) for false_alarm, detection in points]
+    points = sorted([operating, *points])
     across = Axis(0, 1, ClassError(held + 1))
     if 0 < operating[0] < SMALL_LEVEL:
         across = Axis(math.floor(math.log10(operating[0])) - 1, 0, across.label, logarithmic=True)
         if solution.problem.kind not in ("continuous", "vector"):
             points = _filled_in(points)
-        operating, *points = ((math.log10(false), found) for false, found in (operating, *points) if false > 0)
+        operating, *points = (
+            (math.log10(false_alarm), detection) for false_alarm, detection in (operating, *points) if false_alarm > 0
+        )
     chart = Chart(across, Axis(0, 1.03, Add(1, -ClassError(2 - held), evaluate=False)), (190, 160))
     chart.line([[(operating[0], 0), operating, (across.low, operating[1])]])
     chart.curve([points], 0)

@@ -29,7 +29,9 @@ def _runs(element: Element, shift: float) -> Iterator[tuple[str, float]]:
     if letters := element.text:
         spaced = element.tag == "mo" and letters in _SPACED and not element.attrib and not shift
         variable = element.tag == "mi" and "mathvariant" not in element.attrib
-        yield f"\u2009{letters}\u2009" if spaced else _ITALIC.get(letters, letters) if variable else letters, shift
+        if variable:
+            letters = _ITALIC.get(letters, letters)
+        yield f"\N{THIN SPACE}{letters}\N{THIN SPACE}" if spaced else letters, shift
     scripts = {"msub": (SUBSCRIPT,), "msup": (SUPERSCRIPT,), "msubsup": (SUBSCRIPT, SUPERSCRIPT)}.get(element.tag)
     for index, child in enumerate(element):
         yield from _runs(child, shift + (scripts[index - 1] if scripts and index else 0))

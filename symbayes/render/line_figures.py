@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import groupby, pairwise
+from typing import NamedTuple
 
 from sympy import Basic, Mul
 
@@ -13,7 +14,7 @@ from symbayes.render.chart import TINTS, Axis, Chart
 from symbayes.render.document import Figure
 from symbayes.render.drawing import Point
 from symbayes.render.models import with_and
-from symbayes.render.sampling import Law, evenly, log_sum
+from symbayes.render.sampling import Density, evenly, log_sum
 from symbayes.render.statement import class_names
 from symbayes.solver.explain.names import Names
 from symbayes.solver.numbers import value
@@ -27,18 +28,26 @@ HEADROOM = 1.08
 WIDEST = 25  # times the narrowest class; a wider one is shown only around the others and the boundaries
 
 
+class Cell(NamedTuple):
+    """A range of the axis, and the actions that are best there."""
+
+    low: float
+    high: float
+    actions: tuple[int, ...]
+
+
 class LineFigures:
     def __init__(self, solution: Solution) -> None:
         self.solution, self.problem = solution, solution.problem
         names = Names(solution)
         models, self.variable = names.models, names.variable
-        self.laws = [Law(model) for model in models]
-        self.parts = [part for law in self.laws for _, part in law.parts]
+        self.densities = [Density(model) for model in models]
+        self.components = [component for density in self.densities for _, component in density.components]
         self.whole = models[0].kind == "count"
         self.weights = [value(prior) for prior in solution.priors] if solution.priors else [1.0] * len(models)
         pad = 0.5 * self.whole
         self.cells = [
-            (value(cell.where.low) - pad, value(cell.where.high) + pad, cell.actions)
+            Cell(value(cell.where.low) - pad, value(cell.where.high) + pad, cell.actions)
             for cell in solution.cells
             if isinstance(cell.where, Span)
         ]
@@ -48,20 +57,23 @@ class LineFigures:
 
     def __iter__(self) -> Iterator[Figure]:
         if self.axis.resolved:
-            yield self._densities()
+            yield self._density_figure()
             if self.problem.criterion in ("min-risk", "min-error"):
-                yield self._risks() if self.problem.has_losses else self._posteriors()
+                yield self._risk_figure() if self.problem.has_losses else self._posterior_figure()
 
     def _regions(self) -> Iterator[tuple[float, float, Basic | None]]:
         """The ranges of one action, which cover the whole line. Where the rule draws lots, a range has no name."""
         randomised = self.solution.on_threshold is not None
-        runs = groupby(self.cells, key=lambda cell: None if cell[2][1:] and randomised else Region(cell[2][0] + 1))
-        named = [(list(cells)[-1][1], name) for name, cells in runs]
+
+        def region(cell: Cell) -> Basic | None:
+            return None if randomised and len(cell.actions) > 1 else Region(cell.actions[0] + 1)
+
+        named = [(list(cells)[-1].high, name) for name, cells in groupby(self.cells, key=region)]
         ends = [-math.inf, *(end for end, _ in named[:-1]), math.inf]
         return ((low, high, name) for (low, high), (_, name) in zip(pairwise(ends), named, strict=True))
 
     def _axis(self) -> Axis:
-        extents = [part.extent for part in self.parts]
+        extents = [component.extent for component in self.components]
         narrowest = max(min(high - low for low, high in extents), self.whole)
         ends = [end for low, high in extents if high - low <= WIDEST * narrowest for end in (low, high)]
         low, high = min(ends), max(ends)
@@ -79,10 +91,10 @@ class LineFigures:
             counts = [(count, self._logs(count)) for count in range(math.floor(low), math.ceil(high) + 1)]
             return [(count + side, logs) for count, logs in counts for side in (-0.499, 0.499)]
         tiny = (high - low) * 1e-5
-        edges = {*self.cuts, *(end for part in self.parts for end in part.ends)}
+        edges = {*self.cuts, *(end for component in self.components for end in component.ends)}
         points = {*evenly(low, high, STEPS), *(edge + side for edge in edges for side in (-tiny, tiny))} - edges
-        for start, end in (part.extent for part in self.parts):
-            # Each part gets points enough for its own width, on one family of grids so that neighbours share them.
+        for start, end in (component.extent for component in self.components):
+            # Each component gets points enough for its own width, on one family of grids so that neighbours share them.
             if 0 < end - start < (high - low) / 3:
                 step = 2.0 ** math.floor(math.log2((end - start) / (STEPS / 4)))
                 points.update(step * count for count in range(math.ceil(start / step), math.ceil(end / step)))
@@ -93,11 +105,11 @@ class LineFigures:
         ]
 
     def _logs(self, point: float) -> list[float]:
-        weighted = zip(self.weights, self.laws, strict=True)
-        return [math.log(weight) + law.log_density(point) if weight else -math.inf for weight, law in weighted]
+        weighted = zip(self.weights, self.densities, strict=True)
+        return [math.log(weight) + density.log_density(point) if weight else -math.inf for weight, density in weighted]
 
-    def _densities(self) -> Figure:
-        curves = [[(point, math.exp(logs[at])) for point, logs in self.samples] for at in range(len(self.laws))]
+    def _density_figure(self) -> Figure:
+        curves = [[(point, math.exp(logs[at])) for point, logs in self.samples] for at in range(len(self.densities))]
         chart = Chart(self.axis, Axis(0, HEADROOM * self._peak(curves)))
         # Where the rule draws lots, the two errors overlap, and the smaller goes on top.
         under = 1 - self.problem.constraint.hold if self.problem.constraint and self.solution.randomize else 0
@@ -114,7 +126,8 @@ class LineFigures:
 
     def _peak(self, curves: Sequence[Sequence[Point]]) -> float:
         """The top of the curves. One that rises without bound at an end of its support is cut off."""
-        ends, near = {end for part in self.parts for end in part.ends}, (self.axis.high - self.axis.low) / 100
+        ends = {end for component in self.components for end in component.ends}
+        near = (self.axis.high - self.axis.low) / 100
         heights = [
             (height, any(abs(point - end) < near for end in ends)) for curve in curves for point, height in curve
         ]
@@ -128,7 +141,7 @@ class LineFigures:
     def _errors(self, curve: Sequence[Point], index: int, visible: float) -> Iterator[list[Point]]:
         """The outlines of the area under a class's curve where another class is decided."""
         for low, high, actions in self.cells:
-            shares = self.solution.on_threshold if actions[1:] else None
+            shares = self.solution.on_threshold if len(actions) > 1 else None
             taken = {action: value(shares[action]) for action in actions} if shares else {actions[0]: 1.0}
             wrong = sum(share for at, share in taken.items() if self.problem.actions[at].decides not in (None, index))
             top = [(point, wrong * height) for point, height in curve if low <= point <= high]
@@ -157,7 +170,7 @@ class LineFigures:
         if not all(map(self._shows, self.cuts)):
             yield say("The decision also changes far out in the tails, beyond the figure.")
 
-    def _risks(self) -> Figure:
+    def _risk_figure(self) -> Figure:
         losses = [[value(loss) for loss in action.losses] for action in self.problem.actions]
         names = [ConditionalRisk(index + 1, self.variable) for index in range(len(losses))]
         caption = say(
@@ -166,9 +179,9 @@ class LineFigures:
         )
         return Figure(caption, self._averages(losses, names, lowest=True).drawing())
 
-    def _posteriors(self) -> Figure:
-        classes = range(len(self.laws))
-        rows = [[float(one == other) for other in classes] for one in classes]
+    def _posterior_figure(self) -> Figure:
+        classes = range(len(self.densities))
+        rows = [[float(row == column) for column in classes] for row in classes]
         names = [Posterior(index + 1, self.variable) for index in classes]
         caption = say(
             "The posterior probability {posterior} of each class. The rule takes the highest curve, which is shaded.",

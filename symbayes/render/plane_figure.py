@@ -14,7 +14,7 @@ from symbayes.notation.textbook import Omega, Region
 from symbayes.problem.vectors import coordinates
 from symbayes.render.chart import BLACK, TINTS, Axis, Chart
 from symbayes.render.document import Figure
-from symbayes.render.drawing import Point
+from symbayes.render.drawing import Colour, Point
 from symbayes.render.line_figures import MOST_NAMED, region_key
 from symbayes.render.models import with_and
 from symbayes.render.statement import class_names
@@ -30,7 +30,7 @@ FLOOR = -1e300  # stands for the logarithm of 0, which could not be subtracted
 
 
 @dataclass(frozen=True)
-class Bump:
+class Component:
     """One normal component of a class."""
 
     weight: float
@@ -52,10 +52,10 @@ def plane_figure(solution: Solution) -> Iterator[Figure]:
     if solution.costs is None:
         return
     try:
-        classes = [_bumps(each.model) for each in solution.problem.classes]
+        classes = [_components(class_.model) for class_ in solution.problem.classes]
     except np.linalg.LinAlgError:  # a covariance matrix too near singular for floats
         return
-    axes = _axes([bump for bumps in classes for bump in bumps])
+    axes = _axes([component for components in classes for component in components])
     if not all(axis.resolved for axis in axes):
         return
     chart = Chart(*axes, SIZE)
@@ -65,11 +65,11 @@ def plane_figure(solution: Solution) -> Iterator[Figure]:
     contours = [contour_generator(grid[0], grid[1], margin, fill_type="ChunkCombinedOffset") for margin in margins]
     for index, contour in enumerate(contours):
         chart.area(_outlines(*contour.filled(0, math.inf)), _pale(TINTS[index % len(TINTS)]))
-    for index, bumps in enumerate(classes):
-        ellipses = [bump.ellipse(distance) for bump in bumps for distance in (1, 2)]
+    for index, components in enumerate(classes):
+        ellipses = [component.ellipse(distance) for component in components for distance in (1, 2)]
         chart.curve(ellipses, index, Omega(index + 1) if len(classes) <= MOST_NAMED else None, weight=0.8)
-        for bump in bumps:
-            chart.dot((bump.mean[0], bump.mean[1]))
+        for component in components:
+            chart.dot((component.mean[0], component.mean[1]))
     for index, (contour, margin) in enumerate(zip(contours, margins, strict=True)):
         chart.line(map(_path, contour.lines(0)), 1.3, BLACK)
         if (spot := _roomiest(margin > 0, classes, points)) is not None:
@@ -81,9 +81,9 @@ def plane_figure(solution: Solution) -> Iterator[Figure]:
     yield Figure((caption, region_key(solution)), chart.drawing())
 
 
-def _bumps(model: Any) -> list[Bump]:
+def _components(model: Any) -> list[Component]:
     return [
-        Bump(value(weight), _floats(part.mean.tolist())[:, 0], np.linalg.cholesky(_floats(part.cov.tolist())))
+        Component(value(weight), _floats(part.mean.tolist())[:, 0], np.linalg.cholesky(_floats(part.cov.tolist())))
         for weight, part in model.components
         if weight != 0
     ]
@@ -93,8 +93,8 @@ def _floats(rows: Any) -> Floats:
     return np.array([[value(entry) for entry in row] for row in rows])
 
 
-def _axes(bumps: list[Bump]) -> tuple[Axis, Axis]:
-    reaches = [(bump.mean, REACH * np.linalg.norm(bump.root, axis=1)) for bump in bumps]
+def _axes(components: list[Component]) -> tuple[Axis, Axis]:
+    reaches = [(component.mean, REACH * np.linalg.norm(component.root, axis=1)) for component in components]
     low = np.min([mean - reach for mean, reach in reaches], axis=0)
     high = np.max([mean + reach for mean, reach in reaches], axis=0)
     # Features of like scale share one, so that a circle looks round and a right angle right.
@@ -107,10 +107,11 @@ def _axes(bumps: list[Bump]) -> tuple[Axis, Axis]:
     return across, up
 
 
-def _margins(costs: Floats, classes: list[list[Bump]], points: Floats) -> list[Floats]:
+def _margins(costs: Floats, classes: list[list[Component]], points: Floats) -> list[Floats]:
     """For each action, how far the logarithm of its cost is below the next best, which gives smooth contours."""
     densities = np.stack(
-        [np.logaddexp.reduce([bump.log_density(points) for bump in bumps]) for bumps in classes], axis=-1
+        [np.logaddexp.reduce([component.log_density(points) for component in components]) for components in classes],
+        axis=-1,
     )
     regrets = costs - costs.min(axis=0)
     logs = np.log(regrets, out=np.full_like(regrets, FLOOR), where=regrets > 0)
@@ -124,11 +125,11 @@ def _outlines(chunks: Any, offsets: Any) -> list[list[Point]]:
     return [] if chunks[0] is None else [_path(outline) for outline in np.split(chunks[0], offsets[0][1:-1])]
 
 
-def _roomiest(inside: NDArray[np.bool_], classes: list[list[Bump]], points: Floats) -> Point | None:
+def _roomiest(inside: NDArray[np.bool_], classes: list[list[Component]], points: Floats) -> Point | None:
     """The place in a region that is farthest from its edge and from the contours, for its name."""
     clear = inside.copy()
-    for bump in (bump for bumps in classes for bump in bumps):
-        clear &= bump.log_density(points) < bump.log_density(bump.mean) - 2
+    for component in (component for components in classes for component in components):
+        clear &= component.log_density(points) < component.log_density(component.mean) - 2
     for room in (clear, inside):
         depth = 0
         while (inner := _shrunk(room)).any():
@@ -150,6 +151,6 @@ def _path(points: Any) -> list[Point]:
     return [(x, y) for x, y in points.tolist()]
 
 
-def _pale(tint: tuple[float, float, float]) -> tuple[float, float, float]:
+def _pale(tint: Colour) -> Colour:
     red, green, blue = ((1 + part) / 2 for part in tint)
     return red, green, blue

@@ -8,7 +8,7 @@ from symbayes.files.disk import refuse_to_overwrite, write_whole
 from symbayes.messages import InputError, say
 from symbayes.notation.latex import Notation, Style
 from symbayes.render.compiler import NoEngine, compile_tex
-from symbayes.render.contents import Depth, document
+from symbayes.render.contents import Depth, document_of
 from symbayes.render.document import Document, Figure
 from symbayes.render.subjects import Reportable, subjects
 from symbayes.render.templating import fill, svg
@@ -36,14 +36,14 @@ def report(
     target = Path(path)
     suffix = check_target(target, fragment, template)
     style = Style(language, notation)
-    made = document(subjects(subject, style), Depth(detail, figures), title)
-    own = None if template is None else Path(template)
+    document = document_of(subjects(subject, style), Depth(detail, figures), title)
+    template_file = None if template is None else Path(template)
     if suffix == ".md":
-        _write_markdown(made, target, style, fragment, own)
+        _write_markdown(document, target, style, fragment, template_file)
     elif suffix == ".pdf":
-        _write_pdf(fill(made, "tex", style, template=own), target)
+        _write_pdf(fill(document, "tex", style, template=template_file), target)
     else:
-        write_whole(target, fill(made, suffix[1:], style, fragment, own))
+        write_whole(target, fill(document, suffix[1:], style, fragment, template_file))
     return target
 
 
@@ -60,11 +60,11 @@ def check_target(target: Path, fragment: bool, template: str | PathLike[str] | N
     return suffix
 
 
-def _write_markdown(made: Document, target: Path, style: Style, fragment: bool, template: Path | None) -> None:
+def _write_markdown(document: Document, target: Path, style: Style, fragment: bool, template: Path | None) -> None:
     """Markdown cannot hold a drawing, so each figure is a file beside it."""
-    drawn = [block for block in made.blocks if isinstance(block, Figure)]
+    drawn = [block for block in document.blocks if isinstance(block, Figure)]
     names = [f"{target.stem}-figure-{number}.svg" for number in range(1, len(drawn) + 1)]
-    text = fill(made, "md", style, fragment, template, images=names)
+    text = fill(document, "md", style, fragment, template, images=names)
     for name, figure in zip(names, drawn, strict=True):
         write_whole(target.with_name(name), svg(figure, style))
     write_whole(target, text)

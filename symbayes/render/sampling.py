@@ -19,15 +19,15 @@ REACH = 4  # interquartile ranges; a heavy tail is cut there
 BITS = 128  # enough for a log-density that is a small difference of large terms
 
 
-class Part:
-    """One component of a model."""
+class Component:
+    """A model that is no mixture."""
 
     def __init__(self, model: Continuous | Count) -> None:
         self.model = model
         if isinstance(model, Count):
             self.pieces = [(value(model.low), value(model.high), Formula(model.log_pmf(x)))]
         else:
-            self.pieces = [(value(one.low), value(one.high), Formula(one.log_density)) for one in model.pieces]
+            self.pieces = [(value(piece.low), value(piece.high), Formula(piece.log_density)) for piece in model.pieces]
 
     @property
     def ends(self) -> list[float]:
@@ -38,7 +38,7 @@ class Part:
         formula = next((formula for low, high, formula in self.pieces if low <= point <= high), None)
         if formula is None:
             return -math.inf
-        if not math.isnan(log := _at(formula, point, otherwise=math.nan)):
+        if not math.isnan(log := _value_at(formula, point, otherwise=math.nan)):
             return log
         # A count with a parameter at its limit, such as Bernoulli(0), has probabilities but no formula for their logs.
         chance = value(self.model.pmf(Rational(point))) if isinstance(self.model, Count) else 0
@@ -58,13 +58,13 @@ class Part:
         if isinstance(self.model, Count):
             return [self._first_count(Formula(self.model.below(x)), float(level)) for level in LEVELS]
         exact = [self.model.quantile(level) for level in LEVELS]
-        return [value(one) for one in exact] if None not in exact else self._scanned_quantiles(self.model)
+        return [value(quantile) for quantile in exact] if None not in exact else self._scanned_quantiles(self.model)
 
     def _first_count(self, below: Formula, level: float) -> int:
         low, high = int(self.pieces[0][0]), self.pieces[0][1]
 
         def reached(count: int) -> bool:
-            return count >= high or _at(below, count, otherwise=1) >= level
+            return count >= high or _value_at(below, count, otherwise=1) >= level
 
         reach = 1
         while not reached(low + reach):
@@ -73,7 +73,7 @@ class Part:
 
     def _scanned_quantiles(self, model: Continuous) -> list[float]:
         """With no closed form, look at every scale for the bulk of the density, and then add it up."""
-        anchors = {0.0, *self.ends, *map(value, _numbers(piece.log_density for piece in model.pieces))}
+        anchors = {0.0, *self.ends, *map(value, _signed_numbers(piece.log_density for piece in model.pieces))}
         grid = sorted(
             {anchor + sign * 4.0**power for anchor in anchors for sign in (-1, 1) for power in range(-20, 21)}
         )
@@ -85,13 +85,13 @@ class Part:
             )
             totals = [0, *accumulate(masses)]
             places = [bisect_left(totals, float(level) * totals[-1]) for level in LEVELS]
-            found = [grid[place] for place in places]
+            quantiles = [grid[place] for place in places]
             bulk = grid[max(places[0] - 2, 0) : places[-1] + 2]
             grid = sorted({point for low, high in pairwise(bulk) for point in evenly(low, high, 4)})
-        return found
+        return quantiles
 
 
-class NormalPart(Part):
+class NormalComponent(Component):
     """A normal density is safe in floats, which are far quicker than balls, and a mixture may have dozens."""
 
     def __init__(self, model: Normal) -> None:
@@ -103,18 +103,18 @@ class NormalPart(Part):
         return -score * score / 2 - math.log(self.sd * math.sqrt(math.tau))
 
 
-class Law:
+class Density:
     """A model, which may be a mixture."""
 
     def __init__(self, model: Distribution) -> None:
-        self.parts = [
-            (value(weight), NormalPart(part) if isinstance(part, Normal) else Part(part))
-            for weight, part in model.components
-            if weight != 0 and isinstance(part, Continuous | Count)
+        self.components = [
+            (value(weight), NormalComponent(component) if isinstance(component, Normal) else Component(component))
+            for weight, component in model.components
+            if weight != 0 and isinstance(component, Continuous | Count)
         ]
 
     def log_density(self, point: float) -> float:
-        return log_sum([math.log(weight) + part.log_density(point) for weight, part in self.parts])
+        return log_sum([math.log(weight) + component.log_density(point) for weight, component in self.components])
 
 
 def log_sum(logs: Sequence[float]) -> float:
@@ -126,7 +126,7 @@ def evenly(low: float, high: float, steps: int) -> list[float]:
     return [low + (high - low) * step / steps for step in range(steps + 1)]
 
 
-def _numbers(formulas: Iterable[Expr]) -> set[Expr]:
+def _signed_numbers(formulas: Iterable[Expr]) -> set[Expr]:
     """The numbers in these formulas, of either sign: a narrow peak far from 0 is at one of them."""
     return {
         sign * number
@@ -137,7 +137,7 @@ def _numbers(formulas: Iterable[Expr]) -> set[Expr]:
     }
 
 
-def _at(formula: Formula, point: float, otherwise: float) -> float:
+def _value_at(formula: Formula, point: float, otherwise: float) -> float:
     try:
         return float(arb(formula.value({x: Rational(*point.as_integer_ratio())}, BITS)))
     except (Undefined, Unsure):

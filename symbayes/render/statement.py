@@ -39,11 +39,11 @@ def _named(quantity: Basic, name: str) -> Message:
 
 
 def class_names(problem: Problem) -> list[Message]:
-    return [_named(Omega(index), each.name) for index, each in enumerate(problem.classes, 1)]
+    return [_named(Omega(index), class_.name) for index, class_ in enumerate(problem.classes, 1)]
 
 
 def _action_names(problem: Problem) -> list[Message]:
-    return [_named(Alpha(index), each.name) for index, each in enumerate(problem.actions, 1)]
+    return [_named(Alpha(index), action.name) for index, action in enumerate(problem.actions, 1)]
 
 
 def _classes(problem: Problem) -> Iterator[Block]:
@@ -53,12 +53,12 @@ def _classes(problem: Problem) -> Iterator[Block]:
         yield from _class_table(problem)
     else:
         few = len(problem.classes) <= MOST_DENSITIES
-        yield from (_class(index, each, few) for index, each in enumerate(problem.classes, 1))
+        yield from (_class(index, class_, few) for index, class_ in enumerate(problem.classes, 1))
 
 
 def _class_table(problem: Problem) -> Iterator[Table]:
-    models: list[Any] = [each.model for each in problem.classes]
-    priors = [each.prior for each in problem.classes]
+    models: list[Any] = [class_.model for class_ in problem.classes]
+    priors = [class_.prior for class_ in problem.classes]
     known: list[tuple[Any, ...]] = [] if None in priors else [(Prior(j), *priors)]
     if problem.kind == "outcome":
         outcomes = dict.fromkeys(outcome for model in models for outcome, _ in model.probabilities)
@@ -73,7 +73,7 @@ def _class_table(problem: Problem) -> Iterator[Table]:
 
 
 def _class_headings(problem: Problem) -> Sequence[Text]:
-    if all(len(each.name) <= LONGEST_HEADING for each in problem.classes):
+    if all(len(class_.name) <= LONGEST_HEADING for class_ in problem.classes):
         return class_names(problem)
     return [Omega(index + 1) for index in range(len(problem.classes))]
 

@@ -16,9 +16,9 @@ Reportable = Subject | Problem
 
 def subjects(given: Reportable | Iterable[Reportable], style: Style) -> list[Subject]:
     listed = list(given) if isinstance(given, Iterable) else [given]
-    if not listed or not all(isinstance(each, Reportable) for each in listed):
+    if not listed or not all(isinstance(subject, Reportable) for subject in listed):
         raise InputError(say("A report is of solutions or derivations. Make them with solve, prove or verify."))
-    return [each if isinstance(each, Derivation) else _solved(each, style) for each in listed]
+    return [subject if isinstance(subject, Derivation) else _solved(subject, style) for subject in listed]
 
 
 def numbered_for(problem: Problem, style: Style) -> Problem:
@@ -38,7 +38,7 @@ def numbered_for(problem: Problem, style: Style) -> Problem:
 
 def _null_is_second(problem: Problem) -> bool:
     """The null hypothesis is the class named H0, or else the one whose error is held."""
-    first, second = (bool(re.fullmatch("[Hh]_?[0₀]", each.name)) for each in problem.classes)
+    first, second = (bool(re.fullmatch("[Hh]_?[0₀]", class_.name)) for class_ in problem.classes)
     return second or (not first and problem.constraint is not None and problem.constraint.hold == 1)
 
 

@@ -38,7 +38,7 @@ def typesetter(form: str, style: Style) -> Typesetter:
 @cache
 def environment(form: str, style: Style) -> Environment:
     setter = typesetter(form, style)
-    made = Environment(
+    jinja = Environment(
         *setter.delimiters,
         loader=FileSystemLoader(TEMPLATES),
         autoescape=True,
@@ -49,7 +49,7 @@ def environment(form: str, style: Style) -> Environment:
         keep_trailing_newline=True,
         auto_reload=False,
     )
-    made.filters.update(
+    jinja.filters.update(
         prose=setter.prose,
         display=setter.display,
         unicode=setter.unicode,
@@ -58,8 +58,8 @@ def environment(form: str, style: Style) -> Environment:
         path=_path,
         numbers=lambda numbers: Markup(" ".join(f"{round(number, 2):g}" for number in numbers)),
     )
-    made.globals.update(language=style.language, words=WORDS, line=LINE, stylesheet=stylesheet)
-    return made
+    jinja.globals.update(language=style.language, words=WORDS, line=LINE, stylesheet=stylesheet)
+    return jinja
 
 
 def fill(

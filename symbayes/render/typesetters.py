@@ -83,14 +83,16 @@ class Typesetter:
         if isinstance(value, Message):
             for part in value.parts(self.style.language):
                 yield from self._parts(part)
-        elif isinstance(value, Or) and not any(isinstance(each, And) and not chain(each) for each in value.args):
+        elif isinstance(value, Or) and not any(map(_needs_brackets, value.args)):
             # One by one, so that a line may break between them.
-            for index, each in enumerate(value.args):
-                yield from (" ", *say("or").parts(self.style.language), " ") * (index > 0)
-                yield each
+            for index, alternative in enumerate(value.args):
+                if index:
+                    yield from (" ", *say("or").parts(self.style.language), " ")
+                yield alternative
         elif isinstance(value, tuple):
             for index, sentence in enumerate(value):
-                yield from " " * (index > 0 and self.style.language != "zh")
+                if index and self.style.language != "zh":
+                    yield " "
                 yield from self._parts(sentence)
         elif value is not None and value != "":
             yield value if isinstance(value, str | Basic) else str(value)
@@ -153,8 +155,12 @@ class Markdown(Typesetter):
         return f" {self.displayed(tex)} "
 
 
+def _needs_brackets(alternative: Basic) -> bool:
+    return isinstance(alternative, And) and not chain(alternative)
+
+
 def _in_markdown(tex: str) -> str:
     """Some viewers read Markdown's marks and HTML's tags inside mathematics too, so spell those signs as commands."""
     spellings = {"<": r"\lt ", ">": r"\gt ", "*": r"\ast ", "|": r"\vert ", r"\{": r"\lbrace ", r"\}": r"\rbrace "}
     signs = r"\\text\{(?:\\.|[^}])*\}|\\.|[<>*|]"
-    return re.sub(signs, lambda found: spellings.get(found[0], found[0]), tex).strip()
+    return re.sub(signs, lambda match: spellings.get(match[0], match[0]), tex).strip()

@@ -21,11 +21,11 @@ def judged(monkeypatch):
     """Run jobs in this process, which has SymPy loaded already, and list their tasks."""
     seen = []
 
-    def each(self, job, tasks, seconds, progress=None):
+    def outcomes(self, job, tasks, seconds, progress=None):
         seen.extend((job.__name__, task) for task in tasks)
         return [workers._outcome(job, task) for task in tasks]
 
-    monkeypatch.setattr(workers.Workers, "each", each)
+    monkeypatch.setattr(workers.Workers, "outcomes", outcomes)
     monkeypatch.setattr(workers.Workers, "hire", lambda self, count: None)
     return seen
 

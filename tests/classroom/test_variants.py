@@ -91,7 +91,7 @@ def draws(homework, problem, values, ask):
     (homework / "a.toml").write_text(text)
     assignment = read_assignment(homework / "a.toml")
     with Workers() as workers:
-        workers.call(jobs.prepare, (assignment, "en"), 60)
+        workers.result(jobs.prepare, (assignment, "en"), 60)
         return sorted(numbers[problem][-1][1] for numbers in draw(assignment, 4, (), workers))
 
 

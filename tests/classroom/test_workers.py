@@ -21,7 +21,7 @@ def test_a_hang_a_crash_and_an_error_cost_only_their_own_results():
     counts = []
     with Workers(limit=2) as workers:
         workers.hire(2)
-        results = workers.each(operator.call, tasks, 1, lambda done, total: counts.append((done, total)))
+        results = workers.outcomes(operator.call, tasks, 1, lambda done, total: counts.append((done, total)))
     lost = {index: str(result) for index, result in enumerate(results) if isinstance(result, JobLost)}
     assert list(lost) == [3, 50, 51]
     assert ("took over" in lost[3], "ended the checker's process" in lost[50], "ValueError" in lost[51]) == (True,) * 3
@@ -32,18 +32,18 @@ def test_a_hang_a_crash_and_an_error_cost_only_their_own_results():
 
 def test_a_worker_killed_from_outside_costs_nothing():
     with Workers() as workers:
-        assert workers.call(abs, -1, 30) == 1
+        assert workers.result(abs, -1, 30) == 1
         [process] = multiprocessing.active_children()
         process.kill()
         process.join()
-        assert workers.all(abs, [-2, -3], 30) == [2, 3]
+        assert workers.results(abs, [-2, -3], 30) == [2, 3]
         with pytest.raises(InputError, match="not a number"):
-            workers.call(number, "x", 30)
+            workers.result(number, "x", 30)
 
 
 def test_a_worker_that_cannot_start_is_an_error_and_not_a_class_of_pending_marks():
     with Workers(["no_such_module"]) as workers, pytest.raises(InputError, match="could not start"):
-        workers.each(abs, [1], 30)
+        workers.outcomes(abs, [1], 30)
 
 
 def test_only_the_workers_pay_for_importing_sympy():

@@ -110,6 +110,15 @@ def test_names_and_titles_stay_text(compiled):
     assert (ctypes.c_char_p * 2).in_dll(library, "rule_classes")[0].decode() == solution.classes[0]
 
 
+def test_a_parameter_may_be_named_like_a_builtin():
+    classes = {
+        "a": {"prior": "range", "pmf": {"low": "len", "high": "1 - len"}},
+        "b": {"prior": "1 - range", "pmf": {"low": "str", "high": "1 - str"}},
+    }
+    posterior = load_python(export_rule(sb.solve(sb.Problem(classes))).code)["posterior"]
+    assert posterior("low", range=0.5, len=0.6, str=0.2) == pytest.approx([0.75, 0.25])
+
+
 @pytest.mark.usefixtures("scratch_checkout")
 @pytest.mark.parametrize(
     ("arguments", "status", "words"),

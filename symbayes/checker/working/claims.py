@@ -16,7 +16,8 @@ from symbayes.checker.working.probabilities import is_quantity, states_a_law, un
 from symbayes.checker.working.rows import Row
 from symbayes.checker.working.words import without_words
 from symbayes.messages import InputError, say
-from symbayes.notation.answer import EQUALS, Asides, without_asides
+from symbayes.notation.answer import EQUALS
+from symbayes.notation.asides import Asides, without_asides
 from symbayes.notation.decimals import Rounded
 from symbayes.notation.functions import symbol
 from symbayes.notation.labels import is_title

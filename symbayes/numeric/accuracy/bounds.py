@@ -145,7 +145,7 @@ class Analysis:
         a, b = self.bounds[x], self.bounds[y]
         bound = self.choice(condition, x, y)
         is_sure = ~self.builder.any(self.bounds[condition].doubts)
-        singular = frozenset(one & is_sure for one in chosen(a.singular, b.singular))
+        singular = frozenset(singularity & is_sure for singularity in chosen(a.singular, b.singular))
         return replace(bound, doubts=chosen(a.doubts, b.doubts), singular=singular)
 
     def choice(self, condition: Value, x: Value, y: Value) -> Bound:

@@ -88,11 +88,9 @@ class CarefulAnalysis(Analysis):
     def rule_lt(self, value: Value, x: Value, y: Value) -> Bound:
         # An error that is below the smallest float still leaves two equal sides in doubt.
         bound = super().rule_lt(value, x, y)
-        return (
-            bound.doubting(x.equals(y) & (self.error(x) + self.error(y) > 0.0))
-            if bound.doubts and x is not y
-            else bound
-        )
+        if not bound.doubts or x is y:
+            return bound
+        return bound.doubting(x.equals(y) & (self.error(x) + self.error(y) > 0.0))
 
     rule_le = rule_eq = rule_lt
 

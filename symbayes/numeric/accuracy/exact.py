@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from fractions import Fraction
 from typing import Any
 
@@ -12,7 +13,7 @@ from flint import arb
 
 from symbayes.messages import say
 from symbayes.numeric.backends.kernel import Array
-from symbayes.numeric.rewriting.polynomials import nearest
+from symbayes.numeric.rewriting.constants import nearest_float
 from symbayes.numeric.rewriting.vocabulary import standard
 from symbayes.proof.balls import Formula, Undefined, Unsure, precision
 
@@ -30,7 +31,7 @@ class ExactFormulas:
         self._balls = [_read(formula) or _read(standard(formula)) for formula in formulas]
         # The float 0.1 is not 1/10. Where the formula itself holds 1/10, whoever passes 0.1 means that number.
         written = (Fraction(n.p, n.q) for f in formulas for n in sorted(f.atoms(sympy.Rational)))
-        self._meant = {nearest(way * number): way * number for number in written for way in (1, -1)}
+        self._meant = {nearest_float(way * number): way * number for number in written for way in (1, -1)}
 
     def refine(self, points: Array, guesses: Array) -> Array:
         """The values at each distinct finite point. Where a formula is undefined it is NaN, or infinite at a pole."""
@@ -44,16 +45,12 @@ class ExactFormulas:
         return guesses
 
     def _value(self, output: int, point: dict[sympy.Symbol, Fraction], guess: float) -> float:
-        formula = self._balls[output]
-        for bits in PRECISIONS if formula else ():
+        if formula := self._balls[output]:
             try:
-                with precision(bits):
-                    if formula and (found := _rounded(formula.ball(point, bits))) is not None:
-                        return found
+                if (value := _confirmed(formula, point)) is not None:
+                    return value
             except Undefined:
                 return guess if math.isinf(guess) else math.nan
-            except Unsure:
-                continue
         where = ", ".join(f"{name} = {float(number)!r}" for name, number in point.items())
         message = say("The value at {point} could not be confirmed, and may have lost digits.", point=where)
         warnings.warn(str(message), AccuracyWarning, stacklevel=2)
@@ -65,6 +62,14 @@ def _read(formula: Any) -> Formula | None:
         return Formula(formula if isinstance(formula, sympy.Expr) else sympy.Piecewise((1, formula), (0, True)))
     except Unsure:
         return None
+
+
+def _confirmed(formula: Formula, point: dict[sympy.Symbol, Fraction]) -> float | None:
+    for bits in PRECISIONS:
+        with precision(bits), suppress(Unsure):
+            if (value := _rounded(formula.ball(point, bits))) is not None:
+                return value
+    return None
 
 
 def _rounded(ball: arb) -> float | None:

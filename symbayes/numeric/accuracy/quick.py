@@ -87,8 +87,8 @@ class QuickAnalysis(Analysis):
         bound = self.product(x, y)
         bound = replace(bound, fixed=bound.fixed + (not (is_power_of_two(x) or is_power_of_two(y))))
         # An underflow stays harmless unless the other factor magnifies it.
-        magnified = (one for one, other in ((x, y), (y, x)) if self.size(other)[1] > MODERATE)
-        return bound.doubting(*(doubt for one in magnified for doubt in self.too_small(one)))
+        magnified = (factor for factor, other in ((x, y), (y, x)) if self.size(other)[1] > MODERATE)
+        return bound.doubting(*(doubt for factor in magnified for doubt in self.too_small(factor)))
 
     def rule_div(self, value: Value, x: Value, y: Value) -> Bound:
         return self.quotient(value, x, y).doubting(*self.too_small(x), *self.too_small(y), *self.too_large(y))

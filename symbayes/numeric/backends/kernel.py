@@ -37,9 +37,9 @@ def is_native(program: Program, backend: str) -> bool:
 
 def compile_kernel(program: Program, layout: Layout, backend: str) -> Kernel:
     if is_native(program, backend):
-        from symbayes.numeric.backends.native import NativeKernel
+        from symbayes.numeric.backends.llvm_kernel import NativeKernel
 
         return NativeKernel(program, layout)
-    from symbayes.numeric.backends.fallback import NumpyKernel
+    from symbayes.numeric.backends.numpy_kernel import NumpyKernel
 
     return NumpyKernel(program, layout)

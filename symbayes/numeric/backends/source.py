@@ -133,10 +133,7 @@ def _expression(value: Value, operands: Sequence[tuple[str, int]], language: Lan
     for position, (text, own) in enumerate(operands):
         groups_left = position == 0 and len(operands) == 2 and {value.name, value.operands[0].name} != {"and", "or"}
         texts.append(text if own > level or (own == level and groups_left) else f"({text})")
-    if (
-        language is PYTHON
-        and level
-        and all(not operand.operands and operand.name != "input" for operand in value.operands)
-    ):
+    of_literals = all(operand.name in ("constant", "truth") for operand in value.operands)
+    if language is PYTHON and level and of_literals:
         texts[0] = f"np.float64({texts[0]})"  # Python's own numbers raise on 1/0, and ~ is no negation of their truths
     return language.templates[value.name].format(*texts, all=", ".join(texts))

@@ -8,7 +8,7 @@ from symbayes.numeric.backends.source import C, statements
 from symbayes.numeric.export.names import c_string, comment
 from symbayes.numeric.export.units import DESCRIPTIONS, FormulaUnit, RuleUnit
 from symbayes.numeric.operations import Builder, Value, ancestors
-from symbayes.numeric.rules.exactly import Question
+from symbayes.numeric.rules.exact_answers import Question
 from symbayes.numeric.rules.plans import Plan
 
 # For each operation that C lacks: its name there, its arguments, and how it is spelled out.

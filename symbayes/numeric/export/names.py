@@ -25,7 +25,7 @@ def identifiers(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
     >>> identifiers(["lambda", "x'", "x_", "t1"])
     ['lambda_', 'x_', 'x__', 't1_']
     """
-    found, used = [], set(taken)
+    safe_names, used = [], set(taken)
     for name in names:
         safe = re.sub(r"^(?![A-Za-z])", "v", re.sub(r"\W", "_", name, flags=re.ASCII))
         if _PATTERNS.fullmatch(safe):
@@ -33,8 +33,8 @@ def identifiers(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
         while safe in _RESERVED or safe in used:
             safe += "_"
         used.add(safe)
-        found.append(safe)
-    return found
+        safe_names.append(safe)
+    return safe_names
 
 
 def function_name(name: str) -> str:

@@ -7,7 +7,7 @@ from symbayes.numeric.backends.source import PYTHON, python_helpers, statements
 from symbayes.numeric.export.names import comment
 from symbayes.numeric.export.units import DESCRIPTIONS, FormulaUnit, RuleUnit
 from symbayes.numeric.operations import Value
-from symbayes.numeric.rules.exactly import Question
+from symbayes.numeric.rules.exact_answers import Question
 from symbayes.numeric.rules.plans import Plan
 
 _REFUSE = '''
@@ -99,8 +99,8 @@ def _reading(unit: RuleUnit) -> list[str]:
         return _as_floats(unit.keywords)
     if "OUTCOMES" in unit.lists:
         lines = [
-            "X = np.asarray(X, dtype=str)",
-            "X = np.select([X == each for each in OUTCOMES], range(len(OUTCOMES)), np.nan)",
+            "X = np.asarray(X, dtype=np.str_)",  # a parameter may be named like a builtin: str, len or range
+            f"X = np.select([X == each for each in OUTCOMES], np.arange({len(unit.lists['OUTCOMES'])}), np.nan)",
         ]
     else:
         lines = _as_floats(["X"])

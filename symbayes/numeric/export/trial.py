@@ -10,8 +10,8 @@ import sympy
 from symbayes.messages import Message, say
 from symbayes.notation.printer import to_text
 from symbayes.numeric.accuracy.exact import AccuracyWarning
-from symbayes.numeric.backends.fallback import NumpyKernel
 from symbayes.numeric.backends.kernel import COLUMN, Array
+from symbayes.numeric.backends.numpy_kernel import NumpyKernel
 from symbayes.numeric.lambdify import Function, lambdify
 from symbayes.numeric.operations import Program, Value
 from symbayes.numeric.signature import Signature

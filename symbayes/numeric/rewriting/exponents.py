@@ -8,7 +8,7 @@ import sympy
 from sympy import Add, Expr, Mul, S
 
 from symbayes.numeric.operations import Value, total
-from symbayes.numeric.rewriting import polynomials
+from symbayes.numeric.rewriting import constants, polynomials
 from symbayes.numeric.rewriting.lowering import Lowering, is_nan
 
 MAX_CASE_SPLITS = 3
@@ -40,8 +40,8 @@ class Exponents:
         lowering = self.lowering
         if exponent == 0:
             return lowering.value(mantissa)
-        if found := _quadratic(exponent):
-            x, c, factor = lowering.value(found[0]), [float(c) for c in found[1]], lowering.value(mantissa)
+        if quadratic := _quadratic(exponent):
+            x, c, factor = lowering.value(quadratic[0]), [float(c) for c in quadratic[1]], lowering.value(mantissa)
             if x.name == "input" and len(c) > 1 and any(c[2:] + c[:1]) and abs(c[0]) < MODERATE:
                 if factor.number and abs(math.log(abs(factor.number))) < FOLDED:
                     c[0] += math.log(abs(factor.number))
@@ -70,10 +70,10 @@ class Exponents:
 
     def _factored(self, exponent: Expr) -> Value | None:
         """A quadratic in one variable from its roots or its vertex, which keeps every digit at every offset."""
-        if (found := _quadratic(exponent)) is None:
+        if (quadratic := _quadratic(exponent)) is None:
             return None
-        lowering, c = self.lowering, found[1]
-        x, leading = lowering.value(found[0]), lowering.fraction(c[-1])
+        lowering, c = self.lowering, quadratic[1]
+        x, leading = lowering.value(quadratic[0]), lowering.fraction(c[-1])
         if len(c) == 1:
             return leading
         if roots := polynomials.real_roots(c):
@@ -100,10 +100,10 @@ class Exponents:
 
 
 def _quadratic(exponent: Expr) -> tuple[Expr, list[Fraction]] | None:
-    found = list(polynomials.variables(exponent))
-    if len(found) != 1 or (c := polynomials.coefficients(exponent, found[0], 2)) is None:
+    variables = list(polynomials.variables(exponent))
+    if len(variables) != 1 or (c := polynomials.coefficients(exponent, variables[0], 2)) is None:
         return None
-    return (found[0], c) if all(map(polynomials.in_range, c)) else None
+    return (variables[0], c) if all(map(constants.in_range, c)) else None
 
 
 def _parts(exponent: Expr) -> Iterator[Expr]:

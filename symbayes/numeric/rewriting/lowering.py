@@ -12,7 +12,7 @@ from sympy import Expr, S
 
 from symbayes.messages import InputError, say
 from symbayes.numeric.operations import LIBRARY, Builder, Value, extreme, horner, is_power_of_two, total
-from symbayes.numeric.rewriting import polynomials
+from symbayes.numeric.rewriting import constants, polynomials
 from symbayes.numeric.rewriting.vocabulary import ROOT_TWO
 
 MAX_HORNER_DEGREE = 30
@@ -60,7 +60,7 @@ class Lowering:
         raise unknown(formula)
 
     def constant(self, number: Expr) -> Value:
-        if (digits := polynomials.precise(number)) is not None:
+        if (digits := constants.precise(number)) is not None:
             return self.fraction(digits, exact=bool(number.is_Rational))
         rough = number.evalf(maxn=1000)
         if rough.is_Number or rough is S.ComplexInfinity:
@@ -68,16 +68,16 @@ class Lowering:
         raise InputError(say("{number} is not a real number, so it cannot be compiled.", number=number))
 
     def fraction(self, number: Fraction, exact: bool = True) -> Value:
-        rounded = polynomials.nearest(number)
+        rounded = constants.nearest_float(number)
         return self.builder.constant(rounded, exact and rounded == number)
 
     def shifted(self, x: Value, offset: Fraction) -> Value:
         """x − offset, with the offset in two floats, so that it is right however close x is."""
-        if not polynomials.in_range(offset):
+        if not constants.in_range(offset):
             return x - self.fraction(offset)
         high = float(offset)
         low = offset - Fraction(high)
-        return x - high - self.fraction(low, exact=False) if low and polynomials.in_range(low) else x - high
+        return x - high - self.fraction(low, exact=False) if low and constants.in_range(low) else x - high
 
     def lower_Add(self, formula: Expr) -> Value:
         if (polynomial := self._expanded_polynomial(formula)) is not None:
@@ -90,9 +90,9 @@ class Lowering:
 
     def _near_constant(self, term: Value, number: Expr) -> Value | None:
         """±input + number, without the error of rounding the number. Its nearest float stands for a rational."""
-        digits = polynomials.precise(number)
+        digits = constants.precise(number)
         is_input = (term.operands[0] if term.name == "neg" else term).name == "input"
-        if not (is_input and digits and polynomials.in_range(digits)) or float(digits) == digits:
+        if not (is_input and digits and constants.in_range(digits)) or float(digits) == digits:
             return None
         if not self.careful and abs(digits) < 64:
             return None
@@ -105,11 +105,11 @@ class Lowering:
         x = powers[0][0]
         if len(powers) < 2 or not x.is_Symbol or any(base != x or not n.is_Integer or n < 0 for base, n in powers):
             return None
-        if (found := polynomials.coefficients(formula, x, MAX_HORNER_DEGREE)) is None:
+        if (coefficients := polynomials.coefficients(formula, x, MAX_HORNER_DEGREE)) is None:
             return None
-        if self.careful or self.value(x).name != "input" or not all(map(polynomials.in_range, found)):
-            return horner([self.fraction(c) for c in found], self.value(x))
-        return self.value(x).apply("polynomial", data=tuple(map(float, found)))
+        if self.careful or self.value(x).name != "input" or not all(map(constants.in_range, coefficients)):
+            return horner([self.fraction(c) for c in coefficients], self.value(x))
+        return self.value(x).apply("polynomial", data=tuple(map(float, coefficients)))
 
     def lower_Mul(self, formula: Expr) -> Value:
         factors = [factor for factor in formula.args if not factor.is_number]

@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import sympy
 from sympy import Add, Expr, Mul, S
 
 from symbayes.notation.functions import Q
 from symbayes.numeric.operations import Value, ancestors
-from symbayes.numeric.rewriting import forms, polynomials, tails
+from symbayes.numeric.rewriting import constants, forms, tails
 from symbayes.numeric.rewriting.forms import Form, Term, has_both_signs, sum_of
 from symbayes.numeric.rewriting.lowering import Lowering, is_nan, sign
 from symbayes.numeric.rewriting.scaling import CarefulScaling, QuickScaling
@@ -20,6 +20,14 @@ MAX_CONJUGATED_OPERATIONS = 30
 LARGE_FACTORIAL = 100.0
 _EXPONENTIALS = (sympy.exp, sympy.sinh, sympy.cosh, sympy.tanh)
 _TOTAL = (*_EXPONENTIALS, Q, sympy.erf, sympy.Abs, sympy.sin, sympy.cos, sympy.atan, sympy.gamma)
+
+
+class TailSum(NamedTuple):
+    """offset + Σ c·Q(z) + the exponential rest"""
+
+    offset: Expr
+    tails: list[tuple[Expr, Expr]]  # each c and z
+    rest: list[Expr]
 
 
 def stable(arguments: Sequence[sympy.Symbol], formulas: Sequence[Any], careful: bool) -> tuple[Value, ...]:
@@ -60,8 +68,8 @@ class StableLowering(Lowering):
         if formula.is_Add:
             if (simpler := complemented(formula)) != formula:
                 return self.value(simpler)
-            if self.careful and (found := self._without_cancelling(formula)):
-                return self._restricted(formula, found)
+            if self.careful and (rewritten := self._without_cancelling(formula)):
+                return self._restricted(formula, rewritten)
             if not (has_both_signs(formula.args) and (self.is_exponential(formula) or _tails_in(formula))):
                 return super().lower(formula)
         elif isinstance(formula, Q | sympy.gamma) or not self.is_exponential(formula):
@@ -75,8 +83,8 @@ class StableLowering(Lowering):
         return self._forms[formula, scaled]
 
     def _form(self, formula: Expr, scaled: bool) -> Form:
-        if formula.is_Add and (found := _tails_in(formula)):
-            return self._sum_with_tails(*found, scaled)
+        if formula.is_Add and (split := _tails_in(formula)):
+            return self._sum_with_tails(split, scaled)
         if not self.is_exponential(formula):
             return _plain_form(formula)
         if formula.is_Add:
@@ -95,8 +103,9 @@ class StableLowering(Lowering):
             return Form(self.named(self.value(formula)))
         return tails.tail(self.scaling, *formula.args) if isinstance(formula, Q) else self._gamma(formula)
 
-    def _sum_with_tails(self, offset: Expr, found: list[tuple[Expr, Expr]], rest: list[Expr], scaled: bool) -> Form:
-        parts = [tails.sum_of_tails(self.scaling, offset, found), *(self.form(term, scaled) for term in rest)]
+    def _sum_with_tails(self, split: TailSum, scaled: bool) -> Form:
+        parts = [tails.sum_of_tails(self.scaling, split.offset, split.tails)]
+        parts += (self.form(term, scaled) for term in split.rest)
         return forms.add(parts) or Form(Add(*(self.named(self.scaling.value(part)) for part in parts)))
 
     def _gamma(self, formula: Expr) -> Form:
@@ -158,9 +167,8 @@ class StableLowering(Lowering):
         roots = [term for term in formula.args if any(map(_is_root, Mul.make_args(term)))]
         if not 0 < len(roots) <= 2 or (len(roots) == 2 and len(formula.args) > 2):
             return None
-        if formula.count_ops() > MAX_CONJUGATED_OPERATIONS or any(
-            n.exp > 4 for n in formula.atoms(sympy.Pow) if n.exp.is_Number
-        ):
+        has_high_power = any(power.exp.is_Number and power.exp > 4 for power in formula.atoms(sympy.Pow))
+        if has_high_power or formula.count_ops() > MAX_CONJUGATED_OPERATIONS:
             return None
         rest = formula - roots[0]
         squares = [sympy.expand(roots[0] ** 2), sympy.expand(-(rest**2))]
@@ -239,11 +247,11 @@ def _partial_functions(formula: Expr) -> Iterator[Expr]:
             yield from _partial_functions(argument)
 
 
-def _tails_in(formula: Expr) -> tuple[Expr, list[tuple[Expr, Expr]], list[Expr]] | None:
-    """A sum as offset + Σ c·Q(z) + the exponential rest, if it has tails of both signs that could cancel."""
+def _tails_in(formula: Expr) -> TailSum | None:
+    """The sum taken apart, if it has tails of both signs that could cancel."""
     if not (formula.is_Add and has_both_signs(formula.args)):
         return None
-    offset, found, rest = S.Zero, [], []
+    offset, normal_tails, rest = S.Zero, [], []
     for term in formula.args:
         c, call = next(multiples(term, Q, sympy.erf), (term, None))
         if c.has(Q, sympy.erf, *_EXPONENTIALS) and not c.is_number:
@@ -251,18 +259,18 @@ def _tails_in(formula: Expr) -> tuple[Expr, list[tuple[Expr, Expr]], list[Expr]]
         elif call is None or call.is_number:
             offset += term
         elif isinstance(call, Q):
-            found.append((c, call.args[0]))
+            normal_tails.append((c, call.args[0]))
         else:
             offset += c
-            found.append((-2 * c, ROOT_TWO * call.args[0]))
-    return (offset, found, rest) if len(found) > 1 else None
+            normal_tails.append((-2 * c, ROOT_TWO * call.args[0]))
+    return TailSum(offset, normal_tails, rest) if len(normal_tails) > 1 else None
 
 
 def _plain_form(formula: Expr) -> Form:
     """A constant that is far from 1, such as a prior of 1e-400, goes into the exponent."""
     if formula.is_number and formula.is_extended_real and formula.is_finite and formula != 0:
-        digits = polynomials.precise(formula)
-        if digits is None or not 1e-100 < abs(polynomials.nearest(digits)) < 1e100:
+        digits = constants.precise(formula)
+        if digits is None or not 1e-100 < abs(constants.nearest_float(digits)) < 1e100:
             return Form(sympy.sign(formula), sympy.log(abs(formula)))
     return Form(formula)
 

@@ -52,7 +52,7 @@ def _large_parts(lowering: Lowering, offset: Expr, tails: Sequence[tuple[Expr, E
     if not tails:
         return lowering.value(offset)
     if len(tails) > MAX_TAILS_BY_CASES:
-        return total([lowering.value(offset), *(_large_parts(lowering, S.Zero, [one]) for one in tails)])
+        return total([lowering.value(offset), *(_large_parts(lowering, S.Zero, [single]) for single in tails)])
     (c, z), *rest = tails
     x = lowering.value(z / ROOT_TWO)
     outer = (x < 0.0).where(_large_parts(lowering, offset + c, rest), _large_parts(lowering, offset, rest))

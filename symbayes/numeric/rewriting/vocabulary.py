@@ -86,11 +86,8 @@ def standard(formula: Any) -> Any:
 
 def _with_arguments(formula: Any, change: Callable[[Any], Any]) -> Any:
     arguments = [change(argument) for argument in formula.args]
-    return (
-        formula
-        if all(new is old for new, old in zip(arguments, formula.args, strict=True))
-        else formula.func(*arguments)
-    )
+    unchanged = all(new is old for new, old in zip(arguments, formula.args, strict=True))
+    return formula if unchanged else formula.func(*arguments)
 
 
 def multiples(term: Expr, *functions: Any) -> Iterator[tuple[Expr, Expr]]:

@@ -6,8 +6,8 @@ from sympy import Expr, S
 
 from symbayes.numeric.accuracy.bounds import UNIT
 from symbayes.numeric.operations import Value, extreme, total
-from symbayes.numeric.rewriting.polynomials import DIGITS
-from symbayes.numeric.rules.weighing import TOLERANCE, Gap, runner_up, several
+from symbayes.numeric.rewriting.constants import DIGITS
+from symbayes.numeric.rules.weighing import TOLERANCE, Gap, at_least_two, runner_up
 from symbayes.numeric.rules.workbench import Workbench
 from symbayes.solver.space import Table
 
@@ -65,7 +65,7 @@ def best_actions(bench: Workbench, weigh: Weigh, costs: Table, has_mixture: bool
             for action, (row, value, slack) in enumerate(zip(costs, values, slacks, strict=True))
         ]
         bench.require(bench.builder.any(best))
-        bench.doubt(several(best))
+        bench.doubt(at_least_two(best))
     return best
 
 

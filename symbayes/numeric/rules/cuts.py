@@ -10,8 +10,8 @@ from sympy import Expr
 from symbayes.messages import InputError
 from symbayes.numeric.accuracy.bounds import UNIT
 from symbayes.numeric.operations import Value
-from symbayes.numeric.rewriting.polynomials import nearest, precise
-from symbayes.numeric.rules.exactly import Question, action_outputs, answer_at
+from symbayes.numeric.rewriting.constants import nearest_float, precise
+from symbayes.numeric.rules.exact_answers import Question, action_outputs, answer_at
 from symbayes.numeric.rules.workbench import Stage, Workbench
 from symbayes.solver.solution import Solution
 from symbayes.solver.space import Span
@@ -54,12 +54,12 @@ def doubt_near_cuts(bench: Workbench, solution: Solution, point: Value, error: V
             reach = bench.error(place, bench.builder.truth(True)) + abs(place) + (error or 0.0)
             bench.doubt(abs(point - place) <= reach * (2 * UNIT))
         elif (number := precise(end)) is not None and _side(number) == 0:
-            bench.doubt(point.equals(nearest(number)))
+            bench.doubt(point.equals(nearest_float(number)))
 
 
 def with_ends_settled(stage: Stage, solution: Solution, question: Question) -> Stage:
     """The stage with the solver's own answer at each end of a support, where a density may jump or vanish."""
-    models: list[Any] = [part for one in solution.problem.classes for _, part in one.model.components]
+    models: list[Any] = [part for class_ in solution.problem.classes for _, part in class_.model.components]
     ends = {end for model in models for piece in model.pieces for end in (piece.low, piece.high) if end.is_Rational}
     outputs, invalid = stage.outputs, stage.invalid
     for end in sorted(ends):
@@ -81,12 +81,12 @@ def _before(bench: Workbench, point: Value, end: Expr, closed: bool) -> Value:
     if end.free_symbols or (number := precise(end)) is None:
         return point < bench.accurate(end) if closed else point <= bench.accurate(end)
     side = _side(number)
-    return point < nearest(number) if side > 0 or (side == 0 and closed) else point <= nearest(number)
+    return point < nearest_float(number) if side > 0 or (side == 0 and closed) else point <= nearest_float(number)
 
 
 def _side(number: Fraction) -> int:
     """On which side of a number its nearest float lies. A float stands for its decimal, as 0.1 does for 1/10."""
-    if math.isinf(rounded := nearest(number)):
+    if math.isinf(rounded := nearest_float(number)):
         return 1 if rounded > 0 else -1
     gap = Fraction(repr(rounded)) - number
     return 0 if abs(gap) <= abs(number) * _SAME else 1 if gap > 0 else -1

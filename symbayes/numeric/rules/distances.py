@@ -108,8 +108,9 @@ def _numpy(gaussians: Sequence[Gaussian]) -> Callable[[Array, Array], None]:
     def tiled(points: Array, out: Array) -> None:
         tiles = points.reshape(-1, TILE, points.shape[1])
         with np.errstate(all="ignore"):
-            for line, one in zip(out, gaussians, strict=True):
-                line[:] = np.square((tiles - one.mean - one.mean_rest) @ one.whitening.T).sum(axis=2).ravel()
+            for line, gaussian in zip(out, gaussians, strict=True):
+                offsets = tiles - gaussian.mean - gaussian.mean_rest
+                line[:] = np.square(offsets @ gaussian.whitening.T).sum(axis=2).ravel()
 
     return tiled
 
@@ -119,8 +120,10 @@ def _native(gaussians: Sequence[Gaussian]) -> Callable[[Array, Array], None]:
 
     size = len(gaussians[0].mean)
     extra = -size % BAND
-    means = np.array([np.pad(np.column_stack([one.mean, one.mean_rest]), ((0, extra), (0, 0))) for one in gaussians])
-    padded = [np.pad(one.whitening, (0, extra)) for one in gaussians]
+    means = np.array(
+        [np.pad(np.column_stack([gaussian.mean, gaussian.mean_rest]), ((0, extra), (0, 0))) for gaussian in gaussians]
+    )
+    padded = [np.pad(gaussian.whitening, (0, extra)) for gaussian in gaussians]
     ends = range(BAND, size + extra + 1, BAND)
     triangles = np.concatenate([whole[end - BAND : end, :end].T.ravel() for whole in padded for end in ends])
     function = compile_function(_assembly(size, size + extra, len(gaussians)), None, [c_int64, *[c_void_p] * 4])

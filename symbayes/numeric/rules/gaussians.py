@@ -40,22 +40,22 @@ class Gaussian:
 def gaussians_of(problem: Problem) -> list[Gaussian] | None:
     """The components of all classes, if they are multivariate normal with no free parameter."""
     parts: list[tuple[int, Any, Any]] = [
-        (j, weight, model) for j, one in enumerate(problem.classes) for weight, model in one.model.components
+        (j, weight, model) for j, class_ in enumerate(problem.classes) for weight, model in class_.model.components
     ]
-    if problem.kind != "vector" or any(
-        w.free_symbols or m.mean.free_symbols or m.cov.free_symbols for _, w, m in parts
-    ):
+    if problem.kind != "vector":
+        return None
+    if any(weight.free_symbols or model.mean.free_symbols or model.cov.free_symbols for _, weight, model in parts):
         return None
     whitened = {cov: _whitened(to_flint(cov)) for cov in dict.fromkeys(model.cov for _, _, model in parts)}
-    found = []
+    gaussians = []
     for owner, weight, model in parts:
         if weight != 0:
             whitening, condition = whitened[model.cov]
             exact = [Fraction(int(entry.p), int(entry.q)) for entry in to_flint(model.mean).entries()]
             mean, rest = np.array([(float(entry), float(entry - Fraction(float(entry)))) for entry in exact]).T
             height = float(sympy.log(weight)) + math.fsum(np.log(whitening.diagonal()))
-            found.append(Gaussian(owner, height, mean, rest, whitening, condition))
-    return found
+            gaussians.append(Gaussian(owner, height, mean, rest, whitening, condition))
+    return gaussians
 
 
 def _floats(matrix: Any) -> Array:
@@ -85,28 +85,28 @@ def _whitened(cov: Any) -> tuple[Array, float]:
 def operation_count(gaussians: Sequence[Gaussian]) -> int:
     if _share_covariance(gaussians) and _is_compact(gaussians):
         return len(gaussians) * len(gaussians[0].mean)
-    return sum(int(np.count_nonzero(one.whitening)) for one in gaussians)
+    return sum(int(np.count_nonzero(gaussian.whitening)) for gaussian in gaussians)
 
 
 def scores_of_gaussians(gaussians: Sequence[Gaussian], point: Sequence[Value]) -> list[Score]:
     if _is_compact(gaussians):
         return _discriminants(gaussians, point)
     scores = []
-    for one in gaussians:
-        offset = _offset(point, one)
-        whitened = [_dot(row, offset) for row in one.whitening]
-        scores.append(one.score(total(entry * entry for entry in whitened)))
+    for gaussian in gaussians:
+        offset = _offset(point, gaussian)
+        whitened = [_dot(row, offset) for row in gaussian.whitening]
+        scores.append(gaussian.score(total(entry * entry for entry in whitened)))
     return scores
 
 
 def _share_covariance(gaussians: Sequence[Gaussian]) -> bool:
-    return all(one.whitening is gaussians[0].whitening for one in gaussians)
+    return all(gaussian.whitening is gaussians[0].whitening for gaussian in gaussians)
 
 
-def _offset(point: Sequence[Value], one: Gaussian) -> list[Value]:
+def _offset(point: Sequence[Value], gaussian: Gaussian) -> list[Value]:
     # The rest of a mean matters only where the mean is many standard deviations from zero.
-    rests = np.where(np.abs(one.mean) * np.abs(one.whitening).sum(axis=0) > 1, one.mean_rest, 0.0)
-    return [x - mean - rest for x, mean, rest in zip(point, one.mean.tolist(), rests.tolist(), strict=True)]
+    rests = np.where(np.abs(gaussian.mean) * np.abs(gaussian.whitening).sum(axis=0) > 1, gaussian.mean_rest, 0.0)
+    return [x - mean - rest for x, mean, rest in zip(point, gaussian.mean.tolist(), rests.tolist(), strict=True)]
 
 
 def _dot(numbers: Array, values: Sequence[Value], start: float = 0.0) -> Value:
@@ -115,15 +115,18 @@ def _dot(numbers: Array, values: Sequence[Value], start: float = 0.0) -> Value:
 
 
 def _shifts(gaussians: Sequence[Gaussian]) -> list[Array]:
-    return [(one.mean - gaussians[0].mean) + (one.mean_rest - gaussians[0].mean_rest) for one in gaussians]
+    return [
+        (gaussian.mean - gaussians[0].mean) + (gaussian.mean_rest - gaussians[0].mean_rest) for gaussian in gaussians
+    ]
 
 
 def _is_compact(gaussians: Sequence[Gaussian]) -> bool:
     """Whether the classes are so close, and so round, that expanding their squares loses few digits."""
     spread = np.abs(_shifts(gaussians)).max(axis=0)
-    widths = np.max([np.linalg.norm(np.linalg.inv(one.whitening), axis=1) for one in gaussians], axis=0)
+    widths = np.max([np.linalg.norm(np.linalg.inv(gaussian.whitening), axis=1) for gaussian in gaussians], axis=0)
     return all(
-        np.sum((np.abs(one.whitening) @ (spread + widths)) ** 2) < MAX_EXPANDED_SIZE * len(spread) for one in gaussians
+        np.sum((np.abs(gaussian.whitening) @ (spread + widths)) ** 2) < MAX_EXPANDED_SIZE * len(spread)
+        for gaussian in gaussians
     )
 
 
@@ -132,8 +135,9 @@ def _discriminants(gaussians: Sequence[Gaussian], point: Sequence[Value]) -> lis
     first, size = gaussians[0], len(point)
     offset = _offset(point, first)
     values, bounds, heights = [], [], []
-    for one, shift in zip(gaussians, _shifts(gaussians), strict=True):
-        precision, sizes = one.whitening.T @ one.whitening, np.abs(one.whitening).T @ np.abs(one.whitening)
+    for gaussian, shift in zip(gaussians, _shifts(gaussians), strict=True):
+        precision = gaussian.whitening.T @ gaussian.whitening
+        sizes = np.abs(gaussian.whitening).T @ np.abs(gaussian.whitening)
         curve = (first.whitening.T @ first.whitening - precision) / 2
         rows, slope = np.triu(curve) + np.triu(curve, 1), precision @ shift
         terms = [
@@ -141,14 +145,14 @@ def _discriminants(gaussians: Sequence[Gaussian], point: Sequence[Value]) -> lis
             for x, row, start in zip(offset, rows, slope, strict=True)
             if start or row.any()
         ]
-        height = one.height - first.height - float(shift @ slope) / 2
+        height = gaussian.height - first.height - float(shift @ slope) / 2
         values.append(total([offset[0].builder.constant(height), *terms]))
         # |v|ᵀS|v| ≤ Σ vᵢ²·(S·u)ᵢ/uᵢ for any positive u. This u makes the bound the same in any units.
         unit = sizes.diagonal() ** -0.5
         bounds.append(sizes @ unit / unit)
-        heights.append(np.abs(shift) @ sizes @ np.abs(shift) + abs(one.height) + size)
-    rate = 4 * size + 2 * max(one.condition for one in gaussians)
+        heights.append(np.abs(shift) @ sizes @ np.abs(shift) + abs(gaussian.height) + size)
+    rate = 4 * size + 2 * max(gaussian.condition for gaussian in gaussians)
     weights, squares = np.max(bounds, axis=0) * rate, [x * x for x in offset]
     is_round = weights.max() < 16 * weights.min()  # then one weight will do, and saves a product for each entry
     error = (total(squares) * float(weights.max()) if is_round else _dot(weights, squares)) + float(max(heights) * rate)
-    return [Score(one.owner, value, error) for one, value in zip(gaussians, values, strict=True)]
+    return [Score(gaussian.owner, value, error) for gaussian, value in zip(gaussians, values, strict=True)]

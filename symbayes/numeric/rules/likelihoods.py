@@ -30,24 +30,21 @@ def entries_of(problem: Problem) -> tuple[sympy.Symbol, ...]:
 
 
 def outcomes_of(problem: Problem) -> tuple[str, ...]:
-    models: list[Any] = [part for one in problem.classes for _, part in one.model.components]
+    models: list[Any] = [part for class_ in problem.classes for _, part in class_.model.components]
     return tuple(dict.fromkeys(name for model in models for name, _ in model.probabilities))
 
 
 def parts_of(problem: Problem, bench: Workbench) -> list[Part]:
     """The parts of every class. A row where none is present is refused."""
     bench.require_finite(bench.entries)
-    if problem.kind in ("count", "outcome", "binary"):
-        for entry in bench.entries:
-            whole = (
-                entry.equals(0.0) | entry.equals(1.0)
-                if problem.kind == "binary"
-                else entry.apply("floor").equals(entry)
-            )
-            bench.require(whole)
+    for entry in bench.entries:
+        if problem.kind == "binary":
+            bench.require(entry.equals(0.0) | entry.equals(1.0))
+        elif problem.kind in ("count", "outcome"):
+            bench.require(entry.apply("floor").equals(entry))
     parts = []
-    for owner, one in enumerate(problem.classes):
-        for weight, model in one.model.components:
+    for owner, class_ in enumerate(problem.classes):
+        for weight, model in class_.model.components:
             log_weight, weighed = logarithm(weight, bench)
             for formula, present in _PIECES[problem.kind](model, problem, bench):
                 parts.append(Part(owner, log_weight + formula, weighed & present))

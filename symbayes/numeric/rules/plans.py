@@ -12,7 +12,7 @@ from sympy import Expr, S
 from symbayes.messages import InputError, say
 from symbayes.numeric.operations import Value
 from symbayes.numeric.rules import answers, cuts, weighing
-from symbayes.numeric.rules.exactly import Question, action_shares
+from symbayes.numeric.rules.exact_answers import Question, action_shares
 from symbayes.numeric.rules.gaussians import Gaussian, gaussians_of, operation_count, scores_of_gaussians
 from symbayes.numeric.rules.likelihoods import entries_of, parts_of
 from symbayes.numeric.rules.weighing import Score
@@ -71,7 +71,7 @@ class Planner:
         gaussians = self._gaussians
         if gaussians and not self.standalone and operation_count(gaussians) > MAX_WRITTEN_OUT:
             bench = self._bench(len(gaussians))
-            scores = [one.score(distance) for one, distance in zip(gaussians, bench.entries, strict=True)]
+            scores = [gaussian.score(distance) for gaussian, distance in zip(gaussians, bench.entries, strict=True)]
             return Plan(self._from_scores(bench, question, scores), gaussians=gaussians)
         bench = self._bench()
         if gaussians:
@@ -86,11 +86,11 @@ class Planner:
         return Plan(bench.stage(cuts.by_cuts(bench, self.solution, bench.entries[0], question)))
 
     def _by_statistic(self, question: Question) -> Plan:
-        statistic, each, last = self.solution.statistic, self._bench(), self._bench(2)
+        statistic, per_sample, last = self.solution.statistic, self._bench(), self._bench(2)
         assert statistic is not None
-        parts_of(self.problem, each)
-        term = each.value(statistic.term)
-        error = each.error(term, each.builder.truth(True)) + abs(term) * self._summing_error
+        parts_of(self.problem, per_sample)
+        term = per_sample.value(statistic.term)
+        error = per_sample.error(term, per_sample.builder.truth(True)) + abs(term) * self._summing_error
         point, spread = last.entries
         if statistic.reduction == "mean":
             point, spread = (entry / last.value(self.problem.samples) for entry in last.entries)
@@ -98,7 +98,7 @@ class Planner:
         cuts.doubt_near_cuts(last, self.solution, point, spread)
         outputs = cuts.by_cuts(last, self.solution, point, question)
         reductions = ("sum", "sum") if statistic.reduction in ("sum", "mean") else (statistic.reduction, "max")
-        return self._reducing(last.stage(outputs), each.stage([term, error]), reductions)
+        return self._reducing(last.stage(outputs), per_sample.stage([term, error]), reductions)
 
     def _scores(self, bench: Workbench) -> list[Score]:
         if not self._gaussians:
@@ -110,18 +110,18 @@ class Planner:
 
     def _over_samples(self, question: Question) -> Plan:
         classes = len(self.problem.classes)
-        each, last = self._bench(), self._bench(2 * classes)
-        scores = weighing.by_class(self._scores(each), classes)
+        per_sample, last = self._bench(), self._bench(2 * classes)
+        scores = weighing.by_class(self._scores(per_sample), classes)
         errors = [s.error + (s.value > -math.inf).where(abs(s.value), 0.0) * self._summing_error for s in scores]
         sums = [Score(j, last.entries[j], last.entries[classes + j]) for j in range(classes)]
-        first = each.stage([*(score.value for score in scores), *errors])
+        first = per_sample.stage([*(score.value for score in scores), *errors])
         last.require(last.entries[0] < math.inf)
         return self._reducing(self._from_scores(last, question, sums), first, ("sum",) * 2 * classes)
 
-    def _reducing(self, last: Stage, each: Stage, reductions: tuple[str, ...]) -> Plan:
+    def _reducing(self, last: Stage, per_sample: Stage, reductions: tuple[str, ...]) -> Plan:
         """The second half of the outputs for a sample are errors, which a standalone program never reads."""
         kept = len(reductions) // 2 if self.standalone else len(reductions)
-        return Plan(last, replace(each, outputs=each.outputs[:kept]), reductions[:kept])
+        return Plan(last, replace(per_sample, outputs=per_sample.outputs[:kept]), reductions[:kept])
 
     def _from_scores(self, bench: Workbench, question: Question, scores: Sequence[Score]) -> Stage:
         return bench.stage(self._answer(bench, question, partial(weighing.gaps_of_scores, bench, scores)))
@@ -136,9 +136,9 @@ class Planner:
             return answers.risks(bench, weigh, priors, losses)
         if (costs := self._in_cases(bench, [case.costs for case in self._cases])) is None:
             return self._unknown(bench, 1 if question == "decide" else len(losses))
-        has_mixture = any(len(one.model.components) > 1 for one in self.problem.classes) and not self.is_sampled
+        has_mixture = any(len(class_.model.components) > 1 for class_ in self.problem.classes) and not self.is_sampled
         best = answers.best_actions(bench, weigh, costs, has_mixture)
-        index, tie = answers.first_of(best), weighing.several(best)
+        index, tie = answers.first_of(best), weighing.at_least_two(best)
         shares = [index.equals(float(action)).where(1.0, 0.0) for action in range(len(best))]
         if self.standalone and any(case.on_threshold for case in self._cases):
             on_tie = self._in_cases(bench, [(tuple(action_shares(case, (0, 1))),) for case in self._cases])

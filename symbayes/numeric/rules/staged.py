@@ -7,7 +7,7 @@ import numpy as np
 
 from symbayes.numeric.backends.kernel import COLUMN, SCALAR, Array, Kernel, Layout, Operands, compile_kernel
 from symbayes.numeric.operations import Program
-from symbayes.numeric.passes import BLOCK_NUMBERS, marked, rows_of
+from symbayes.numeric.passes import BLOCK_NUMBERS, quick_program, rows_of
 from symbayes.numeric.rules.distances import TILE, squared_distances
 from symbayes.numeric.rules.plans import Plan
 from symbayes.numeric.rules.workbench import Stage
@@ -43,18 +43,21 @@ def compile_plan(plan: Plan, program: Program, layout: Layout, backend: str) -> 
 def _over_samples(stage: Stage, how: Sequence[str], layout: Layout, backend: str) -> Callable[[Operands], list[Array]]:
     size = stage.arity - len(layout) + 1
     samples = max(1, layout[0]) // size
-    program = marked(stage.arity, stage.outputs, stage.doubt)
+    program = quick_program(stage.arity, stage.outputs, stage.doubt)
     kernel = compile_kernel(program, (COLUMN if size == 1 else size, *layout[1:]), backend)
 
     def reduced(operands: Operands) -> list[Array]:
         table, *parameters = operands
-        each = np.empty((len(how), len(table) * samples))
+        per_sample = np.empty((len(how), len(table) * samples))
         repeated = [
             x if kind == SCALAR else np.repeat(x, samples) for x, kind in zip(parameters, layout[1:], strict=True)
         ]
-        kernel(each, [table.ravel() if size == 1 else table.reshape(-1, size), *repeated])
+        kernel(per_sample, [table.ravel() if size == 1 else table.reshape(-1, size), *repeated])
         with np.errstate(all="ignore"):
-            return [_reduce(_REDUCTIONS[name], line.reshape(-1, samples)) for name, line in zip(how, each, strict=True)]
+            return [
+                _reduce(_REDUCTIONS[name], line.reshape(-1, samples))
+                for name, line in zip(how, per_sample, strict=True)
+            ]
 
     return reduced
 

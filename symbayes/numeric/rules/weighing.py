@@ -48,8 +48,9 @@ def gaps_of_parts(bench: Workbench, parts: Sequence[Part], weights: Sequence[Exp
     ]
     bench.require(bench.builder.any(part.present for part in parts))
     gaps = [bench.builder.constant(0.0)] * len(parts)
-    for (i, one), (j, other) in combinations(enumerate(parts), 2):
-        difference, both = bench.lowering.scaling.exponents.value(one.log - other.log), one.present & other.present
+    for (i, first), (j, second) in combinations(enumerate(parts), 2):
+        difference = bench.lowering.scaling.exponents.value(first.log - second.log)
+        both = first.present & second.present
         error = bench.error(difference, both)
         is_clear = (error <= TOLERANCE) | (error * UNIT + NEGLIGIBLE < abs(difference))
         # A parameter may be small enough to make up for a square that overflowed.
@@ -111,7 +112,7 @@ def runner_up(values: Sequence[Value]) -> Value:
     return second
 
 
-def several(conditions: Sequence[Value]) -> Value:
+def at_least_two(conditions: Sequence[Value]) -> Value:
     """Whether two or more hold."""
     one = two = conditions[0].builder.truth(False)
     for condition in conditions:
@@ -121,7 +122,7 @@ def several(conditions: Sequence[Value]) -> Value:
 
 def by_class(scores: Sequence[Score], classes: int) -> list[Score]:
     """One score for each class: the logarithm of the sum of its parts."""
-    builder, found = scores[0].value.builder, []
+    builder, totals = scores[0].value.builder, []
     for owner in range(classes):
         own = [score for score in scores if score.owner == owner]
         top = value = extreme("max", (score.value for score in own))
@@ -130,5 +131,5 @@ def by_class(scores: Sequence[Score], classes: int) -> list[Score]:
             value = top.equals(-math.inf).where(top, top + rest)
         # A part far below its class's largest adds nothing, and so neither does its error.
         errors = ((s.value + s.error * UNIT < top - NEGLIGIBLE).where(0.0, s.error) for s in own)
-        found.append(Score(owner, value, total(errors) + builder.constant(8.0) if len(own) > 1 else own[0].error))
-    return found
+        totals.append(Score(owner, value, total(errors) + builder.constant(8.0) if len(own) > 1 else own[0].error))
+    return totals

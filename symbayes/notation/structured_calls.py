@@ -35,7 +35,7 @@ def _logic(builder: "Builder", node: Node) -> Basic:
     return builder.region(replace(node, kind="list", text=""))
 
 
-def _denial(builder: "Builder", node: Node) -> Basic:
+def _negation(builder: "Builder", node: Node) -> Basic:
     return builder.arithmetic.deny(builder.condition(node.parts[0]))
 
 
@@ -145,12 +145,12 @@ def _has_plain_members(builder: "Builder", body: Node) -> bool:
     return any(part.kind == "member" and part.text in plain for part in body.walk())
 
 
-FORMS = {
+STRUCTURED_CALLS = {
     **dict.fromkeys(RELATIONS.values(), Function(_relation, 2, 2)),
     **dict.fromkeys(("And", "Or"), Function(_logic, 2, MAX_OPERANDS)),
     **dict.fromkeys(("Union", "Intersection"), Function(_set_operation, 2, MAX_OPERANDS)),
     **dict.fromkeys(("Sum", "Product", "Integral"), Function(_ranged, 2, 5)),
-    "Not": Function(_denial),
+    "Not": Function(_negation),
     "Contains": Function(_contains, 2, 2),
     "Complement": Function(_set_operation, 2, 2),
     "FiniteSet": Function(_finite_set, 1, MAX_OPERANDS),
