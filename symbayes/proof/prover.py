@@ -35,10 +35,12 @@ class Prover:
     to come `after`, it takes over what that one worked out about plain numbers, and none of its assumptions.
     """
 
-    def __init__(self, assumptions: Iterable[Claim] = (), seconds: float = SECONDS, after: "Prover | None" = None) -> None:
+    def __init__(
+        self, assumptions: Iterable[Claim] = (), seconds: float = SECONDS, after: "Prover | None" = None
+    ) -> None:
         self.assumptions, self.seconds = tuple(assumptions), seconds
-        self._context: Search = Search(Shared(0.0) if after is None else after._context.shared)
-        self._started().shared.primitives = ()
+        self._context: Search = Search(Shared(0.0) if after is None else after._context.shared.handed_on())
+        self._started()
         for assumption in self.assumptions:
             with suppress(*_GIVING_UP):
                 self._context.given.add(formula := read(assumption))

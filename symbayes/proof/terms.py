@@ -298,7 +298,8 @@ def inside(binder: Term, point: Term) -> tuple[Term, ...]:
     return tuple(less(a, b) for a, b in ((low, point), (point, high)) if "infinity" not in (a.op, b.op))
 
 
-def parts(*terms: Term) -> list[Term]:
+@lru_cache(maxsize=1024)
+def parts(*terms: Term) -> tuple[Term, ...]:
     """Every distinct subterm outside the bodies of binders, each after its own parts."""
     found: dict[Term, None] = {}
 
@@ -310,4 +311,4 @@ def parts(*terms: Term) -> list[Term]:
 
     for term in terms:
         visit(term)
-    return list(found)
+    return tuple(found)

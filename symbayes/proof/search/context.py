@@ -2,14 +2,17 @@
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass, field
 from typing import Self, TypeVar
 
 from symbayes.proof import kernel
+from symbayes.proof.algebra import atoms
 from symbayes.proof.kernel import Theorem
-from symbayes.proof.terms import BINDERS, NotProved, Term, at_most, both, fresh, inside, less
+from symbayes.proof.search.quotient import Quotient
+from symbayes.proof.search.rules import consequence
+from symbayes.proof.terms import BINDERS, NotProved, Term, at_most, fresh, inside, less
 
 _Result = TypeVar("_Result")
 
@@ -30,6 +33,14 @@ class Shared:
     indexes: list[Term] = field(default_factory=list)  # the name of the point under each depth of binders
     primitives: tuple[tuple[Term, Term], ...] = ()  # each a variable and an antiderivative in it
     constants: "Context | None" = None  # it assumes nothing, so what it works out about numbers serves every other
+    quotients: dict[Term, Quotient] = field(default_factory=dict)
+
+    def handed_on(self) -> "Shared":
+        """What a later search can start from. With exp(u/4) as its atom, it could miss what is known of exp(u)."""
+        if any(key.op != "pow" and unit > 1 for key, unit in self.units.items()):
+            return Shared(self.deadline)
+        self.primitives = ()
+        return self
 
 
 class Context(ABC):
@@ -85,6 +96,17 @@ class Context(ABC):
         view.start_afresh()
         return view
 
+    def quotient(self, term: Term) -> Quotient:
+        if (quotient := self.shared.quotients.get(term)) is None:
+            quotient = self.shared.quotients[term] = Quotient(term, self.shared.ranks)
+        return quotient
+
+    def multiplied_out(self, term: Term) -> Term:
+        quotient = self.quotient(term)
+        if set(atoms(quotient.term)) == set(atoms(term)):  # it will be asked for next, and is the same quotient
+            self.shared.quotients.setdefault(quotient.term, quotient)
+        return quotient.term
+
     def is_outside(self, term: Term) -> bool:
         """Whether a term is free of the innermost point. It is then dealt with outside, and remembered for longer."""
         return self.outer is not None and self.shared.indexes[self.depth - 1] not in term.names
@@ -129,7 +151,7 @@ class Context(ABC):
     def prove(self, goal: Term, hard: bool = True) -> Theorem:
         """A finished theorem: one that rests on nothing but what is given. Raises NotProved."""
         if (theorem := self.known.get(goal)) is not None:
-            return theorem if theorem.conclusion == goal else kernel.cut(kernel.assume(goal), theorem)
+            return consequence(goal, theorem)
         if (goal, hard) in self.failed or goal in self.busy:
             raise NotProved("tried already")
         self.seconds()
@@ -171,36 +193,3 @@ class Context(ABC):
             edition, result = self.shared.edition, work()
             if edition == self.shared.edition:
                 return result
-
-
-def joined(start: Term, *links: Theorem | None) -> Theorem:
-    """The chain of some equations. Each shows that its sides are defined, which the next then need not assume."""
-    first, *rest = (link for link in links if link is not None)
-    for link in rest:
-        first = kernel.chain(start, first, kernel.cut(link, first) if link.hypotheses else link)
-    return first if first.conclusion.args[0] == start else kernel.chain(start, first)
-
-
-def result(equation: Theorem) -> Term:
-    return equation.conclusion.args[1]
-
-
-def backwards(equivalence: Theorem, theorem: Theorem) -> Theorem:
-    """From φ ↔ ψ and ψ to φ."""
-    if equivalence.conclusion.args[0] == theorem.conclusion:
-        return theorem
-    return kernel.cut(kernel.detach(joined(theorem.conclusion, equivalence)), theorem)
-
-
-def unconditional(theorem: Theorem) -> Theorem:
-    """The theorem as an implication from all its hypotheses."""
-    return kernel.discharge(theorem, both(*theorem.hypotheses)) if theorem.hypotheses else theorem
-
-
-def first_proof(attempts: Iterable[Callable[[], Theorem]]) -> Theorem:
-    for attempt in attempts:
-        try:
-            return attempt()
-        except NotProved:
-            continue
-    raise NotProved("no tactic found a proof")

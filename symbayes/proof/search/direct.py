@@ -7,9 +7,9 @@ from symbayes.proof import kernel
 from symbayes.proof.algebra import atoms
 from symbayes.proof.kernel import Theorem
 from symbayes.proof.search import order, series
-from symbayes.proof.search.context import joined
 from symbayes.proof.search.integrals import derived
 from symbayes.proof.search.lemmas import lemmas_for
+from symbayes.proof.search.rules import joined
 from symbayes.proof.search.strategy import Search
 from symbayes.proof.terms import BINDERS, NotProved, Term
 

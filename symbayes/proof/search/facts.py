@@ -6,9 +6,12 @@ from itertools import pairwise
 
 from symbayes.proof import kernel
 from symbayes.proof.kernel import Theorem
-from symbayes.proof.search.context import Context, joined, result
+from symbayes.proof.search.context import Context
 from symbayes.proof.search.instances import instances_for
-from symbayes.proof.search.normal import Quotient, is_closed, scaled, simplified, total
+from symbayes.proof.search.normal import simplified
+from symbayes.proof.search.quotient import scaled, total
+from symbayes.proof.search.rules import consequence, joined, result
+from symbayes.proof.search.shapes import is_closed
 from symbayes.proof.terms import BINDERS, FORMULAS, RELATIONS, NotProved, Term, defined, parts, replace
 
 _DEFINABLE = ("name", "apply", *BINDERS)
@@ -22,7 +25,7 @@ class Informed(Context):
         claim = theorem.conclusion
         if claim.op == "and":
             for part in claim.args:
-                self.learn(kernel.cut(kernel.assume(part), theorem))
+                self.learn(consequence(part, theorem))
         elif claim.op == "forall":
             self.general.append(theorem)
         elif not (claim.op == "=" and self.define(theorem)):
@@ -56,7 +59,7 @@ class Informed(Context):
         with suppress(NotProved):
             equation = self._rewritten(equation) if left != right else equation
             left, right = equation.conclusion.args
-            summands = Quotient(self, left - right).summands()
+            summands = self.quotient(left - right).summands
             for coefficient, unknown in sorted(summands, key=lambda each: each[1] != left):
                 rest = total([scaled(-c / coefficient, other) for c, other in summands if other != unknown])
                 if unknown.op in _DEFINABLE and self._is_free(unknown, rest):

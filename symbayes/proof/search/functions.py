@@ -11,23 +11,11 @@ from symbayes.proof.algebra import atoms
 from symbayes.proof.balls import Formula
 from symbayes.proof.kernel import Theorem
 from symbayes.proof.search.context import Context
-from symbayes.proof.search.normal import (
-    Quotient,
-    canonical,
-    fraction,
-    is_closed,
-    scaled,
-)
-from symbayes.proof.search.powers import (
-    MAX_WRITTEN_SHAPE,
-    abs_step,
-    applied,
-    exp_step,
-    log_step,
-    power_step,
-    unit_for,
-    with_arguments,
-)
+from symbayes.proof.search.normal import canonical
+from symbayes.proof.search.powers import MAX_WRITTEN_SHAPE, abs_step, exp_step, log_step, power_step, unit_for
+from symbayes.proof.search.quotient import fraction, scaled
+from symbayes.proof.search.rules import applied, consequence, with_arguments
+from symbayes.proof.search.shapes import is_closed
 from symbayes.proof.terms import (
     HALF,
     ONE,
@@ -80,7 +68,7 @@ def _tail(context: Context, atom: Term) -> Theorem | None:
     *shapes, inner = atom.args
     if inner.op == _INVERSES.get(atom.op) and list(inner.args[:-1]) == shapes:
         return law(f"{atom.op} of {inner.op}", *inner.args)
-    if atom.op in _CENTRES and Quotient(context, inner - _CENTRES[atom.op]).is_negative():
+    if (centre := _CENTRES.get(atom.op)) and context.quotient(inner if centre == ZERO else inner - centre).is_negative:
         return law(f"reflect {atom.op}", *atom.args)
     return None
 
@@ -104,16 +92,16 @@ def _arctangent(context: Context, atom: Term) -> Theorem | None:
     (x,) = atom.args
     if x == ONE:
         return law("atan of one")
-    quotient = Quotient(context, x)
+    quotient = context.quotient(x)
     top, bottom = quotient.top, quotient.bottom
-    if not quotient.is_negative() and (top.monomial(0), top.leading_coefficient()) < (bottom.monomial(0), 1):
+    if not quotient.is_negative and (top.monomial(0), top.leading_coefficient()) < (bottom.monomial(0), 1):
         return law("atan of inverse", x) if context.holds(less(0, x)) else None
     return _tail(context, atom)
 
 
 def _angle(context: Context, atom: Term) -> Theorem | None:
     """Sines and cosines of sums and multiples are written out."""
-    summands = Quotient(context, atom.args[0]).summands()
+    summands = context.quotient(atom.args[0]).summands
     coefficient, monomial = summands[0]
     if coefficient < 0 or atom.args[0].op == "asin":
         return _tail(context, atom)
@@ -121,7 +109,7 @@ def _angle(context: Context, atom: Term) -> Theorem | None:
     if len(summands) == 1:
         if monomial == PI and coefficient == HALF.value:
             turn = law("quarter turn")
-            return applied(atom, kernel.cut(kernel.assume(turn.conclusion.args[atom.op == "cos"]), turn))
+            return applied(atom, consequence(turn.conclusion.args[atom.op == "cos"], turn))
         unit = 2 if monomial == PI else unit_for(context, call("sin", monomial), coefficient, MAX_ANGLE_PARTS)
         if unit is None or not 1 < coefficient * unit <= MAX_ANGLE_MULTIPLE:
             return None
@@ -134,7 +122,7 @@ def _gamma(context: Context, atom: Term) -> Theorem | None:
     (x,) = atom.args
     if x == HALF:
         return law("gamma of half")
-    constant = Quotient(context, x).constant()
+    constant = context.quotient(x).constant
     if 1 < constant <= MAX_GAMMA_STEPS and context.holds(*gamma(x - 1).domain):
         return applied(atom, law("gamma steps", x - 1))
     if -MAX_GAMMA_STEPS <= constant <= 0:

@@ -5,9 +5,11 @@ from itertools import product
 
 from symbayes.proof import kernel
 from symbayes.proof.kernel import Theorem
-from symbayes.proof.search.context import Context, joined, result
+from symbayes.proof.search.context import Context
 from symbayes.proof.search.instances import instances_for
-from symbayes.proof.search.normal import Quotient, relations_in, simplified, value_of
+from symbayes.proof.search.normal import reduced_value
+from symbayes.proof.search.rules import flipped, joined, result
+from symbayes.proof.search.shapes import relations_in
 from symbayes.proof.terms import (
     ZERO,
     NotProved,
@@ -32,7 +34,7 @@ def derived(context: Context, derivative: Term) -> Theorem:
         return kernel.differentiate(derivative)
     equation = inner.settle(kernel.rewrite(body, *unfolded))
     rule = kernel.differentiate(other := bind("derivative", x, result(equation), derivative.args[1]))
-    same = kernel.congruence(other, x, joined(result(equation), equation))
+    same = kernel.congruence(other, x, flipped(equation))
     return joined(derivative, kernel.cut(same, rule), rule)
 
 
@@ -125,5 +127,5 @@ def _kinks(context: Context, x: Term, *terms: Term) -> list[Term]:
         with suppress(NotProved):
             start, end = (replace(zero, {x: point}) for point in (ZERO, ZERO + 1))
             root = start / (start - end)
-            found.append(Quotient(context, value_of(root, simplified(context, root))).term())
+            found.append(reduced_value(context, root))
     return list(dict.fromkeys(found))

@@ -13,8 +13,8 @@ from symbayes.proof.algebra import is_arithmetic
 from symbayes.proof.balls import enclose
 from symbayes.proof.kernel import Theorem
 from symbayes.proof.laws import LAWS
-from symbayes.proof.search.context import unconditional
-from symbayes.proof.search.normal import is_closed, relation_of
+from symbayes.proof.search.rules import relation_of, unconditional
+from symbayes.proof.search.shapes import is_closed
 from symbayes.proof.terms import FUNCTIONS, RELATIONS, NotProved, Term, at_most, both, equal, integer, number, parts
 
 MAX_PAIRS = 40
@@ -90,7 +90,7 @@ def _comparisons(atoms: list[Term]) -> Iterator[Theorem]:
             yield _instance("power increases", a.args[0], b.args[0], a.args[1])
 
 
-def _congruences(inside: list[Term]) -> Iterator[Theorem]:
+def _congruences(inside: Sequence[Term]) -> Iterator[Theorem]:
     """A function has equal values at equal arguments."""
     applied = [part for part in inside if part.op in ("apply", "floor", "gamma", "binomial", "sin", "cos")]
     for a, b in combinations(applied, 2):
@@ -100,7 +100,7 @@ def _congruences(inside: list[Term]) -> Iterator[Theorem]:
                 yield unconditional(kernel.rewrite(a, *(kernel.assume(equal(x, y)) for x, y in pairs)))
 
 
-def _integers(inside: list[Term]) -> Iterator[Theorem]:
+def _integers(inside: Sequence[Term]) -> Iterator[Theorem]:
     claimed = [part.args[0] for part in inside if part.op == "integer"]
     whole = {part for part in inside if part.whole is not None or part.op == "floor"}
     whole |= {term for term in claimed if not is_arithmetic(term)}

@@ -8,18 +8,11 @@ from itertools import combinations
 from symbayes.proof import kernel
 from symbayes.proof.algebra import Polynomial, atoms
 from symbayes.proof.kernel import Theorem
-from symbayes.proof.search.context import Context, joined, result
-from symbayes.proof.search.normal import (
-    Powers,
-    Quotient,
-    flat,
-    is_closed,
-    product,
-    relations_in,
-    root_index,
-    simplified,
-    value_of,
-)
+from symbayes.proof.search.context import Context
+from symbayes.proof.search.normal import simplified
+from symbayes.proof.search.quotient import Powers, flat, product
+from symbayes.proof.search.rules import consequence, joined, result, value_of
+from symbayes.proof.search.shapes import domain_of, is_closed, relations_in, root_index
 from symbayes.proof.search.signs import evident_sign, with_difference
 from symbayes.proof.terms import ZERO, NotProved, Term, at_most, exp, iff, less, log, mul, number, parts, replace
 
@@ -40,7 +33,7 @@ def by_roots(context: Context, goal: Term) -> Theorem:
         polynomials = {side: found for side in sides if (found := _coefficients(context, side, x))}
         if {len(found) for found in polynomials.values()} != {2, 3}:
             continue
-        zeros = {side: [Quotient(context, -c[0] / c[1]).term()] for side, c in polynomials.items() if len(c) == 2}
+        zeros = {side: [context.multiplied_out(-c[0] / c[1])] for side, c in polynomials.items() if len(c) == 2}
         with suppress(NotProved):
             links = [_as_product(context, side, c, x, zeros) for side, c in polynomials.items()]
             roots = list(dict.fromkeys(root for found in zeros.values() for root in found))
@@ -58,7 +51,7 @@ def values_at_roots(context: Context, goal: Term) -> Iterator[Theorem]:
         for line in (_coefficients(context, side, x) for side in sides if curved):
             for atom in curved if len(line) == 2 else ():
                 with suppress(NotProved):
-                    value = replace(atom, {x: Quotient(context, -line[0] / line[1]).term()})
+                    value = replace(atom, {x: context.multiplied_out(-line[0] / line[1])})
                     yield context.settle(simplified(context, value) or kernel.rewrite(value))
 
 
@@ -70,14 +63,14 @@ def _as_product(
         raise NotProved("the leading coefficient has no known sign")
     if side not in zeros:
         root = next(iter(zeros.values()))[0]
-        zeros[side] = [root, Quotient(context, -coefficients[1] / lead - root).term()]
+        zeros[side] = [root, context.multiplied_out(-coefficients[1] / lead - root)]
     rest = mul(sign, *(x - root for root in zeros[side]))
     return context.settle(_compared(ZERO, side, rest, [(lead if sign > 0 else -lead, 1)], None))
 
 
 def _coefficients(context: Context, term: Term, x: Term) -> list[Term]:
     """Those of 1, x, x² and so on, if the term is a polynomial in x."""
-    quotient = Quotient(context, term)
+    quotient = context.quotient(term)
     if (
         x not in quotient.atoms
         or not quotient.bottom.is_one()
@@ -95,9 +88,7 @@ def _equivalent(context: Context, relation: Term, rest: Term, links: list[Theore
     """relation ↔ its comparison of 0 with `rest`, from links that each say that two pairs are in the same order."""
     orders = [each.conclusion.args for each in links]
     if relation.op == "<":
-        return joined(
-            relation, *(kernel.cut(kernel.assume(up), link) for link, (up, _) in zip(links, orders, strict=True))
-        )
+        return joined(relation, *(consequence(up, link) for link, (up, _) in zip(links, orders, strict=True)))
     sides = [side for up, _ in orders for comparison in up.args for side in comparison.args]
     domain = [context.prove(each, hard=False) for side in sides for each in side.domain]
     goal = iff(relation, Term(relation.op, (ZERO, rest)))
@@ -109,7 +100,7 @@ def reduced(context: Context, relation: Term, logarithms: bool = False, squaring
 
     Logarithms are taken to be rid of an exponential of a name, or with `logarithms` on, of any exponential.
     """
-    if relation.op == "integer" or not context.holds(*(each for side in relation.args for each in side.domain)):
+    if relation.op == "integer" or not context.holds(*domain_of(relation)):
         return None
     (a, b), links, every = relation.args, [], logarithms or relation.op == "="
     for _ in range(MAX_ROUNDS):
@@ -142,7 +133,7 @@ def _compared(a: Term, b: Term, rest: Term, positive: Powers, simpler: Theorem |
 
 def _without_positive_factors(context: Context, a: Term, b: Term) -> tuple[Term, Theorem]:
     simpler = simplified(context, b - a)
-    coefficient, factors = Quotient(context, value_of(b - a, simpler)).factors()
+    coefficient, factors = context.quotient(value_of(b - a, simpler)).factors
     if not coefficient:
         return ZERO, _compared(a, b, ZERO, [], simpler)
     positive, unknown, way = [(number(abs(coefficient)), 1)], [], 1 if coefficient > 0 else -1
@@ -160,7 +151,7 @@ def _without_positive_factors(context: Context, a: Term, b: Term) -> tuple[Term,
 
 def _two_sides(context: Context, term: Term, awkward: list[Term], strict: bool) -> tuple[Term, Term] | None:
     """A and B with term = B - A, each one product of the awkward atoms times a coefficient, and neither negative."""
-    if not awkward or not (quotient := Quotient(context, term)).bottom.is_one():
+    if not awkward or not (quotient := context.quotient(term)).bottom.is_one():
         return None
     groups: dict[tuple[int, ...], Polynomial] = defaultdict(int)
     for degrees, coefficient in quotient.top.terms():
@@ -177,7 +168,7 @@ def _two_sides(context: Context, term: Term, awkward: list[Term], strict: bool) 
 
 
 def _factored(context: Context, term: Term) -> Term:
-    coefficient, factors = Quotient(context, term).factors()
+    coefficient, factors = context.quotient(term).factors
     return mul(number(coefficient), product(factors))
 
 

@@ -5,17 +5,10 @@ from fractions import Fraction
 
 from symbayes.proof import kernel
 from symbayes.proof.kernel import Theorem
-from symbayes.proof.search.context import Context, joined, result
-from symbayes.proof.search.normal import (
-    MAX_ROOT,
-    Powers,
-    Quotient,
-    flat,
-    identity,
-    primes,
-    scaled,
-    total,
-)
+from symbayes.proof.search.context import Context
+from symbayes.proof.search.quotient import Powers, flat, primes, scaled, total
+from symbayes.proof.search.rules import applied, flipped, joined, recast, result, with_arguments
+from symbayes.proof.search.shapes import MAX_ROOT
 from symbayes.proof.terms import (
     HALF,
     ONE,
@@ -34,22 +27,6 @@ MAX_MULTIPLE = 48  # and so is a higher power of one
 MAX_WRITTEN_SHAPE = 12  # of a gamma tail that is written out
 
 law = kernel.law
-
-
-def with_arguments(atom: Term, *equations: Theorem | None) -> Theorem:
-    """atom = the same function of other arguments, given an equation for each one that changes."""
-    return kernel.rewrite(atom, *(each or kernel.rewrite(arg) for arg, each in zip(atom.args, equations, strict=True)))
-
-
-def recast(atom: Term, *args: Term) -> Theorem:
-    """atom = the same function of these arguments, which equal its own by algebra."""
-    return with_arguments(atom, *(None if a == b else identity(a, b) for a, b in zip(atom.args, args, strict=True)))
-
-
-def applied(atom: Term, rule: Theorem) -> Theorem:
-    """Recast an atom to be the left side of a law, and apply that."""
-    left = rule.conclusion.args[0]
-    return joined(atom, None if left == atom else recast(atom, *left.args), rule)
 
 
 def unit_for(context: Context, key: Term, wanted: Fraction, most: int) -> int | None:
@@ -71,11 +48,11 @@ def exp_step(context: Context, atom: Term) -> Theorem | None:
         return _exp_of_quantile(context, atom)
     if not context.splits_exponentials:
         return None
-    summands = Quotient(context, power).summands()
+    summands = context.quotient(power).summands
     if len(summands) == 1 and summands[0][1].op == "log":
         coefficient, logarithm = summands[0]
         rule = law("power by exp", *logarithm.args, number(coefficient))
-        return applied(atom, joined(result(rule), rule))
+        return applied(atom, flipped(rule))
     pieces: Powers = []
     for coefficient, monomial in summands:
         unit = None if monomial.op == "log" else unit_for(context, exp(monomial), coefficient, MAX_UNIT)
@@ -107,7 +84,7 @@ def _unsigned(context: Context, atom: Term) -> tuple[Powers, Theorem | None] | N
     Where some sign is unknown, also the equation from u to their product.
     """
     inner = atom.args[0]
-    coefficient, factors = Quotient(context, inner).factors()
+    coefficient, factors = context.quotient(inner).factors
     if not coefficient:
         return None
     constants = primes(abs(coefficient))
@@ -162,14 +139,14 @@ def power_step(context: Context, atom: Term) -> Theorem | None:
     if unit is None or exponent.value * unit == 1:
         return None
     rule = law("power of power", base, number(Fraction(1, unit)), number(exponent.value * unit))
-    return applied(atom, joined(result(rule), rule))
+    return applied(atom, flipped(rule))
 
 
 def _whole_part(context: Context, atom: Term) -> Theorem | None:
     """b^(n + 2) = b^n·b², for a base that may not be positive."""
     base, exponent = atom.args
-    constant = number(Quotient(context, exponent).constant())
-    rest = Quotient(context, exponent - constant).term()
+    constant = number(context.quotient(exponent).constant)
+    rest = context.multiplied_out(exponent - constant)
     if constant.whole and context.holds(*(base**rest).domain, *(base**constant).domain):
         return applied(atom, law("power of sum", base, rest, constant))
     return None
@@ -179,7 +156,7 @@ def abs_step(context: Context, atom: Term) -> Theorem | None:
     (inner,) = atom.args
     if (sign := context.sign(inner, strict=False)) is not None:
         return law("abs of positive" if sign > 0 else "abs of negative", inner)
-    coefficient, factors = Quotient(context, inner).factors()
+    coefficient, factors = context.quotient(inner).factors
     if coefficient == 1 and [power for _, power in factors] == [1]:
         return None
     return applied(atom, law("abs of product", number(coefficient), ONE, *flat(factors)))

@@ -9,20 +9,11 @@ from symbayes.proof import kernel
 from symbayes.proof.algebra import Polynomial, atoms
 from symbayes.proof.kernel import Theorem
 from symbayes.proof.laws import MAX_UNROLLED
-from symbayes.proof.search.context import Context, first_proof, joined, result
+from symbayes.proof.search.context import Context
 from symbayes.proof.search.integrals import derived, split
-from symbayes.proof.search.normal import (
-    Quotient,
-    canonical,
-    equated,
-    fraction,
-    identity,
-    product,
-    scaled,
-    simplified,
-    total,
-    value_of,
-)
+from symbayes.proof.search.normal import canonical, equated, reduced_value
+from symbayes.proof.search.quotient import fraction, product, scaled, total
+from symbayes.proof.search.rules import consequence, first_proof, identity, joined, result, value_of
 from symbayes.proof.terms import (
     ONE,
     ZERO,
@@ -62,7 +53,7 @@ def _combined(pairs: Combination) -> Term:
 
 def existence(context: Context, binder: Term) -> Theorem:
     if binder.op == "derivative":
-        return kernel.cut(kernel.assume(defined(binder)), derived(context, binder))
+        return consequence(defined(binder), derived(context, binder))
     inner, point = context.within(binder)
     body = body_at(binder, point)
     if binder.op in ("sum", "product"):
@@ -79,7 +70,7 @@ def existence(context: Context, binder: Term) -> Theorem:
     def evaluated() -> Theorem:
         if (equation := context.step(binder)) is None:
             raise NotProved("no antiderivative is known")
-        return kernel.cut(kernel.assume(defined(binder)), equation)
+        return consequence(defined(binder), equation)
 
     return first_proof([*(partial(dominated, each) for each in sorted(bodies, key=lambda each: each.size)), evaluated])
 
@@ -92,11 +83,11 @@ def pointwise(context: Context, goal: Term) -> Theorem:
     if len({(each.op, each.args[1:]) for each in binders}) != 1:
         raise NotProved("there is no common range")
     difference = goal.args[1] - goal.args[0]
-    if Quotient(context, replace(difference, dict.fromkeys(binders, ZERO))).term() != ZERO:
+    if context.multiplied_out(replace(difference, dict.fromkeys(binders, ZERO))) != ZERO:
         raise NotProved("something is not under the sums")
     inner, point = context.within(binders[0])
     weights = [
-        Quotient(context, replace(difference, {b: number(int(b == each)) for b in binders})).term() for each in binders
+        context.multiplied_out(replace(difference, {b: number(int(b == each)) for b in binders})) for each in binders
     ]
     pairs = [(weight, body_at(each, point)) for weight, each in zip(weights, binders, strict=True)]
     premise = inner.prove(Term(goal.op, (ZERO, _combined(pairs))))
@@ -121,7 +112,7 @@ def linear(binder: Term, point: Term, equation: Theorem, pairs: Combination) -> 
 def step(context: Context, series: Term) -> Theorem | None:
     """A series is written out if it is short, and otherwise split into sums that hold nothing constant."""
     _, low, high = series.args
-    count = Quotient(context, value_of(length := high - low + 1, simplified(context, length))).term()
+    count = reduced_value(context, high - low + 1)
     if count.whole is not None and 0 <= count.whole <= MAX_UNROLLED:
         return kernel.law("unroll", series, count)
     if not context.holds(*span(series)):
@@ -151,7 +142,7 @@ def step(context: Context, series: Term) -> Theorem | None:
 
 def _by_factors(inner: Context, series: Term, k: Term, equation: Theorem | None) -> Theorem | None:
     body = body_at(series, k)
-    coefficient, factors = Quotient(inner, plain := value_of(body, equation)).factors()
+    coefficient, factors = inner.quotient(plain := value_of(body, equation)).factors
     if coefficient == 1 and factors == [(body, 1)] and k in body.names:
         return None
     powers = mul(*(f**n for f, n in ([] if coefficient == 1 and factors else [(number(coefficient), 1)]) + factors))
@@ -170,13 +161,13 @@ def _reordered(series: Term) -> Theorem | None:
 
 def _separated(context: Context, body: Term, k: Term) -> Combination:
     """The body as Σ aₖgₖ, where the aₖ are free of k, and each gₖ is a single product."""
-    quotient = Quotient(context, body)
-    scale, factors = Quotient(context, quotient.polynomial(quotient.bottom)).factors()
+    quotient = context.quotient(body)
+    scale, factors = context.quotient(quotient.polynomial(quotient.bottom)).factors
     varying, fixed = ([(f, -n) for f, n in factors if (k in f.names) == wanted] for wanted in (True, False))
     groups: dict[Term, list[Term]] = defaultdict(list)
     for degrees, coefficient in quotient.top.terms():
-        powers = [(atom, int(degree)) for atom, degree in zip(quotient.atoms, degrees, strict=False)]
-        g = Quotient(context, product([(f, n) for f, n in powers if k in f.names] + varying)).term()
+        powers = quotient.powers(degrees)
+        g = context.multiplied_out(product([(f, n) for f, n in powers if k in f.names] + varying))
         groups[g].append(
             scaled(fraction(coefficient) / scale, product([(f, n) for f, n in powers if k not in f.names] + fixed))
         )
@@ -199,7 +190,7 @@ def one_term(context: Context, series: Term) -> Theorem | None:
 def _closed_form(inner: Context, series: Term, k: Term) -> Theorem | None:
     """A sum of powers of k, or a geometric one, by telescoping."""
     body = body_at(series, k)
-    if atoms(body) in ([], [k]) and (quotient := Quotient(inner, body)).bottom.is_one():
+    if atoms(body) in ([], [k]) and (quotient := inner.quotient(body)).bottom.is_one():
         degree = int(quotient.top.total_degree()) + 1
         if degree > MAX_POWER_SUM:
             return None
@@ -222,12 +213,12 @@ def _realigned(context: Context, series: Term, k: Term) -> Theorem | None:
     _, low, high = series.args
     indexes = [arg for part in parts(body_at(series, k)) if part.op == "apply" for arg in part.args if k in arg.names]
     if indexes and k not in indexes:
-        offset = Quotient(context, indexes[0] - k).term()
+        offset = context.multiplied_out(indexes[0] - k)
         if k not in offset.names:
             return kernel.law("shift", series, offset)
-        if k not in Quotient(context, indexes[0] + k).term().names:
+        if k not in context.multiplied_out(indexes[0] + k).names:
             return kernel.law("reverse", series)
-    first, last = Quotient(context, low).constant(), Quotient(context, high).constant()
+    first, last = context.quotient(low).constant, context.quotient(high).constant
     body = series.args[0]
     if first < 1 and 1 - first <= MAX_PEELED:
         return _split(context, series, low + number(-first), series)

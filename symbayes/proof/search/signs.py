@@ -2,14 +2,16 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from fractions import Fraction
 
 from symbayes.proof import kernel
 from symbayes.proof.algebra import atoms
 from symbayes.proof.balls import Formula
 from symbayes.proof.kernel import Theorem
-from symbayes.proof.search.context import Context, backwards, joined, result
-from symbayes.proof.search.normal import Powers, Quotient, flat, identity, is_closed, is_constant, simplified, value_of
+from symbayes.proof.search.context import Context
+from symbayes.proof.search.normal import simplified
+from symbayes.proof.search.quotient import flat, fraction
+from symbayes.proof.search.rules import backwards, consequence, identity, joined, result, value_of
+from symbayes.proof.search.shapes import is_closed, is_constant
 from symbayes.proof.terms import ZERO, NotProved, Term, less, number
 
 law = kernel.law
@@ -24,10 +26,10 @@ def as_written(context: Context, goal: Term) -> Theorem:
     if not _is_written_positive(context, term):
         raise NotProved("its sign is not evident")
     if goal.op != "<":
-        return kernel.cut(kernel.assume(goal), context.prove(less(0, term), hard=False))
+        return consequence(goal, context.prove(less(0, term), hard=False))
     if (definition := context.definitions.get(term)) is not None:
         return backwards(kernel.rewrite(goal, definition), kernel.assume(less(0, result(definition))))
-    return kernel.cut(kernel.assume(goal), law(_POSITIVE_BY[term.op], *term.args))
+    return consequence(goal, law(_POSITIVE_BY[term.op], *term.args))
 
 
 def _is_written_positive(context: Context, term: Term) -> bool:
@@ -48,7 +50,7 @@ def by_factors(context: Context, goal: Term) -> Theorem:
         raise NotProved("not a matter of signs")
     a, b = goal.args
     simpler = context.steadily(lambda: simplified(context, b - a))
-    coefficient, factors = Quotient(context, value_of(b - a, simpler)).factors()
+    coefficient, factors = context.quotient(value_of(b - a, simpler)).factors
     irreducible = len(factors) == 1 and factors[0][1] == 1
     signs = [evident_sign(context, f) or (None if irreducible else context.sign(f)) for f, _ in factors]
     if not coefficient or None in signs:
@@ -60,7 +62,7 @@ def by_factors(context: Context, goal: Term) -> Theorem:
     rule = law(
         "negative product" if flips % 2 else "positive product", a, b, *flat([(number(abs(coefficient)), 1), *positive])
     )
-    return kernel.cut(kernel.assume(goal), with_difference(rule, simpler))
+    return consequence(goal, with_difference(rule, simpler))
 
 
 def with_difference(rule: Theorem, simpler: Theorem | None = None) -> Theorem:
@@ -127,7 +129,7 @@ def _stated(context: Context, factor: Term) -> tuple[int, Theorem] | None:
         if fact.op == "<" and set(atoms(*context.unfolded(fact).args)) == wanted:
             a, b = fact.args
             simpler = simplified(context, b - a)
-            scale = Quotient(context, factor / value_of(b - a, simpler)).term()
+            scale = context.multiplied_out(factor / value_of(b - a, simpler))
             if scale.op == "number":
                 sign = 1 if scale.value > 0 else -1
                 rule = law("positive multiple", a, b, number(1 / abs(scale.value)), factor if sign > 0 else -factor)
@@ -137,17 +139,18 @@ def _stated(context: Context, factor: Term) -> tuple[int, Theorem] | None:
 
 def _sum_of_like_signs(context: Context, factor: Term) -> tuple[int, Theorem]:
     """Such as 1 + exp(x), or x² + σ²: every term is not negative, and one of them is positive."""
-    quotient = Quotient(context, factor)
+    quotient = context.quotient(factor)
+    if any(coefficient < 0 for coefficient in quotient.top.coeffs()):
+        raise NotProved("the terms may differ in sign")
     strict: list[Theorem] = []
     weak: list[Theorem] = []
     for degrees, coefficient in quotient.top.terms():
-        powers: Powers = [(atom, int(degree)) for atom, degree in zip(quotient.atoms, degrees, strict=False) if degree]
+        powers = quotient.powers(degrees)
         unsigned = [(atom, power) for atom, power in powers if evident_sign(context, atom) != 1]
-        if coefficient < 0 or any(power % 2 for _, power in unsigned):
+        if any(power % 2 for _, power in unsigned):
             raise NotProved("the terms may differ in sign")
-        size = number(Fraction(int(coefficient.p), int(coefficient.q)))
         squares = [(atom**2, power // 2) for atom, power in unsigned]
-        signed = [(size, 1), *(each for each in powers if each not in unsigned)]
+        signed = [(number(fraction(coefficient)), 1), *(each for each in powers if each not in unsigned)]
         rule = law("powers not negative" if squares else "positive powers", *flat(signed + squares))
         rule = kernel.cut(rule, *(law("square", atom) for atom, _ in unsigned))
         (weak if squares else strict).append(rule)

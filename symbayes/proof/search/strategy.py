@@ -8,11 +8,12 @@ from symbayes.proof import kernel
 from symbayes.proof.balls import Formula
 from symbayes.proof.kernel import Theorem
 from symbayes.proof.search import integrals, order, series, signs
-from symbayes.proof.search.context import backwards, first_proof, joined, result
 from symbayes.proof.search.facts import Informed
 from symbayes.proof.search.functions import function_step
 from symbayes.proof.search.lemmas import lemmas_for
-from symbayes.proof.search.normal import equated, is_closed, is_constant, relations_in, sides_in, simplified, value_of
+from symbayes.proof.search.normal import equated, simplified
+from symbayes.proof.search.rules import backwards, first_proof, result, value_of
+from symbayes.proof.search.shapes import domain_of, is_closed, is_constant, relations_in, sides_in
 from symbayes.proof.terms import (
     BINDERS,
     FUNCTIONS,
@@ -121,7 +122,7 @@ class Search(Informed):
         # An equation that normal forms did not settle is seldom settled by a long search.
         seconds = self.seconds() / 3 if hard and goal.op != "=" else min(self.seconds(), self.shared.light_seconds)
         theorem = kernel.arith(plain, *facts, *lemmas, seconds=seconds)
-        return theorem if simpler is None else backwards(simpler, theorem)
+        return backwards(simpler, theorem)
 
     def _reduce(self, goal: Term) -> Theorem:
         """Ask z3, with each comparison reduced."""
@@ -157,7 +158,7 @@ class Search(Informed):
     def _both_ways(self, goal: Term) -> Theorem:
         """Each side, once assumed, says where the other need be defined."""
         a, b = goal.args
-        if self.holds(*(each for side in sides_in(goal) for each in side.domain)):
+        if self.holds(*domain_of(goal)):
             raise NotProved("it would be the same attempt again")
         return kernel.arith(goal, self.prove(implies(a, b)), self.prove(implies(b, a)), seconds=self.seconds())
 

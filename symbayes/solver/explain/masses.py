@@ -12,7 +12,7 @@ from symbayes.problem.distribution import Continuous, Count, Distribution, Piece
 from symbayes.problem.given import Outcomes
 from symbayes.proof.verbatim import verbatim
 from symbayes.solver.claims import Claim, computed
-from symbayes.solver.explain.spans import density, overlap
+from symbayes.solver.explain.spans import density
 from symbayes.solver.facts import Facts
 from symbayes.solver.forms import put
 from symbayes.solver.line.sectors import sectors
@@ -74,7 +74,7 @@ def _pieces(model: Distribution) -> tuple[Piece, ...]:
 def _in_support(span: Span, model: Distribution, facts: Facts) -> Span | None:
     """The part of the span between the ends of the model's support."""
     ranges: list[Any] = [one for _, part in model.components for one in (_pieces(part) if not span.whole else (part,))]
-    inside = [part for one in ranges if (part := overlap(span, one.low, one.high, facts)) is not None]
+    inside = [part for one in ranges if (part := span.within(one.low, one.high, facts)) is not None]
     if not inside:
         return None
     low, high = inside[0].low, inside[0].high
@@ -101,7 +101,7 @@ def _masses(model: Distribution, span: Span, facts: Facts, cuts: Mapping[Expr, E
     """The span's probability under each piece of each component, from the tail on its own side."""
     for weight, part in model.components:
         for piece in _pieces(part):
-            if (inside := overlap(span, piece.low, piece.high, facts)) is None:
+            if (inside := span.within(piece.low, piece.high, facts)) is None:
                 continue
             low, high = (cuts.get(end, end) for end in (inside.low, inside.high))
             whole = facts.compare(inside.low, piece.low) == 0
@@ -122,4 +122,4 @@ def _antiderivatives(model: Distribution, facts: Facts) -> Iterator[Expr]:
     pieces = [(weight, piece) for weight, part in model.components for piece in _pieces(part)]
     for sector in sectors((model,), facts):
         span = sector.span
-        yield Add(*(weight * one.below for weight, one in pieces if overlap(span, one.low, one.high, facts)))
+        yield Add(*(weight * one.below for weight, one in pieces if span.within(one.low, one.high, facts)))

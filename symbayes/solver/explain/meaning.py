@@ -8,6 +8,7 @@ from sympy import Expr, S
 from symbayes.messages import Message, say
 from symbayes.solver.explain.names import Names
 from symbayes.solver.facts import Fork
+from symbayes.solver.odds import regrets
 from symbayes.solver.solution import Solution
 from symbayes.solver.space import Span
 from symbayes.solver.working import brief
@@ -96,13 +97,13 @@ def _pull_of_the_losses(names: Names) -> Iterator[Message]:
     if not solution.problem.has_losses or solution.threshold is None or {one.decides for one in actions} != {0, 1}:
         return
     first, second = sorted(actions, key=lambda action: action.decides or 0)
-    regrets = (second.losses[0] - first.losses[0], first.losses[1] - second.losses[1])
-    if any(names.facts.sign(regret) <= 0 for regret in regrets):
+    extra_costs = regrets((first.losses, second.losses))
+    if any(names.facts.sign(cost) <= 0 for cost in extra_costs):
         yield say(
             "Here a wrong decision does not always cost more than a right one, "
             "so the rule need not follow the posterior."
         )
-    elif order := names.facts.compare(*regrets):
+    elif order := names.facts.compare(*extra_costs):
         yield say(
             "An error under {omega} is the costlier one. So the threshold is moved in favour of that class, "
             "from where the minimum-error rule would put it.",

@@ -14,7 +14,7 @@ from symbayes.solver.choose_space import scalar_space
 from symbayes.solver.claims import Claim
 from symbayes.solver.explain.cuts import Trials
 from symbayes.solver.explain.names import Names
-from symbayes.solver.explain.spans import merged, overlap, within
+from symbayes.solver.explain.spans import merged, within
 from symbayes.solver.explain.thresholds import RELATION_BY_SIGN, Threshold, ratio_of
 from symbayes.solver.numbers import is_exact
 from symbayes.solver.space import Span
@@ -94,7 +94,7 @@ def _sides(names: Names, threshold: Threshold, span: Span) -> tuple[list[Span], 
     above: list[Span] = []
     below: list[Span] = []
     for cell, best in names.spans:
-        if (part := overlap(cell, span.low, span.high, names.facts)) is not None:
+        if (part := cell.within(span.low, span.high, names.facts)) is not None:
             (above if threshold.higher >= set(best) else below).append(part)
     return [*map(names.named, merged(above))], [*map(names.named, merged(below))]
 

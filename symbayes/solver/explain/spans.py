@@ -6,7 +6,6 @@ from dataclasses import replace
 from sympy import Add, And, Basic, Eq, Expr, Ge, Gt, Le, Lt, Or, Piecewise, S
 
 from symbayes.problem.distribution import Continuous, Count, Distribution, x
-from symbayes.solver.facts import Facts
 from symbayes.solver.space import Span
 from symbayes.solver.working import in_order, is_endless, relation
 
@@ -23,14 +22,6 @@ def _between(variable: Expr, span: Span) -> Basic:
     above, below = (Ge, Le) if span.whole else (Gt, Lt)
     bounds = ((above, span.low), (below, span.high))
     return in_order(And, [relation(side, variable, end) for side, end in bounds if not is_endless(end)])
-
-
-def overlap(span: Span, low: Expr, high: Expr, facts: Facts) -> Span | None:
-    """The part of the span between two ends, or None if there is none."""
-    low = span.low if facts.compare(span.low, low) >= 0 else low
-    high = span.high if facts.compare(span.high, high) <= 0 else high
-    order = facts.compare(low, high)
-    return Span(low, high, span.whole) if order < 0 or (order == 0 and span.whole) else None
 
 
 def follows(first: Span, second: Span) -> bool:
