@@ -114,7 +114,9 @@ def _ranged(builder: "Builder", node: Node) -> Basic:
     if inner_ranges:
         body = replace(node, parts=(body, *inner_ranges))
     name = outer.parts[0].text
-    low, high = map(replace(builder, arithmetic=Evaluated()).scalar, outer.parts[1:])
+    # A sum's ends are counted out. An integral's keep their domain and their digits, like any other value.
+    ends = builder if node.text == "Integral" else replace(builder, arithmetic=Evaluated())
+    low, high = map(ends.scalar, outer.parts[1:])
 
     def term(index: Expr) -> Expr:
         return replace(builder, indexes={**builder.indexes, name: index}).scalar(body)

@@ -153,3 +153,8 @@ def test_a_key_and_its_assumptions_share_their_families():
     key = read_key("1 - P_1", ["Sum(P[j], (j, 1, c)) = 1"])
     assert key.form.value == 1 - family("P")[1]
     assert key.assumptions[0].lhs == sympy.Sum(family("P")[symbol("j")], (symbol("j"), 1, symbol("c")))
+
+
+def test_the_end_of_an_integral_keeps_its_digits():
+    [form] = read_answer(r"\int_{1.80}^\infty e^{-t} dt", Scope(), "value").chain
+    assert form.rounded.limits[0][1].text == "1.80"
