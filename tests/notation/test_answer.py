@@ -6,6 +6,7 @@ from symbayes.notation.answer import read_answer, read_key
 from symbayes.notation.functions import family, symbol
 from symbayes.notation.printer import to_text
 from symbayes.notation.reader import parse
+from symbayes.notation.scope import Scope
 
 NAMES = "w*x + p*n*lambda*sigma*mu_1 + P_F*P_0 + snr"
 SUM = "Sum(lambda[i,j]*P[j], (j, 1, c))"
