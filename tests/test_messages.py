@@ -45,3 +45,10 @@ def test_an_unknown_language_is_refused():
 def test_an_error_keeps_its_innermost_place():
     error = InputError(suggestion("Priro", ["prior", "model"])).at("points.csv", 3).at("problem.toml", 9)
     assert str(error) == "points.csv:3: Did you mean “prior”?"
+
+
+@pytest.mark.parametrize(
+    ("known", "mend"), [(["a", "A", "a"], "Choose one of a, A."), ([], "There are none to choose from.")]
+)
+def test_a_suggestion_lists_each_name_once(known, mend):
+    assert str(suggestion("xyz", known)) == mend

@@ -42,7 +42,10 @@ def suggestion(word: str, known: Iterable[str]) -> Message:
     """The mend for an unknown name: the nearest known one, or else all of them."""
     from difflib import get_close_matches
 
-    names = {name.casefold(): name for name in known}
-    if near := get_close_matches(word.casefold(), names, n=1):
-        return say("Did you mean “{name}”?", name=names[near[0]])
-    return say("Choose one of {names}.", names=tuple(names.values()))
+    names = tuple(dict.fromkeys(known))
+    if not names:
+        return say("There are none to choose from.")
+    by_folded = {name.casefold(): name for name in names}
+    if near := get_close_matches(word.casefold(), by_folded, n=1):
+        return say("Did you mean “{name}”?", name=by_folded[near[0]])
+    return say("Choose one of {names}.", names=names)
