@@ -6,11 +6,13 @@ import mpmath
 import numpy as np
 import pytest
 from scipy import stats
+from sympy import S
 
 from symbayes.solver.estimates.gaussians import Gaussians
 from symbayes.solver.estimates.plane import by_quadrature
 from symbayes.solver.estimates.quadratic_form import QuadraticForm
 from symbayes.solver.estimates.sampling import by_sampling
+from symbayes.solver.estimates.tables import Regrets
 
 
 @pytest.mark.parametrize("freedom", [1, 2, 3, 64])
@@ -65,23 +67,23 @@ def by_inversion(gaussians, reject):
     """Under 0-1 loss and equal priors, with rejection where neither posterior reaches 0.8."""
     cut = math.log(4) * reject
     ranges = [(cut, math.inf), (-math.inf, -cut), (-cut, cut)][: 2 + reject]
-    weights = np.array([[0, 1], [1, 0], [0.2, 0.2]][: 2 + reject])
-    return weights, np.array([[law.between(*ends) for ends in ranges] for law in gaussians.log_ratio_laws(1)])
+    regrets = Regrets.of(S([[0, 1], [1, 0], [0.2, 0.2]][: 2 + reject]))
+    return regrets, np.array([[law.between(*ends) for ends in ranges] for law in gaussians.log_ratio_laws(1)])
 
 
 @pytest.mark.parametrize("reject", [False, True])
 @pytest.mark.parametrize(("seed", "spread"), list(enumerate([0.1, 1, 2, 3, 8, 15])))
 def test_quadrature_agrees_with_inversion(seed, spread, reject):
     gaussians = pair(seed, 2, spread)
-    weights, want = by_inversion(gaussians, reject)
-    got = by_quadrature(gaussians, weights).probabilities
+    regrets, want = by_inversion(gaussians, reject)
+    got = by_quadrature(gaussians, regrets).probabilities
     assert got == pytest.approx(want, rel=3e-7, abs=0)
 
 
 def test_quadrature_finds_a_region_too_small_for_its_grid():
     gaussians = Gaussians(np.array([[0.0, 0.0], [0.31, 0.17]]), np.array([np.eye(2), np.eye(2) / 2]))
     peak = 2 * math.exp(0.31**2 + 0.17**2)  # the greatest value of p₂/p₁
-    got = by_quadrature(gaussians, np.array([[0, 1], [peak * (1 - 1e-6), 0]])).probabilities[0, 1]
+    got = by_quadrature(gaussians, Regrets.of(S([[0, 1], [peak * (1 - 1e-6), 0]]))).probabilities[0, 1]
     assert got == pytest.approx(gaussians.log_ratio_laws(1)[0].below(-math.log(peak * (1 - 1e-6))), rel=1e-6, abs=0)
     assert 0 < got < 1e-5
 
@@ -89,7 +91,7 @@ def test_quadrature_finds_a_region_too_small_for_its_grid():
 @pytest.mark.parametrize(("dimension", "spread"), [(3, 1), (6, 6)])
 def test_sampling_keeps_within_its_bound(dimension, spread):
     gaussians = pair(1, dimension, spread)
-    weights, want = by_inversion(gaussians, True)
-    table = by_sampling(gaussians, weights)
+    regrets, want = by_inversion(gaussians, True)
+    table = by_sampling(gaussians, regrets)
     assert np.abs(table.probabilities - want).max() <= table.bounds.max() + 1e-15
     assert table.probabilities == pytest.approx(want, rel=0.05, abs=0)

@@ -5,6 +5,7 @@ from itertools import product
 import numpy as np
 import pytest
 from scipy import integrate, stats
+from sympy import log
 
 import symbayes as sb
 from symbayes.solver.vectors import binary
@@ -128,6 +129,96 @@ def test_three_classes_at_the_corners_of_a_triangle(size, side):
     assert errors(solution) == pytest.approx([area / math.pi] * 3, rel=1e-7, abs=0)
 
 
+def grid(*axes, cov=None):
+    cov = cov or f"diag({', '.join('1' * len(axes))})"
+    return [gaussian(f"[{', '.join(map(str, mean))}]", cov) for mean in product(*axes)]
+
+
+@pytest.mark.parametrize(
+    ("models", "tables", "want"),
+    [
+        (grid([1, -1], [1, -1]), {}, "2*Q(1) - Q(1)^2"),
+        (grid([1, -1], [1, -1]), {"samples": 9}, "2*Q(3) - Q(3)^2"),
+        (grid(["A", "-A"], ["A", "-A"], cov="diag(s^2, s^2)"), {"assume": "A, s > 0"}, "2*Q(A/s) - Q(A/s)^2"),
+        ([gaussian(mean) for mean in ([2, 0], [0, 2], [-2, 0], [0, -2])], {}, "2*Q(sqrt(2)) - Q(sqrt(2))^2"),
+        (grid([1, -3, 3, -1], [-3, -1, 1, 3]), {}, "3*Q(1) - 9*Q(1)^2/4"),
+        (grid([1, -1], [1, -1], [1, -1]), {}, "3*Q(1) - 3*Q(1)^2 + Q(1)^3"),
+    ],
+)
+def test_the_errors_of_qpsk_and_qam(models, tables, want):
+    solution = sb.solve(problem(*models, **tables))
+    assert solution.error == sb.parse(want)
+    assert solution.derivation.proved or len(models) > 4
+
+
+@pytest.mark.parametrize(
+    ("models", "priors", "exact"),
+    [
+        (grid([1, -1], [1, -2]), [0.42, 0.18, 0.28, 0.12], True),
+        (grid([0, 1, 2], [0, 2]), [0.24, 0.24, 0.01, 0.01, 0.25, 0.25], True),
+        ([gaussian(mean, [[2, 1], [1, 2]]) for mean in ([0, 0], [2, 1], [0, 3], [2, 4])], None, True),
+        (grid([1, -1], [1, -2]), [0.4, 0.2, 0.28, 0.12], False),
+        (grid([1, -1], [1, -1], cov=[[2, 1], [1, 2]]), None, False),
+        ([gaussian(mean) for mean in ([0, 0], [1, 0], [0, 1], [1, 2])], None, False),
+        ([gaussian(mean) for mean in ([0, 0], [1, 0], [0, 1], [0, 1])], None, False),
+    ],
+)
+def test_boxes_agree_with_quadrature(monkeypatch, models, priors, exact):
+    solution = sb.solve(problem(*models, priors=priors))
+    assert ("method" not in solution.extras) is exact
+    monkeypatch.setattr("symbayes.solver.vectors.grid.MAX_AXES", 0)
+    estimate = sb.solve(problem(*models, priors=priors))
+    assert estimate.extras["method"] == "quadrature"
+    assert np.array(solution.confusion, float) == pytest.approx(np.array(estimate.confusion, float), abs=1e-8)
+
+
+def test_a_mean_above_the_corner_of_a_square_makes_no_grid():
+    means = ([0, 0, 0], [1, 0, 0], [0, 1, 0], [1, 1, 1])
+    assert sb.solve(problem(*(gaussian(mean, "diag(1, 1, 1)") for mean in means))).extras["method"] == "sampling"
+
+
+def test_a_shift_of_unknown_sign_has_a_case_for_each_sign():
+    cases = sb.solve(problem(gaussian([0, 0]), gaussian("[A, 0]"))).cases
+    for shift in (-3, 0, 3):
+        (case,) = (case for case in cases if case.when.subs(sb.parse("A"), shift))
+        assert float(case.error.subs(sb.parse("A"), shift)) == pytest.approx(stats.norm.sf(abs(shift) / 2))
+    assert len(cases) == 3
+    assert "Abs" not in str([case.when for case in cases])
+
+
+def test_a_mixture_may_come_first_in_the_working():
+    solution = sb.solve(problem(f"0.5*{gaussian([0, 0])} + 0.5*{gaussian([4, 0])}", gaussian([2, 0])))
+    assert {step.status for step in solution.derivation.steps} <= {"proved", "enclosed"}
+
+
+def test_a_prior_beyond_the_range_of_floats_still_moves_the_boundary():
+    models = (gaussian(mean) for mean in ([0, 0], [50, 0], [0, 50]))
+    solution = sb.solve(problem(*models, priors=["1e-400", "1/2", "1/2 - 1e-400"]))
+    tail = stats.norm.sf(25 - (400 * math.log(10) - math.log(2)) / 50)
+    assert errors(solution)[0] == pytest.approx(2 * tail, rel=1e-6, abs=0)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_threshold_beyond_the_range_of_floats(order):
+    models = (gaussian([0, 0]), f"0.5*{gaussian([50, 0])} + 0.5*{gaussian([0, 900])}")[::order]
+    solution = sb.solve(problem(*models, neyman_pearson={"hold": "w1" if order == 1 else "w2", "level": 0.01}))
+    want = math.log(2) + 1250 - 50 * stats.norm.isf(0.01)  # the second component plays no part
+    assert order * float(log(solution.threshold)) == pytest.approx(want, rel=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("models", "tables"),
+    [
+        ([f"0.5*{gaussian([0, 0])} + 0.5*{gaussian([0, 1], 'diag(2, 3)')}"] * 2, {"hold": "w1", "level": 0.1}),
+        ([gaussian([0, 0]), gaussian([200, 0], "diag(1, 2)")], None),
+    ],
+)
+def test_a_threshold_that_floats_cannot_place_is_not_guessed(models, tables):
+    solution = sb.solve(problem(*models, criterion=None if tables else "minimax", neyman_pearson=tables))
+    assert solution.threshold is solution.class_error is None
+    assert "threshold" in str(solution.missing[0])
+
+
 def test_a_sampled_error_is_within_its_stated_bound():
     solution = sb.solve(problem(*(gaussian((2 * row).tolist(), "diag(1, 1, 1, 1)") for row in np.eye(4, dtype=int))))
     right, _ = integrate.quad(lambda z: stats.norm.pdf(z - 2) * stats.norm.cdf(z) ** 3, -10, 12)
@@ -162,6 +253,15 @@ def test_floats_agree_with_fractions_for_binary_features(monkeypatch, count, cri
     monkeypatch.setattr(binary, "MAX_LISTED", 0)
     assert "method" in (rounded := sb.solve(given)).extras
     assert errors(rounded) == pytest.approx(errors(exact), rel=1e-10)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_pattern_that_one_class_cannot_give_goes_to_the_other(order):
+    rest = [round(0.2 + 0.03 * k, 2) for k in range(16)]
+    models = (f"Bernoulli(p={[0, *rest]})", f"Bernoulli(p={[0.9, *rest[::-1]]})")[::order]
+    solution = sb.solve(problem(*models, neyman_pearson={"hold": "w2" if order == 1 else "w1", "level": 0.5}))
+    assert solution.extras["method"] == "convolution"
+    assert errors(solution)[::order] == pytest.approx([0, 0.1])
 
 
 def test_the_weights_of_binary_features_give_the_decisions():

@@ -1,12 +1,14 @@
 """How a probability without a closed form was found, and how far it can be trusted."""
 
-from collections.abc import Collection
+from collections.abc import Iterable
 from dataclasses import replace
 
-from sympy import Expr, Float, Symbol
+from sympy import Basic, Expr, Float
 
 from symbayes.messages import Message, say
 from symbayes.solver.space import Partition, Unsolved
+
+TOO_MANY_SAMPLES = say("These samples have no short summary, and are too many to integrate over. Try fewer.")
 
 
 def estimated(partition: Partition, method: str, bound: float) -> Partition:
@@ -19,6 +21,7 @@ def estimated(partition: Partition, method: str, bound: float) -> Partition:
 
 
 def rounded_up(bound: float) -> Expr:
+    """The bound to two digits, and no smaller than it was."""
     return Float(f"{1.05 * max(bound, 1e-300):.1e}")
 
 
@@ -49,9 +52,9 @@ def accuracy_note(method: str, error: float) -> Message:
     )
 
 
-def need_numbers(parameters: Collection[Symbol]) -> None:
-    """A numerical method can do nothing with these free parameters."""
-    if parameters:
+def need_numbers(formulas: Iterable[Basic]) -> None:
+    """A numerical method can do nothing with free parameters, so refuse any that these formulas have."""
+    if parameters := {name for formula in formulas for name in formula.free_symbols}:
         names = tuple(sorted(parameters, key=str))
         message = say(
             "The errors have no closed form here. Give values to {names} to get them as numbers.", names=names

@@ -1,111 +1,130 @@
-"""The probabilities of Gaussian decision regions that have no closed form, each with its method and error."""
+"""The errors of a rule on Gaussian vectors, by the best numerical method that applies.
+
+That is, for two Gaussians, the law of their log-likelihood ratio; quadrature where the classes differ only within a
+plane; and otherwise sampling.
+"""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import product
+from typing import Any
 
 import numpy as np
-from sympy import Add, Expr, S, prod
+from sympy import Add, Expr, Float, S, exp, prod
 
 from symbayes.messages import say
 from symbayes.problem.distribution import Distribution
-from symbayes.problem.matrices import to_flint
-from symbayes.problem.vectors import MultivariateNormal
-from symbayes.solver.estimates.gaussians import Gaussians, Table, lesser, standardised
-from symbayes.solver.estimates.quadratic_form import Floats, QuadraticForm
+from symbayes.solver.estimates.accuracy import TOO_MANY_SAMPLES
+from symbayes.solver.estimates.gaussians import Gaussians, standardised
+from symbayes.solver.estimates.quadratic_form import QuadraticForm
 from symbayes.solver.estimates.sampling import by_sampling
-from symbayes.solver.space import Table as Costs
-from symbayes.solver.space import Unsolved
-from symbayes.solver.vectors.statistic import gaussians_of
+from symbayes.solver.estimates.tables import Estimate, Regrets, is_minor, minor_total
+from symbayes.solver.estimates.threshold import errors_by, is_met, log_of, log_threshold
+from symbayes.solver.odds import Band
+from symbayes.solver.space import Balance, Table, Unsolved, ratio_costs
 
 # Repeated samples that have no simpler summary are laid end to end, as one long vector.
 MAX_STACKED_DIMENSION = 128
 MAX_STACKED_COMPONENTS = 64
 
-TOO_MANY_SAMPLES = say("These samples have no short summary, and are too many to integrate over. Try fewer.")
+# For each method: how closely the log-threshold is sought, and by what share the errors may then miss their balance.
+THRESHOLD_TOLERANCES = {"inversion": (1e-13, 1e-6), "quadrature": (1e-9, 1e-5), "sampling": (1e-4, 1e-2)}
+
+ClassWeights = Mapping[int, Expr]  # a Gaussian's weight in each class that has it, by the class's index
 
 
 @dataclass(frozen=True)
-class Estimator:
+class GaussianEstimator:
     """Gaussian or Gaussian-mixture classes, with numbers for all their parameters."""
 
     models: tuple[Distribution, ...]
     samples: int
-    effort: float = 1.0  # the share of the usual points that sampling may draw
-
-    @cached_property
-    def parts(self) -> tuple[MultivariateNormal, ...]:
-        return gaussians_of(self.models)
-
-    @cached_property
-    def gaussians(self) -> Gaussians:
-        return standardised([to_flint(part.mean) for part in self.parts], [to_flint(part.cov) for part in self.parts])
-
-    @property
-    def is_pair(self) -> bool:
-        """Whether these are two plain Gaussians, whose log-likelihood ratio is a quadratic form."""
-        return len(self.parts) == 2 and [model.components for model in self.models] == [
-            ((1, one),) for one in self.parts
-        ]
-
-    @cached_property
-    def laws(self) -> tuple[QuadraticForm, QuadraticForm]:
-        return self.gaussians.log_ratio_laws(self.samples)
+    effort: float  # the share of the usual points that sampling may draw
 
     @property
     def method(self) -> str:
-        return "inversion" if self.is_pair else "quadrature" if self._observed[0].dimension == 2 else "sampling"
+        if len(self.models) == len(self._parts) == 2 and self._unmixed:
+            return "inversion"
+        gaussians, _ = self._observed
+        return "quadrature" if gaussians.dimension == 2 else "sampling"
 
-    def table(self, costs: Costs) -> Table:
-        """P(action | class). Of actions that always tie, the first takes all."""
-        gaussians, shares = self._observed
-        weights = [tuple(Add(*(row[j] * share for j, share in owners.items())) for owners in shares) for row in costs]
-        distinct = list(dict.fromkeys(weights))
+    def by_inversion(self, bands: Sequence[Band]) -> Estimate:
+        """P(the likelihood ratio is in each band | class), for two Gaussians."""
+        ends = [(log_of(band.low), log_of(band.high)) for band in bands]
+        probabilities = np.array([[law.between(low, high) for low, high in ends] for law in self._ratio_laws])
+        return Estimate(
+            probabilities, minor_total(probabilities)[:, 0] * [law.relative_error for law in self._ratio_laws]
+        )
+
+    def by_integration(self, costs: Table) -> Estimate:
+        """P(action | class), by quadrature or by sampling. Of actions that always tie, the first takes all."""
+        gaussians, weights = self._observed
+        rows = [tuple(Add(*(row[j] * weight for j, weight in each.items())) for each in weights) for row in costs]
+        distinct = list(dict.fromkeys(rows))  # each action's cost under each Gaussian
         if self.method == "quadrature":
             from symbayes.solver.estimates.plane import by_quadrature
 
-            found = by_quadrature(gaussians, regrets(distinct))
+            by_gaussian = by_quadrature(gaussians, Regrets.of(distinct))
         else:
-            found = by_sampling(gaussians, regrets(distinct), self.effort)
-        mixing = np.array([[owners.get(j, 0) for owners in shares] for j in range(len(self.models))], dtype=float)
-        spread = np.eye(len(costs))[[weights.index(row) for row in distinct]]
-        probabilities = mixing @ found.probabilities @ spread
-        rest = lesser(probabilities)
-        whole = np.where(rest, probabilities, 1 - np.sum(probabilities * rest, axis=1, keepdims=True))
-        return Table(whole, mixing @ found.bounds)
+            by_gaussian = by_sampling(gaussians, Regrets.of(distinct), self.effort)
+        mixing = np.array([[each.get(j, 0) for each in weights] for j in range(len(self.models))], dtype=float)
+        by_class = np.zeros((len(self.models), len(costs)))
+        by_class[:, [rows.index(row) for row in distinct]] = mixing @ by_gaussian.probabilities
+        return Estimate(np.where(is_minor(by_class), by_class, 1 - minor_total(by_class)), mixing @ by_gaussian.bounds)
+
+    def threshold(self, balance: Balance) -> Expr:
+        """The threshold at which two classes' errors meet the balance."""
+        errors = cache(errors_by(*self._ratio_laws) if self.method == "inversion" else self._integrated_errors)
+        tolerance, accuracy = THRESHOLD_TOLERANCES[self.method]
+        cut = log_threshold(balance, errors, tolerance)
+        # Where the ratio is flat to within rounding, the errors jump across the balance.
+        if not is_met(balance, errors(cut), accuracy):
+            raise Unsolved(say("These classes are too alike, or too far apart, for the threshold to be estimated."))
+        return exp(Float(cut))
+
+    def _integrated_errors(self, cut: float) -> tuple[float, float]:
+        probabilities = self.by_integration(ratio_costs(exp(Float(cut)))).probabilities
+        return probabilities[0, 1], probabilities[1, 0]
 
     @cached_property
-    def _observed(self) -> tuple[Gaussians, list[dict[int, Expr]]]:
-        """The Gaussians that the whole observation can come from, each with its weight in the classes that have it."""
-        one, count = self.gaussians, self.samples
-        plain = all(len(model.components) == 1 for model in self.models)
-        if count == 1 or (plain and len({part.cov for part in self.parts}) == 1):
+    def _parts(self) -> dict[Any, int]:
+        """An index for each distinct component of the classes."""
+        distinct = dict.fromkeys(part for model in self.models for _, part in model.components)
+        return {part: index for index, part in enumerate(distinct)}
+
+    @property
+    def _unmixed(self) -> bool:
+        return all(len(model.components) == 1 for model in self.models)
+
+    @cached_property
+    def _ratio_laws(self) -> tuple[QuadraticForm, QuadraticForm]:
+        return standardised(list(self._parts)).log_ratio_laws(self.samples)
+
+    @cached_property
+    def _observed(self) -> tuple[Gaussians, list[ClassWeights]]:
+        """The Gaussians that the whole observation can come from, and the weights of each."""
+        single, count = standardised(list(self._parts)), self.samples
+        if count == 1 or (self._unmixed and len({part.cov for part in self._parts}) == 1):
             # The mean of the samples is sufficient.
-            return Gaussians(one.means * math.sqrt(count), one.covariances), list(self._sequences(1).values())
-        sizes = (len(model.components) ** min(count, MAX_STACKED_DIMENSION) for model in self.models)
-        if count * one.dimension > MAX_STACKED_DIMENSION or (not plain and sum(sizes) > MAX_STACKED_COMPONENTS):
+            return Gaussians(single.means * math.sqrt(count), single.covariances), list(self._sequences(1).values())
+        size = count * single.dimension
+        if size > MAX_STACKED_DIMENSION or (
+            not self._unmixed and sum(len(model.components) ** count for model in self.models) > MAX_STACKED_COMPONENTS
+        ):
             raise Unsolved(TOO_MANY_SAMPLES)
         sequences = self._sequences(count)
-        order = np.array(list(sequences))
-        blocks = np.einsum("ab,kaij->kaibj", np.eye(count), one.covariances[order])
-        size = count * one.dimension
-        return Gaussians(one.means[order].reshape(-1, size), blocks.reshape(-1, size, size)), list(sequences.values())
+        indexes = np.array(list(sequences))
+        block_diagonals = np.einsum("ab,kaij->kaibj", np.eye(count), single.covariances[indexes])
+        stacked = Gaussians(single.means[indexes].reshape(-1, size), block_diagonals.reshape(-1, size, size))
+        return stacked, list(sequences.values())
 
-    def _sequences(self, length: int) -> dict[tuple[int, ...], dict[int, Expr]]:
-        places: dict[Distribution, int] = {part: index for index, part in enumerate(self.parts)}
-        found: dict[tuple[int, ...], dict[int, Expr]] = {(index,) * length: {} for index in range(len(places))}
+    def _sequences(self, length: int) -> Mapping[tuple[int, ...], ClassWeights]:
+        """Each list of the components that this many samples may come from, and its chance under each class."""
+        sequences: dict[tuple[int, ...], dict[int, Expr]] = {(index,) * length: {} for index in self._parts.values()}
         for j, model in enumerate(self.models):
             for draws in product(model.components, repeat=length):
-                owners = found.setdefault(tuple(places[part] for _, part in draws), {})
-                owners[j] = owners.get(j, S.Zero) + prod(weight for weight, _ in draws)
-        return found
-
-
-def regrets(weights: Sequence[Sequence[Expr]]) -> Floats:
-    """Each cost less the least in its column, taken before rounding and scaled to at most 1."""
-    least = [min(column) for column in zip(*weights, strict=True)]
-    regrets = np.array([[cost - floor for cost, floor in zip(row, least, strict=True)] for row in weights], dtype=float)
-    regrets /= regrets.max() or 1
-    return regrets
+                chances = sequences.setdefault(tuple(self._parts[part] for _, part in draws), {})
+                chances[j] = chances.get(j, S.Zero) + prod(weight for weight, _ in draws)
+        return sequences

@@ -3,25 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 from flint import fmpq, fmpq_mat
-from numpy.typing import NDArray
 
-from symbayes.solver.estimates.quadratic_form import Floats, QuadraticForm
+from symbayes.problem.matrices import to_flint
+from symbayes.problem.vectors import MultivariateNormal
+from symbayes.solver.estimates.quadratic_form import QuadraticForm
+from symbayes.solver.estimates.tables import Floats
 
-
-class Table(NamedTuple):
-    """P(action | distribution) with a row for each distribution, and the estimated error of each row's results."""
-
-    probabilities: Floats
-    bounds: Floats
-
-
-def lesser(probabilities: Floats) -> NDArray[np.bool_]:
-    """All but the largest entry of each row. The row adds up to 1, so that one follows from these."""
-    return np.asarray(np.arange(probabilities.shape[1]) != probabilities.argmax(axis=1)[:, None])
+NEGLIGIBLE_DIFFERENCE = 1e-11  # a direction in which the Gaussians differ by less than this share is dropped
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +34,7 @@ class Gaussians:
 
     @cached_property
     def roots(self) -> Floats:
+        """The lower triangular L with LLᵀ = Σ, for each Gaussian."""
         return np.linalg.cholesky(self.covariances)
 
     @cached_property
@@ -76,25 +68,29 @@ class Gaussians:
         )
 
 
-def standardised(means: Sequence[fmpq_mat], covariances: Sequence[fmpq_mat]) -> Gaussians:
+def standardised(models: Sequence[MultivariateNormal]) -> Gaussians:
     """The Gaussians in coordinates that make the first one standard, less the directions in which all are alike.
 
     Differences are taken and turned exactly before they are rounded, so no digit is lost to a large common offset,
     to unlike units or to features that are nearly collinear.
     """
-    whitener = _exact(np.eye(means[0].nrows()))
-    for _ in range(2):
+    means, covariances = [to_flint(model.mean) for model in models], [to_flint(model.cov) for model in models]
+    whitener = _exact(np.eye(models[0].dimension))
+    for _ in range(2):  # the second round takes out the rounding error of the first
         nearly_white = _rounded(whitener * covariances[0] * whitener.transpose())
         whitener = _exact(np.linalg.inv(np.linalg.cholesky(nearly_white))) * whitener
     shifts = np.array([_rounded(whitener * (mean - means[0]))[:, 0] for mean in means])
     changes = np.array([_rounded(whitener * (cov - covariances[0]) * whitener.transpose()) for cov in covariances])
-    differences = np.concatenate([shifts, *changes])
+    return Gaussians(shifts, changes + np.eye(shifts.shape[1])).projected(_basis(np.concatenate([shifts, *changes])))
+
+
+def _basis(differences: Floats) -> Floats:
+    """Orthonormal rows that span the differences. There are at least two, for the quadrature in the plane."""
     sizes = np.linalg.norm(differences, axis=1, keepdims=True)
-    _, strengths, directions = np.linalg.svd(
-        differences / np.maximum(sizes, 1e-3 * sizes.max() or 1), full_matrices=False
-    )
-    informative = directions[: max(2, np.count_nonzero(strengths > 1e-11))]
-    return Gaussians(shifts, changes + np.eye(shifts.shape[1])).projected(informative)
+    # Scaled up, a small difference is not lost beside a large one. The floor keeps rounding errors small.
+    scaled = differences / np.maximum(sizes, 1e-3 * sizes.max() or 1)
+    _, strengths, directions = np.linalg.svd(scaled, full_matrices=False)
+    return directions[: max(2, np.count_nonzero(strengths > NEGLIGIBLE_DIFFERENCE))]
 
 
 def _rounded(matrix: fmpq_mat) -> Floats:

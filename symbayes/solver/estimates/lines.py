@@ -7,18 +7,14 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from symbayes.solver.estimates.quadratic_form import Floats
-
-Indexes = NDArray[np.intp]
-Flags = NDArray[np.bool_]
+from symbayes.solver.estimates.tables import Flags, Floats, Indexes
 
 # By what share the costs may change over a cell that is taken to hold just one crossing, and one taken to hold none.
 SMOOTH, FLAT = 0.1, 1e-3
 MAX_HALVINGS = 80
 MAX_ROOT_STEPS = 30
-TIED = 1e-12
+TIED = 1e-12  # two costs that differ by a smaller share than this are equal
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,21 +48,21 @@ class Pieces(NamedTuple):
         return Pieces(self.line[rows], self.low[rows], self.high[rows], self.action[rows])
 
 
-def split(terms: Parabolas, weights: Floats, low: Floats, high: Floats) -> Pieces:
-    """Cut each line, from low to high, by the action whose row of `weights` gives the least cost."""
-    savings = weights.max(axis=0) - weights
+def split(terms: Parabolas, regrets: Floats, low: Floats, high: Floats) -> Pieces:
+    """Cut each line, from low to high, by the action of least Σ regrets[action, k]·exp(term k)."""
+    savings = regrets.max(axis=0) - regrets
     if (np.count_nonzero(savings, axis=1) == 1).all() and (np.count_nonzero(savings, axis=0) <= 1).all():
         own = savings.argmax(axis=1)
         scores = Parabolas(terms.height[:, own] + np.log(savings.max(axis=1)), terms.centre[:, own], terms.sd[own])
         return _envelope(scores, low, high)
-    return _merged(_subdivided(terms, weights - weights.min(axis=0), low, high))
+    return _merged(_subdivided(terms, regrets, low, high))
 
 
 def _envelope(scores: Parabolas, low: Floats, high: Floats) -> Pieces:
     """Each action has one parabola and the highest wins, as under 0-1 loss: walk from crossing to crossing."""
     line, t = np.arange(len(low)), low
     best = scores.at(line, t).argmax(axis=1)
-    found = []
+    pieces = []
     # Two parabolas cross at most twice, so the envelope of n has under 2n pieces. The rest allows for rounding.
     for _ in range(4 * len(scores.sd) + 4):
         a, b, c = scores.around(line, t, best)
@@ -77,31 +73,31 @@ def _envelope(scores: Parabolas, low: Floats, high: Floats) -> Pieces:
             ahead = np.where(b > 0, -2 * c / (b + root), np.where(a > 0, (root - b) / (2 * a), np.inf))
         ahead[np.isnan(ahead)] = np.inf
         end = np.minimum(t + ahead.min(axis=1), high[line])
-        found.append(Pieces(line, t, end, best))
+        pieces.append(Pieces(line, t, end, best))
         going = end < high[line]
         if not going.any():
-            return _joined(found)
+            return _joined(pieces)
         line, t, best = line[going], end[going], ahead.argmin(axis=1)[going]
     raise ArithmeticError("The walk along the highest parabola did not end.")
 
 
 def _subdivided(terms: Parabolas, regrets: Floats, low: Floats, high: Floats) -> Pieces:
     """Halve each cell until bounds on the terms show that one action is best all over it, or it is nearly flat."""
-    line, found = np.arange(len(low)), []
+    line, pieces = np.arange(len(low)), []
     for _ in range(MAX_HALVINGS):
         middle = (low + high) / 2
         shares = _shares(terms, line, middle)
         best = (shares @ regrets.T).argmin(axis=1)
         bounds = _bounds(*terms.around(line, middle, shares.argmax(axis=1)), (high - low)[:, None] / 2)
-        change = _change(regrets, best, *bounds)
+        change = _variation(regrets, best, *bounds)
         settled = change == 0
-        found.append(Pieces(line, low, high, best).taken(settled))
-        last = np.flatnonzero(~settled & (change < SMOOTH))
-        pieces, unsure = _crossed(terms, regrets, line[last], low[last], high[last], change[last] < FLAT)
-        found.append(pieces)
-        again = np.concatenate([np.flatnonzero(change >= SMOOTH), last[unsure]])
+        pieces.append(Pieces(line, low, high, best).taken(settled))
+        smooth = np.flatnonzero(~settled & (change < SMOOTH))
+        crossed, unsure = _crossed(terms, regrets, line[smooth], low[smooth], high[smooth], change[smooth] < FLAT)
+        pieces.append(crossed)
+        again = np.concatenate([np.flatnonzero(change >= SMOOTH), smooth[unsure]])
         if not len(again):
-            return _joined(found)
+            return _joined(pieces)
         line = np.tile(line[again], 2)
         low, high = np.concatenate([low[again], middle[again]]), np.concatenate([middle[again], high[again]])
     raise ArithmeticError("The subdivision of a line did not end.")
@@ -120,7 +116,7 @@ def _bounds(a: Floats, b: Floats, c: Floats, reach: Floats) -> tuple[Floats, Flo
     return np.exp(least), np.exp(np.minimum(most, 300)), np.sqrt(np.abs(bend))
 
 
-def _change(regrets: Floats, best: Indexes, least: Floats, most: Floats, width: Floats) -> Floats:
+def _variation(regrets: Floats, best: Indexes, least: Floats, most: Floats, width: Floats) -> Floats:
     """By what share the costs change over each cell, among the rivals that its action may not beat; 0 for none."""
     change = np.empty(len(best))
     # At a term's peak a wide cell changes little, yet it can hide two crossings.
@@ -142,7 +138,7 @@ def _crossed(
     first, second = ((_shares(terms, line, end) @ regrets.T).argmin(axis=1) for end in (low, high))
     cut, unsure = high.copy(), ~flat
     rows = np.flatnonzero(first != second)
-    cut[rows] = _tie(terms, regrets[second[rows]] - regrets[first[rows]], line[rows], low[rows], high[rows])
+    cut[rows] = _tie_points(terms, regrets[second[rows]] - regrets[first[rows]], line[rows], low[rows], high[rows])
     costs = _shares(terms, line[rows], cut[rows]) @ regrets.T
     tied = np.take_along_axis(costs, np.stack([first[rows], second[rows]], axis=1), axis=1)
     unsure[rows] = costs.min(axis=1) < (1 - 1e-9) * tied.min(axis=1)
@@ -150,7 +146,7 @@ def _crossed(
     return _joined([half.taken(~unsure) for half in halves]), unsure
 
 
-def _tie(terms: Parabolas, lead: Floats, line: Indexes, low: Floats, high: Floats) -> Floats:
+def _tie_points(terms: Parabolas, lead: Floats, line: Indexes, low: Floats, high: Floats) -> Floats:
     """The root of Σ lead·term in each cell, by the method of Anderson and Björck, which keeps it bracketed."""
 
     def margin(rows: Indexes, t: Floats) -> Floats:

@@ -10,16 +10,16 @@ from itertools import combinations
 import numpy as np
 from scipy.special import ndtr
 
-from symbayes.solver.estimates.gaussians import Gaussians, Table, lesser
+from symbayes.solver.estimates.gaussians import Gaussians
 from symbayes.solver.estimates.lines import Parabolas, split
-from symbayes.solver.estimates.quadratic_form import Floats
+from symbayes.solver.estimates.tables import Estimate, Floats, Regrets, is_minor, minor_total
 
 # How far to integrate, in standard deviations: what nearly every problem needs, and where a normal tail underflows.
 NEAR, FAR = 7.5, 38.0
 TOLERANCE = 1e-8
-TINY = 1e-290
+TINY = 1e-290  # no probability below this is refined
 MAX_TERMS = 2_000_000  # lines times Gaussians; past it the error estimate says what was reached
-MANY = 400  # actions times Gaussians
+MANY = 400  # actions times Gaussians; past it, some accuracy is traded for time
 NUMBERS_AT_ONCE = 200_000
 # Textbook boundaries often run along an axis or a diagonal. Lines at this angle cross them and give no jumps.
 ANGLE = 0.41
@@ -30,50 +30,45 @@ NODES = np.cos(np.arange(17) * np.pi / 16)
 COEFFICIENTS = np.linalg.inv(np.polynomial.legendre.legvander(NODES, len(NODES) - 1))[[0, -4, -3, -2, -1]]
 
 
-def by_quadrature(gaussians: Gaussians, weights: Floats) -> Table:
-    """P(action | Gaussian), where the action of least Σ weights[action, k]·density[k] is taken."""
+def by_quadrature(gaussians: Gaussians, regrets: Regrets) -> Estimate:
+    """P(action | Gaussian), for Gaussians in two dimensions."""
     turn = np.array([[math.cos(ANGLE), -math.sin(ANGLE)], [math.sin(ANGLE), math.cos(ANGLE)]])
     turned = gaussians.projected(turn)
-    many = weights.size > MANY
+    many = regrets.shares.size > MANY
     tolerance = TOLERANCE * (10 if many else 1)
-    table = _integrated(turned, weights, NEAR, tolerance)
+    estimate = _integrated(turned, regrets, NEAR, tolerance)
     # Among very many regions, a remote one is not worth a second sweep unless a class's error depends on it.
-    scales = _errors(table.probabilities) if many else _scales(table.probabilities, weights)
+    scales = minor_total(estimate.probabilities) if many else _scales(estimate.probabilities, regrets)
     # The first sweep can only have left mass out, so its least result tells how far a second has to go.
     needed = math.sqrt(-2 * math.log(max(tolerance * scales.min(), TINY)))
-    return table if needed <= NEAR else _integrated(turned, weights, min(needed + 1.5, FAR), tolerance)
+    return estimate if needed <= NEAR else _integrated(turned, regrets, min(needed + 1.5, FAR), tolerance)
 
 
-def _integrated(gaussians: Gaussians, weights: Floats, reach: float, tolerance: float) -> Table:
+def _integrated(gaussians: Gaussians, regrets: Regrets, reach: float, tolerance: float) -> Estimate:
     cuts = _first_cuts(gaussians, reach)
     low, high = cuts[:-1], cuts[1:]
-    total = np.zeros(weights.T.shape)
+    total = np.zeros(regrets.shares.T.shape)
     error, lines = np.zeros_like(total), 0
     while len(low):
         lines += len(low) * len(NODES)
-        values, gaps = _cells(gaussians, weights, low, high, reach)
-        allowed = tolerance * _scales(total + values.sum(axis=0), weights) + TINY
+        values, gaps = _cells(gaussians, regrets, low, high, reach)
+        allowed = tolerance * _scales(total + values.sum(axis=0), regrets) + TINY
         rough = (gaps > allowed).any(axis=(1, 2)) & (lines * len(total) < MAX_TERMS)
         total += values[~rough].sum(axis=0)
         error += gaps[~rough].sum(axis=0)
         middle = (low[rough] + high[rough]) / 2
         low, high = np.concatenate([low[rough], middle]), np.concatenate([middle, high[rough]])
-    bounds = np.sum((error + tolerance * total) * lesser(total), axis=1)
-    return Table(total, bounds + math.exp(-(reach**2) / 2))
+    bounds = np.sum((error + tolerance * total) * is_minor(total), axis=1)
+    return Estimate(total, bounds + math.exp(-(reach**2) / 2))
 
 
-def _errors(probabilities: Floats) -> Floats:
-    """Each row less its largest entry."""
-    return np.asarray(np.sum(probabilities * lesser(probabilities), axis=1, keepdims=True))
-
-
-def _scales(probabilities: Floats, weights: Floats) -> Floats:
+def _scales(probabilities: Floats, regrets: Regrets) -> Floats:
     """The least result that each probability adds to: its row's error, its action's probability, or the risk."""
-    regrets = (weights - weights.min(axis=0)).T
-    stakes = regrets.max(axis=1, keepdims=True)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        taken, risk = np.sum(stakes * probabilities, axis=0) / stakes, np.sum(regrets * probabilities) / regrets
-    return np.asarray(np.maximum(probabilities, np.fmin(_errors(probabilities), np.fmin(taken, risk))))
+    stakes = np.exp(regrets.log_scales)[:, None]
+    costs = stakes * regrets.shares.T
+    with np.errstate(all="ignore"):  # a probability with nothing at stake gives ∞ or NaN, which fmin passes over
+        taken, risk = np.sum(stakes * probabilities, axis=0) / stakes, np.sum(costs * probabilities) / costs
+    return np.asarray(np.maximum(probabilities, np.fmin(minor_total(probabilities), np.fmin(taken, risk))))
 
 
 def _first_cuts(gaussians: Gaussians, reach: float) -> Floats:
@@ -97,34 +92,35 @@ def _first_cuts(gaussians: Gaussians, reach: float) -> Floats:
         cuts = np.union1d(cuts, middles[wide])
 
 
-def _cells(gaussians: Gaussians, weights: Floats, low: Floats, high: Floats, reach: float) -> tuple[Floats, Floats]:
+def _cells(gaussians: Gaussians, regrets: Regrets, low: Floats, high: Floats, reach: float) -> tuple[Floats, Floats]:
     """Each cell's share of every probability, and its estimated error."""
     values, gaps = [], []
-    batch = max(1, NUMBERS_AT_ONCE // (len(NODES) * weights.shape[1] * max(len(weights), 50)))
+    actions, count = regrets.shares.shape
+    batch = max(1, NUMBERS_AT_ONCE // (len(NODES) * count * max(actions, 50)))
     for start in range(0, len(low), batch):
         left, right = low[start : start + batch], high[start : start + batch]
         half = (right - left)[:, None] / 2
         across = left[:, None] + half * (1 + NODES)
-        masses = _masses(gaussians, weights, across.ravel(), reach).reshape(*across.shape, *weights.T.shape)
+        masses = _masses(gaussians, regrets, across.ravel(), reach).reshape(*across.shape, count, actions)
         first, *last = np.einsum("c,pn,cnka->pcka", half[:, 0], COEFFICIENTS, masses, optimize=True)
         values.append(2 * first)
         gaps.append(np.abs(last).max(axis=0) / 2)
     return np.concatenate(values), np.concatenate(gaps)
 
 
-def _masses(gaussians: Gaussians, weights: Floats, across: Floats, reach: float) -> Floats:
+def _masses(gaussians: Gaussians, regrets: Regrets, across: Floats, reach: float) -> Floats:
     """The density that each line carries, by Gaussian and by action."""
     means, covariances = gaussians.means, gaussians.covariances
     variance, offset = covariances[:, 0, 0], across[:, None] - means[:, 0]
     marginal = -(offset**2 / variance + np.log(2 * np.pi * variance)) / 2
     slope = covariances[:, 0, 1] / variance
     centre, sd = means[:, 1] + slope * offset, np.sqrt(covariances[:, 1, 1] - slope**2 * variance)
-    terms = Parabolas(marginal - np.log(sd), centre, sd)
-    pieces = split(terms, weights, (centre - reach * sd).min(axis=1), (centre + reach * sd).max(axis=1))
+    terms = Parabolas(marginal - np.log(sd) + regrets.log_scales, centre, sd)
+    pieces = split(terms, regrets.shares, (centre - reach * sd).min(axis=1), (centre + reach * sd).max(axis=1))
     low, high = ((end[:, None] - centre[pieces.line]) / sd for end in (pieces.low, pieces.high))
     # Mirror an interval in the upper tail, where Φ is too near 1 to subtract.
     mirror = np.where(low > 0, -1.0, 1.0)
-    masses = np.zeros((len(across), len(weights), len(sd)))
+    masses = np.zeros((len(across), len(regrets.shares), len(sd)))
     np.add.at(masses, (pieces.line, pieces.action), np.abs(ndtr(mirror * high) - ndtr(mirror * low)))
     masses *= np.exp(marginal)[:, None, :]
     return masses.transpose(0, 2, 1)

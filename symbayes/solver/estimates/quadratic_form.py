@@ -10,14 +10,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.floating[Any]]
+from symbayes.solver.estimates.tables import Floats
 
 GAUSS_POINTS = 12
 MAX_PATH_STEPS = 2000
-NEGLIGIBLE = 1e-17
-UNDERFLOW = -800.0
+NEGLIGIBLE = 1e-17  # the share of the integral that may be left beyond the path's end
+UNDERFLOW = -800.0  # the logarithm of a tail that is 0 as a float
 FAR = 1e100  # in units of 1/sd: a saddle point beyond this means that x lies outside the form's range
 
 
@@ -107,7 +106,7 @@ class _Exponent:
     def saddle(self) -> float | None:
         """The least point of φ between 0 and the first singularity. φ is convex there."""
         low, high = 1 / FAR, 1 / max(2 * float(self.a.max()), 1 / FAR)
-        for _ in range(60):
+        for _ in range(60):  # halvings by ratio, which take the whole range down to a float's precision
             middle = math.sqrt(low * high)
             low, high = (middle, high) if self.slope(middle).real < 0 else (low, middle)
         return low if low < FAR / 2 else None

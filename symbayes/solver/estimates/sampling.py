@@ -6,8 +6,8 @@ each Gaussian, and from the one that lies halfway to its nearest rival, and are 
 
 import numpy as np
 
-from symbayes.solver.estimates.gaussians import Gaussians, Table, lesser
-from symbayes.solver.estimates.quadratic_form import Floats
+from symbayes.solver.estimates.gaussians import Gaussians
+from symbayes.solver.estimates.tables import Estimate, Floats, Regrets, is_minor
 
 ROUNDS = 16
 STANDARD_ERRORS = 4.1  # Student's t for 99.9% confidence from that many rounds
@@ -15,32 +15,39 @@ MOST_POINTS, FEWEST_POINTS = 2**14, 2**8  # for one Gaussian in one round
 OPERATIONS = 2e10  # the work to aim for
 
 
-def by_sampling(gaussians: Gaussians, weights: Floats, effort: float = 1.0) -> Table:
-    """P(action | Gaussian), where the action of least Σ weights[action, k]·density[k] is taken."""
+def by_sampling(gaussians: Gaussians, regrets: Regrets, effort: float = 1.0) -> Estimate:
+    """P(action | Gaussian). `effort` is the share of the usual number of points to draw."""
     from scipy.special import ndtri
     from scipy.stats import qmc
 
     sources = _with_bridges(gaussians)
-    count, dimension = len(sources.means), gaussians.dimension
-    per_density = 40 + dimension / 4 if sources.shares_covariance else 150 + dimension * (dimension / 4 + 20)
-    affordable = OPERATIONS / (ROUNDS * count * (count * per_density + 2000))
-    exponent = int(np.log2(max(FEWEST_POINTS, effort * min(affordable, MOST_POINTS))))
-    regrets, estimates = weights - weights.min(axis=0), []
-    for seed in range(ROUNDS):
-        z = ndtri(qmc.Sobol(dimension, bits=52, seed=seed).random_base2(exponent))
-        table = np.zeros(weights.T.shape)
-        for mean, root in zip(sources.means, sources.roots, strict=True):
-            logs = sources.log_densities(mean + z @ root.T)
-            own, top = logs[:, : len(table)], logs.max(axis=1, keepdims=True)
-            best = (np.exp(own - own.max(axis=1, keepdims=True)) @ regrets.T).argmin(axis=1)
-            importance = np.exp(own - top) / np.exp(logs - top).sum(axis=1, keepdims=True)
-            table += importance.T @ np.eye(len(weights))[best]
-        estimates.append(table / table.sum(axis=1, keepdims=True))
-    rounds = np.array(estimates)
+    exponent = int(np.log2(max(FEWEST_POINTS, effort * min(_affordable_points(sources), MOST_POINTS))))
+    draws = (qmc.Sobol(gaussians.dimension, bits=52, seed=seed).random_base2(exponent) for seed in range(ROUNDS))
+    rounds = np.array([_one_round(sources, regrets, ndtri(uniform)) for uniform in draws])
     mean = rounds.mean(axis=0)
-    results = np.concatenate([rounds, np.sum(rounds * lesser(mean), axis=2, keepdims=True)], axis=2)
-    spreads = results.std(axis=0, ddof=1).max(axis=1)
-    return Table(mean, STANDARD_ERRORS * spreads / np.sqrt(ROUNDS))
+    errors = np.sum(rounds * is_minor(mean), axis=2, keepdims=True)
+    spreads = np.concatenate([rounds, errors], axis=2).std(axis=0, ddof=1).max(axis=1)
+    return Estimate(mean, STANDARD_ERRORS * spreads / np.sqrt(ROUNDS))
+
+
+def _affordable_points(sources: Gaussians) -> float:
+    """By a rough count of the operations that one point takes, under every source's density."""
+    count, dimension = sources.means.shape
+    per_density = 40 + dimension / 4 if sources.shares_covariance else 150 + dimension * (dimension / 4 + 20)
+    return float(OPERATIONS / (ROUNDS * count * (count * per_density + 2000)))
+
+
+def _one_round(sources: Gaussians, regrets: Regrets, standard_points: Floats) -> Floats:
+    """P(action | Gaussian), from these points moved to each source in turn. The Gaussians are the first sources."""
+    actions, count = regrets.shares.shape
+    masses = np.zeros((count, actions))
+    for mean, root in zip(sources.means, sources.roots, strict=True):
+        logs = sources.log_densities(mean + standard_points @ root.T)
+        best = regrets.of_actions(logs[:, :count]).argmin(axis=1)
+        densities = np.exp(logs - logs.max(axis=1, keepdims=True))
+        importance = densities[:, :count] / densities.sum(axis=1, keepdims=True)
+        masses += importance.T @ np.eye(actions)[best]
+    return np.asarray(masses / masses.sum(axis=1, keepdims=True))
 
 
 def _with_bridges(gaussians: Gaussians) -> Gaussians:

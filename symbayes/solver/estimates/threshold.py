@@ -1,18 +1,21 @@
-"""Two classes, handled through the numerical law of their log-likelihood ratio."""
+"""The threshold of a likelihood-ratio test, from a numerical method for its two errors."""
 
 import math
 from collections.abc import Callable
 from typing import Protocol
 
-from sympy import And, Basic, Expr, Float, S, StrictGreaterThan, StrictLessThan, exp
+from sympy import Expr, S
 
 from symbayes.messages import say
 from symbayes.solver.forms import ln
-from symbayes.solver.odds import Band
 from symbayes.solver.space import Balance, Unsolved
 
-MAX_LOG_THRESHOLD = 1e12
+MAX_LOG_THRESHOLD = 1e12  # past it, the threshold is 0 or ∞
 MAX_ROOT_STEPS = 200
+LEAST_FLOAT = 1e-320
+NEGLIGIBLE = 1e-12  # a probability by which a balance may be missed, however small its level
+
+Errors = Callable[[float], tuple[float, float]]  # ε₁ and ε₂ of the test with this log-threshold
 
 
 class Law(Protocol):
@@ -24,41 +27,39 @@ def log_of(ratio: Expr) -> float:
     return -math.inf if ratio.is_zero else math.inf if ratio is S.Infinity else float(ln(ratio))
 
 
-def between(low: Expr, formula: Expr, high: Expr) -> Basic:
-    """That low < formula < high, with nothing said of an infinite end."""
-    above = () if low is S.NegativeInfinity else (StrictGreaterThan(formula, low, evaluate=False),)
-    below = () if high is S.Infinity else (StrictLessThan(formula, high, evaluate=False),)
-    return And(*above, *below)
-
-
-def band_condition(log_ratio: Expr, band: Band) -> Basic:
-    low = S.NegativeInfinity if band.low.is_zero else ln(band.low)
-    return between(low, log_ratio, S.Infinity if band.high is S.Infinity else ln(band.high))
-
-
-def errors_by(first: Law, second: Law) -> Callable[[float], tuple[float, float]]:
-    """ε₁ and ε₂ of the test with this log-threshold."""
+def errors_by(first: Law, second: Law) -> Errors:
+    """The errors, from the law of the log-likelihood ratio under each class."""
     return lambda cut: (first.between(-math.inf, cut), second.between(cut, math.inf))
 
 
-def balanced(balance: Balance, errors: Callable[[float], tuple[float, float]], tolerance: float) -> Expr:
-    """The threshold at which the balance is met or crossed, to this tolerance in its logarithm."""
+def log_threshold(balance: Balance, errors: Errors, tolerance: float) -> float:
+    """Where the balance is met or crossed, to within the tolerance."""
     from scipy.optimize import brentq
 
     if any(part.free_symbols for part in (balance.first, balance.second, balance.target)):
         raise Unsolved(say("This threshold has no closed form. Give the free parameters values to get its number."))
-    first, second, target = float(balance.first), float(balance.second), float(balance.target)
 
     def excess(cut: float) -> float:
-        one, other = errors(cut)
-        rising, falling = first * one + max(-target, 0), second * other + max(target, 0)
+        rising, falling = _sides(balance, *errors(cut))
         # Errors span hundreds of orders of magnitude, and their logarithms are nearly straight.
-        return math.log(max(rising, 1e-320)) - math.log(max(falling, 1e-320))
+        return math.log(max(rising, LEAST_FLOAT)) - math.log(max(falling, LEAST_FLOAT))
 
     side = -1.0 if excess(0.0) > 0 else 1.0
     near, far = 0.0, side
     while side * excess(far) < 0:
         if abs(far) > MAX_LOG_THRESHOLD:
-            return S.Infinity if side > 0 else S.Zero
+            return side * math.inf
         near, far = far, 4 * far
-    return exp(Float(brentq(excess, near, far, xtol=tolerance, maxiter=MAX_ROOT_STEPS)))
+    return float(brentq(excess, near, far, xtol=tolerance, maxiter=MAX_ROOT_STEPS))
+
+
+def is_met(balance: Balance, errors: tuple[float, float], accuracy: float) -> bool:
+    """Whether the errors meet the balance, to this relative accuracy. Two that have underflowed show nothing."""
+    low, high = sorted(_sides(balance, *errors))
+    return high > 0 and high - low <= accuracy * high + NEGLIGIBLE * float(balance.first + balance.second)
+
+
+def _sides(balance: Balance, first_error: float, second_error: float) -> tuple[float, float]:
+    """The balance as an equation with no negative term: the side that rises with the threshold, and the other."""
+    first, second, target = float(balance.first), float(balance.second), float(balance.target)
+    return first * first_error + max(-target, 0), second * second_error + max(target, 0)

@@ -13,15 +13,17 @@ from symbayes.problem.distribution import x
 from symbayes.problem.vectors import BinaryFeatures, MultivariateNormal, coordinates
 from symbayes.solver.claims import Claim, computed
 from symbayes.solver.explain.names import Names
-from symbayes.solver.forms import tidy
-from symbayes.solver.vectors.binary import BinarySpace
-from symbayes.solver.vectors.gaussian import GaussianSpace
-from symbayes.solver.vectors.surfaces import Quadric
+from symbayes.solver.vectors.geometry import Comparison, Geometry
+from symbayes.solver.vectors.likelihoods import log_likelihood
 from symbayes.solver.working import equal, in_order, minus, over, plus, product, weighted_sum
 
 # Past these, the working is too long to read, and only its results are given.
 MAX_WORKED_DIMENSION = 5
 MAX_WORKED_CLASSES = 4
+
+
+def is_short(names: Names) -> bool:
+    return names.models[0].dimension <= MAX_WORKED_DIMENSION and len(names.models) <= MAX_WORKED_CLASSES
 
 
 def solves(matrix: ImmutableMatrix, vector: ImmutableMatrix, right: ImmutableMatrix) -> Basic:
@@ -31,23 +33,24 @@ def solves(matrix: ImmutableMatrix, vector: ImmutableMatrix, right: ImmutableMat
 
 
 def boundary_claims(names: Names) -> Iterator[Claim]:
-    solution, space = names.solution, names.solution.space
-    assert isinstance(space, GaussianSpace | BinarySpace)
-    forms = [space.geometry.log_density(j) for j in range(len(names.models))] if is_short(names) else [None]
-    if None in forms or solution.problem.samples not in (None, 1) or solution.costs is None:
+    solution = names.solution
+    if not is_short(names) or solution.problem.samples not in (None, 1) or solution.costs is None:
         return
-    for model in {one.cov: one for one in names.models if isinstance(one, MultivariateNormal)}.values():
-        if not model.cov.is_diagonal():
-            yield _inverse(model)
-    for j, form in enumerate(filter(None, forms)):
-        yield from _log_likelihood(names, j, form.formula)
-    for one, other in space.geometry.neighbours(solution.costs, names.facts):
-        if (margin := space.geometry.margin(solution.costs, one, other, names.facts)) is not None:
-            yield _boundary(names, one, other, margin)
+    quadrics = [quadric for quadric in map(log_likelihood, names.models) if quadric is not None]
+    if len(quadrics) < len(names.models):
+        return
+    by_covariance = {model.cov: model for model in names.models if isinstance(model, MultivariateNormal)}
+    yield from (_inverse(model) for cov, model in by_covariance.items() if not cov.is_diagonal())
+    for j, quadric in enumerate(quadrics):
+        yield _log_likelihood(names, j, quadric.formula)
+        if solution.classes[j] in solution.extras.get("discriminant", {}) and not solution.problem.has_losses:
+            yield _discriminant(names, j)
+    for (one, other), comparison in Geometry(solution.problem, solution.costs, names.facts).comparisons().items():
+        yield _boundary(names, one, other, comparison)
 
 
-def _log_likelihood(names: Names, j: int, formula: Expr) -> Iterator[Claim]:
-    solution, likelihood = names.solution, Likelihood(x, j + 1)
+def _log_likelihood(names: Names, j: int, formula: Expr) -> Claim:
+    likelihood = Likelihood(x, j + 1)
     model: Any = names.models[j]
     if isinstance(model, MultivariateNormal):
         offset, cov = minus(x, symbol(f"mu_{j + 1}")), symbol(f"Sigma_{j + 1}")
@@ -60,16 +63,18 @@ def _log_likelihood(names: Names, j: int, formula: Expr) -> Iterator[Claim]:
         reason = say(
             "The features are independent, so their log-likelihoods under {omega} add up.", omega=names.omega(j)
         )
-    yield Claim(Chain(log(likelihood, evaluate=False), formula), reason, definition=equal(likelihood, _density(model)))
-    if solution.classes[j] in solution.extras.get("discriminant", {}) and not solution.problem.has_losses:
-        reason = say("The discriminant of {omega} rises with its posterior.", omega=names.omega(j))
-        logs = plus(log(factor, evaluate=False) for factor in (likelihood, Prior(j + 1)))
-        found = solution.extras["discriminant"][solution.classes[j]]
-        yield computed(reason, Discriminant(j + 1, x), logs, found, cites="zero-one-loss")
+    return Claim(Chain(log(likelihood, evaluate=False), formula), reason, definition=equal(likelihood, _density(model)))
 
 
-def _boundary(names: Names, one: int, other: int, margin: Quadric) -> Claim:
-    solution, costs = names.solution, names.solution.costs or ()
+def _discriminant(names: Names, j: int) -> Claim:
+    reason = say("The discriminant of {omega} rises with its posterior.", omega=names.omega(j))
+    logs = plus(log(factor, evaluate=False) for factor in (Likelihood(x, j + 1), Prior(j + 1)))
+    formula = names.solution.extras["discriminant"][names.solution.classes[j]]
+    return computed(reason, Discriminant(j + 1, x), logs, formula, cites="zero-one-loss")
+
+
+def _boundary(names: Names, one: int, other: int, comparison: Comparison) -> Claim:
+    solution, margin = names.solution, comparison.margin
     actions = {"one": names.action(one), "other": names.action(other)}
     if solution.problem.criterion == "min-error":
         sides = [Discriminant(one + 1, x), Discriminant(other + 1, x)]
@@ -78,10 +83,8 @@ def _boundary(names: Names, one: int, other: int, margin: Quadric) -> Claim:
             **actions,
         )
     else:
-        savings = [tidy(theirs - ours) for ours, theirs in zip(costs[one], costs[other], strict=True)]
-        favours, opposes = ([names.facts.known(saving) for saving in savings].index(sign) for sign in (1, -1))
-        level = tidy(-savings[opposes] / savings[favours])
-        sides = [Likelihood(x, favours + 1), weighted_sum([(level, Likelihood(x, opposes + 1))])]
+        above, below = Likelihood(x, comparison.above + 1), Likelihood(x, comparison.below + 1)
+        sides = [above, weighted_sum([(comparison.threshold, below)])]
         reason = say(
             "{one} is better than {other} where the likelihood ratio is high enough. Take logs of both sides.",
             **actions,
@@ -89,10 +92,6 @@ def _boundary(names: Names, one: int, other: int, margin: Quadric) -> Claim:
     statement = in_order(Equivalent, [Gt(*sides, evaluate=False), Gt(margin.formula, 0, evaluate=False)])
     theorem = "gaussian-linear" if margin.W is None else "gaussian-quadratic"
     return Claim(statement, reason, theorem if solution.problem.kind == "vector" else None)
-
-
-def is_short(names: Names) -> bool:
-    return names.models[0].dimension <= MAX_WORKED_DIMENSION and len(names.models) <= MAX_WORKED_CLASSES
 
 
 def _inverse(model: MultivariateNormal) -> Claim:

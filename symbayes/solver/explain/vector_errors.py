@@ -1,17 +1,17 @@
 """The steps from the regions of a rule on vectors to each class's error."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from sympy import And, Expr, oo, sqrt
+from sympy import And, Expr, ImmutableMatrix, S, oo, sqrt
 
 from symbayes.messages import Message, say
 from symbayes.notation.functions import symbol
 from symbayes.notation.textbook import InverseForm
 from symbayes.problem.continuous import Normal
 from symbayes.problem.matrices import solved
-from symbayes.problem.vectors import BinaryFeatures, coordinates
-from symbayes.solver.claims import Claim, computed
+from symbayes.problem.vectors import BinaryFeatures, MultivariateNormal, coordinates
+from symbayes.solver.claims import Claim, computed, reported
 from symbayes.solver.explain import totals
 from symbayes.solver.explain.masses import mass_claim
 from symbayes.solver.explain.names import Names
@@ -19,51 +19,33 @@ from symbayes.solver.explain.vector_boundaries import MAX_WORKED_DIMENSION, is_s
 from symbayes.solver.forms import tidy
 from symbayes.solver.space import Span
 from symbayes.solver.vectors.gaussian import GaussianSpace
-from symbayes.solver.vectors.statistic import Reduction
-from symbayes.solver.working import equal, minus, over, plus, product, weighted_sum, worked
+from symbayes.solver.vectors.grid import BoxRule, box_rule
+from symbayes.solver.vectors.statistic import ScalarStatistic
+from symbayes.solver.working import equal, minus, over, plus, product, weighted_sum
 
 
 def best_rule_claims(names: Names) -> Iterator[Claim]:
-    space = names.solution.space
-    return error_claims(names, space.reduction if isinstance(space, GaussianSpace) else None)
+    """Each class's error under the rule that the solver found."""
+    solution, space = names.solution, names.solution.space
+    if not isinstance(space, GaussianSpace):
+        return error_claims(names, None)
+    if space.sufficient is None and is_short(names) and not totals.needs_every_choice(solution):
+        boxes = box_rule(names.models, solution.problem.samples or S.One, solution.costs or (), names.facts)
+        if boxes is not None and boxes.decided == tuple(action.decides for action in solution.problem.actions):
+            return _box_claims(names, boxes)
+    return error_claims(names, space.sufficient)
 
 
-def error_claims(names: Names, statistic: Reduction | None) -> Iterator[Claim]:
+def error_claims(names: Names, statistic: ScalarStatistic | None) -> Iterator[Claim]:
     """Each class's error. `statistic` is the one number that the rule looks at, if there is one."""
-    if statistic is None:
-        yield from totals.region_masses(names, _by_patterns if names.solution.problem.kind == "binary" else _found)
+    if statistic is None or not is_short(names):
+        listed = isinstance(names.solution.cells[0].where, tuple)
+        by_patterns = listed and names.models[0].dimension <= MAX_WORKED_DIMENSION
+        yield from totals.region_masses(names, _by_patterns if by_patterns else _without_working)
         return
-    y = names.free("y", "z")
-    laws = statistic.unscaled_laws
-    yield from _statistic_claims(names, statistic, y) if is_short(names) else ()
-
-    def mass(names: Names, name: Expr, j: int, actions: Sequence[int], value: Expr, reason: Message) -> Claim:
-        shares = ((totals.share_of(names, cell, actions), _span(cell.where)) for cell in names.solution.cells)
-        return mass_claim(
-            name, laws[j], [part for part in shares if part[0] != 0], value, reason, names.facts, variable=y
-        )
-
-    yield from totals.region_masses(names, mass if is_short(names) else _found)
-
-
-def _statistic_claims(names: Names, statistic: Reduction, y: Expr) -> Iterator[Claim]:
-    """That one number holds all that matters, and the parameters of its law."""
-    models: Sequence[Any] = names.models
-    if len(models) == 2 and (distance := names.solution.extras.get("mahalanobis")):
-        shift = models[0].mean - models[1].mean
-        sigma, weights, gap = symbol("Sigma"), symbol("w"), minus(symbol("mu_1"), symbol("mu_2"))
-        w = solved(models[0].cov, shift).applyfunc(tidy)
-        yield Claim(
-            solves(models[0].cov, w, shift),
-            say("The weights {w} solve {equation}.", w=w, equation=equal(product(sigma, weights), gap)),
-        )
-        reason = say(
-            "The squared Mahalanobis distance {formula} is their product with that difference.",
-            formula=InverseForm(gap, sigma, gap),
-        )
-        yield computed(
-            reason, names.free("Delta", "r"), sqrt(weighted_sum(zip(w, shift, strict=True)), evaluate=False), distance
-        )
+    if len(names.models) == 2 and (distance := names.solution.extras.get("mahalanobis")):
+        yield from _distance_claims(names, distance)
+    y, laws = names.free("y", "z"), statistic.unscaled_laws
     if statistic.shape == "radial":
         reason = say(
             "The rule depends only on this squared distance, which is a multiple of a χ² variable under each class."
@@ -71,21 +53,86 @@ def _statistic_claims(names: Names, statistic: Reduction, y: Expr) -> Iterator[C
     else:
         reason = say("The rule depends only on this linear function, which is normal under each Gaussian.")
     yield Claim(equal(y, statistic.formula), reason, definition=equal(y, statistic.formula))
-    w = [statistic.formula.diff(one) for one in coordinates(models[0].dimension)]
-    for j, (model, law) in enumerate(zip(models, statistic.unscaled_laws, strict=True)):
-        if isinstance(law, Normal):
+    yield from _moment_claims(names, statistic, y, range(len(laws)))
+
+    def by_statistic(names: Names, name: Expr, j: int, actions: Sequence[int], value: Expr, reason: Message) -> Claim:
+        shares = ((totals.share_of(names, cell, actions), _span(cell.where)) for cell in names.solution.cells)
+        parts = [(share, span) for share, span in shares if share != 0]
+        return mass_claim(name, laws[j], parts, value, reason, names.facts, variable=y)
+
+    yield from totals.region_masses(names, by_statistic)
+
+
+def _distance_claims(names: Names, distance: Expr) -> Iterator[Claim]:
+    models: Sequence[Any] = names.models
+    cov, shift = models[0].cov, models[0].mean - models[1].mean
+    sigma, gap = symbol("Sigma"), minus(symbol("mu_1"), symbol("mu_2"))
+    w = solved(cov, shift).applyfunc(tidy)
+    reason = say("The weights {w} solve {equation}.", w=w, equation=equal(product(sigma, symbol("w")), gap))
+    yield Claim(solves(cov, w, shift), reason)
+    reason = say(
+        "The squared Mahalanobis distance {formula} is their product with that difference.",
+        formula=InverseForm(gap, sigma, gap),
+    )
+    formula = sqrt(weighted_sum(zip(w, shift, strict=True)), evaluate=False)
+    yield computed(reason, names.free("Delta", "r"), formula, distance)
+
+
+def _moment_claims(
+    names: Names, statistic: ScalarStatistic, y: Expr, classes: Iterable[int], prefix: str = ""
+) -> Iterator[Claim]:
+    """The mean and variance of y, under each of these classes that makes it normal. `prefix` starts their indexes."""
+    w, samples = _weights(names, statistic), names.solution.problem.samples
+    first_covariance = None
+    for j, law in zip(classes, statistic.unscaled_laws, strict=True):
+        model, index = names.models[j], f"{prefix}{j + 1}"
+        if not (isinstance(law, Normal) and isinstance(model, MultivariateNormal)):
+            continue
+        mean = plus(product(*pair) for pair in zip(w, model.mean, strict=True))
+        reason = say("Under {omega}, the mean of {y} is", omega=names.omega(j), y=y)
+        yield computed(reason, names.free(f"m_{index}", f"a_{index}"), mean, law.mean)
+        if model.cov != first_covariance:
             spread = weighted_sum((w[i], model.cov[i, k], w[k]) for i in range(len(w)) for k in range(len(w)))
-            samples = names.solution.problem.samples
-            mean = plus(product(*pair) for pair in zip(w, model.mean, strict=True))
-            reason = say("Under {omega}, the mean of {y} is", omega=names.omega(j), y=y)
-            yield computed(reason, names.free(f"m_{j + 1}", f"a_{j + 1}"), mean, law.mean)
-            if j == 0 or model.cov != models[0].cov:
-                variance = spread if samples is None else over(spread, samples)
-                yield computed(say("Its variance is"), names.free(f"v_{j + 1}", f"b_{j + 1}"), variance, law.sd**2)
+            variance = spread if samples is None else over(spread, samples)
+            yield computed(say("Its variance is"), names.free(f"v_{index}", f"b_{index}"), variance, law.sd**2)
+        first_covariance = first_covariance or model.cov
+
+
+def _box_claims(names: Names, boxes: BoxRule) -> Iterator[Claim]:
+    """Each class's error, where the means are the corners of a rectangle: a larger grid's working is too long."""
+    models: Sequence[Any] = names.models
+    ys = [names.free(f"y_{k}", f"z_{k}") for k in (1, 2)]
+    for y, axis in zip(ys, boxes.axes, strict=True):
+        reason = say("The means are the corners of a rectangle. This function runs along one of its sides.")
+        yield Claim(equal(y, axis.statistic.formula), reason, definition=equal(y, axis.statistic.formula))
+    first, second = (_weights(names, axis.statistic) for axis in boxes.axes)
+    reason = say("The two are uncorrelated, and so independent. The rule compares each with its own boundary.")
+    terms = zip(first, models[0].cov * ImmutableMatrix(second), strict=True)
+    yield Claim(equal(plus(product(*pair) for pair in terms), S.Zero), reason)
+    errors = {}  # the name of the chance of a wrong side, by axis and level
+    for k, (y, axis, cells) in enumerate(zip(ys, boxes.axes, boxes.cells, strict=True), 1):
+        yield from _moment_claims(names, axis.statistic, y, axis.members, prefix=str(k))
+        for level, (j, law) in enumerate(zip(axis.members, axis.statistic.unscaled_laws, strict=True)):
+            (wrong,) = (cell for cell in cells if cell.actions != (level,))
+            assert isinstance(wrong.where, Span) and wrong.mass is not None
+            errors[axis, level] = name = names.free(f"q_{k}{j + 1}", f"u_{k}{j + 1}")
+            reason = say("Under {omega}, the chance that {y} falls on the wrong side is", omega=names.omega(j), y=y)
+            parts = [(S.One, axis.statistic.unscaled(wrong.where))]
+            yield mass_claim(name, law, parts, wrong.mass[level], reason, names.facts, variable=y)
+
+    def by_axes(names: Names, name: Expr, j: int, actions: Sequence[int], value: Expr, reason: Message) -> Claim:
+        right = product(*(minus(S.One, errors[axis, axis.levels[j]]) for axis in boxes.axes))
+        return computed(reason, name, minus(S.One, right), value)
+
+    yield from totals.region_masses(names, by_axes)
+
+
+def _weights(names: Names, statistic: ScalarStatistic) -> list[Expr]:
+    return [statistic.formula.diff(entry) for entry in coordinates(names.models[0].dimension)]
 
 
 def _span(where: Any) -> Span:
-    """The range of the statistic that a cell's condition states."""
+    """The range of the statistic that a cell's condition states. A given rule's cells are ranges already."""
     if isinstance(where, Span):
         return where
     ends = {relation.rel_op: relation.rhs for relation in And.make_args(where) if relation.is_Relational}
@@ -95,12 +142,8 @@ def _span(where: Any) -> Span:
 def _by_patterns(names: Names, name: Expr, j: int, actions: Sequence[int], value: Expr, reason: Message) -> Claim:
     model = names.models[j]
     cells: Sequence[Any] = names.solution.cells
-    if (
-        not isinstance(model, BinaryFeatures)
-        or not isinstance(cells[0].where, tuple)
-        or model.dimension > MAX_WORKED_DIMENSION
-    ):
-        return _found(names, name, j, actions, value, reason)
+    if not isinstance(model, BinaryFeatures):
+        return _without_working(names, name, j, actions, value, reason)
     terms = (
         (totals.share_of(names, cell, actions), *(p if bit else 1 - p for p, bit in zip(model.p, pattern, strict=True)))
         for cell in cells
@@ -109,6 +152,5 @@ def _by_patterns(names: Names, name: Expr, j: int, actions: Sequence[int], value
     return computed(reason, name, weighted_sum(terms), value)
 
 
-def _found(names: Names, name: Expr, j: int, actions: Sequence[int], value: Expr, reason: Message) -> Claim:
-    """A probability that the solver found, with no working short enough to show."""
-    return Claim(worked(name, value), reason, result=(name, value), beyond_kernel=True)
+def _without_working(names: Names, name: Expr, j: int, actions: Sequence[int], value: Expr, reason: Message) -> Claim:
+    return reported(reason, name, value)

@@ -10,7 +10,7 @@ from symbayes.solver.forms import tidy
 from symbayes.solver.questions.answer import Answer, stated
 from symbayes.solver.solution import Solution
 from symbayes.solver.vectors.observations import read_vectors
-from symbayes.solver.vectors.square_root import root
+from symbayes.solver.vectors.square_root import square_root
 from symbayes.solver.working import equal, weighted_sum
 
 
@@ -23,7 +23,7 @@ def answer(solution: Solution, text: str | None) -> Answer:
     for name, model in models.items():
         offset, squared = point - model.mean, tidy(model.squared_distance(point))
         scaled = solved(model.cov, offset)
-        results[name] = root(squared, Facts(solution.assumptions))
+        results[name] = square_root(squared, Facts(solution.assumptions))
         lines.append(
             say("The distance to the mean of “{name}” is {distance}.", name=name, distance=stated(results[name]))
         )

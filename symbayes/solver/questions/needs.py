@@ -11,7 +11,7 @@ from symbayes.problem.problem import Problem
 from symbayes.solver.facts import Facts
 from symbayes.solver.samples import sufficient_statistic
 from symbayes.solver.solution import Solution
-from symbayes.solver.vectors.statistic import reduction
+from symbayes.solver.vectors.statistic import scalar_statistic
 
 
 def no_text(text: str | None) -> None:
@@ -49,5 +49,7 @@ def summary_laws(problem: Problem) -> tuple[Distribution, ...] | None:
     if problem.kind == "binary":
         return None
     facts = Facts(problem.assumptions)
-    found = reduction(models, samples, facts) if problem.kind == "vector" else sufficient_statistic(models, samples)
+    found = (
+        scalar_statistic(models, samples, facts) if problem.kind == "vector" else sufficient_statistic(models, samples)
+    )
     return None if found is None else found.laws

@@ -109,9 +109,9 @@ def halfway(one: Distribution, other: Distribution) -> Continuous | None:
 
 def numeric_overlap(one: Distribution, other: Distribution) -> Callable[[float], float]:
     if isinstance(one, MultivariateNormal) and isinstance(other, MultivariateNormal):
-        from symbayes.solver.estimates.estimator import Estimator
+        from symbayes.solver.estimates.gaussians import standardised
 
-        return Estimator((one, other), 1).gaussians.log_overlap
+        return standardised((one, other)).log_overlap
     if one.kind not in ("continuous", "count"):
         raise Unsolved(say("The overlap of mixtures of vector models is not worked out."))
     first, second = _log_density(one), _log_density(other)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
-from sympy import And, Basic, Expr, ImmutableMatrix, Not, Or, S, Set, ceiling, floor
+from sympy import And, Basic, Expr, Float, ImmutableMatrix, Not, Or, S, Set, ceiling, floor
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
@@ -25,8 +25,8 @@ from symbayes.solver.questions.needs import index_of
 from symbayes.solver.solution import Solution
 from symbayes.solver.space import Cell, Span
 from symbayes.solver.vectors.geometry import MEAN_OF_SAMPLES
-from symbayes.solver.vectors.given import quadratic_masses, read_quadric
-from symbayes.solver.vectors.statistic import Reduction, projection
+from symbayes.solver.vectors.statistic import ScalarStatistic, projection
+from symbayes.solver.vectors.surfaces import read_quadric
 
 MAX_PATTERN_DIMENSION = 12
 
@@ -40,7 +40,7 @@ class Given:
     clauses: Clauses
     cells: tuple[Cell, ...]
     notes: tuple[Message, ...] = ()
-    statistic: Reduction | None = None
+    statistic: ScalarStatistic | None = None
 
 
 def given_cells(solution: Solution, typed: Clauses, default: int, facts: Facts) -> Given:
@@ -166,7 +166,10 @@ def _of_vectors(models: Sequence[Distribution], samples: Expr, clauses: Clauses,
         raise InputError(
             say("For vectors, the rule must compare one linear function with numbers, or be one quadratic inequality.")
         )
-    above, below, bound = quadratic_masses(models, form)
+    from symbayes.solver.estimates.quadric_sides import side_masses
+
+    estimate = side_masses(models, form.W, form.w, form.w0)
+    above, below = ([Float(mass) for mass in side] for side in estimate.probabilities.T.tolist())
     inside, outside = (above, below) if ">" in where.rel_op else (below, above)
     cells = (Cell(where, (action,), tuple(inside)), Cell(where.negated, (default,), tuple(outside)))
-    return Given(clauses, cells, (accuracy_note("inversion", bound),))
+    return Given(clauses, cells, (accuracy_note("inversion", float(estimate.bounds.max())),))

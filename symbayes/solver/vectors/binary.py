@@ -8,28 +8,27 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 from math import comb, prod
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from sympy import Add, Expr, Float, ImmutableMatrix, Mul, S
 
 from symbayes.messages import InputError, say
+from symbayes.notation.textbook import Likelihood
+from symbayes.problem.distribution import formulas_in, x
 from symbayes.problem.problem import Problem
 from symbayes.problem.vectors import BinaryFeatures
 from symbayes.solver.discrete.table import TableSpace
 from symbayes.solver.estimates.accuracy import estimated, need_numbers
-from symbayes.solver.estimates.threshold import balanced, errors_by
 from symbayes.solver.facts import Facts
-from symbayes.solver.forms import ln, tidy
 from symbayes.solver.space import Balance, Cell, Partition, Table, Unsolved, ratio_costs
 from symbayes.solver.vectors.geometry import MEAN_OF_SAMPLES, Geometry
 from symbayes.solver.vectors.observations import each_sample, read_vectors
-from symbayes.solver.vectors.surfaces import Quadric
 
 if TYPE_CHECKING:
-    from symbayes.solver.estimates.patterns import Features
+    from symbayes.solver.estimates.patterns import PatternEstimator
 
 MAX_LISTED = 2**14  # counts times components
-MAX_NAMED_DIMENSION = 6  # up to here a region lists its patterns, and above it gives a condition
+MAX_LISTED_DIMENSION = 6  # up to here a region lists its patterns, and above it gives a condition
 
 
 @dataclass(frozen=True)
@@ -37,24 +36,17 @@ class BinarySpace:
     problem: Problem
 
     @cached_property
-    def components(self) -> tuple[tuple[tuple[Expr, BinaryFeatures], ...], ...]:
-        return tuple(
-            tuple((weight, part) for weight, part in one.model.components if isinstance(part, BinaryFeatures))
-            for one in self.problem.classes
-        )
-
-    @cached_property
-    def groups(self) -> tuple[tuple[int, ...], ...]:
-        """The features, in groups whose members have the same chance under every component."""
-        alike: dict[tuple[Expr, ...], list[int]] = {}
-        chances = zip(*(part.p.flat() for parts in self.components for _, part in parts), strict=True)
-        for feature, column in enumerate(chances):
-            alike.setdefault(column, []).append(feature)
-        return tuple(map(tuple, alike.values()))
-
-    @cached_property
-    def geometry(self) -> Geometry:
-        return Geometry(self.problem, self._log_density, self._log_ratio)
+    def table(self) -> TableSpace | None:
+        """Each list of how many features are 1 in each group, with its probability under each class."""
+        trials = [self._samples * len(group) for group in self._groups]
+        pooled = self._samples == 1 or all(len(parts) == 1 for parts in self._components)
+        if not pooled or prod(count + 1 for count in trials) * sum(map(len, self._components)) > MAX_LISTED:
+            return None
+        columns = []
+        for parts in self._components:
+            weighted = [self._count_chances(weight, part, trials) for weight, part in parts]
+            columns.append([Add(*terms) for terms in zip(*weighted, strict=True)])
+        return TableSpace(tuple(product(*(range(count + 1) for count in trials))), tuple(zip(*columns, strict=True)))
 
     def read(self, observation: object) -> ImmutableMatrix:
         patterns = read_vectors(observation, self.problem)
@@ -66,7 +58,7 @@ class BinarySpace:
         patterns = [tuple(column) for column in each_sample(observation, self.problem)]
         return tuple(
             Mul(*(Add(*(weight * part.pmf(pattern) for weight, part in parts)) for pattern in patterns))
-            for parts in self.components
+            for parts in self._components
         )
 
     def split(self, costs: Table, facts: Facts) -> Partition:
@@ -80,83 +72,78 @@ class BinarySpace:
         if self.table is not None:
             threshold, partition = self.table.ratio_test(balance, facts)
             return threshold, self._described(partition, ratio_costs(threshold), facts)
-        if self._features.method != "convolution":
-            raise Unsolved(say("These mixtures have too many patterns to list, so their threshold cannot be found."))
-        threshold = balanced(balance, errors_by(*self._features.laws), 1e-13)
+        threshold = self._estimator.threshold(balance)
         return threshold, self.split(ratio_costs(threshold), facts)
+
+    @cached_property
+    def _components(self) -> tuple[tuple[tuple[Expr, BinaryFeatures], ...], ...]:
+        return tuple(
+            tuple((weight, part) for weight, part in one.model.components if isinstance(part, BinaryFeatures))
+            for one in self.problem.classes
+        )
+
+    @cached_property
+    def _groups(self) -> tuple[tuple[int, ...], ...]:
+        """The features, in groups whose members have the same chance under every component."""
+        alike: dict[tuple[Expr, ...], list[int]] = {}
+        chances = zip(*(part.p.flat() for parts in self._components for _, part in parts), strict=True)
+        for feature, column in enumerate(chances):
+            alike.setdefault(column, []).append(feature)
+        return tuple(map(tuple, alike.values()))
 
     @cached_property
     def _samples(self) -> int:
         samples = self.problem.samples or S.One
-        need_numbers(samples.free_symbols)
+        need_numbers([samples])
         return int(samples)
 
-    @cached_property
-    def table(self) -> TableSpace | None:
-        """Each list of how many features are 1 in each group, with its probability under each class."""
-        trials = [self._samples * len(group) for group in self.groups]
-        pooled = self._samples == 1 or all(len(parts) == 1 for parts in self.components)
-        if not pooled or prod(count + 1 for count in trials) * sum(map(len, self.components)) > MAX_LISTED:
-            return None
-        columns = []
-        for parts in self.components:
-            weighted = [self._listed(weight, part, trials) for weight, part in parts]
-            columns.append([Add(*terms) for terms in zip(*weighted, strict=True)])
-        return TableSpace(tuple(product(*(range(count + 1) for count in trials))), tuple(zip(*columns, strict=True)))
-
-    def _listed(self, weight: Expr, part: BinaryFeatures, trials: list[int]) -> list[Expr]:
+    def _count_chances(self, weight: Expr, part: BinaryFeatures, trials: list[int]) -> list[Expr]:
+        """The chance of each list of counts under one component, times its weight."""
         chances = [weight]
-        for group, n in zip(self.groups, trials, strict=True):
+        for group, n in zip(self._groups, trials, strict=True):
             p = part.p[group[0]]
-            counts = [comb(n, k) * p**k * (1 - p) ** (n - k) for k in range(n + 1)]
-            chances = [before * chance for before in chances for chance in counts]
+            binomial = [comb(n, k) * p**k * (1 - p) ** (n - k) for k in range(n + 1)]
+            chances = [before * chance for before in chances for chance in binomial]
         return chances
 
     @cached_property
-    def _features(self) -> "Features":
-        from symbayes.solver.estimates.patterns import Features
+    def _estimator(self) -> "PatternEstimator":
+        from symbayes.solver.estimates.patterns import PatternEstimator
 
-        need_numbers(set().union(*(w.free_symbols | part.p.free_symbols for one in self.components for w, part in one)))
-        return Features.of(self.components, self.groups, self._samples)
+        need_numbers(formulas_in(self._components))
+        return PatternEstimator.of(self._components, self._groups, self._samples)
 
     def _estimated(self, costs: Table, facts: Facts) -> Partition:
-        need_numbers({name for row in costs for cost in row for name in cost.free_symbols})
-        features = self._features
-        masses, bound = features.masses(costs, facts)
+        need_numbers(cost for row in costs for cost in row)
+        masses, bound = self._estimator.masses(costs, facts)
         cells = tuple(Cell(S.true, actions, tuple(map(Float, mass))) for actions, mass in masses.items())
-        return estimated(Partition(cells), features.method, bound)
+        return estimated(Partition(cells), self._estimator.method, bound)
 
     def _described(self, partition: Partition, costs: Table, facts: Facts) -> Partition:
+        geometry = Geometry(self.problem, costs, facts)
         repeated = self.problem.samples not in (None, 1)
-        named = not repeated and sum(map(len, self.groups)) <= MAX_NAMED_DIMENSION
+        listed = not repeated and self._dimension <= MAX_LISTED_DIMENSION
         taken = sorted({action for cell in partition.cells for action in cell.actions})
+        # A ratio test has no conditional risks, so two classes' regions are written in their likelihoods.
+        likelihoods = (Likelihood(x, 1), Likelihood(x, 2)) if len(self._components) == 2 else ()
         cells = tuple(
             replace(cell, where=self._patterns(cell.where))
-            if named and isinstance(cell.where, tuple)
-            else replace(cell, where=self.geometry.region(costs, cell.actions, taken, facts, ()))
+            if listed and isinstance(cell.where, tuple)
+            else replace(cell, where=geometry.region(cell.actions, taken, likelihoods))
             for cell in partition.cells
         )
-        results = self.geometry.results(costs, facts)
+        results = geometry.results()
         notes = (MEAN_OF_SAMPLES,) if repeated and "boundary" in results else ()
         return replace(partition, cells=cells, extras={**results, **partition.extras}, notes=partition.notes + notes)
 
-    def _patterns(self, counts: tuple[Any, ...]) -> tuple[tuple[int, ...], ...]:
-        every = product((0, 1), repeat=sum(map(len, self.groups)))
-        return tuple(one for one in every if tuple(sum(one[k] for k in group) for group in self.groups) in counts)
+    @property
+    def _dimension(self) -> int:
+        return self.problem.classes[0].model.dimension
 
-    def _chances(self, index: int) -> list[Expr] | None:
-        """The class's chances, unless it is a mixture or one is certain: its log-probability is then not linear."""
-        (_, part), *others = self.components[index]
-        return None if others or any(chance in (0, 1) for chance in part.p) else part.p.flat()
-
-    def _log_density(self, index: int) -> Quadric | None:
-        if (chances := self._chances(index)) is None:
-            return None
-        return Quadric(None, ImmutableMatrix([ln(p / (1 - p)) for p in chances]), ln(Mul(*(1 - p for p in chances))))
-
-    def _log_ratio(self, one: int, other: int) -> Quadric | None:
-        if (first := self._chances(one)) is None or (second := self._chances(other)) is None:
-            return None
-        pairs = list(zip(first, second, strict=True))
-        w = ImmutableMatrix([ln(tidy(p * (1 - q) / (q * (1 - p)))) for p, q in pairs])
-        return Quadric(None, w, ln(tidy(Mul(*((1 - p) / (1 - q) for p, q in pairs)))))
+    def _patterns(self, counts: tuple[tuple[int, ...], ...]) -> tuple[tuple[int, ...], ...]:
+        """The patterns that have one of these lists of counts."""
+        return tuple(
+            pattern
+            for pattern in product((0, 1), repeat=self._dimension)
+            if tuple(sum(pattern[k] for k in group) for group in self._groups) in counts
+        )

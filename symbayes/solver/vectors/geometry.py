@@ -1,106 +1,163 @@
-"""A rule on vectors in the textbook's terms: discriminant functions, boundaries and regions."""
+"""A rule on vectors in the textbook's terms: discriminant functions, boundaries, distances and regions."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations, pairwise
 from typing import Any
 
-from sympy import Add, And, Basic, Eq, Expr, Gt, log
+from sympy import Add, And, Basic, Eq, Expr, Gt, Lt, S, log, oo
 
 from symbayes.messages import say
 from symbayes.notation.functions import symbol
 from symbayes.notation.textbook import ConditionalRisk, ForAll, LikelihoodRatio
 from symbayes.problem.distribution import x
 from symbayes.problem.problem import Problem
+from symbayes.problem.vectors import MultivariateNormal
 from symbayes.solver.facts import Facts
 from symbayes.solver.forms import ln, tidy
-from symbayes.solver.odds import bands
-from symbayes.solver.space import Table
+from symbayes.solver.odds import Band, bands
+from symbayes.solver.space import Span, Table
+from symbayes.solver.vectors.likelihoods import log_likelihood, log_ratio
+from symbayes.solver.vectors.square_root import square_root
 from symbayes.solver.vectors.surfaces import Quadric, kind
 
-# Past these, formulas are too long for anyone to read, and slow to write.
-MAX_QUADRATIC_DIMENSION = 12
-MAX_PAIRED_ACTIONS = 8
+MAX_PAIRED = 8  # actions or classes; of more, there are too many pairs for anyone to read
 
 MEAN_OF_SAMPLES = say("In the boundaries and regions, the coordinates are those of the mean of the samples.")
 
 
 @dataclass(frozen=True)
-class Geometry:
-    """`log_density(j)` and `log_ratio(j, k)` are for one sample, and None where they are not short quadratics.
+class Comparison:
+    """One action beats another where p(x|ω_above)/p(x|ω_below) exceeds the threshold: where `margin` is positive."""
 
-    With repeated samples only linear ones are used, and the coordinates then stand for the samples' mean.
+    above: int
+    below: int
+    threshold: Expr
+    margin: Quadric
+
+
+@dataclass(frozen=True)
+class Geometry:
+    """The rule that takes the action of least Σ_j costs[i][j] p(x|ω_j).
+
+    With repeated samples only linear boundaries are written, and the coordinates then stand for the samples' mean.
     """
 
     problem: Problem
-    log_density: Callable[[int], Quadric | None]
-    log_ratio: Callable[[int, int], Quadric | None]
+    costs: Table
+    facts: Facts
 
-    def results(self, costs: Table, facts: Facts) -> dict[str, Any]:
-        """`discriminant` by class, and `boundary`: with more than two actions, by one action and then the other."""
-        names = [action.name for action in self.problem.actions]
-        boundary: dict[str, Any] = {}
-        for one, other in self.neighbours(costs, facts):
-            if (margin := self.margin(costs, one, other, facts)) is not None and margin.variable_part != 0:
-                boundary.setdefault(names[one], {})[names[other]] = _described(margin, facts)
-        if boundary and len(costs) == 2:
-            boundary = boundary[names[0]][names[1]]
-        return {
-            name: found for name, found in (("discriminant", self.discriminants()), ("boundary", boundary)) if found
+    def results(self) -> dict[str, Any]:
+        """`discriminant` by class, `boundary` by pair of actions, and `mahalanobis` by pair of classes."""
+        results = {
+            "discriminant": self._discriminants(),
+            "boundary": _by_pair([action.name for action in self.problem.actions], self._boundaries()),
+            "mahalanobis": _by_pair([one.name for one in self.problem.classes], self._distances()),
         }
+        return {name: result for name, result in results.items() if result != {}}
 
-    def discriminants(self) -> dict[str, Expr]:
-        """g_j(x) = ln p(x|ω_j) + ln P(ω_j), with no term dropped."""
-        if self.problem.samples not in (None, 1) or self.problem.criterion not in ("min-risk", "min-error"):
-            return {}
-        classes = [(one, self.log_density(j)) for j, one in enumerate(self.problem.classes) if one.prior != 0]
-        return {one.name: form.formula + ln(one.prior) for one, form in classes if form is not None}
+    def comparisons(self) -> dict[tuple[int, int], Comparison]:
+        """For each pair of actions whose regions may meet, if their boundary can be written."""
+        each = {pair: self._comparison(*pair) for pair in self._neighbours()}
+        return {pair: comparison for pair, comparison in each.items() if comparison is not None}
 
-    def neighbours(self, costs: Table, facts: Facts) -> Iterable[tuple[int, int]]:
-        """The pairs of actions whose regions may meet."""
-        if len(costs) == 2 or len(self.problem.classes) > 2:
-            return combinations(range(len(costs)), 2) if len(costs) <= MAX_PAIRED_ACTIONS else ()
-        firsts = (band.actions[0] for band in bands(costs, facts))
-        return sorted((min(pair), max(pair)) for pair in pairwise(firsts))
-
-    def margin(self, costs: Table, one: int, other: int, facts: Facts) -> Quadric | None:
-        """The function that is positive where one action beats the other, if only two classes settle that."""
-        savings = [tidy(theirs - ours) for ours, theirs in zip(costs[one], costs[other], strict=True)]
-        signs = [facts.known(saving) for saving in savings]
-        if (signs.count(1), signs.count(-1), signs.count(None)) != (1, 1, 0):
-            return None
-        favours, opposes = signs.index(1), signs.index(-1)
-        if (ratio := self._of_mean(favours, opposes)) is None:
-            return None
-        return ratio.plus(-ln(tidy(-savings[opposes] / savings[favours])) / (self.problem.samples or 1))
-
-    def log_likelihood_ratio(self) -> Expr:
-        """ln l(x) for two classes, written out if it can be."""
-        ratio = self._of_mean(0, 1)
-        return log(LikelihoodRatio(x)) if ratio is None else (self.problem.samples or 1) * ratio.formula
-
-    def region(
-        self, costs: Table, best: tuple[int, ...], rivals: Iterable[int], facts: Facts, densities: tuple[Expr, ...]
-    ) -> Basic:
-        """That the best actions tie, and beat the rest. `densities` is empty where they are too long to write."""
-        action = best[0]
-        if len(costs) <= MAX_PAIRED_ACTIONS:
-            others = (rival for rival in rivals if costs[rival] != costs[action])
-            leads = {rival: self._lead(costs, action, rival, facts, densities) for rival in others}
+    def region(self, best: tuple[int, ...], rivals: Iterable[int], likelihoods: Sequence[Expr]) -> Basic:
+        """That the best actions tie, and beat their rivals. `likelihoods` is empty where they are too long to write."""
+        action, costs = best[0], self.costs
+        if len(costs) <= MAX_PAIRED:
+            leads = {rival: self._lead(action, rival, likelihoods) for rival in rivals if costs[rival] != costs[action]}
             if None not in leads.values():
-                return And(*((Eq if k in best else Gt)(lead, 0, evaluate=False) for k, lead in leads.items()))
+                return And(*((Eq if rival in best else Gt)(lead, 0, evaluate=False) for rival, lead in leads.items()))
         i = symbol("i")
         return ForAll(ConditionalRisk(action + 1, x) <= ConditionalRisk(i, x), (i, 1, len(costs)))
 
-    def _lead(self, costs: Table, action: int, rival: int, facts: Facts, densities: tuple[Expr, ...]) -> Expr | None:
-        if (margin := self.margin(costs, action, rival, facts)) is not None:
-            return margin.formula
-        terms = zip(costs[rival], costs[action], densities, strict=False)
-        return Add(*((theirs - ours) * density for theirs, ours, density in terms)) if densities else None
+    def band_region(self, band: Band) -> Basic:
+        """That the likelihood ratio of two classes is in this band."""
+        ratio = self._log_ratio(0, 1)
+        formula = log(LikelihoodRatio(x)) if ratio is None else self._samples * ratio.formula
+        return inside(
+            formula, Span(-oo if band.low.is_zero else ln(band.low), oo if band.high is oo else ln(band.high))
+        )
 
-    def _of_mean(self, one: int, other: int) -> Quadric | None:
-        ratio = self.log_ratio(one, other)
-        return ratio if ratio is None or ratio.W is None or self.problem.samples in (None, 1) else None
+    @property
+    def _samples(self) -> Expr:
+        return self.problem.samples or S.One
+
+    def _discriminants(self) -> dict[str, Expr]:
+        """g_j(x) = ln p(x|ω_j) + ln P(ω_j), with no term dropped."""
+        if self._samples != 1 or self.problem.criterion not in ("min-risk", "min-error"):
+            return {}
+        classes = [(one, log_likelihood(one.model)) for one in self.problem.classes if one.prior != 0]
+        return {one.name: quadric.formula + ln(one.prior) for one, quadric in classes if quadric is not None}
+
+    def _boundaries(self) -> dict[tuple[int, int], dict[str, Any]]:
+        margins = {pair: comparison.margin for pair, comparison in self.comparisons().items()}
+        return {pair: _described(margin, self.facts) for pair, margin in margins.items() if margin.variable_part != 0}
+
+    def _distances(self) -> dict[tuple[int, int], Expr]:
+        """The Mahalanobis distance between the means of each two Gaussians that share a covariance matrix."""
+        if len(self.problem.classes) > MAX_PAIRED:
+            return {}
+        gaussians = [
+            (j, one.model) for j, one in enumerate(self.problem.classes) if isinstance(one.model, MultivariateNormal)
+        ]
+        return {
+            (j, k): square_root(one.squared_distance(other.mean), self.facts)
+            for (j, one), (k, other) in combinations(gaussians, 2)
+            if one.cov == other.cov
+        }
+
+    def _neighbours(self) -> Iterable[tuple[int, int]]:
+        actions = len(self.costs)
+        if actions == 2 or len(self.problem.classes) > 2:
+            return combinations(range(actions), 2) if actions <= MAX_PAIRED else ()
+        in_order = (band.actions[0] for band in bands(self.costs, self.facts))
+        return sorted((min(pair), max(pair)) for pair in pairwise(in_order))
+
+    def _savings(self, action: int, rival: int) -> list[Expr]:
+        return [theirs - ours for ours, theirs in zip(self.costs[action], self.costs[rival], strict=True)]
+
+    def _comparison(self, action: int, rival: int) -> Comparison | None:
+        """None unless just two classes settle it, and their log-likelihood ratio can be written."""
+        savings = [tidy(saving) for saving in self._savings(action, rival)]
+        signs = [self.facts.known(saving) for saving in savings]
+        if (signs.count(1), signs.count(-1), signs.count(None)) != (1, 1, 0):
+            return None
+        above, below = signs.index(1), signs.index(-1)
+        if (ratio := self._log_ratio(above, below)) is None:
+            return None
+        threshold = tidy(-savings[below] / savings[above])
+        return Comparison(above, below, threshold, ratio.plus(-ln(threshold) / self._samples))
+
+    def _lead(self, action: int, rival: int, likelihoods: Sequence[Expr]) -> Expr | None:
+        """A formula that is positive where the action beats its rival."""
+        if (comparison := self._comparison(action, rival)) is not None:
+            return comparison.margin.formula
+        if not likelihoods:
+            return None
+        return Add(*(saving * p for saving, p in zip(self._savings(action, rival), likelihoods, strict=True)))
+
+    def _log_ratio(self, above: int, below: int) -> Quadric | None:
+        """For one sample. Of several, it is also the mean of their log-ratios, if it is linear."""
+        ratio = log_ratio(self.problem.classes[above].model, self.problem.classes[below].model)
+        return ratio if ratio is None or ratio.W is None or self._samples == 1 else None
+
+
+def inside(formula: Expr, span: Span) -> Basic:
+    """That low < formula < high, with nothing said of an infinite end."""
+    above = () if span.low is -oo else (Gt(formula, span.low, evaluate=False),)
+    below = () if span.high is oo else (Lt(formula, span.high, evaluate=False),)
+    return And(*above, *below)
+
+
+def _by_pair(names: Sequence[str], results: dict[tuple[int, int], Any]) -> Any:
+    """The results by one name and then the other. Where there are only two names, their pair's result itself."""
+    if len(names) == 2:
+        return results.get((0, 1), {})
+    nested: dict[str, dict[str, Any]] = {}
+    for (one, other), result in results.items():
+        nested.setdefault(names[one], {})[names[other]] = result
+    return nested
 
 
 def _described(margin: Quadric, facts: Facts) -> dict[str, Any]:

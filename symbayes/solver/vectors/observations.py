@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from sympy import Expr, ImmutableMatrix, MatrixBase, Tuple
+from sympy import Expr, ImmutableMatrix, MatrixBase
 
 from symbayes.messages import InputError, say
 from symbayes.notation.reader import formula
@@ -18,7 +18,8 @@ def read_vectors(observation: object, problem: Problem) -> ImmutableMatrix:
         raise InputError(say("Give {name} a value, to say how many samples are observed.", name=samples))
     count = int(samples or 1)
     rows = _rows(observation)
-    if [len(row) for row in rows] not in ([size] * count, [size * count], [1] * (size * count)):
+    lengths = [len(row) for row in rows]
+    if sum(lengths) != size * count or set(lengths) not in ({size}, {size * count}, {1}):
         if count == 1:
             raise InputError(say("An observation here is a list of {size} numbers in brackets.", size=size))
         raise InputError(say("An observation here is {count} lists, each of {size} numbers.", count=count, size=size))
@@ -43,7 +44,6 @@ def _rows(observation: object) -> list[list[Expr]]:
         observation = formula(f"[{bare.replace(',', ', ')}]")
     if isinstance(observation, MatrixBase):
         observation = observation.tolist()
-    items = observation if isinstance(observation, Iterable | Tuple) else [observation]
-    return [
-        [*map(quantity, item if isinstance(item, Iterable) and not isinstance(item, str) else [item])] for item in items
-    ]
+    items = observation if isinstance(observation, Iterable) else [observation]
+    rows = (item if isinstance(item, Iterable) and not isinstance(item, str) else [item] for item in items)
+    return [[quantity(entry) for entry in row] for row in rows]

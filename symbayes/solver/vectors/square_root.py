@@ -22,11 +22,11 @@ class _Root:
         return arb(fmpq(self.numerator, self.denominator)).sqrt()
 
 
-def root(value: Expr, facts: Facts) -> Expr:
+def square_root(value: Expr, facts: Facts) -> Expr:
     """The square root of what is not negative, with each square of known sign taken out.
 
     >>> from symbayes.notation.reader import parse, parse_assumptions
-    >>> root(parse("m^2/(1 - rho^2)"), Facts(parse_assumptions(["m > 0", "-1 < rho < 1"])))
+    >>> square_root(parse("m^2/(1 - rho^2)"), Facts(parse_assumptions(["m > 0", "-1 < rho < 1"])))
     m/sqrt(1 - rho**2)
     """
     if value.is_Rational and max(value.p, value.q) > 10**MAX_ROOT_DIGITS:

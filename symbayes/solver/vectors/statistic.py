@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from sympy import Expr, ImmutableMatrix, S, factor, sqrt
+from sympy import Expr, ImmutableMatrix, S, factor, oo, sqrt
 
 from symbayes.problem.continuous import Gamma, Normal
 from symbayes.problem.distribution import Distribution
@@ -12,12 +12,14 @@ from symbayes.problem.matrices import dot, multiple, solved, times
 from symbayes.problem.mixture import Mixture
 from symbayes.problem.vectors import MultivariateNormal, coordinates
 from symbayes.solver.facts import Facts
-from symbayes.solver.vectors.square_root import root
+from symbayes.solver.forms import tidy
+from symbayes.solver.space import Span
+from symbayes.solver.vectors.square_root import square_root
 
 
 @dataclass(frozen=True)
-class Reduction:
-    """A sufficient statistic, (formula − origin)/unit, and its law under each class.
+class ScalarStatistic:
+    """The number (formula − origin)/unit, and its law under each class.
 
     A linear one is standard normal under the first class, and with repeated samples is their mean.
     A radial one is the squared Mahalanobis distance from the common mean, and with repeated samples is their sum.
@@ -33,54 +35,68 @@ class Reduction:
     def unscaled_laws(self) -> tuple[Distribution, ...]:
         """The law of the formula itself."""
         parts = (part for law in self.laws for _, part in law.components)
-        moved = {
-            one: Normal(factor(self.origin + self.unit * one.mean), self.unit * one.sd)
-            if isinstance(one, Normal)
-            else one
-            for one in parts
-        }
-        return _by_class(self.laws, moved)
+        return _by_class(self.laws, {part: self._unscaled_law(part) for part in parts})
+
+    def unscaled(self, span: Span) -> Span:
+        """A range of the statistic, as one of the formula. The least value that it can have counts as no limit."""
+        least = S.Zero if self.shape == "radial" else -oo
+        low = -oo if span.low == least else tidy(self.origin + self.unit * span.low)
+        return Span(low, oo if span.high is oo else tidy(self.origin + self.unit * span.high))
+
+    def _unscaled_law(self, law: Distribution) -> Distribution:
+        if not isinstance(law, Normal):
+            return law
+        return Normal(factor(self.origin + self.unit * law.mean), self.unit * law.sd)
 
 
-def reduction(models: Sequence[Distribution], samples: Expr, facts: Facts) -> Reduction | None:
-    gaussians = gaussians_of(models)
+def scalar_statistic(models: Sequence[Distribution], samples: Expr, facts: Facts) -> ScalarStatistic | None:
+    """A sufficient statistic, if the Gaussians differ only along one direction, or only in their overall spread."""
+    gaussians = _gaussians(models)
     if samples != 1 and any(isinstance(model, Mixture) for model in models):
         return None
-    if (direction := _direction(gaussians, samples)) is not None:
+    if (direction := _direction(gaussians, samples, facts)) is not None:
         return projection(models, direction, samples, facts)
     first, point = gaussians[0], ImmutableMatrix(coordinates(gaussians[0].dimension))
-    ratios = {one: multiple(one.cov, first.cov) if one.mean == first.mean else None for one in gaussians}
+    ratios = {part: multiple(part.cov, first.cov) if part.mean == first.mean else None for part in gaussians}
     if None in ratios.values():
         return None
     # The squared Mahalanobis distance is χ², times the factor by which the class's covariance is larger.
-    laws = {one: Gamma(samples * len(point) / 2, S.Half / ratio) for one, ratio in ratios.items()}
-    return Reduction("radial", first.squared_distance(point), _by_class(models, laws))
+    laws = {part: Gamma(samples * len(point) / 2, S.Half / ratio) for part, ratio in ratios.items()}
+    return ScalarStatistic("radial", first.squared_distance(point), _by_class(models, laws))
 
 
-def projection(models: Sequence[Distribution], direction: ImmutableMatrix, samples: Expr, facts: Facts) -> Reduction:
+def projection(
+    models: Sequence[Distribution], direction: ImmutableMatrix, samples: Expr, facts: Facts
+) -> ScalarStatistic:
     """directionᵀx as a statistic, whether or not it is sufficient."""
-    gaussians = gaussians_of(models)
-    variances = {cov: dot(direction, times(cov, direction)) for cov in {one.cov for one in gaussians}}
+    gaussians = _gaussians(models)
+    variances = {cov: dot(direction, times(cov, direction)) for cov in {part.cov for part in gaussians}}
     origin, variance = factor(dot(direction, gaussians[0].mean)), variances[gaussians[0].cov]
-    unit = root(variance, facts)
+    unit = square_root(variance, facts)
     laws = {
-        one: Normal(
-            factor((dot(direction, one.mean) - origin) / variance) * unit,
-            root(variances[one.cov] / variance, facts) / sqrt(samples),
+        part: Normal(
+            factor((dot(direction, part.mean) - origin) / variance) * unit,
+            square_root(variances[part.cov] / variance, facts) / sqrt(samples),
         )
-        for one in gaussians
+        for part in gaussians
     }
     formula = dot(direction, ImmutableMatrix(coordinates(len(direction))))
-    return Reduction("linear", formula, _by_class(models, laws), origin, unit)
+    return ScalarStatistic("linear", formula, _by_class(models, laws), origin, unit)
 
 
-def gaussians_of(models: Sequence[Distribution]) -> tuple[MultivariateNormal, ...]:
+def without_letters(direction: ImmutableMatrix) -> ImmutableMatrix:
+    """The direction, divided by its first entry that is not 0 if that leaves only numbers."""
+    scaled = (direction / next(filter(None, direction.applyfunc(factor)))).applyfunc(factor)
+    return direction if scaled.free_symbols else scaled
+
+
+def _gaussians(models: Sequence[Distribution]) -> tuple[MultivariateNormal, ...]:
     """The distinct components of all the classes."""
     parts = (part for model in models for _, part in model.components)
     return tuple(dict.fromkeys(part for part in parts if isinstance(part, MultivariateNormal)))
 
 
-def _direction(gaussians: Sequence[MultivariateNormal], samples: Expr) -> ImmutableMatrix | None:
+def _direction(gaussians: Sequence[MultivariateNormal], samples: Expr, facts: Facts) -> ImmutableMatrix | None:
     """w such that every likelihood ratio is a function of wᵀx, if there is one.
 
     There is when, for one vector v, the means differ only along v and the covariances only by multiples of vvᵀ.
@@ -99,7 +115,9 @@ def _direction(gaussians: Sequence[MultivariateNormal], samples: Expr) -> Immuta
                     return None
     if along is None or first.dimension == 1:
         return ImmutableMatrix.eye(first.dimension)[:, 0]
-    return solved(first.cov, along)
+    # A factor of unknown sign would reach the laws as |A|. Taken out, it gives a case for each sign of A.
+    is_signed = all(facts.known(entry) is not None for entry in along.values())
+    return solved(first.cov, along if is_signed else without_letters(along))
 
 
 def _by_class(models: Sequence[Distribution], laws: Mapping[Any, Distribution]) -> tuple[Distribution, ...]:

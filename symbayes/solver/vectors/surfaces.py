@@ -4,13 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import combinations
 
-from sympy import Add, Expr, Float, ImmutableMatrix, Matrix, log, pi
+from sympy import Add, Expr, Float, ImmutableMatrix, Matrix, S
 
 from symbayes.messages import Message, say
-from symbayes.problem.matrices import dot, solved
-from symbayes.problem.vectors import MultivariateNormal, coordinates
+from symbayes.problem.matrices import dot
+from symbayes.problem.vectors import coordinates
 from symbayes.solver.facts import Facts
-from symbayes.solver.forms import ln, tidy
+from symbayes.solver.forms import tidy
+from symbayes.solver.linear_forms import linear_form
 
 SHAPES: Mapping[str, Message] = {
     "hyperplane": say("a hyperplane"),
@@ -56,39 +57,32 @@ class Quadric:
         return Quadric(self.W, self.w, w0.evalf() if w0.has(Float) else w0)
 
 
-def log_density(model: MultivariateNormal) -> Quadric:
-    w = solved(model.cov, model.mean)
-    constant = -dot(w, model.mean) / 2 - ln(model.determinant) / 2
-    return Quadric(-model.precision / 2, w.applyfunc(tidy), tidy(constant) - model.dimension * log(2 * pi) / 2)
-
-
-def log_ratio(one: MultivariateNormal, other: MultivariateNormal) -> Quadric:
-    """ln p(x|one)/p(x|other)."""
-    if one.cov == other.cov:
-        w = solved(one.cov, one.mean - other.mean).applyfunc(tidy)
-        return Quadric(None, w, tidy(-dot(w, one.mean + other.mean) / 2))
-    own, others = solved(one.cov, one.mean), solved(other.cov, other.mean)
-    constant = (dot(others, other.mean) - dot(own, one.mean) + ln(other.determinant / one.determinant)) / 2
-    return Quadric(
-        ((other.precision - one.precision) / 2).applyfunc(tidy), (own - others).applyfunc(tidy), tidy(constant)
-    )
+def read_quadric(formula: Expr, dimension: int) -> Quadric | None:
+    """The formula's coefficients, if it is at most quadratic in the coordinates."""
+    x = coordinates(dimension)
+    form = linear_form(formula, lambda part: not part.has(*x), 2)
+    constant, w = form.pop(S.One, S.Zero), ImmutableMatrix([form.pop(entry, S.Zero) for entry in x])
+    if not form:
+        return Quadric(None, w, constant)
+    W = ImmutableMatrix(dimension, dimension, lambda i, j: form.get(x[i] * x[j], S.Zero) / (1 if i == j else 2))
+    return Quadric(W, w, constant) if form.keys() <= {one * other for one in x for other in x} else None
 
 
 def kind(quadric: Quadric, facts: Facts) -> str | None:
     """The name of the surface, "none" if it parts no regions, or None if that depends on the free parameters.
 
-    >>> kind(Quadric(ImmutableMatrix([[1, 0], [0, 0]]), ImmutableMatrix([0, 1]), log(2)), Facts(()))
+    >>> kind(Quadric(ImmutableMatrix([[1, 0], [0, 0]]), ImmutableMatrix([0, 1]), S(2)), Facts(()))
     'parabola'
     """
     if quadric.W is None:
         return "hyperplane" if any(quadric.w) else "none"
-    if (completed := _completed(quadric, facts)) is None:
+    if (squares := _completed_squares(quadric, facts)) is None:
         return None
-    signs, sloping, constant = completed
-    size, definite = len(quadric.w), len(set(signs)) == 1
-    if sloping:
+    signs, size = squares.signs, len(quadric.w)
+    definite = len(set(signs)) == 1
+    if squares.has_linear_term:
         return "parabola" if size == 2 else "paraboloid" if len(signs) == size - 1 else "cylinder"
-    if (level := facts.known(constant)) is None:
+    if (level := facts.known(squares.constant)) is None:
         return None
     if definite and level != -signs[0]:
         return "none"
@@ -100,12 +94,21 @@ def kind(quadric: Quadric, facts: Facts) -> str | None:
         return "cylinder"
     if not definite:
         return "hyperbola" if size == 2 else "hyperboloid"
-    round_ = quadric.W.is_diagonal() and len(set(quadric.W.diagonal())) == 1
-    return ("circle" if round_ else "ellipse") if size == 2 else ("sphere" if round_ else "ellipsoid")
+    is_round = quadric.W.is_diagonal() and len(set(quadric.W.diagonal())) == 1
+    return ("circle" if is_round else "ellipse") if size == 2 else ("sphere" if is_round else "ellipsoid")
 
 
-def _completed(quadric: Quadric, facts: Facts) -> tuple[list[int], bool, Expr] | None:
-    """Complete the squares: their signs, whether a linear term is left over, and the constant."""
+@dataclass(frozen=True)
+class _Squares:
+    """A quadric as Σ signs[k]·u[k]² + constant, in other coordinates u. A linear term may be left over."""
+
+    signs: tuple[int, ...]
+    has_linear_term: bool
+    constant: Expr
+
+
+def _completed_squares(quadric: Quadric, facts: Facts) -> _Squares | None:
+    """Lagrange's reduction, or None where a sign in it depends on the free parameters."""
     form = Matrix([[quadric.W, quadric.w / 2], [quadric.w.T / 2, Matrix([quadric.w0])]])
     size, signs = len(quadric.w), []
     while any(form[:size, :size]):
@@ -119,4 +122,6 @@ def _completed(quadric: Quadric, facts: Facts) -> tuple[list[int], bool, Expr] |
         signs.append(sign)
         form = (form - form[:, k] * form[k, :] / form[k, k]).applyfunc(tidy)
     slopes = [facts.known(entry) for entry in form[:size, size]]
-    return None if None in slopes and not any(slopes) else (signs, any(slopes), form[size, size])
+    if None in slopes and not any(slopes):
+        return None
+    return _Squares(tuple(signs), any(slopes), form[size, size])

@@ -1,0 +1,68 @@
+"""The law of a sum of independent discrete terms, by convolution."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from symbayes.solver.estimates.accuracy import TOO_MANY_SAMPLES
+from symbayes.solver.estimates.tables import Flags, Floats, Indexes
+from symbayes.solver.space import Unsolved
+
+MAX_ATOMS = 2**18  # in each half of a law; beyond it, near values are merged
+MAX_SUMS = 2**25  # in one convolution
+TIE = 1e-11  # values closer than this are taken to be equal
+
+
+class Atoms(NamedTuple):
+    """A discrete law: its values, and the probability of each."""
+
+    values: Floats
+    masses: Floats
+
+    def taken(self, rows: Flags | Indexes) -> "Atoms":
+        return Atoms(self.values[rows], self.masses[rows])
+
+    def plus(self, other: "Atoms") -> "Atoms":
+        if len(self.values) * len(other.values) > MAX_SUMS:
+            raise Unsolved(TOO_MANY_SAMPLES)
+        return Atoms(np.add.outer(self.values, other.values).ravel(), np.outer(self.masses, other.masses).ravel())
+
+    def on_grid(self, step: float) -> "Atoms":
+        """The law with each value moved to the nearest point of a grid."""
+        least = self.values.min()
+        masses = np.bincount(np.rint((self.values - least) / step).astype(int), self.masses).astype(float)
+        return Atoms(least + step * np.arange(len(masses)), masses)
+
+
+@dataclass(frozen=True, eq=False)
+class SumLaw:
+    """The finite sums, as two sorted halves that meet in the middle. So n values in each stand for n² sums."""
+
+    left: Atoms
+    right: Atoms
+    slack: float  # merging has moved no sum by more than this
+    infinite_mass: float  # the chance that some term is infinite, which the halves leave out
+
+    @classmethod
+    def of(cls, terms: Sequence[Atoms]) -> Self:
+        halves, slack, infinite_mass = [Atoms(np.zeros(1), np.ones(1))] * 2, 0.0, 0.0
+        for index, term in enumerate(sorted(terms, key=lambda term: -len(term.values))):
+            finite = np.isfinite(term.values)
+            infinite_mass += (1 - infinite_mass) * float(term.masses[~finite].sum())
+            half = halves[index % 2].plus(term.taken(finite & (term.masses > 0)))
+            if len(half.values) > MAX_ATOMS:
+                step = max(float(np.ptp(half.values)), TIE) / MAX_ATOMS
+                half, slack = half.on_grid(step), slack + step / 2
+            halves[index % 2] = half.taken(half.masses > 0)
+        left, right = (half.taken(np.argsort(half.values)) for half in halves)
+        return cls(left, right, slack, min(infinite_mass, 1.0))
+
+    def between(self, low: float, high: float) -> float:
+        """The probability that the sum is finite, above low and at most high."""
+        start, stop = (np.searchsorted(self.right.values, end - self.left.values, side="right") for end in (low, high))
+        below, above = np.r_[0, np.cumsum(self.right.masses)], np.r_[np.cumsum(self.right.masses[::-1])[::-1], 0]
+        # Subtract within the nearer tail, to keep a small probability's digits.
+        inside = np.where(below[stop] < above[start], below[stop] - below[start], above[start] - above[stop])
+        return float(self.left.masses @ inside)
