@@ -12,7 +12,7 @@ from sympy import Add, Dummy, Expr, Mul, Poly, S, cancel, exp, expand, gamma, lo
 
 from symbayes.notation.functions import Phi, Special, beta_I, gamma_P
 from symbayes.problem.distribution import x
-from symbayes.problem.stretches import MAX_DEGREE, Stretch, decided
+from symbayes.problem.stretches import MAX_DEGREE, Stretch, decided, has_high_power
 
 # SymPy's rule search takes seconds on terms past this many operations.
 SMALL_TERM = 8
@@ -22,23 +22,23 @@ CONTINUOUS = (exp, log, sympy.sin, sympy.cos, sympy.atan, sympy.asin, sympy.acos
 def antiderivative(stretch: Stretch) -> Expr | None:
     """A formula whose derivative is the stretch's, continuous on it; or None."""
     density = stretch.formula
-    if any(power.exp.is_Integer and abs(power.exp) > MAX_DEGREE for power in density.atoms(sympy.Pow)):
+    if has_high_power(density):
         return _of_term(stretch, _WRITTEN_OUT)
     if not density.is_polynomial(x) and (whole := _by_substitution(stretch)) is not None:
         return whole
     terms = Add.make_args(expand(density, power_exp=False, power_base=False, log=False, deep=density.is_polynomial(x)))
-    found = [
+    primitives = [
         _of_term(replace(stretch, formula=sympy.powsimp(term, combine="exp")), (*_WRITTEN_OUT, _by_rules))
         for term in terms
     ]
-    return None if None in found else Add(*found)
+    return None if None in primitives else Add(*primitives)
 
 
 def _of_term(stretch: Stretch, methods: Iterable[Callable[[Stretch], Expr | None]]) -> Expr | None:
     scale, term = stretch.formula.as_independent(x, as_Add=False)
     for method in methods:
-        if (found := x if term == 1 else method(replace(stretch, formula=term))) is not None:
-            return scale * found
+        if (primitive := x if term == 1 else method(replace(stretch, formula=term))) is not None:
+            return scale * primitive
     return None
 
 
@@ -52,7 +52,9 @@ def _by_substitution(stretch: Stretch) -> Expr | None:
         if not inner.has(x) or (power is not None and power.has(x)) or (slope := inner.diff(x)) == 0:
             continue
         scale = sympy.powsimp(stretch.formula / factor / slope)
-        if (scale := cancel(scale) if scale.has(x) and scale.is_rational_function(x) else scale).has(x):
+        if scale.has(x) and scale.is_rational_function(x):
+            scale = cancel(scale)
+        if scale.has(x):
             continue
         if power is None:
             return scale * factor
@@ -109,7 +111,7 @@ def _of_beta_kernel(stretch: Stretch) -> Expr | None:
     """∫ xᵃ⁻¹ (1 - x)ᵇ⁻¹."""
     powers = stretch.formula.as_powers_dict()
     a, b = powers.get(x, S.Zero) + 1, powers.get(1 - x, S.Zero) + 1
-    if set(powers) <= {x, 1 - x} and not (a + b).has(x) and all(stretch.sign(one) == 1 for one in (a, b, x, 1 - x)):
+    if set(powers) <= {x, 1 - x} and not (a + b).has(x) and all(stretch.sign(part) == 1 for part in (a, b, x, 1 - x)):
         return gamma(a) * gamma(b) / gamma(a + b) * beta_I(a, b, x)
     return None
 
@@ -123,20 +125,18 @@ def _by_rules(stretch: Stretch) -> Expr | None:
     if stretch.formula.count_ops() > SMALL_TERM or stretch.formula.has(exp):
         return None
     signed, back = _with_signed_parameters(stretch.formula, stretch)
-    found = manualintegrate(signed, x)
-    if found.has(sympy.Integral, S.ImaginaryUnit, sympy.RootSum):
+    primitive = manualintegrate(signed, x)
+    if primitive.has(sympy.Integral, S.ImaginaryUnit, sympy.RootSum):
         return None
-    if not all(isinstance(call, CONTINUOUS) for call in found.atoms(sympy.Function)):
+    if not all(isinstance(call, CONTINUOUS) for call in primitive.atoms(sympy.Function)):
         return None
-    if cancel(expand((found.diff(x) - signed).rewrite(sympy.sin, sympy.cos, exp))) != 0:
+    if cancel(expand((primitive.diff(x) - signed).rewrite(sympy.sin, sympy.cos, exp))) != 0:
         return None
-    found = found.xreplace(back)
-    sides = {one: stretch.sign(one.args[0]) for one in found.atoms(log)}
-    return (
-        found.xreplace({one: log(side * one.args[0]) for one, side in sides.items() if side})
-        if all(sides.values())
-        else None
-    )
+    primitive = primitive.xreplace(back)
+    sides = {call: stretch.sign(call.args[0]) for call in primitive.atoms(log)}
+    if not all(sides.values()):
+        return None
+    return primitive.xreplace({call: log(side * call.args[0]) for call, side in sides.items()})
 
 
 def value_at(primitive: Expr, stretch: Stretch, end: Expr) -> Expr:

@@ -40,6 +40,7 @@ from symbayes.proof.prover import sign
 
 # Where the total has no closed form, quadrature must find it this close to 1.
 TOTAL_TOLERANCE = 1e-9
+UNSETTLED_ERROR = 1e-6  # a constant is not suggested from an integral with a larger relative error
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ class TypedDensity(Continuous):
         if self.constant is None or self.open_form is None:
             return self.formula, self.support
         name = self.constant[0]
-        formula, support = (part.xreplace({Function(name, real=True)(): symbol(name)}) for part in self.open_form)
+        formula, support = (part.xreplace({_stand_in(name): symbol(name)}) for part in self.open_form)
         return formula, support
 
     def _pieces(self) -> tuple[Piece, ...]:
@@ -68,24 +69,31 @@ class TypedDensity(Continuous):
     def requirements(self) -> tuple[Requirement, ...]:
         """A support such as 0 < x < theta is not empty."""
         bounds = [bound for bound in And.make_args(self.support) if hasattr(bound, "lts")]
-        lows, highs = [one.lts for one in bounds if one.gts == x], [one.gts for one in bounds if one.lts == x]
+        lows = [bound.lts for bound in bounds if bound.gts == x]
+        highs = [bound.gts for bound in bounds if bound.lts == x]
         complaint = say("The support is empty. Check its end points.")
         ends = ((low, high) for low in lows for high in highs if not (high - low).has(x, oo, -oo))
         return tuple(Requirement(Lt(low, high, evaluate=False), complaint) for low, high in ends)
 
     def split(self, assumptions: tuple[Basic, ...]) -> Self:
         """This density with its smooth pieces and their tails worked out. What is no density is an error."""
-        parts = [part for one in smooth_stretches(self.formula, self.support, assumptions) for part in _parts(one)]
+        parts = [
+            part for stretch in smooth_stretches(self.formula, self.support, assumptions) for part in _parts(stretch)
+        ]
         total = Add(*(part.mass for part in parts))
         if not _is_one(total, assumptions):
             unknown, value = _normalising_constant(total, self, assumptions)
             fixed = self.mapped(lambda typed: typed.xreplace({unknown: value}))
-            masked = self.mapped(lambda typed: typed.xreplace({unknown: Function(unknown.name, real=True)()}))
+            masked = self.mapped(lambda typed: typed.xreplace({unknown: _stand_in(unknown.name)}))
             open_form = (masked.formula, masked.support)
             return replace(fixed.split(assumptions), constant=(unknown.name, value), open_form=open_form)
         for part in parts:
             part.stretch.check_not_negative()
         return replace(self, smooth=tuple(_piece(parts, index) for index in range(len(parts))))
+
+
+def _stand_in(name: str) -> Expr:
+    return Function(name, real=True)()
 
 
 def typed_density(density: object, support: object) -> TypedDensity:
@@ -146,18 +154,23 @@ def _check_by_quadrature(total: Expr) -> None:
     if any(integral.free_symbols for integral in total.atoms(Integral)):
         raise InputError(say("This density has no closed-form integral, so give its constants as numbers."))
     factor, integrals = total.as_independent(Integral, as_Add=False)
-    area = integrals.xreplace({integral: Float(_area(integral)) for integral in total.atoms(Integral)}).evalf()
-    if factor.free_symbols or not abs(factor * area - 1) < TOTAL_TOLERANCE:
-        message = say(
-            "This density must integrate to 1, and its integral has no closed form. "
-            "Check the formula, or write {needed} in place of its constant factor {factor}.",
-            needed=f"{float(1 / area) if area else 0:.12g}",
-            factor=factor,
-        )
-        raise InputError(message)
+    estimates = {integral: _area(integral) for integral in total.atoms(Integral)}
+    area = integrals.xreplace({integral: Float(area) for integral, (area, _) in estimates.items()}).evalf()
+    if not factor.free_symbols and abs(factor * area - 1) < TOTAL_TOLERANCE:
+        return
+    if any(error > UNSETTLED_ERROR * abs(area) for area, error in estimates.values()):
+        raise InputError(say("This density's integral does not settle on a value. Check the formula and its support."))
+    message = say(
+        "This density must integrate to 1, and its integral has no closed form. "
+        "Check the formula, or write {needed} in place of its constant factor {factor}.",
+        needed=f"{float(1 / area) if area else 0:.12g}",
+        factor=factor,
+    )
+    raise InputError(message)
 
 
-def _area(integral: Expr) -> float:
+def _area(integral: Expr) -> tuple[float, float]:
+    """The integral's value by quadrature, and an estimate of its error."""
     from scipy.integrate import quad
 
     density = Formula(integral.function)
@@ -169,7 +182,8 @@ def _area(integral: Expr) -> float:
             return 0.0  # at a pole, or where an exponent is past all bounds
 
     low, high = (float(end) for end in integral.limits[0][1:])
-    return float(quad(height, low, high, epsabs=0, epsrel=TOTAL_TOLERANCE / 10, limit=400, full_output=True)[0])
+    area, error, *_ = quad(height, low, high, epsabs=0, epsrel=TOTAL_TOLERANCE / 10, limit=400, full_output=True)
+    return area, error
 
 
 def _normalising_constant(total: Expr, density: TypedDensity, assumptions: tuple[Basic, ...]) -> tuple[Symbol, Expr]:

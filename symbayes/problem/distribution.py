@@ -91,14 +91,14 @@ def map_formulas(data: Any, change: Callable[[Basic], Basic]) -> Any:
 
 def formulas_in(data: Any) -> list[Basic]:
     """Each formula in nested tuples and dataclasses."""
-    found: list[Basic] = []
+    formulas: list[Basic] = []
 
     def collect(formula: Basic) -> Basic:
-        found.append(formula)
+        formulas.append(formula)
         return formula
 
     map_formulas(data, collect)
-    return found
+    return formulas
 
 
 def times_exponential(height: Expr, exponent: Expr) -> Expr:

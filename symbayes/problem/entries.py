@@ -1,6 +1,6 @@
 """From a problem's tables, as typed, to its parts. Each fault carries the keys that lead to it."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
@@ -24,16 +24,15 @@ QUALIFIERS = {"support": ("density",), **dict.fromkeys(OPTION_KEYS, SOURCE_KEYS)
 ROUND_OFF = 1e-14
 MAX_CLASSES = 500
 MAX_ACTIONS = 500
-MAX_SAMPLES = 10**9
 
 
-def title(value: object) -> str:
+def read_title(value: object) -> str:
     if not isinstance(value, str):
         raise fault(say("The title is text in quotes."), "title")
     return value
 
 
-def criterion(value: object, has_actions: bool, has_constraint: bool) -> Criterion:
+def read_criterion(value: object, has_actions: bool, has_constraint: bool) -> Criterion:
     if value is None:
         return "neyman-pearson" if has_constraint else "min-risk" if has_actions else "min-error"
     known: tuple[Criterion, ...] = get_args(Criterion)
@@ -44,60 +43,74 @@ def criterion(value: object, has_actions: bool, has_constraint: bool) -> Criteri
     raise fault(message, "criterion")
 
 
-def assumptions(given: Any) -> tuple[Basic, ...]:
-    read: list[Basic] = []
-    for index, one in enumerate(given if isinstance(given, list | tuple) else [given]):
+def read_assumptions(given: Any) -> tuple[Basic, ...]:
+    relations: list[Basic] = []
+    for index, entry in enumerate(given if isinstance(given, list | tuple) else [given]):
         with under("assume", index):
-            if not isinstance(one, str | Basic):
+            if not isinstance(entry, str | Basic):
                 raise InputError(say('An assumption is a relation in quotes, such as "sigma > 0".'))
-            read += parse_assumptions([one])
-            if any(x in relation.free_symbols for relation in read):
+            relations += parse_assumptions([entry])
+            if any(x in relation.free_symbols for relation in relations):
                 raise InputError(say("x is the observation. Give its range as a density's support, not in assume."))
-    return tuple(read)
+    return tuple(relations)
 
 
-def classes(tables: object, criterion: Criterion, folder: Path) -> tuple[Class, ...]:
+def read_classes(tables: object, criterion: Criterion, folder: Path) -> tuple[Class, ...]:
     with under("classes"):
         if not isinstance(tables, Mapping) or not 2 <= len(tables) <= MAX_CLASSES:
             raise InputError(say("Give from 2 to {limit} classes, each as a table [classes.NAME].", limit=MAX_CLASSES))
         if criterion in ("neyman-pearson", "minimax") and len(tables) != 2:
             raise InputError(say("The {criterion} criterion is for exactly two classes.", criterion=criterion))
-        read: list[Class] = []
+        classes: list[Class] = []
         fits: dict[str, Fit] = {}
-        for name, table in tables.items():
+        for name, table in _by_name(tables).items():
             with under(name):
-                one, fit = _class(str(name), table, folder)
-            read.append(one)
-            fits |= {one.name: fit} if fit else {}
+                class_, fit = _class(name, table, folder)
+            classes.append(class_)
+            if fit:
+                fits[name] = fit
         check_together(fits)
-        if criterion in ("min-risk", "min-error") and all(one.name in fits and one.prior is None for one in read):
-            read = _with_shares_as_priors(read, fits)
-        for one in read:
-            with under(one.name):
-                _check_alike(read[0], one, criterion)
-        return tuple(_summing_exactly(read))
+        if criterion in ("min-risk", "min-error") and all(
+            class_.name in fits and class_.prior is None for class_ in classes
+        ):
+            classes = _with_shares_as_priors(classes, fits)
+        for class_ in classes:
+            with under(class_.name):
+                _check_alike(classes[0], class_, criterion)
+        return tuple(_summing_exactly(classes))
+
+
+def _by_name(table: Any) -> dict[str, Any]:
+    """The table with its keys as text. In Python, 1 and "1" are two keys and would be one name."""
+    named: dict[str, Any] = {}
+    for key, value in table.items():
+        if str(key) in named:
+            raise InputError(say("“{key}” is given twice. Keep one.", key=str(key)))
+        named[str(key)] = value
+    return named
 
 
 def _summing_exactly(classes: Sequence[Class]) -> Iterator[Class]:
-    if posteriors := [one.model.value for one in classes if isinstance(one.model, GivenPosterior)]:
+    if posteriors := [class_.model.value for class_ in classes if isinstance(class_.model, GivenPosterior)]:
         return (
-            replace(one, model=GivenPosterior(value))
-            for one, value in zip(classes, _without_round_off(posteriors), strict=True)
+            replace(class_, model=GivenPosterior(value))
+            for class_, value in zip(classes, _without_round_off(posteriors), strict=True)
         )
-    priors = _without_round_off(one.prior for one in classes if one.prior is not None)
-    return (replace(one, prior=prior) for one, prior in zip_longest(classes, priors))
+    priors = _without_round_off(class_.prior for class_ in classes if class_.prior is not None)
+    return (replace(class_, prior=prior) for class_, prior in zip_longest(classes, priors))
 
 
 def _without_round_off(probabilities: Iterable[Expr]) -> list[Expr]:
     """Floats such as three of 1/3 miss a sum of 1 by round-off alone, and are scaled to meet it."""
-    total = Add(*(listed := list(probabilities)))
-    return [one / total for one in listed] if total.is_Rational and abs(total - 1) < ROUND_OFF else listed
+    chances = list(probabilities)
+    total = Add(*chances)
+    return [chance / total for chance in chances] if total.is_Rational and abs(total - 1) < ROUND_OFF else chances
 
 
 def _with_shares_as_priors(classes: Sequence[Class], fits: Mapping[str, Fit]) -> list[Class]:
     total = sum(fit.count for fit in fits.values())
     note = say("Each prior is the class's share of all {total} points.", total=total)
-    shares = [replace(one, prior=S(fits[one.name].count) / total) for one in classes]
+    shares = [replace(class_, prior=S(fits[class_.name].count) / total) for class_ in classes]
     return [*shares[:-1], replace(shares[-1], notes=(*shares[-1].notes, note))]
 
 
@@ -126,8 +139,8 @@ def _model(key: str, value: Any) -> Distribution:
     if key == "pmf":
         if not hasattr(value, "items") or not len(value):
             raise InputError(say("A pmf names its outcomes, as in {example}.", example="{ low = 0.7, high = 0.3 }"))
-        outcomes, chances = zip(*value.items(), strict=True)
-        return Outcomes(tuple(zip(map(str, outcomes), _without_round_off(map(quantity, chances)), strict=True)))
+        pmf = _by_name(value)
+        return Outcomes(tuple(zip(pmf, _without_round_off(map(quantity, pmf.values())), strict=True)))
     return (GivenLikelihood if key == "likelihood" else GivenPosterior)(quantity(value))
 
 
@@ -153,22 +166,22 @@ def _check_alike(first: Class, other: Class, criterion: Criterion) -> None:
         raise InputError(say("Class “{name}” has no prior. Add one, such as prior = 0.5.", name=name))
 
 
-def actions(tables: object, classes: tuple[Class, ...], criterion: Criterion) -> tuple[Action, ...]:
+def read_actions(tables: object, classes: tuple[Class, ...], criterion: Criterion) -> tuple[Action, ...]:
     """The actions given, or else one for each class under the 0-1 loss. Minimum error takes no other loss."""
-    names = [one.name for one in classes]
+    names = [class_.name for class_ in classes]
     zero_one = tuple(Action(name, tuple(S(int(i != j)) for j in range(len(names))), i) for i, name in enumerate(names))
     if tables is None:
         return zero_one
     with under("actions"):
         if not isinstance(tables, Mapping) or not 2 <= len(tables) <= MAX_ACTIONS:
             raise InputError(say("Give from 2 to {limit} actions, each as a table [actions.NAME].", limit=MAX_ACTIONS))
-        read = []
-        for name, table in tables.items():
+        actions = []
+        for name, table in _by_name(tables).items():
             with under(name):
-                read.append(_action(str(name), table, names))
-        if criterion == "neyman-pearson" and (len(read), {action.decides for action in read}) != (2, {0, 1}):
+                actions.append(_action(name, table, names))
+        if criterion == "neyman-pearson" and (len(actions), {action.decides for action in actions}) != (2, {0, 1}):
             raise InputError(say("The neyman-pearson criterion takes one action for each class. Remove [actions]."))
-    return zero_one if criterion == "min-error" else tuple(read)
+    return zero_one if criterion == "min-error" else tuple(actions)
 
 
 def _action(name: str, table: object, classes: Sequence[str]) -> Action:
@@ -186,7 +199,7 @@ def _losses(given: Any, classes: Sequence[str]) -> tuple[Expr, ...]:
     if isinstance(given, Mapping) or (hasattr(given, "keys") and list(given.keys()) != list(range(len(given)))):
         by_class = {_class_index(name, classes): loss for name, loss in given.items()}
         given = [by_class[index] for index in sorted(by_class)] if len(by_class) == len(given) else []
-    elif isinstance(given, str) or not isinstance(given, Collection):
+    elif isinstance(given, str | Set) or not isinstance(given, Collection):  # a set has no order, and is refused
         given = formula(given)
         given = list(given) if isinstance(given, MatrixBase) else [given] * len(classes)
     if len(given) != len(classes):
@@ -212,19 +225,17 @@ def _class_index(name: object, classes: Sequence[str]) -> int:
     return index
 
 
-def samples(value: object, classes: tuple[Class, ...]) -> Expr | None:
+def read_samples(value: object, classes: tuple[Class, ...]) -> Expr | None:
     if value is None:
         return None
     with under("samples"):
         count = quantity(value)
         if classes[0].model.kind in ("likelihood", "posterior"):
             raise InputError(say("samples needs each class's model, density or pmf."))
-        if count.is_number and count > MAX_SAMPLES:
-            raise InputError(say("samples may be at most {limit}.", limit=MAX_SAMPLES))
         return count
 
 
-def constraint(table: object, classes: tuple[Class, ...], criterion: Criterion) -> Constraint | None:
+def read_constraint(table: object, classes: tuple[Class, ...], criterion: Criterion) -> Constraint | None:
     if criterion != "neyman-pearson":
         return None
     with under("neyman_pearson"):
@@ -237,12 +248,12 @@ def constraint(table: object, classes: tuple[Class, ...], criterion: Criterion) 
         if not isinstance(randomize := entries.get("randomize", True), bool):
             raise fault(say("randomize is true or false."), "randomize")
         with under("hold"):
-            hold = _class_index(entries["hold"], [one.name for one in classes])
+            hold = _class_index(entries["hold"], [class_.name for class_ in classes])
         with under("level"):
             return Constraint(hold, quantity(entries["level"]), randomize)
 
 
-def questions(table: object) -> tuple[tuple[str, str | None], ...]:
+def read_questions(table: object) -> tuple[tuple[str, str | None], ...]:
     """Each further question by name, with its line of text if it has one. The solver reads the text."""
     if not isinstance(table, Mapping):
         raise fault(say("“{key}” must be a table, written as [{key}] with its keys below.", key="ask"), "ask")
@@ -251,9 +262,11 @@ def questions(table: object) -> tuple[tuple[str, str | None], ...]:
 
 def settings(values: Mapping[Any, object], known: Collection[Symbol]) -> dict[Symbol, Expr]:
     """The values to put in for free parameters."""
+    if not hasattr(values, "items"):
+        raise InputError(say("values gives each parameter by name, as in {example}.", example='{"sigma": 2}'))
     fixed = {}
     for typed, value in values.items():
-        name = next((one for one in known if one.name == typed), None) or formula(typed)
+        name = next((symbol for symbol in known if symbol.name == typed), None) or formula(typed)
         if name not in known:
             mend = suggestion(str(typed), sorted(map(str, known))) if known else say("This problem has none.")
             raise InputError(say("“{name}” is not a free parameter. {mend}", name=str(typed), mend=mend))

@@ -102,7 +102,7 @@ def _mean(points: Any) -> Any:
 def _normal(points: Any, divisor: int) -> Distribution:
     count, size, mean = points.nrows(), points.ncols(), _mean(points)
     cov = from_flint((points.transpose() * points - mean * mean.transpose() * count) / max(divisor, 1))
-    if not all(one > 0 for one in must_be_positive(cov)):
+    if not all(minor > 0 for minor in must_be_positive(cov)):
         message = say(
             "These points have no spread in some direction, so no normal density fits them. "
             "Give at least {least} that differ, and leave out any feature that is constant or follows from the others.",

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from sympy import Expr, ImmutableMatrix, MatrixBase, Rational, S, zoo
+from sympy import Expr, ImmutableMatrix, MatrixBase, Rational, S
 
 from symbayes.files.toml import known_keys, spelling
 from symbayes.messages import InputError, say, suggestion
@@ -12,6 +12,7 @@ from symbayes.problem.continuous import Beta, Cauchy, Exponential, Gamma, Laplac
 from symbayes.problem.counts import Bernoulli, Binomial, Geometric, Poisson
 from symbayes.problem.distribution import Distribution, x
 from symbayes.problem.mixture import Mixture
+from symbayes.problem.requirements import is_undefined
 from symbayes.problem.vectors import BinaryFeatures, MultivariateNormal
 
 MODELS: tuple[type[Distribution], ...] = (
@@ -45,13 +46,9 @@ def quantity(value: object) -> Expr:
         raise InputError(say("A single number or formula goes here, not {value}.", value=result))
     if x in result.free_symbols:
         raise InputError(say("x is the observation, so it cannot be a parameter. Use another name."))
-    return real(result)
-
-
-def real(value: Expr) -> Expr:
-    if value.has(S.NaN, zoo, S.Infinity, S.NegativeInfinity, S.ImaginaryUnit) or value.is_extended_real is False:
-        raise InputError(say("A finite real number goes here, not {value}.", value=value))
-    return value
+    if is_undefined(result) or result.has(S.Infinity, S.NegativeInfinity):
+        raise InputError(say("A finite real number goes here, not {value}.", value=result))
+    return result
 
 
 def _named(name: str, positional: Iterable[Any], keywords: Mapping[str, Any]) -> Distribution:
@@ -79,13 +76,7 @@ def _family(name: str) -> type[Distribution]:
 
 def _arguments(family: type[Distribution], positional: tuple[Any, ...], keywords: Mapping[str, Any]) -> dict[str, Any]:
     """Each parameter's value under the keyword that it was given by."""
-    parameters = family.parameters()
-    usual = [f"{name}=…" for name in parameters]
-    forms = [usual] + [
-        [f"{keyword}=…" if name == other.parameter else form for name, form in zip(parameters, usual, strict=True)]
-        for keyword, other in family.alternatives.items()
-    ]
-    calls = tuple(f"{family.__name__}({', '.join(form)})" for form in forms)
+    parameters, calls = family.parameters(), _calls(family)
     values = dict(zip(parameters, positional, strict=False))
     if any(other.parameter in values for other in family.alternatives.values()):
         message = say(
@@ -102,6 +93,13 @@ def _arguments(family: type[Distribution], positional: tuple[Any, ...], keywords
     if sorted(covered) != sorted(parameters) or len(positional) + len(keywords) != len(parameters):
         raise InputError(say("Give each parameter once. Write it as: {calls}.", calls=calls))
     return values
+
+
+def _calls(family: type[Distribution]) -> tuple[str, ...]:
+    """Each way to write the model: Normal(mean=…, sd=…) and Normal(mean=…, var=…)."""
+    renamings = [{}, *({other.parameter: keyword} for keyword, other in family.alternatives.items())]
+    lists = (", ".join(f"{renaming.get(name, name)}=…" for name in family.parameters()) for renaming in renamings)
+    return tuple(f"{family.__name__}({keywords})" for keywords in lists)
 
 
 def _array(value: Any) -> ImmutableMatrix:

@@ -104,13 +104,13 @@ def _feature_columns(chosen: object, headings: Sequence[str], rows: Sequence[Row
 
 
 def _column(heading: object, headings: Sequence[str]) -> int:
-    found = [column for column, other in enumerate(headings) if spelling(other) == spelling(heading)]
-    if len(found) > 1:
+    matches = [column for column, other in enumerate(headings) if spelling(other) == spelling(heading)]
+    if len(matches) > 1:
         raise InputError(say("Two columns are headed “{name}”. Rename one.", name=str(heading)))
-    if not found:
+    if not matches:
         mend = suggestion(str(heading), headings)
         raise InputError(say("No column is headed “{name}”. {mend}", name=str(heading), mend=mend))
-    return found[0]
+    return matches[0]
 
 
 def _labelled(rows: Sequence[Row], label: int, name: str) -> tuple[Row, ...]:

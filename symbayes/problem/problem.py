@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from sympy import Basic, Eq, Expr, Symbol
+from sympy import Basic, Eq, Expr, S, Symbol
 
 from symbayes.messages import Message, say
 from symbayes.notation.functions import symbol
@@ -14,6 +14,8 @@ from symbayes.problem import entries, validation
 from symbayes.problem.density import TypedDensity
 from symbayes.problem.distribution import Kind, formulas_in, map_formulas, x
 from symbayes.problem.parts import Action, Class, Constraint, Criterion
+
+_WITH_PARAMETERS = ("classes", "actions", "samples", "constraint")
 
 
 @dataclass(frozen=True, init=False)
@@ -54,18 +56,18 @@ class Problem:
         ask: Mapping[str, Any] | None = None,
         folder: Path = Path(),
     ) -> None:
-        chosen = entries.criterion(criterion, actions is not None, neyman_pearson is not None)
-        read = entries.classes(classes, chosen, folder)
+        chosen = entries.read_criterion(criterion, actions is not None, neyman_pearson is not None)
+        class_list = entries.read_classes(classes, chosen, folder)
         self._set(
-            title=entries.title(title),
-            classes=read,
-            actions=entries.actions(actions, read, chosen),
+            title=entries.read_title(title),
+            classes=class_list,
+            actions=entries.read_actions(actions, class_list, chosen),
             has_losses=actions is not None and chosen != "min-error",
             criterion=chosen,
-            samples=entries.samples(samples, read),
-            constraint=entries.constraint(neyman_pearson, read, chosen),
-            stated=entries.assumptions(assume),
-            questions=entries.questions(ask or {}),
+            samples=entries.read_samples(samples, class_list),
+            constraint=entries.read_constraint(neyman_pearson, class_list, chosen),
+            stated=entries.read_assumptions(assume),
+            questions=entries.read_questions(ask or {}),
         )
         self._validate()
 
@@ -88,32 +90,52 @@ class Problem:
     @property
     def notes(self) -> tuple[Message, ...]:
         """How the classes that were given as points were fitted."""
-        return tuple(note for one in self.classes for note in one.notes)
+        return tuple(note for class_ in self.classes for note in class_.notes)
 
     @property
     def constants(self) -> tuple[Message, ...]:
         """Each normalising constant that was found. It is part of the solution, so a problem sheet leaves it out."""
-        return tuple(note for one in self.classes for note in _constant_notes(one))
+        notes = []
+        for class_ in self.classes:
+            if constant := _constant(class_):
+                equation = Eq(symbol(constant[0]), constant[1], evaluate=False)
+                notes.append(
+                    say("The density of “{name}” integrates to 1 when {found}.", name=class_.name, found=equation)
+                )
+        return tuple(notes)
+
+    @property
+    def formulas(self) -> list[Basic]:
+        """Every formula in the problem, the assumptions aside."""
+        return formulas_in(tuple(getattr(self, name) for name in _WITH_PARAMETERS))
 
     @property
     def parameters(self) -> tuple[Symbol, ...]:
         """The free parameters, by name."""
-        formulas = formulas_in((self.classes, self.actions, self.samples, self.constraint))
-        found = {name for formula in formulas for name in formula.free_symbols}
-        return tuple(sorted(found - {x}, key=str))
+        names = {name for formula in self.formulas for name in formula.free_symbols}
+        return tuple(sorted(names - {x}, key=str))
 
     def substituted(self, values: Mapping[Any, object] | None) -> Self:
         """The problem with these parameters fixed. Values that break an assumption are an error."""
         if not values:
             return self
         fixed = entries.settings(values, self._names())
-        parts = {name: getattr(self, name) for name in ("classes", "actions", "samples", "constraint")}
-        problem = self.changed(
-            stated=validation.assumptions_at(self.stated, fixed),
-            **{name: map_formulas(part, lambda formula: formula.xreplace(fixed)) for name, part in parts.items()},
-        )
+        stated = validation.assumptions_at(self.stated, fixed)
+        problem = self.changed(stated=stated, assumptions=()).replaced(fixed)
         problem._validate()
         return problem
+
+    def replaced(self, values: Mapping[Expr, Expr]) -> Self:
+        """The problem with these values in all its formulas. Nothing is checked but that each stays defined."""
+        models = tuple(validation.given_formulas(class_.model) for class_ in self.classes)
+        for formula in formulas_in((models, self.priors, self.losses, self.samples, self.constraint, self.assumptions)):
+            validation.check_defined(formula, values)
+        parts = {
+            name: map_formulas(getattr(self, name), lambda formula: formula.xreplace(values))
+            for name in (*_WITH_PARAMETERS, "assumptions")
+        }
+        parts["assumptions"] = tuple(relation for relation in parts["assumptions"] if relation is not S.true)
+        return self.changed(**parts)
 
     def changed(self, **parts: object) -> Self:
         """A copy with these fields replaced, unchecked: the problem as someone might have misread it."""
@@ -122,14 +144,14 @@ class Problem:
         return problem
 
     def _validate(self) -> None:
-        parts = (self.classes, self.actions, self.samples, self.constraint)
-        classes, assumptions = validation.checked(*parts, self.stated)
+        classes, assumptions = validation.checked(
+            self.classes, self.actions, self.samples, self.constraint, self.stated
+        )
         self._set(classes=classes, assumptions=assumptions)
         # A normalising constant has its value wherever else it is named, unless each class has its own.
-        models = (one.model for one in classes)
-        constants = {model.constant for model in models if isinstance(model, TypedDensity) and model.constant}
-        if constants and len(found := dict(constants)) == len(constants):
-            values = {name: found[name.name] for name in self._names() if name.name in found}
+        constants = {constant for class_ in classes if (constant := _constant(class_))}
+        if constants and len(by_name := dict(constants)) == len(constants):
+            values = {name: by_name[name.name] for name in self._names() if name.name in by_name}
             self._set(**vars(self.substituted(values)))
 
     def _names(self) -> set[Symbol]:
@@ -139,9 +161,5 @@ class Problem:
         self.__dict__.update(parts)
 
 
-def _constant_notes(one: Class) -> tuple[Message, ...]:
-    if not isinstance(one.model, TypedDensity) or one.model.constant is None:
-        return ()
-    name, value = one.model.constant
-    found = Eq(symbol(name), value, evaluate=False)
-    return (say("The density of “{name}” integrates to 1 when {found}.", name=one.name, found=found),)
+def _constant(class_: Class) -> tuple[str, Expr] | None:
+    return class_.model.constant if isinstance(class_.model, TypedDensity) else None

@@ -1,9 +1,9 @@
 """What a problem's numbers must satisfy, such as a positive variance or priors that sum to 1."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from sympy import Add, Basic, Contains, Eq, Expr, Ge, Gt, Le, Lt, S
+from sympy import Add, Basic, Contains, Eq, Expr, Ge, Gt, Le, Lt, Pow, S, log, ordered
 
 from symbayes.messages import InputError, Message, say
 from symbayes.proof.prover import contradictory, establish
@@ -51,6 +51,23 @@ def sum_to_one(what: Message, values: Iterable[Expr]) -> Requirement:
     return Requirement(Eq(total, 1, evaluate=False), complaint)
 
 
+def real_valued(formulas: Iterable[Basic]) -> Iterator[Requirement]:
+    """What the roots and logarithms in these formulas need of the free parameters, as sqrt(E) needs E ≥ 0."""
+    for part in ordered({part for formula in formulas for part in formula.atoms(Pow, log) if part.free_symbols}):
+        complaint = say("A finite real number goes here, not {value}.", value=part)
+        if isinstance(part, log):
+            yield Requirement(Gt(part.args[0], 0, evaluate=False), complaint)
+        elif part.exp.is_Rational and not part.exp.is_Integer:
+            yield not_negative(part.base, complaint)
+
+
+def is_undefined(formula: Basic) -> bool:
+    """Whether it is plain that the formula has no real value."""
+    if formula.is_Matrix:
+        return any(map(is_undefined, formula.values()))
+    return bool(formula.has(S.NaN, S.ComplexInfinity, S.ImaginaryUnit) or formula.is_extended_real is False)
+
+
 def assuming(assumptions: tuple[Basic, ...], requirements: Iterable[Requirement]) -> tuple[Basic, ...]:
     """The assumptions, with whatever more the requirements need. One that cannot be met is an error."""
     for requirement in requirements:
@@ -58,7 +75,11 @@ def assuming(assumptions: tuple[Basic, ...], requirements: Iterable[Requirement]
         if holds(relation, assumptions):
             continue
         candidates = (requirement.usual, relation) if relation.free_symbols else ()
-        possible = (one for one in candidates if one is not None and not contradictory((*assumptions, one)))
+        possible = (
+            candidate
+            for candidate in candidates
+            if candidate is not None and not contradictory((*assumptions, candidate))
+        )
         if (added := next(possible, None)) is None:
             raise InputError(requirement.complaint)
         assumptions = (*assumptions, added)

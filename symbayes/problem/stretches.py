@@ -1,11 +1,13 @@
 """Cutting a typed density at its kinks, into stretches on which it is one smooth formula."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cmp_to_key
 from itertools import combinations, pairwise
 
 import sympy
+from flint import arb, fmpq
 from sympy import Abs, Basic, Expr, Ge, Gt, Lt, Max, Min, Piecewise, Poly, Rational, S, Symbol, exp, log, oo, sqrt
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
@@ -13,10 +15,14 @@ from sympy.logic.boolalg import Boolean
 from symbayes.messages import InputError, say
 from symbayes.problem.distribution import x
 from symbayes.problem.requirements import holds
+from symbayes.proof.balls import Formula, Unsure
 from symbayes.proof.prover import sign
 
 MAX_STRETCHES = 100
 MAX_DEGREE = 60
+MAX_HALVINGS = 1000  # in the search for a negative value
+LEAST_RADIUS = fmpq(1, 2**24)
+NEAR_AN_END = Rational(1, 1000)
 SWITCHES = (Abs, sympy.sign, Min, Max, Relational)
 
 
@@ -54,13 +60,10 @@ class Stretch:
         return [replace(self, low=low, high=high) for low, high in ends if self.order(low, high)]
 
     def check_not_negative(self) -> None:
-        """A formula that is not proved to be 0 or more is tried between its roots, and at 63 points across."""
+        """A formula that is not proved to be 0 or more is tried wherever it is likeliest not to be."""
         if holds(Ge(self.formula, 0, evaluate=False), self.facts):
             return
-        numeric = all(part.free_symbols <= {x} for part in (self.formula, self.low, self.high))
-        roots = real_roots(self.formula, x, self.assumptions) if numeric else None
-        points = [part.point() for part in self.cut(roots or ())] + [self.point(Rational(k, 64)) for k in range(1, 64)]
-        for point in points if numeric else points[:1]:
+        for point in self._suspect_points():
             value = self.formula.xreplace({x: point})
             if value.is_extended_real is False or sign(value, self.assumptions) == -1:
                 message = say(
@@ -71,11 +74,39 @@ class Stretch:
                 )
                 raise InputError(message)
 
+    def _suspect_points(self) -> Iterator[Expr]:
+        if any(part.free_symbols - {x} for part in (self.formula, self.low, self.high)):
+            yield from (self.point(share) for share in (S.Half, NEAR_AN_END, 1 - NEAR_AN_END))
+            return
+        yield from (part.point() for part in self.cut(real_roots(self.formula, x, self.assumptions) or ()))
+        if (share := _negative_place(self.formula.xreplace({x: self.point(x)}))) is not None:
+            yield self.point(share)
+
     def order(self, left: Expr, right: Expr) -> int:
         """The sign of left - right, where either may be infinite."""
-        if left == right or {left, right} & {oo, -oo}:
-            return 0 if left == right else -1 if left == -oo or right == oo else 1
+        if left == right:
+            return 0
+        if {left, right} & {oo, -oo}:
+            return -1 if left == -oo or right == oo else 1
         return decided(left - right, self.assumptions)
+
+
+def _negative_place(formula: Expr) -> Expr | None:
+    """An x in (0, 1) where the formula is negative or undefined, sought by halving the parts where it may be."""
+    try:
+        claim = Formula(Ge(formula, 0, evaluate=False))
+    except Unsure:
+        return None
+    waiting = deque([(fmpq(1, 2), fmpq(1, 2))])
+    for _ in range(MAX_HALVINGS):
+        centre, radius = waiting.popleft()
+        if claim.holds({x: centre}) is False:
+            return Rational(int(centre.p), int(centre.q))
+        if radius > LEAST_RADIUS and not claim.holds({x: arb(centre, radius)}):
+            waiting += [(centre + side * radius / 2, radius / 2) for side in (-1, 1)]
+        if not waiting:
+            break
+    return None
 
 
 def decided(value: Expr, assumptions: tuple[Basic, ...]) -> int:
@@ -87,13 +118,13 @@ def decided(value: Expr, assumptions: tuple[Basic, ...]) -> int:
 
 def smooth_stretches(density: Expr, support: Boolean, assumptions: tuple[Basic, ...]) -> list[Stretch]:
     """The stretches on which the density is not 0, from left to right."""
-    found: list[Stretch] = []
+    stretches: list[Stretch] = []
     for stretch in _smooth(Stretch(-oo, oo, Piecewise((density, support), (0, True), evaluate=False), assumptions)):
         if stretch.formula not in (S.Zero, S.NaN):  # NaN is a Piecewise none of whose conditions holds
-            found += stretch.cut(_singular_points(stretch))
-        if len(found) > MAX_STRETCHES:
+            stretches += stretch.cut(_singular_points(stretch))
+        if len(stretches) > MAX_STRETCHES:
             raise InputError(say("A density may have at most {limit} pieces.", limit=MAX_STRETCHES))
-    return found
+    return stretches
 
 
 def _smooth(stretch: Stretch) -> Iterator[Stretch]:
@@ -141,22 +172,26 @@ def _branch(switch: Basic, stretch: Stretch) -> Basic:
 def _singular_points(stretch: Stretch) -> list[Expr]:
     """Where a denominator, a root or a log has the argument 0."""
     bases = [power.base for power in stretch.formula.atoms(sympy.Pow) if not (power.exp.is_Integer and power.exp > 0)]
-    arguments = sorted({*bases, *(one.args[0] for one in stretch.formula.atoms(log))}, key=sympy.default_sort_key)
-    vanishing = (one for one in arguments if one.has(x) and not stretch.sign(one))
-    return [root for one in vanishing for root in real_roots(one, x, stretch.assumptions) or ()]
+    arguments = sorted({*bases, *(call.args[0] for call in stretch.formula.atoms(log))}, key=sympy.default_sort_key)
+    vanishing = (argument for argument in arguments if argument.has(x) and not stretch.sign(argument))
+    return [root for argument in vanishing for root in real_roots(argument, x, stretch.assumptions) or ()]
+
+
+def has_high_power(formula: Expr) -> bool:
+    return any(power.exp.is_Integer and abs(power.exp) > MAX_DEGREE for power in formula.atoms(sympy.Pow))
 
 
 def real_roots(value: Expr, unknown: Symbol, assumptions: tuple[Basic, ...]) -> list[Expr] | None:
     """Every real zero, for a product of polynomials in the unknown or in one exp, log or root of it. Otherwise None."""
-    if any(power.exp.is_Integer and abs(power.exp) > MAX_DEGREE for power in value.atoms(sympy.Pow)):
+    if has_high_power(value):
         return None
     roots: list[Expr] = []
     for factor in sympy.Mul.make_args(sympy.factor(value.as_numer_denom()[0])):
         base = factor.base if factor.is_Pow and factor.exp.is_positive else factor
         if base.has(unknown) and not isinstance(base, exp):
-            if (found := _factor_roots(base, unknown, assumptions)) is None:
+            if (own := _factor_roots(base, unknown, assumptions)) is None:
                 return None
-            roots += found
+            roots += own
     return roots
 
 
@@ -188,6 +223,8 @@ def _polynomial_roots(polynomial: Poly, assumptions: tuple[Basic, ...]) -> list[
     if not any(coefficients[1:-1]):
         side = decided(power := -coefficients[-1] / coefficients[0], assumptions)
         root = (side * power) ** Rational(1, degree)
-        return [side * root] if degree % 2 else [-root, root] if side > 0 else []
+        if degree % 2:
+            return [side * root]
+        return [-root, root] if side > 0 else []
     rational = all(coefficient.is_Rational for coefficient in coefficients)
     return [] if rational and polynomial.count_roots() == 0 else None

@@ -1,6 +1,7 @@
 """Holding a problem's numbers to the laws of probability."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 
 from sympy import Abs, Basic, Expr, Gt, Lt, Symbol
@@ -8,12 +9,22 @@ from sympy import Abs, Basic, Expr, Gt, Lt, Symbol
 from symbayes.files.toml import Keys, fault, under
 from symbayes.messages import InputError, say
 from symbayes.problem.density import TypedDensity
-from symbayes.problem.distribution import Distribution, x
+from symbayes.problem.distribution import Distribution, formulas_in, x
 from symbayes.problem.given import GivenLikelihood, GivenPosterior
-from symbayes.problem.models import real
 from symbayes.problem.parts import Action, Class, Constraint
-from symbayes.problem.requirements import Requirement, assuming, counting, holds, probability, sum_to_one
+from symbayes.problem.requirements import (
+    Requirement,
+    assuming,
+    counting,
+    holds,
+    is_undefined,
+    probability,
+    real_valued,
+    sum_to_one,
+)
 from symbayes.proof.prover import contradictory, sign
+
+MAX_SAMPLES = 10**9
 
 
 def checked(
@@ -26,19 +37,17 @@ def checked(
     """The classes made ready for the solver, and the stated assumptions with those that the problem implies."""
     if stated and contradictory(stated):
         raise fault(say("These assumptions cannot all hold: {all}. Correct or remove one.", all=stated), "assume")
-    for action in actions:
-        with under("actions", action.name, "loss"):
-            for loss in action.losses:
-                real(loss)
+    if samples is not None and samples.is_number and samples > MAX_SAMPLES:
+        raise fault(say("samples may be at most {limit}.", limit=MAX_SAMPLES), "samples")
     assumptions = stated
-    for keys, requirements in _requirements(classes, samples, constraint):
+    for keys, requirements in _requirements(classes, actions, samples, constraint):
         with under(*keys):
             assumptions = assuming(assumptions, requirements)
     ready = []
-    for one in classes:
-        with under("classes", one.name, _key(one.model)):
-            model = one.model.mapped(lambda formula: _without_needless_abs(formula, assumptions))
-            ready.append(replace(one, model=model.split(assumptions) if isinstance(model, TypedDensity) else model))
+    for class_ in classes:
+        with under("classes", class_.name, _key(class_.model)):
+            model = class_.model.mapped(lambda formula: _without_needless_abs(formula, assumptions))
+            ready.append(replace(class_, model=model.split(assumptions) if isinstance(model, TypedDensity) else model))
     return tuple(ready), assumptions
 
 
@@ -46,32 +55,47 @@ def assumptions_at(stated: tuple[Basic, ...], values: Mapping[Symbol, Expr]) -> 
     """What is left of the assumptions once the values are put in."""
     left = []
     for relation in stated:
-        try:
-            instance = relation.xreplace(values)
-        except TypeError:  # SymPy's way to refuse an inequality with an undefined side
-            instance = None
-        if instance is None or not (instance.free_symbols or holds(instance)):
-            raise InputError(say("These values break the assumption {relation}. Choose others.", relation=relation))
-        if instance.free_symbols:
+        check_defined(relation, values)
+        if (instance := relation.xreplace(values)).free_symbols:
             left.append(instance)
+        elif not holds(instance):
+            raise InputError(say("These values break the assumption {relation}. Choose others.", relation=relation))
     return tuple(left)
 
 
+def check_defined(formula: Basic, values: Mapping[Expr, Expr]) -> None:
+    """It is an error if the values leave the formula without a real value, as 0 does 1/a."""
+    with suppress(TypeError):  # SymPy's way to refuse an inequality with an undefined side
+        if not formula.has(*values) or not is_undefined(formula.xreplace(values)):
+            return
+    raise InputError(say("These values leave {formula} without a real value. Choose others.", formula=formula))
+
+
+def given_formulas(model: Distribution) -> tuple[Basic, ...]:
+    """The model's formulas as the problem gave them, without those that were worked out from them."""
+    if isinstance(model, TypedDensity):
+        return model.formula, model.support
+    return tuple(formulas_in(tuple((weight, part.arguments) for weight, part in model.components)))
+
+
 def _requirements(
-    classes: tuple[Class, ...], samples: Expr | None, constraint: Constraint | None
-) -> Iterator[tuple[Keys, Iterator[Requirement] | tuple[Requirement, ...]]]:
-    for one in classes:
-        yield ("classes", one.name, _key(one.model)), _of_model(one.model)
-        if one.prior is not None:
-            yield ("classes", one.name, "prior"), probability("prior", one.prior)
+    classes: tuple[Class, ...], actions: tuple[Action, ...], samples: Expr | None, constraint: Constraint | None
+) -> Iterator[tuple[Keys, Iterable[Requirement]]]:
+    """What each part must satisfy, with the keys that a fault in it is reported under."""
+    for class_ in classes:
+        yield ("classes", class_.name, _key(class_.model)), _of_model(class_.model)
+        if class_.prior is not None:
+            yield ("classes", class_.name, "prior"), probability("prior", class_.prior)
     last = ("classes", classes[-1].name)
-    if priors := [one.prior for one in classes if one.prior is not None]:
+    if priors := [class_.prior for class_ in classes if class_.prior is not None]:
         yield (*last, "prior"), (sum_to_one(say("The priors"), priors),)
-    if posteriors := [one.model.value for one in classes if isinstance(one.model, GivenPosterior)]:
+    if posteriors := [class_.model.value for class_ in classes if isinstance(class_.model, GivenPosterior)]:
         yield (*last, "posterior"), (sum_to_one(say("The posteriors"), posteriors),)
-    if joints := [one.prior * one.model.value for one in classes if isinstance(one.model, GivenLikelihood)]:
+    if joints := [class_.prior * class_.model.value for class_ in classes if isinstance(class_.model, GivenLikelihood)]:
         complaint = say("No class can produce this observation. Give a likelihood and a prior above 0 to one of them.")
         yield (*last, "likelihood"), (Requirement(Gt(sum(joints), 0, evaluate=False), complaint),)
+    for action in actions:
+        yield ("actions", action.name, "loss"), real_valued(action.losses)
     if samples is not None:
         yield ("samples",), counting("samples", samples)
     if constraint is not None:
@@ -84,6 +108,8 @@ def _requirements(
 def _of_model(model: Distribution) -> Iterator[Requirement]:
     # A generator, so that a fault in the model's shape is raised under the model's key.
     yield from model.requirements()
+    if not isinstance(model, TypedDensity):
+        yield from real_valued(given_formulas(model))
 
 
 def _key(model: Distribution) -> str:

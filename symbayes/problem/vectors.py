@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 
-from sympy import Expr, Gt, ImmutableMatrix, Mul, S, Symbol
+from sympy import Expr, Gt, ImmutableMatrix, Mul, Symbol
 
 from symbayes.messages import InputError, say
 from symbayes.notation.functions import symbol
@@ -61,27 +62,12 @@ class MultivariateNormal(Distribution):
                 limit=MAX_SYMBOLIC_DIMENSION,
             )
             raise InputError(message)
-        rows = cov.tolist()
-        mirrored = tuple(
-            Requirement(
-                S((rows[i][j] - rows[j][i]).expand() == 0),  # for every value of the parameters
-                say(
-                    "cov must be symmetric, but row {i}, column {j} holds {one} and row {j}, column {i} holds {other}.",
-                    i=i + 1,
-                    j=j + 1,
-                    one=rows[i][j],
-                    other=rows[j][i],
-                ),
-            )
-            for i in range(size)
-            for j in range(i)
-            if rows[i][j] != rows[j][i]
-        )
+        _check_symmetric(cov)
         complaint = say(
             "cov must be positive definite: each variance above 0, and no feature a linear function of the others. "
             "Check its entries."
         )
-        return *mirrored, *(Requirement(Gt(one, 0, evaluate=False), complaint) for one in must_be_positive(cov))
+        return tuple(Requirement(Gt(minor, 0, evaluate=False), complaint) for minor in must_be_positive(cov))
 
 
 @dataclass(frozen=True)
@@ -113,3 +99,18 @@ def _check_list(keyword: str, entries: ImmutableMatrix, *others: ImmutableMatrix
     used = {name for matrix in (entries, *others) for entry in matrix.values() for name in entry.free_symbols}
     if clash := sorted(used & set(coordinates(entries.rows)), key=str):
         raise InputError(say("{name} is an entry of the observation. Give the parameter another name.", name=clash[0]))
+
+
+def _check_symmetric(cov: ImmutableMatrix) -> None:
+    """It must be so for every value of the parameters."""
+    rows = cov.tolist()
+    for j, i in combinations(range(cov.rows), 2):
+        if rows[i][j] != rows[j][i] and (rows[i][j] - rows[j][i]).expand() != 0:
+            message = say(
+                "cov must be symmetric, but row {i}, column {j} holds {one} and row {j}, column {i} holds {other}.",
+                i=i + 1,
+                j=j + 1,
+                one=rows[i][j],
+                other=rows[j][i],
+            )
+            raise InputError(message)

@@ -26,7 +26,7 @@ def space_of(problem: Problem, facts: Facts) -> Space:
         from symbayes.solver.vectors.binary import BinarySpace
 
         return BinarySpace(problem)
-    models = tuple(one.model for one in problem.classes)
+    models = tuple(class_.model for class_ in problem.classes)
     single = scalar_space(models)
     if problem.samples is None or problem.samples == 1:
         return single
@@ -42,14 +42,11 @@ def space_of(problem: Problem, facts: Facts) -> Space:
 def _normal_vectors(problem: Problem, facts: Facts) -> Space | None:
     """Normal samples that differ in both mean and spread are taken together, as one Gaussian vector."""
     classes = []
-    for one in problem.classes:
-        if not isinstance(one.model, Normal):
+    for class_ in problem.classes:
+        if not isinstance(model := class_.model, Normal):
             return None
-        classes.append(
-            replace(
-                one, model=MultivariateNormal(ImmutableMatrix([one.model.mean]), ImmutableMatrix([one.model.sd**2]))
-            )
-        )
+        vector = MultivariateNormal(ImmutableMatrix([model.mean]), ImmutableMatrix([model.sd**2]))
+        classes.append(replace(class_, model=vector))
     return space_of(problem.changed(classes=tuple(classes)), facts)
 
 

@@ -36,9 +36,8 @@ def _decided(solution: Solution, given: object) -> Decision:
             decision = replace(decision, likelihood=dict(zip(solution.classes, likelihoods, strict=True)))
         relative = _relative(likelihoods)
         decision = _with_posteriors(decision, solution, likelihoods, relative)
-        decision = replace(
-            decision, best=tuple(solution.actions[index] for index in _best(solution, observation, relative, facts))
-        )
+        best = _best(solution, observation, relative, facts)
+        decision = replace(decision, best=tuple(solution.actions[index] for index in best))
     return decision
 
 
@@ -63,17 +62,16 @@ def _with_posteriors(
     if solution.problem.kind == "posterior":
         weights, whole = likelihoods, S.One
     elif solution.priors is not None:
-        weights = tuple(prior * one for prior, one in zip(solution.priors, relative, strict=True))
+        weights = tuple(prior * p for prior, p in zip(solution.priors, relative, strict=True))
         whole = Add(*weights)
-        evidence = Add(*(prior * one for prior, one in zip(solution.priors, likelihoods, strict=True) if prior != 0))
+        evidence = Add(*(prior * p for prior, p in zip(solution.priors, likelihoods, strict=True) if prior != 0))
         decision = replace(decision, evidence=evidence)
     else:
         return decision
     if whole == 0:  # only a class of prior 0 can produce it
         return decision
     risks = (
-        Add(*(loss * weight for loss, weight in zip(one.losses, weights, strict=True)))
-        for one in solution.problem.actions
+        Add(*(loss * weight for loss, weight in zip(row, weights, strict=True))) for row in solution.problem.losses
     )
     return replace(
         decision,
@@ -90,14 +88,14 @@ def _share(part: Expr, whole: Expr) -> Expr:
 
 def _best(solution: Solution, observation: Any, likelihoods: tuple[Expr, ...], facts: Facts) -> tuple[int, ...]:
     if solution.costs is None:  # no ratio test, so the rule is its cells
-        return next((cell.actions for cell in solution.cells if _holds(cell.where, observation, facts)), ())
+        return next((cell.actions for cell in solution.cells if _contains(cell.where, observation, facts)), ())
     best = best_actions(solution.costs, likelihoods, facts)
     if len(best) > 1 and solution.on_threshold is not None:
         return tuple(action for action in best if solution.on_threshold[action] != 0)
     return best
 
 
-def _holds(where: Any, observation: Any, facts: Facts) -> bool:
+def _contains(where: Any, observation: Any, facts: Facts) -> bool:
     if isinstance(where, Span):
         return facts.compare(where.low, observation) <= 0 <= facts.compare(where.high, observation)
     return observation in where

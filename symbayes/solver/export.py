@@ -64,7 +64,7 @@ def _results(solution: Solution, observations: tuple[object, ...], language: str
         observations = observations or (None,)
     result["at"] = [_decision(solution.at(observation)) for observation in observations] or None
     result["cases"] = [
-        {"when": to_text(one.when)} | _results(one, observations, language) for one in solution.cases
+        {"when": to_text(case.when)} | _results(case, observations, language) for case in solution.cases
     ] or None
     for name in ("notes", "missing"):
         result[name] = [sentence(message, language) for message in getattr(solution, name)] or None
@@ -87,14 +87,14 @@ def _rule(solution: Solution) -> dict[str, Any]:
     result["ties"] = [
         {"actions": [solution.actions[index] for index in cell.actions], "region": _listed([cell.where])}
         for cell in solution.cells
-        if len(cell.actions) > 1
+        if cell.is_tie
     ] or None
     return result
 
 
 def _listed(wheres: list[Any]) -> list[Any]:
     """Spans as pairs of ends, outcomes by name, and conditions as text."""
-    return [data(one) for where in wheres for one in (where if isinstance(where, tuple) else (where,))]
+    return [data(part) for where in wheres for part in (where if isinstance(where, tuple) else (where,))]
 
 
 def _decision(decision: Decision) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from math import inf, prod
 from time import thread_time
 from typing import TYPE_CHECKING
 
-from sympy import Add, Basic, Eq, Expr, Gt, Lt, Mul, Rational, S, exp, expand_log, gamma, log, oo
+from sympy import Abs, Add, Basic, Eq, Expr, Gt, Lt, Mul, S, exp, expand_log, gamma, log, oo
 
 from symbayes.messages import Message, say
 from symbayes.notation.functions import Phi, Phi_inv, Q, Q_inv
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from symbayes.proof.prover import Prover
 
 MAX_LOG_WEIGHT = 64  # in a sum of logarithms that is made one; SymPy would work a higher power out in full
+_RELATIONS = {-1: Lt, 0: Eq, 1: Gt}
 
 
 class Fork(Exception):
@@ -42,16 +43,14 @@ def relation(formula: Expr, sign: int) -> Basic:
     if len(formula.free_symbols) == 1:
         (name,) = formula.free_symbols
         if (slope := formula.diff(name)).is_number and (direction := numbers.sign(slope)):
-            return (Eq, Gt, Lt)[sign * direction](
-                name, shortest(-formula.xreplace({name: S.Zero}) / slope), evaluate=False
-            )
+            zero = shortest(-formula.xreplace({name: S.Zero}) / slope)
+            return _RELATIONS[sign * direction](name, zero, evaluate=False)
     terms = Add.make_args(formula)
-    left, right = (
-        Add(*(side * term for term in terms if (term.as_coeff_Mul()[0] > 0) == (side > 0))) for side in (1, -1)
-    )
+    left = Add(*(term for term in terms if term.as_coeff_Mul()[0] > 0))
+    right = Add(*(-term for term in terms if not term.as_coeff_Mul()[0] > 0))
     if left.is_number:
         left, right, sign = right, left, -sign
-    return (Eq, Gt, Lt)[sign](left, right, evaluate=False)
+    return _RELATIONS[sign](left, right, evaluate=False)
 
 
 class Facts:
@@ -84,15 +83,15 @@ class Facts:
         """-1, 0 or 1. Raises Fork where the parameters allow more than one."""
         if formula.is_Rational:
             return int(formula.p > 0) - int(formula.p < 0)
-        found = self._sign(formula)
-        if not isinstance(found, int):
-            raise Fork(found)
-        return found
+        answer = self._sign(formula)
+        if not isinstance(answer, int):
+            raise Fork(answer)
+        return answer
 
     def known(self, formula: Expr) -> int | None:
         """The sign, or None where it depends on the parameters."""
-        found = self._sign(formula)
-        return found if isinstance(found, int) else None
+        answer = self._sign(formula)
+        return answer if isinstance(answer, int) else None
 
     def compare(self, one: Expr, other: Expr) -> int:
         """The sign of one - other. Either may be infinite."""
@@ -104,23 +103,22 @@ class Facts:
 
     def _sign(self, formula: Expr) -> int | Expr:
         """The sign, or else the simplest formula whose sign would help to settle it."""
-        if not formula.free_symbols:
-            return self._sign_of_number(formula)
-        if formula.is_Add:
+        if formula.is_Add and formula.free_symbols:
             formula = _combined(tidy(formula))
         if not formula.free_symbols:
             return self._sign_of_number(formula)
         if formula.is_Mul:
             signs = [self._sign(part) for part in formula.args]
-            unknown = [one for one in signs if not isinstance(one, int)]
-            if 0 in signs or not unknown:
-                return 0 if 0 in signs else prod(signs)
+            if 0 in signs:
+                return 0
+            if not (unknown := [sign for sign in signs if not isinstance(sign, int)]):
+                return prod(signs)
             return self._proved(formula, unknown[0]) if len(unknown) > 1 else unknown[0]
         if (simpler := _same_sign(formula)) is not None:
             return self._sign(simpler)
-        if formula.is_Pow:
-            base = self._sign(formula.base)
-            if formula.exp.is_even:
+        if formula.is_Pow or isinstance(formula, Abs):
+            base = self._sign(formula.args[0])
+            if not formula.is_Pow or formula.exp.is_even:
                 return abs(base) if isinstance(base, int) else self._proved(formula, base)
             return base
         if (simpler := self._restated(formula)) is not None:
@@ -133,8 +131,8 @@ class Facts:
             if thread_time() > self.deadline:
                 raise too_many_cases()
             self._signs[formula] = self._prover.sign(formula)
-        found = self._signs[formula]
-        return otherwise if found is None else found
+        sign = self._signs[formula]
+        return otherwise if sign is None else sign
 
     def _restated(self, formula: Expr) -> Expr | None:
         """a·e^u - b has the sign of u + ln(a/b), which is how a boundary's formula puts the same question."""
@@ -142,7 +140,9 @@ class Facts:
         weight, part = rest.as_coeff_Mul()
         if isinstance(part, log):  # with numbers for coefficients, it is plainer still to undo the logarithm
             return weight * (part.args[0] - exp(-constant / weight))
-        form = linear_form(formula, is_rational_function) if any(one.free_symbols for one in formula.atoms(exp)) else {}
+        if not any(power.free_symbols for power in formula.atoms(exp)):
+            return None
+        form = linear_form(formula, is_rational_function)
         if len(form) != 2 or not all(part is S.One or isinstance(part, exp) for part in form):
             return None
         (one, a), (other, b) = form.items()
@@ -150,24 +150,25 @@ class Facts:
         return first * (ln(one) - ln(other) + ln(tidy(-a / b))) if first and second == -first else None
 
     def _sign_of_number(self, number: Expr) -> int:
-        if (found := numbers.sign(number)) is not None:
-            return found
+        if (sign := numbers.sign(number)) is not None:
+            return sign
         number = tidy(number)
-        small = all(max(one.p, one.q).bit_length() < MAX_FACTORED_BITS for one in number.atoms(Rational))
-        if (tidy(expand_log(number, force=True, factor=True)) if small else number) is not S.Zero:
+        if numbers.height(number) < MAX_FACTORED_BITS:
+            number = tidy(expand_log(number, force=True, factor=True))
+        if number is not S.Zero:
             self.doubt(say("Two numbers that agree to at least 50 digits were taken to be equal."))
         return 0
 
 
 def _same_sign(formula: Expr) -> Expr | None:
     """A simpler formula with the same sign."""
-    if isinstance(formula, exp | Phi | Q):
+    if isinstance(formula, exp | Phi | Q | gamma):  # gamma comes from a shape or a count, which is positive
         return S.One
     if isinstance(formula, log):
         return formula.args[0] - 1
     if isinstance(formula, Q_inv | Phi_inv):
         return (formula.args[0] - S.Half) * (1 if isinstance(formula, Phi_inv) else -1)
-    return S.One if isinstance(formula, gamma) else None  # it comes from a shape or a count, which is positive
+    return None
 
 
 def _combined(formula: Expr) -> Expr:

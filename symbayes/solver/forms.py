@@ -1,7 +1,7 @@
 """The tidy forms of a formula that a textbook prints."""
 
-from collections.abc import Callable
-from functools import lru_cache
+from collections.abc import Callable, Iterable
+from functools import lru_cache, reduce
 
 from sympy import (
     Add,
@@ -15,7 +15,6 @@ from sympy import (
     exp,
     factor,
     factor_terms,
-    gcd_list,
     log,
     loggamma,
     perfect_power,
@@ -24,9 +23,8 @@ from sympy import (
 from symbayes.notation.functions import Inverse, Phi, Q, Q_inv, Special
 from symbayes.problem.distribution import x
 from symbayes.solver.linear_forms import MAX_EXPANDED_POWER, Form, as_formula, form_in_x, linear_form, scaled, summed
-from symbayes.solver.numbers import MAX_EXACT_BITS
+from symbayes.solver.numbers import MAX_EXACT_BITS, height
 from symbayes.solver.powers import (
-    MAX_EXPONENT_HEIGHT,
     MAX_FACTORED_BITS,
     exponential,
     is_rational_function,
@@ -41,7 +39,8 @@ def tail_form(formula: Expr) -> tuple[Expr, Form]:
     """The constant, and the form in x of the rest, with each normal tail written one way."""
 
     def upper(z: Expr) -> Expr:
-        return 1 - Q(tidy(-z)) if z.has(x) and z.as_independent(x, as_Add=True)[1].could_extract_minus_sign() else Q(z)
+        falls = z.has(x) and z.as_independent(x, as_Add=True)[1].could_extract_minus_sign()
+        return 1 - Q(tidy(-z)) if falls else Q(z)
 
     form = form_in_x(tidy(formula).replace(Q, upper))
     return form.pop(S.One, S.Zero), form
@@ -69,8 +68,9 @@ def _log(value: Expr) -> Expr:
         return log(value)
     if value < 1:
         return -_log(1 / value)
-    if max(value.p, value.q).bit_length() < MAX_EXACT_BITS and (found := perfect_power(value)):
-        return found[1] * log(found[0])
+    if height(value) < MAX_EXACT_BITS and (perfect := perfect_power(value)):
+        base, exponent = perfect
+        return exponent * log(base)
     return log(value)
 
 
@@ -80,8 +80,10 @@ def put(formula: Expr, point: Expr) -> Expr:
 
 
 def _put(formula: Expr, point: Expr) -> Expr:
-    if formula == x or not formula.has(x):
-        return point if formula == x else formula
+    if formula == x:
+        return point
+    if not formula.has(x):
+        return formula
     parts = [_put(part, point) for part in formula.args]
     if isinstance(formula, exp):
         return exponential(tidy(parts[0]))
@@ -131,7 +133,7 @@ def _one_logarithm(form: Form) -> Form:
     """Logarithms whose coefficients are equal or opposite, or small multiples of one number, made one."""
     logs = {part: coefficient for part, coefficient in form.items() if isinstance(part, log) and not part.has(x)}
     plain = len(logs) > 1 and all(part.args[0].is_Rational and weight.is_Rational for part, weight in logs.items())
-    unit = gcd_list(list(logs.values())) if plain else None
+    unit = common_unit(logs.values()) if plain else None
     groups: dict[Expr, list[tuple[Expr, int]]] = {}
     for part, coefficient in logs.items():
         count = -1 if coefficient.could_extract_minus_sign() else 1
@@ -145,6 +147,11 @@ def _one_logarithm(form: Form) -> Form:
             rest = {part: value for part, value in form.items() if part not in dict(members)}
             return _one_logarithm(summed(rest, scaled(linear_form(whole, is_rational_function), coefficient)))
     return form
+
+
+def common_unit(fractions: Iterable[Expr]) -> Expr:
+    """The largest fraction of which all are whole multiples. SymPy's gcd_list stops at 1, and so misses ½."""
+    return reduce(Rational.gcd, fractions, S.Zero)
 
 
 def _inside_out(formula: Expr) -> Expr:
@@ -170,6 +177,7 @@ def _reciprocal(value: Expr) -> Expr:
 
 
 def _applied(function: type, *arguments: Expr) -> Expr:
+    """function(*arguments), with Φ written as Q, and a tail cancelled against its inverse."""
     last = arguments[-1]
     if function is Phi:
         return _applied(Q, tidy(-last))
@@ -183,12 +191,13 @@ def _applied(function: type, *arguments: Expr) -> Expr:
 
 
 def too_large_to_factor(formula: Expr) -> bool:
+    exponents = (term for part in formula.atoms(exp) for term in Add.make_args(part.exp))
     return (
         len(formula.free_symbols) > MAX_FACTORED_SYMBOLS
-        or any(one.exp.is_Integer and abs(one.exp) > MAX_EXPONENT_HEIGHT for one in formula.atoms(Pow))
+        or any(part.exp.is_Integer and is_unwieldy(part.exp) for part in formula.atoms(Pow))
         # SymPy takes exp(p/q) for the p-th power of an unknown, and lays out a polynomial of that degree.
-        or any(is_unwieldy(term.as_coeff_Mul()[0]) for one in formula.atoms(exp) for term in Add.make_args(one.exp))
-        or any(max(abs(one.p), one.q).bit_length() > 4 * MAX_FACTORED_BITS for one in formula.atoms(Rational))
+        or any(is_unwieldy(term.as_coeff_Mul()[0]) for term in exponents)
+        or height(formula) > 4 * MAX_FACTORED_BITS
     )
 
 

@@ -33,7 +33,9 @@ def linear_form(formula: Expr, is_coefficient: Callable[[Expr], bool], highest: 
 
 def _term(part: Expr, coefficient: Expr, is_coefficient: Callable[[Expr], bool], highest: int) -> Form:
     # Two roots may have multiplied into a coefficient or a sum.
-    if part.is_Add or any(one.is_Add or (one is not S.One and is_coefficient(one)) for one in Mul.make_args(part)):
+    if part.is_Add or any(
+        factor.is_Add or (factor is not S.One and is_coefficient(factor)) for factor in Mul.make_args(part)
+    ):
         return scaled(linear_form(part, is_coefficient, highest), coefficient)
     return {part: coefficient}
 

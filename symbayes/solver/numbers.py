@@ -1,6 +1,7 @@
 """Numbers without a closed form, and the value and sign of any number."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, fields
 from typing import Any, ClassVar, Protocol
 
@@ -10,7 +11,7 @@ from sympy import Add, AtomicExpr, Basic, Expr, Float, Rational, S, exp
 
 from symbayes.messages import say
 from symbayes.problem.distribution import x
-from symbayes.proof.balls import Formula, Undefined, Unsure, enclose, precision
+from symbayes.proof.balls import MAX_BITS, Formula, Undefined, Unsure, enclose, precision
 from symbayes.solver.space import Unsolved
 
 SHOWN_DIGITS = 15
@@ -37,8 +38,8 @@ class Enclosed(AtomicExpr):  # type: ignore[misc]
 
     def __new__(cls, source: Source) -> "Enclosed":
         number: Enclosed = super().__new__(cls)
-        parts = (getattr(source, one.name) for one in fields(source) if one.compare)
-        identity = (type(source).__name__, *(one if isinstance(one, Basic) else repr(one) for one in parts))
+        parts = (getattr(source, field.name) for field in fields(source) if field.compare)
+        identity = (type(source).__name__, *(part if isinstance(part, Basic) else repr(part) for part in parts))
         number.source, number._identity, number._balls = source, identity, {}
         return number
 
@@ -59,8 +60,10 @@ class Enclosed(AtomicExpr):  # type: ignore[misc]
         return self.enclosure(ctx.prec)
 
     def _eval_evalf(self, prec: int) -> Expr:
-        mantissa, exponent = self.enclosure(prec + 10).mid().man_exp()
-        return Float(mpmath.libmp.from_man_exp(int(mantissa), int(exponent), prec, "n"), precision=prec)
+        enclosure = self.enclosure(prec + 10)
+        if (lost := prec - enclosure.rel_accuracy_bits()) > 0:
+            enclosure = self.enclosure(LEAST_BITS + prec + min(lost, SIGN_PRECISIONS[-1]))
+        return Float(_rounded(enclosure, prec), precision=prec)
 
     def _sympystr(self, printer: Any) -> str:
         return str(printer._print(self.evalf(SHOWN_DIGITS)))
@@ -88,15 +91,27 @@ def _enclosure(formula: Expr, point: dict[Expr, Expr], bits: int) -> Any:
         raise _beyond_reach(formula) from None
 
 
+def _rounded(enclosure: Any, bits: int) -> Any:
+    """A ball's midpoint, in mpmath's raw form."""
+    return mpmath.libmp.from_man_exp(*map(int, enclosure.mid().man_exp()), bits, "n")
+
+
+def unbounded(formula: Expr) -> Unsolved:
+    return Unsolved(say("{formula} holds a function that cannot be bounded rigorously.", formula=formula))
+
+
 def _beyond_reach(number: Expr) -> Unsolved:
     return Unsolved(say("{number} is too large or too small to be evaluated.", number=number))
 
 
+def height(formula: Expr) -> int:
+    """The number of bits in the longest numerator or denominator."""
+    return max((int(max(abs(part.p), part.q).bit_length()) for part in formula.atoms(Rational)), default=0)
+
+
 def compact(number: Expr) -> Expr:
     """The number, enclosed instead of exact if it holds a fraction of thousands of digits."""
-    if number.is_number and any(max(abs(one.p), one.q).bit_length() > MAX_EXACT_BITS for one in number.atoms(Rational)):
-        return Enclosed(Value(number))
-    return number
+    return Enclosed(Value(number)) if number.is_number and height(number) > MAX_EXACT_BITS else number
 
 
 def is_exact(formula: Basic) -> bool:
@@ -109,7 +124,7 @@ def compiled(formula: Expr, symbols: Sequence[Expr]) -> Callable[..., Any]:
     try:
         read = Formula(formula)
     except Unsure:
-        raise Unsolved(say("{formula} holds a function that cannot be bounded rigorously.", formula=formula)) from None
+        raise unbounded(formula) from None
 
     def function(*point: Any) -> Any:
         try:
@@ -140,19 +155,27 @@ def sign(number: Expr) -> int | None:
     if all(map(_is_plainly_positive, rest)):
         return 1 if coefficient.p > 0 else -1
     function, enclosures = compiled(number, ()), []
-    for bits in SIGN_PRECISIONS:
+    for bits in _sign_precisions(number):
         with precision(bits):
             enclosures.append(function())
-        if found := sign_of_ball(enclosures[-1]):
-            return found
+        if known := sign_of_ball(enclosures[-1]):
+            return known
     # Only a ball that has gone on shrinking around 0 shows that the number is as good as 0.
-    radii = [one.rad() for one in enclosures if one.is_finite()]
-    if not (enclosures[-1].is_finite() and radii[-1] <= min(radii[0] * arb(2) ** -AGREEING_BITS, _scale(number))):
+    radii = [enclosure.rad() for enclosure in enclosures if enclosure.is_finite()]
+    if not (
+        enclosures[-1].is_finite() and radii[-1] <= min(radii[0] * arb(2) ** -AGREEING_BITS, _negligible_error(number))
+    ):
         raise _beyond_reach(number)
     return None
 
 
-def _scale(number: Expr) -> Any:
+def _sign_precisions(number: Expr) -> Iterator[int]:
+    yield from SIGN_PRECISIONS
+    if is_exact(number) and (bits := 2 * height(number)) > SIGN_PRECISIONS[-1]:  # ln(1 + 10⁻⁴⁰⁰) is not 0
+        yield min(bits, MAX_BITS)
+
+
+def _negligible_error(number: Expr) -> Any:
     """An error that is negligible beside the terms of a sum."""
     with precision(SIGN_PRECISIONS[-1]):
         largest = max(ball(term).abs_lower() for term in Add.make_args(number))
@@ -166,14 +189,15 @@ def _is_plainly_positive(number: Expr) -> bool:
 
 def cumulative(below: Expr, above: Callable[[], Expr]) -> Expr:
     """P(X ≤ t) from whichever tail is the smaller, since one near 1 would lose the other's digits."""
-    if _is_modest(below):
+    if _is_at_most_half(below):
         return below
-    if not _is_modest(complement := above()):
+    if not _is_at_most_half(complement := above()):
         raise _beyond_reach(below)
     return 1 - complement
 
 
-def _is_modest(chance: Expr) -> bool:
+def _is_at_most_half(chance: Expr) -> bool:
+    """Roughly. A chance that cannot be evaluated is not."""
     function = compiled(chance, ())
     for bits in SIGN_PRECISIONS:
         with precision(bits):
@@ -182,7 +206,7 @@ def _is_modest(chance: Expr) -> bool:
     return False
 
 
-def rational(point: Any) -> Expr:
+def midpoint(point: Any) -> Expr:
     """The midpoint of a ball, exactly."""
     mantissa, exponent = map(int, point.mid().man_exp())
     if abs(exponent) > MAX_EXACT_BITS:
@@ -190,15 +214,36 @@ def rational(point: Any) -> Expr:
     return mantissa * Rational(2) ** exponent
 
 
+def narrow_ball(number: Expr, bits: int) -> Any:
+    """A ball with this many correct bits, however the formula cancels, or else a tiny one around 0."""
+    enclosure = _enclosure(number, {}, bits)
+    if enclosure.contains(0) and 4 * height(number) > MAX_BITS:  # as many bits may cancel as a fraction has
+        return _enclosure(number, {}, 2 * min(height(number), MAX_EXACT_BITS))
+    return enclosure
+
+
 def decimal(number: Expr) -> Any:
     """The number as an mpmath float with a double's digits and any exponent. A zero in disguise gives 0."""
     if number.has(Float):
         return mpmath.mpf(Float(number.evalf(17))._mpf_)
-    enclosure = _enclosure(number, {}, 56)
+    enclosure = narrow_ball(number, 56)
     if enclosure.rel_accuracy_bits() < 40 and not enclosure.rad() < arb(2) ** -AGREEING_BITS:
         raise _beyond_reach(number)
-    mantissa, exponent = (0, 0) if enclosure.contains(0) else enclosure.mid().man_exp()
-    return mpmath.mp.make_mpf(mpmath.libmp.from_man_exp(int(mantissa), int(exponent), 53, "n"))
+    if not enclosure.contains(0):
+        return mpmath.mp.make_mpf(_rounded(enclosure, 53))
+    return _far_tail(number) if _has_underflowed(enclosure) else mpmath.mpf(0)
+
+
+def _has_underflowed(enclosure: Any) -> bool:
+    """Arb bounds Q(z) only from above once z passes 10¹⁹. No cancellation leaves a ball around 0 as small as that."""
+    return bool(enclosure.contains(0) and enclosure.rad().man_exp()[1] < -(2**64))
+
+
+def _far_tail(number: Expr) -> Any:
+    with suppress(OverflowError):  # mpmath in its turn stops at Q(10¹⁵⁴)
+        if (estimate := number.evalf(17)).is_Float and not estimate.is_zero:
+            return mpmath.mpf(estimate._mpf_)
+    raise _beyond_reach(number)
 
 
 def value(number: Expr) -> float:
@@ -208,4 +253,11 @@ def value(number: Expr) -> float:
     >>> value(1 - Phi(30))
     4.906713927148187e-198
     """
-    return float(number) if number.is_Number else float(decimal(number))
+    if number.is_Number:
+        return float(number)
+    try:
+        return float(decimal(number))
+    except Unsolved:
+        if _has_underflowed(_enclosure(number, {}, 56)):
+            return 0.0
+        raise

@@ -33,7 +33,7 @@ def bands(costs: Table, facts: Facts) -> tuple[Band, ...]:
         winner = min(scores, key=cmp_to_key(order))
         return tuple(i for i in scores if not order(i, winner))
 
-    found, low = list[Band](), S.Zero
+    passed, low = list[Band](), S.Zero
     best = least({i: (height, slope) for i, (slope, height) in enumerate(costs)})
     while True:
         own_slope, own_height = costs[best[0]]
@@ -43,10 +43,10 @@ def bands(costs: Table, facts: Facts) -> tuple[Band, ...]:
             if facts.sign(own_slope - slope) > 0
         }
         if not overtakes:
-            return (*found, Band(low, S.Infinity, best))
+            return (*passed, Band(low, S.Infinity, best))
         following = least(overtakes)
         high = overtakes[following[0]][0]
-        found.append(Band(low, high, best))
+        passed.append(Band(low, high, best))
         low, best = high, following
 
 

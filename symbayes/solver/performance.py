@@ -46,8 +46,8 @@ def performance(problem: Problem, priors: Sequence[Expr] | None, confusion: Tabl
     results: dict[str, Any] = {}
     if any(action.decides is not None for action in problem.actions):
         results["class_error"] = {
-            one.name: total((S.One, row[j]) for action, row in rows if action.decides not in (None, j))
-            for j, one in enumerate(problem.classes)
+            class_.name: total((S.One, row[j]) for action, row in rows if action.decides not in (None, j))
+            for j, class_ in enumerate(problem.classes)
         }
     if priors is None:
         return results

@@ -3,7 +3,7 @@
 from sympy import Add, Expr, Function, Mul, Pow, S, exp, factorrat, log
 
 from symbayes.problem.distribution import x
-from symbayes.solver.numbers import MAX_EXACT_BITS, Enclosed, Value
+from symbayes.solver.numbers import MAX_EXACT_BITS, Enclosed, Value, height
 
 MAX_EXPONENT_HEIGHT = 300  # of the numerator or denominator of an exponent that SymPy is left to deal with
 MAX_FACTORED_BITS = 64  # of a whole number that is split into primes
@@ -22,9 +22,9 @@ def power(base: Expr, exponent: Expr) -> Expr:
         return base**exponent
     if not base.is_Rational:
         factors = [part.as_base_exp() for part in Mul.make_args(base)]
-        plain = all(one.is_positive for one, _ in factors) and (len(factors) > 1 or factors[0][0].is_Rational)
-        return Mul(*(power(one, own * exponent) for one, own in factors)) if plain else base**exponent
-    bits = max(abs(base.p), base.q).bit_length()
+        separable = all(factor.is_positive for factor, _ in factors) and (len(factors) > 1 or factors[0][0].is_Rational)
+        return Mul(*(power(factor, own * exponent) for factor, own in factors)) if separable else base**exponent
+    bits = height(base)
     if bits * abs(exponent) > MAX_EXACT_BITS or (bits > MAX_FACTORED_BITS and not exponent.is_Integer):
         return Enclosed(Value(Pow(base, exponent, evaluate=False)))
     if exponent.is_Integer:
@@ -34,8 +34,7 @@ def power(base: Expr, exponent: Expr) -> Expr:
 
 def safe_exponent(exponent: Expr) -> Expr:
     """An equal exponent, enclosed if SymPy would turn a multiple of a logarithm in it into a huge power."""
-    products = (one.as_coeff_Mul() for one in exponent.atoms(Mul)) if exponent.is_number else ()
-    huge = any(part.has(log) and max(abs(weight.p), weight.q) > MAX_EXACT_BITS for weight, part in products)
+    huge = any(part.has(log) and max(abs(weight.p), weight.q) > MAX_EXACT_BITS for weight, part in _multiples(exponent))
     return Enclosed(Value(exponent)) if huge else exponent
 
 
@@ -45,10 +44,14 @@ def exponential(exponent: Expr) -> Expr:
     logs = [(weight, part) for weight, part in terms if isinstance(part, log) and is_rational_function(weight)]
     logs = [(weight, part) for weight, part in logs if not (weight * part).has(x)]
     rest = exponent - Add(*(weight * part for weight, part in logs)) if logs else exponent
-    products = (one.as_coeff_Mul() for one in rest.atoms(Mul)) if rest.is_number else ()
-    if any(isinstance(part, log) and is_unwieldy(weight) for weight, part in products):
+    if any(isinstance(part, log) and is_unwieldy(weight) for weight, part in _multiples(rest)):
         return Enclosed(Value(exp(exponent, evaluate=False)))
     return Mul(exp(rest), *(power(part.args[0], weight) for weight, part in logs))
+
+
+def _multiples(formula: Expr) -> list[tuple[Expr, Expr]]:
+    """Each product anywhere in a number, as a fraction and the rest. A formula with a letter in it has none."""
+    return [product.as_coeff_Mul() for product in formula.atoms(Mul)] if formula.is_number else []
 
 
 def is_rational_function(formula: Expr) -> bool:

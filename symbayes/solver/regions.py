@@ -13,7 +13,7 @@ def parts(solution: Solution) -> dict[str, list[Any]] | None:
     """Each action's spans, tuples of outcomes or conditions. A tie goes to its first action unless it is randomised."""
     if not solution.cells:
         return None
-    taken = (cell for cell in solution.cells if len(cell.actions) == 1 or solution.randomize is None)
+    taken = (cell for cell in solution.cells if not cell.is_tie or solution.randomize is None)
     cells = joined(Cell(cell.where, cell.actions[:1], (S.Zero,)) for cell in taken)
     return {
         name: [cell.where for cell in cells if cell.actions == (index,)] for index, name in enumerate(solution.actions)
@@ -21,31 +21,28 @@ def parts(solution: Solution) -> dict[str, list[Any]] | None:
 
 
 def regions(solution: Solution) -> dict[str, Basic] | None:
-    if (found := parts(solution)) is None:
+    if (by_action := parts(solution)) is None:
         return None
     if isinstance(solution.cells[0].where, Basic):
-        return {name: Or(*conditions) for name, conditions in found.items()}
-    return {name: _union([as_set(where) for where in wheres]) for name, wheres in found.items()}
+        return {name: Or(*conditions) for name, conditions in by_action.items()}
+    return {name: _union([_as_set(where) for where in wheres]) for name, wheres in by_action.items()}
 
 
 def _union(sets: list[Basic]) -> Basic:
     return S.EmptySet if not sets else sets[0] if len(sets) == 1 else Basic.__new__(Union, *sets)
 
 
-def as_set(where: Span | tuple[Any, ...]) -> Basic:
+def _as_set(where: Span | tuple[Any, ...]) -> Basic:
     """The ends are known to be in order, so SymPy is not asked to compare them: that is slow, and often in vain."""
     if not isinstance(where, Span):
-        return FiniteSet(*(Tuple(*map(_name, one)) if isinstance(one, tuple) else _name(one) for one in where))
-    if where.whole:
-        return (
-            Range(where.low, where.high + 1)
-            if where.low.is_number and where.high.is_number
-            else Basic.__new__(Range, where.low, where.high + 1, S.One)
-        )
-    return Basic.__new__(
-        Interval, where.low, where.high, S(bool(where.low.is_infinite)), S(bool(where.high.is_infinite))
-    )
+        return FiniteSet(*map(_element, where))
+    low, high = where.low, where.high
+    if not where.whole:
+        return Basic.__new__(Interval, low, high, S(bool(low.is_infinite)), S(bool(high.is_infinite)))
+    return Range(low, high + 1) if low.is_number and high.is_number else Basic.__new__(Range, low, high + 1, S.One)
 
 
-def _name(outcome: Any) -> Basic:
+def _element(outcome: Any) -> Basic:
+    if isinstance(outcome, tuple):
+        return Tuple(*map(_element, outcome))
     return Str(outcome) if isinstance(outcome, str) else S(outcome)

@@ -53,6 +53,7 @@ def zero_between(rising: BallFunction, low: Any, high: Any) -> Any:
 
 
 def _start(low: Any, high: Any) -> Any:
+    """A point between two ends, of which either may be None for infinite."""
     if low is None:
         return arb(0) if high is None else (high - 1 - abs(high)).mid()
     return (low + 1 + abs(low) if high is None else (low + high) / 2).mid()
@@ -84,8 +85,8 @@ def _narrowed(rising: BallFunction, left: Any, at_left: Any, right: Any, at_righ
         value, step = rising(point), abs(point - newer[0]).mid()
         if sign_of_ball(value) is None or step <= accuracy * abs(point):
             reach = accuracy * (abs(point) if point != 0 else right - left)
-            if (found := _around(rising, point, reach, left, right, value)) is not None:
-                return found
+            if (zero := _around(rising, point, reach, left, right, value)) is not None:
+                return zero
             point = middle(left, right)
             if sign_of_ball(value := rising(point)) is None:
                 break

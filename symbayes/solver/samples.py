@@ -29,8 +29,8 @@ class Reduction:
     family: type[Distribution]
     shared: str | None
     how: str
-    term: Callable[[Any], Expr]
-    law: Callable[[Any, Expr], Distribution]
+    term: Callable[[Any], Expr]  # of a class's model m
+    law: Callable[[Any, Expr], Distribution]  # of the statistic, for n samples of m
 
 
 def _chi_square(n: Expr, sd: Expr) -> Gamma:
@@ -38,18 +38,18 @@ def _chi_square(n: Expr, sd: Expr) -> Gamma:
 
 
 REDUCTIONS = (
-    Reduction(Normal, "sd", "mean", lambda _: x, lambda one, n: Normal(one.mean, one.sd / sqrt(n))),
-    Reduction(Normal, "mean", "sum", lambda one: (x - one.mean) ** 2, lambda one, n: _chi_square(n, one.sd)),
-    Reduction(LogNormal, "sigma", "mean", lambda _: log(x), lambda one, n: Normal(one.mu, one.sigma / sqrt(n))),
-    Reduction(LogNormal, "mu", "sum", lambda one: (log(x) - one.mu) ** 2, lambda one, n: _chi_square(n, one.sigma)),
-    Reduction(Gamma, "shape", "sum", lambda _: x, lambda one, n: Gamma(n * one.shape, one.rate)),
-    Reduction(Rayleigh, None, "sum", lambda _: x**2, lambda one, n: _chi_square(2 * n, one.sigma)),
-    Reduction(Laplace, "loc", "sum", lambda one: Abs(x - one.loc), lambda one, n: Gamma(n, 1 / one.scale)),
-    Reduction(Uniform, "low", "max", lambda _: x, lambda one, n: UniformMaximum(one.low, one.high, n)),
-    Reduction(Uniform, "high", "min", lambda _: x, lambda one, n: UniformMinimum(one.low, one.high, n)),
-    Reduction(Binomial, "n", "sum", lambda _: x, lambda one, n: Binomial(n * one.n, one.p)),
-    Reduction(Poisson, None, "sum", lambda _: x, lambda one, n: Poisson(n * one.rate)),
-    Reduction(Geometric, None, "sum", lambda _: x, lambda one, n: NegativeBinomial(n, one.p)),
+    Reduction(Normal, "sd", "mean", lambda _: x, lambda m, n: Normal(m.mean, m.sd / sqrt(n))),
+    Reduction(Normal, "mean", "sum", lambda m: (x - m.mean) ** 2, lambda m, n: _chi_square(n, m.sd)),
+    Reduction(LogNormal, "sigma", "mean", lambda _: log(x), lambda m, n: Normal(m.mu, m.sigma / sqrt(n))),
+    Reduction(LogNormal, "mu", "sum", lambda m: (log(x) - m.mu) ** 2, lambda m, n: _chi_square(n, m.sigma)),
+    Reduction(Gamma, "shape", "sum", lambda _: x, lambda m, n: Gamma(n * m.shape, m.rate)),
+    Reduction(Rayleigh, None, "sum", lambda _: x**2, lambda m, n: _chi_square(2 * n, m.sigma)),
+    Reduction(Laplace, "loc", "sum", lambda m: Abs(x - m.loc), lambda m, n: Gamma(n, 1 / m.scale)),
+    Reduction(Uniform, "low", "max", lambda _: x, lambda m, n: UniformMaximum(m.low, m.high, n)),
+    Reduction(Uniform, "high", "min", lambda _: x, lambda m, n: UniformMinimum(m.low, m.high, n)),
+    Reduction(Binomial, "n", "sum", lambda _: x, lambda m, n: Binomial(n * m.n, m.p)),
+    Reduction(Poisson, None, "sum", lambda _: x, lambda m, n: Poisson(n * m.rate)),
+    Reduction(Geometric, None, "sum", lambda _: x, lambda m, n: NegativeBinomial(n, m.p)),
 )
 
 
@@ -85,9 +85,9 @@ def _power_statistic(models: Sequence[Distribution], count: Expr) -> Statistic |
 def _width_statistic(models: Sequence[Distribution], count: Expr) -> Statistic | None:
     """Uniform models with one centre differ only in how far a sample can stray from it."""
     ranges = [model for model in models if isinstance(model, Uniform)]
-    if len(ranges) < len(models) or len(centres := {(one.low + one.high) / 2 for one in ranges}) > 1:
+    if len(ranges) < len(models) or len(centres := {(model.low + model.high) / 2 for model in ranges}) > 1:
         return None
-    laws = [UniformMaximum(S.Zero, (one.high - one.low) / 2, count) for one in ranges]
+    laws = [UniformMaximum(S.Zero, (model.high - model.low) / 2, count) for model in ranges]
     return _statistic("max", Abs(x - centres.pop()), laws, count)
 
 
@@ -106,15 +106,10 @@ def tallies(table: TableSpace, count: Expr) -> TableSpace | None:
     """The space of how often each outcome occurs among the samples, or None if it is too large to list."""
     if not count.is_Integer or comb(int(count) + len(table.outcomes) - 1, int(count)) > MAX_TALLIES:
         return None
-    names, rows = [], []
+    names, rows, pmfs = [], [], list(zip(*table.rows, strict=True))
     for counts, ways in multinomial_coefficients(len(table.outcomes), int(count)).items():
         names.append(" + ".join(f"{times}×{name}" for name, times in zip(table.outcomes, counts, strict=True) if times))
-        columns = zip(*table.rows, strict=True)
-        rows.append(
-            tuple(
-                ways * Mul(*(chance**times for chance, times in zip(column, counts, strict=True))) for column in columns
-            )
-        )
+        rows.append(tuple(ways * Mul(*map(pow, pmf, counts)) for pmf in pmfs))
     return TableSpace(tuple(names), tuple(rows))
 
 
@@ -137,9 +132,8 @@ class Samples:
         return tuple(map(self.single.read, entries))
 
     def likelihoods(self, observation: tuple[Any, ...], facts: Facts) -> tuple[Expr, ...]:
-        return tuple(
-            Mul(*column) for column in zip(*(self.single.likelihoods(one, facts) for one in observation), strict=True)
-        )
+        each = (self.single.likelihoods(sample, facts) for sample in observation)
+        return tuple(Mul(*factors) for factors in zip(*each, strict=True))
 
     def split(self, costs: Table, facts: Facts) -> Partition:
         return self._reduced().split(costs, facts)

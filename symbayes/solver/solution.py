@@ -72,11 +72,11 @@ class Solution:
 
     @property
     def classes(self) -> tuple[str, ...]:
-        return tuple(item.name for item in self.problem.classes)
+        return tuple(class_.name for class_ in self.problem.classes)
 
     @property
     def actions(self) -> tuple[str, ...]:
-        return tuple(item.name for item in self.problem.actions)
+        return tuple(action.name for action in self.problem.actions)
 
     @property
     def assumptions(self) -> tuple[Basic, ...]:
@@ -103,8 +103,8 @@ class Solution:
 
         return decide(self, observation)
 
-    def to_dict(self, at: Iterable[object] = (), language: str = "en") -> dict[str, Any]:
-        """The results as strict JSON data, with those at each observation in `at`."""
+    def to_dict(self, at: object = (), language: str = "en") -> dict[str, Any]:
+        """The results as strict JSON data, with those at each observation in `at`, or at one number or text."""
         from symbayes.solver.export import to_dict
 
-        return to_dict(self, tuple(at), language)
+        return to_dict(self, tuple(at) if isinstance(at, Iterable) and not isinstance(at, str) else (at,), language)

@@ -68,16 +68,18 @@ def _run(case: Case) -> tuple[Solution, Expr | None]:
     except Unsolved as error:
         solution = replace(solution, missing=(*solution.missing, error.message))
     solution = replace(solution, notes=(*solution.notes, *facts.doubts))
-    facts.deadline = inf  # a finished solution is worth its last touch
-    return polished(solution, facts) if fork is None and (case.problem.assumptions or case.signs) else solution, fork
+    if fork is None and facts.assumptions:
+        facts.deadline = inf  # a finished solution is polished even if the time is up
+        solution = polished(solution, facts)
+    return solution, fork
 
 
 def _solutions(case: Case, formula: Expr, runs: Iterator[int]) -> list[Solution]:
     """The solution of each case that comes of fixing the sign of a formula."""
-    found = {}
+    by_sign = {}
     for sign, branch in branches(case, formula).items():
         if next(runs, None) is None or thread_time() > case.deadline:
             raise too_many_cases()
         solution, fork = _run(branch)
-        found[sign] = [solution] if fork is None else _solutions(branch, fork, runs)
-    return merged(formula, found)
+        by_sign[sign] = [solution] if fork is None else _solutions(branch, fork, runs)
+    return merged(formula, by_sign)

@@ -87,8 +87,8 @@ class Partition:
 
     def swapped(self) -> "Partition":
         """A two-action partition with the actions' indexes exchanged."""
-        cells = (replace(cell, actions=tuple(sorted(1 - one for one in cell.actions))) for cell in self.cells)
-        crossings = (replace(one, actions=(1 - one.actions[0], 1 - one.actions[1])) for one in self.crossings)
+        cells = (cell if cell.is_tie else replace(cell, actions=(1 - cell.actions[0],)) for cell in self.cells)
+        crossings = (replace(at, actions=(1 - at.actions[0], 1 - at.actions[1])) for at in self.crossings)
         return replace(self, cells=tuple(cells), crossings=tuple(crossings))
 
     def settled(self, action: int) -> "Partition":
@@ -97,21 +97,21 @@ class Partition:
         spans = [
             (cell.where, cell.actions[0]) for cell in cells if isinstance(cell.where, Span) and not cell.where.whole
         ]
-        sides = {left.high: (one, other) for (left, one), (_, other) in pairwise(spans)}
-        kept = (replace(one, actions=sides[one.point]) for one in self.crossings if one.point in sides)
+        sides = {span.high: (left, right) for (span, left), (_, right) in pairwise(spans)}
+        kept = (replace(at, actions=sides[at.point]) for at in self.crossings if at.point in sides)
         return replace(self, cells=cells, crossings=tuple(kept) if spans else self.crossings)
 
 
 def joined(cells: Iterable[Cell]) -> tuple[Cell, ...]:
     """The cells, with each that carries on the one before it, under the same actions, made one with it."""
-    found: list[Cell] = []
+    kept: list[Cell] = []
     for cell in cells:
-        last = found[-1] if found and found[-1].actions == cell.actions else None
+        last = kept[-1] if kept and kept[-1].actions == cell.actions else None
         if last and last.mass and cell.mass and (where := _union(last.where, cell.where)) is not None:
-            found[-1] = Cell(where, cell.actions, tuple(map(Add, last.mass, cell.mass)))
+            kept[-1] = Cell(where, cell.actions, tuple(map(Add, last.mass, cell.mass)))
         else:
-            found.append(cell)
-    return tuple(found)
+            kept.append(cell)
+    return tuple(kept)
 
 
 def _union(one: Any, other: Any) -> Span | tuple[Any, ...] | None:

@@ -326,3 +326,67 @@ def test_a_dominated_action_is_noted():
     solution = sb.solve(problem(normal(0), normal(2), losses=[[0, 1], [1, 0], [1, 2]]))
     assert "w2 is dominated" in str(solution.notes[0])
     assert solution.regions["w2"] == sympy.EmptySet
+
+
+@pytest.mark.parametrize("digits", [9, 20, 30, 60, 400])
+def test_a_huge_cut_off_is_the_very_count(digits):
+    solution = sb.solve(problem(f"Geometric(1e-{digits})", f"Geometric(2e-{digits})"))
+    with mpmath.workdps(3 * digits):
+        p = mpmath.mpf(10) ** -digits
+        last = int(1 + mpmath.log(2) / (mpmath.log1p(-p) - mpmath.log1p(-2 * p)))
+        assert solution.cells[0].where.high == last
+        assert value(solution.class_error["w1"]) == pytest.approx(float((1 - 2 * p) ** last), rel=1e-14)
+
+
+@pytest.mark.parametrize(
+    ("models", "log_error"),
+    [
+        # Q(z) is φ(z)/z, and the Cauchy tail is 1/(πz), each to a relative 1/z².
+        ((normal(0), normal("2e20")), lambda: -(mpmath.mpf(10) ** 40) / 2 - mpmath.log(2 * mpmath.pi * 10**40) / 2),
+        (("Cauchy(0, 1)", "Cauchy(2e3000, 1)"), lambda: -mpmath.log(mpmath.pi * 10**3000)),
+    ],
+)
+def test_a_far_tail_is_not_given_as_zero(models, log_error):
+    error = result(sb.solve(problem(*models)), "error")
+    digits, exponent = error["decimal"].split("e")
+    with mpmath.workdps(80):
+        assert abs(mpmath.log(digits) + int(exponent) * mpmath.log(10) - log_error()) < 1e-13
+
+
+def test_a_tail_too_far_to_evaluate_says_so():
+    solution = sb.solve(problem(normal(0), normal("1e400")))
+    assert "too large or too small" in result(solution, "error")["missing"]
+    assert value(solution.error) == 0
+
+
+@pytest.mark.parametrize(
+    ("mean", "conditions"),
+    [("sqrt(a)", set()), ("1/a", {"a < 0", "a > 0"}), ("abs(a - 1)", {"Eq(a, 1)", "Ne(a, 1)"})],
+)
+def test_no_case_is_for_values_that_cannot_occur(mean, conditions):
+    solution = sb.solve(problem(normal(0), normal(mean)))
+    assert {str(case.when) for case in solution.cases} == conditions
+
+
+@pytest.mark.parametrize(
+    ("build", "values", "words"),
+    [
+        (lambda: problem(normal(0), normal("1/a")), {"a": 0}, "without a real value"),
+        (lambda: problem(normal(0), normal("sqrt(a)")), {"a": -1}, "without a real value"),
+        (lambda: problem(normal(0), ("1", "1/a < x < 1/a + 1")), {"a": 0}, "without a real value"),
+        (lambda: problem(normal(0), "Normal(mean=0, var=a)"), {"a": -1}, "var must be positive"),
+        (lambda: problem(normal(0), normal(1), samples="n"), {"n": 10**30}, "at most"),
+        (lambda: problem(normal(0), normal("a")), [1], "by name"),
+        (lambda: problem({1: 0.5, "1": 0.5}, {"1": 1}), None, "given twice"),
+        (lambda: problem(normal(0), normal(1), losses=[{0, 1}, {1, 0}]), None, "number or a formula"),
+    ],
+)
+def test_values_that_make_no_problem_are_refused(build, values, words):
+    with pytest.raises(sb.InputError, match=words):
+        sb.solve(build(), values)
+
+
+@pytest.mark.parametrize("at", ["12", 12, [12]])
+def test_one_observation_needs_no_list(at):
+    (decision,) = sb.solve(problem(normal(0), normal(1))).to_dict(at=at)["at"]
+    assert decision["observation"]["value"] == 12

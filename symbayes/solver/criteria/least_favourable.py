@@ -13,7 +13,7 @@ from sympy import Expr, Float, ImmutableMatrix, S
 from symbayes.messages import say
 from symbayes.solver.facts import Facts
 from symbayes.solver.forms import shortest
-from symbayes.solver.numbers import LEAST_BITS, Enclosed, ball, rational, sign, value
+from symbayes.solver.numbers import LEAST_BITS, Enclosed, ball, decimal, midpoint, sign
 from symbayes.solver.performance import class_risk, confusion
 from symbayes.solver.roots import zero_between
 from symbayes.solver.space import Partition, Space, Table, Unsolved
@@ -48,7 +48,7 @@ class Game:
 
     def ball(self) -> Any:
         def rise(prior: Any) -> Any:
-            first, second = self.bayes_risks(rational(prior))
+            first, second = self.bayes_risks(midpoint(prior))
             return ball(second - first)
 
         return zero_between(rise, arb(0), arb(1))
@@ -71,21 +71,22 @@ def equaliser(game: Game, continuous: bool) -> tuple[Expr, Partition, tuple[Expr
     if len(ties) != 1:
         raise _unsolved()
     (tied,) = ties
-    pure = {action: tuple(S(int(action == one)) for one in range(game.losses.rows)) for action in tied}
+    pure = {action: tuple(S(int(action == other)) for other in range(game.losses.rows)) for action in tied}
     gaps = {action: _gap(game.risks(partition, shares)) for action, shares in pure.items()}
-    low, high = (extreme(gaps, key=lambda action: value(gaps[action])) for extreme in (min, max))
-    if value(gaps[low]) > 0 or value(gaps[high]) < 0:
+    low, high = (extreme(gaps, key=lambda action: decimal(gaps[action])) for extreme in (min, max))
+    if decimal(gaps[low]) > 0 or decimal(gaps[high]) < 0:
         raise _unsolved()
     share = shortest(gaps[high] / (gaps[high] - gaps[low]))
     return prior, partition, tuple(share * a + (1 - share) * b for a, b in zip(pure[low], pure[high], strict=True))
 
 
 def _gap(risks: Risks) -> Expr:
+    """The slope of a rule's risk in P(ω₁)."""
     return risks[0] - risks[1]
 
 
 def _agree(first: Expr, second: Expr) -> bool:
-    return abs(value(first) - value(second)) <= EQUAL_RISKS * abs(value(first))
+    return bool(abs(decimal(first) - decimal(second)) <= EQUAL_RISKS * abs(decimal(first)))
 
 
 def _smooth_peak(game: Game) -> Expr:
@@ -97,7 +98,7 @@ def _smooth_peak(game: Game) -> Expr:
         step /= 2
         prior += side * step
     prior = Enclosed(game)
-    near = rational(prior.enclosure(LEAST_BITS))
+    near = midpoint(prior.enclosure(LEAST_BITS))
     if _agree(*game.bayes_risks(near)):
         return prior
     return near.limit_denominator(MAX_DENOMINATOR)  # the risks jump here, as at a flat ratio; the caller checks the tie
@@ -106,7 +107,7 @@ def _smooth_peak(game: Game) -> Expr:
 def _corner(game: Game) -> Expr:
     """Where a rising and a falling line meet, once no rule does better there."""
     rows = game.losses.tolist()
-    falling, rising = (tuple(min(rows, key=lambda row: (value(row[j]), value(row[1 - j])))) for j in (0, 1))
+    falling, rising = (tuple(min(rows, key=lambda row: (decimal(row[j]), decimal(row[1 - j])))) for j in (0, 1))
     for _ in range(MAX_LINES):
         prior = shortest((falling[1] - rising[1]) / (_gap(rising) - _gap(falling)))
         best = game.bayes_risks(prior)

@@ -4,10 +4,11 @@ A pmf is a smooth formula in its count, so the rule is found on the real line an
 """
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import pairwise, product
 
+import mpmath
 from sympy import Add, Expr, Integer, S, ceiling, floor, oo
 
 from symbayes.messages import say
@@ -18,10 +19,21 @@ from symbayes.solver.discrete.table import TableSpace, best_actions
 from symbayes.solver.facts import Facts
 from symbayes.solver.forms import put, shortest
 from symbayes.solver.line.envelope import Stretch
-from symbayes.solver.line.polynomials import polynomial
-from symbayes.solver.line.sectors import Sector, in_order
+from symbayes.solver.line.polynomials import straight_line
+from symbayes.solver.line.sectors import Sector, cut_at_edges
 from symbayes.solver.line.terms import Term, collected, terms_of
-from symbayes.solver.numbers import LEAST_BITS, Enclosed, Value, ball, compact, cumulative, rational
+from symbayes.solver.numbers import (
+    LEAST_BITS,
+    MAX_EXACT_BITS,
+    Enclosed,
+    Value,
+    ball,
+    compact,
+    cumulative,
+    decimal,
+    midpoint,
+    narrow_ball,
+)
 from symbayes.solver.observations import number
 from symbayes.solver.space import Balance, Cell, Crossing, Partition, Span, Table, Unsolved, joined
 
@@ -29,6 +41,24 @@ NEAR_COUNT = 1e-25
 MAX_LISTED_COUNTS = 12
 MAX_CUT_OFF = 2000  # of a test with free parameters, whose threshold is written out
 MAX_EXACT_COUNT = 2000  # beyond it, one outcome's probability is enclosed instead of worked out as a fraction
+
+
+Weighted = tuple[Expr, Count]  # a component of a mixture
+
+
+@dataclass(frozen=True)
+class _Range:
+    """Counts on which each class's pmf is one formula: as a sector of the real line, and as its components."""
+
+    counts: Span
+    sector: Sector
+    components: list[list[Weighted]]
+
+    def cell(self, span: Span, actions: tuple[int, ...]) -> Cell:
+        masses = (
+            Add(*(weight * _mass(part, span.low, span.high) for weight, part in parts)) for parts in self.components
+        )
+        return Cell(span, actions, tuple(masses))
 
 
 @dataclass(frozen=True)
@@ -47,64 +77,59 @@ class Counts:
         )
 
     def split(self, costs: Table, facts: Facts) -> Partition:
-        return self._split(self._sectors(facts), costs, facts)
+        return self._split(_ranges(self.models, facts), costs, facts)
 
     def ratio_test(self, balance: Balance, facts: Facts) -> tuple[Expr, Partition]:
-        sectors = self._sectors(facts)
-        # A pivot ties with its own threshold by construction, which gives no cause for doubt.
-        quiet = facts.copy()
+        ranges = _ranges(self.models, facts)
+        if _has_parameters(ranges, ((balance.first, balance.second, balance.target),)):
+            monotone = self._monotone_test(ranges[0], balance, facts) if len(ranges) == 1 else None
+            return monotone or self._listed_test([part.counts for part in ranges], balance, facts)
 
         def pivot(lower: Partition, upper: Partition) -> Expr:
-            between = [
-                (max(one.low, other.low), min(one.high, other.high))
-                for one in _spans(lower, (0,))
-                for other in _spans(upper, (1,))
-            ]
+            pairs = product(_spans(lower, 0), _spans(upper, 1))
+            between = [(max(one.low, other.low), min(one.high, other.high)) for one, other in pairs]
             low, high = max(between, key=lambda ends: ends[1] - ends[0])
             first, second = self.likelihoods(2 * low + 1 if high is oo else (low + high) // 2, facts)
             return compact(first / second)
 
-        if _has_parameters([sector for _, sector, _ in sectors], ((balance.first, balance.second, balance.target),)):
-            found = self._monotone_test(sectors, balance, facts)
-            return found or self._listed_test([whole for whole, _, _ in sectors], balance, facts)
-        return atom_test(lambda costs: self._split(sectors, costs, quiet), pivot, balance, facts)
+        quiet = facts.copy()  # a pivot ties with its own threshold by construction, which gives no cause for doubt
+        return atom_test(lambda costs: self._split(ranges, costs, quiet), pivot, balance, facts)
 
-    def _monotone_test(self, sectors: "list[_Range]", balance: Balance, facts: Facts) -> tuple[Expr, Partition] | None:
+    def _monotone_test(self, support: _Range, balance: Balance, facts: Facts) -> tuple[Expr, Partition] | None:
         """Where the ratio only rises or only falls, the held class alone sets the cut-off, whatever the other is."""
-        whole, sector, present = sectors[0]
-        line = polynomial(sector.log_ratio) if len(sectors) == 1 else None
-        if not line or max(line) != 1 or not whole.low.is_number or not whole.high.is_number:
+        low, high, line = support.counts.low, support.counts.high, straight_line(support.sector.log_ratio)
+        if line is None or not (low.is_number and high.is_number):
             return None
 
         def cut_at(count: int, left: int) -> Partition:
-            spans = ((whole.low, count - 1, (left,)), (count, count, (0, 1)), (count + 1, whole.high, (1 - left,)))
-            return Partition(
-                tuple(_cell(Span(S(a), S(b), whole=True), actions, present) for a, b, actions in spans if a <= b)
-            )
+            spans = ((low, count - 1, (left,)), (count, count, (0, 1)), (count + 1, high, (1 - left,)))
+            cells = (support.cell(Span(S(a), S(b), whole=True), actions) for a, b, actions in spans if a <= b)
+            return Partition(tuple(cells))
 
         def excess(count: int, left: int) -> Expr:
-            return balance.excess(*cut_at(count, left).errors(left))
+            return balance.excess(*cut_at(count, left).errors(on_tie=left))
 
-        if excess(whole.low, 0).free_symbols or not (slope := facts.sign(line[1])):
+        if excess(low, 0).free_symbols or not (slope := facts.sign(line.slope)):
             return None
-        left = int(slope > 0)
-        counts = range(whole.low, min(whole.high, MAX_CUT_OFF))
+        left = int(slope > 0)  # the action on the left of the cut-off
+        counts = range(low, min(high, MAX_CUT_OFF))
 
         def reached(count: int) -> bool:
             return (facts.sign(excess(count, left)) >= 0) == bool(left)
 
+        # Doubling comes before halving, since the tails of small counts are far quicker to work out.
         enough = next((2**k for k in range(len(counts).bit_length()) if reached(counts[2**k - 1])), len(counts))
         if (count := counts.start + bisect_left(counts, True, hi=enough, key=reached)) == MAX_CUT_OFF:
             return None
         first, second = self.likelihoods(S(count), facts)
         return shortest(first / second), cut_at(count, left)
 
-    def _listed_test(self, ranges: list[Span], balance: Balance, facts: Facts) -> tuple[Expr, Partition]:
+    def _listed_test(self, spans: list[Span], balance: Balance, facts: Facts) -> tuple[Expr, Partition]:
         """With free parameters each count may be the cut-off in some case, so there must be few of them."""
-        size = Add(*(one.high - one.low + 1 for one in ranges))
+        size = Add(*(span.high - span.low + 1 for span in spans))
         if not (size.is_Integer and size <= MAX_LISTED_COUNTS):
             raise Unsolved(say("Which count is the cut-off depends on the free parameters. Give them values."))
-        counts = [S(count) for one in ranges for count in range(one.low, one.high + 1)]
+        counts = [S(count) for span in spans for count in range(span.low, span.high + 1)]
         table = TableSpace(tuple(counts), tuple(self.likelihoods(count, facts) for count in counts))
         threshold, partition = table.ratio_test(balance, facts)
         actions = {
@@ -120,45 +145,23 @@ class Counts:
         """The probability under one class of the whole numbers from span.low to span.high."""
         masses = []
         for weight, part in _parts(self.models[index]):
-            low = span.low if facts.compare(span.low, part.low) > 0 else part.low
-            high = span.high if facts.compare(span.high, part.high) < 0 else part.high
-            if facts.compare(low, high) <= 0:
-                masses.append(weight * _mass(part, low, high))
+            if inside := replace(span, whole=True).within(part.low, part.high, facts):
+                masses.append(weight * _mass(part, inside.low, inside.high))
         return Add(*masses)
 
     def log_ratios(self, facts: Facts) -> tuple[tuple[Span, Expr], ...]:
         """ln p(x|ω₁)/p(x|ω₂) on each range where it is one formula."""
-        return tuple((whole, sector.log_ratio) for whole, sector, _ in Counts(self.models[:2])._sectors(facts))
+        return tuple((part.counts, part.sector.log_ratio) for part in _ranges(self.models[:2], facts))
 
-    def _sectors(self, facts: Facts) -> "list[_Range]":
-        classes = [[(weight, part) for weight, part in _parts(model) if facts.sign(weight)] for model in self.models]
-        edges, places = in_order(
-            (end for parts in classes for _, one in parts for end in (one.low, one.high + 1)), facts
-        )
-        found = []
-        for index in range(len(edges) - 1):
-            whole = Span(edges[index], edges[index + 1] - 1, whole=True)
-            span = Span(whole.low - S.Half, whole.high + S.Half)
-            present = [
-                [one for one in parts if places[one[1].low] <= index < places[one[1].high + 1]] for parts in classes
-            ]
-            densities = tuple(
-                collected((term.times(weight) for weight, part in parts for term in _terms(part, span, facts)), facts)
-                for parts in present
-            )
-            if any(densities):
-                found.append((whole, Sector(span, densities), present))
-        return found
-
-    def _split(self, sectors: "list[_Range]", costs: Table, facts: Facts) -> Partition:
+    def _split(self, ranges: list[_Range], costs: Table, facts: Facts) -> Partition:
         cells: list[Cell] = []
         crossings = []
-        for whole, sector, present in sectors:
-            if _has_parameters([sector], costs):  # a cut-off must then lie inside the range for its floor to be a count
-                sector = replace(sector, span=Span(whole.low, whole.high))
-            stretches = sector.best(costs, facts)
-            for span, actions, crossing in self._whole_numbers(stretches, whole, costs, facts):
-                cells.append(_cell(span, actions, present))
+        for part in ranges:
+            sector = part.sector
+            if _has_parameters([part], costs):  # a cut-off must then lie inside the range for its floor to be a count
+                sector = replace(sector, span=Span(part.counts.low, part.counts.high))
+            for span, actions, crossing in self._whole_numbers(sector.best(costs, facts), part.counts, costs, facts):
+                cells.append(part.cell(span, actions))
                 crossings += [crossing] if crossing else []
         return Partition(joined(cells), tuple(crossings))
 
@@ -167,11 +170,13 @@ class Counts:
     ) -> Iterator[tuple[Span, tuple[int, ...], Crossing | None]]:
         """The counts in each stretch, with the boundary that follows them. A count on a boundary is a tie."""
         low = whole.low
-        for one, after in pairwise(stretches):
-            last, tie = _last_count(one.span.high, one.actions < after.actions, whole)
-            crossing = Crossing(last + 1 if tie else one.span.high, (one.actions[0], after.actions[0]), after.equation)
+        for before, after in pairwise(stretches):
+            last, tie = _last_count(before.span.high, before.actions < after.actions, whole)
+            crossing = Crossing(
+                last + 1 if tie else before.span.high, (before.actions[0], after.actions[0]), after.equation
+            )
             if not (last - low).is_negative:
-                yield Span(low, last, whole=True), one.actions, None if tie or last == whole.high else crossing
+                yield Span(low, last, whole=True), before.actions, None if tie or last == whole.high else crossing
                 low = last + 1
             if tie:
                 yield Span(low, low, whole=True), best_actions(costs, self.likelihoods(low, facts), facts), crossing
@@ -180,29 +185,36 @@ class Counts:
             yield Span(low, whole.high, whole=True), stretches[-1].actions, None
 
 
-# A range of counts, the same as a span of the real line, and each class's weighted components that cover it.
-_Range = tuple[Span, Sector, list[list[tuple[Expr, Count]]]]
+def _ranges(models: Sequence[Distribution], facts: Facts) -> list[_Range]:
+    """The ranges that some class can produce, from left to right."""
+    classes = [[(weight, part) for weight, part in _parts(model) if facts.sign(weight)] for model in models]
+    ranges = []
+    for edges, present in cut_at_edges(classes, lambda weighted: (weighted[1].low, weighted[1].high + 1), facts):
+        span = Span(edges.low - S.Half, edges.high - S.Half)
+        densities = tuple(_pmf_terms(parts, span, facts) for parts in present)
+        if any(densities):
+            ranges.append(_Range(Span(edges.low, edges.high - 1, whole=True), Sector(span, densities), present))
+    return ranges
 
 
-def _cell(span: Span, actions: tuple[int, ...], classes: list[list[tuple[Expr, Count]]]) -> Cell:
-    masses = (Add(*(weight * _mass(part, span.low, span.high) for weight, part in parts)) for parts in classes)
-    return Cell(span, actions, tuple(masses))
-
-
-def _parts(model: Distribution) -> list[tuple[Expr, Count]]:
+def _parts(model: Distribution) -> list[Weighted]:
     return [(weight, part) for weight, part in model.components if isinstance(part, Count)]
 
 
-def _spans(partition: Partition, actions: tuple[int, ...]) -> list[Span]:
-    return [cell.where for cell in partition.cells if cell.actions == actions and isinstance(cell.where, Span)]
+def _spans(partition: Partition, action: int) -> list[Span]:
+    return [cell.where for cell in partition.cells if cell.actions == (action,) and isinstance(cell.where, Span)]
 
 
-def _terms(model: Count, span: Span, facts: Facts) -> list[Term]:
-    return [Term()] if model.low == model.high else terms_of(model.pmf(x), span, facts)
+def _pmf_terms(parts: list[Weighted], span: Span, facts: Facts) -> list[Term]:
+    terms = []
+    for weight, part in parts:
+        own = [Term()] if part.low == part.high else terms_of(part.pmf(x), span, facts)
+        terms += [term.times(weight) for term in own]
+    return collected(terms, facts)
 
 
-def _has_parameters(sectors: list[Sector], costs: Table) -> bool:
-    terms = (term for sector in sectors for terms in sector.densities for term in terms)
+def _has_parameters(ranges: list[_Range], costs: Table) -> bool:
+    terms = (term for part in ranges for terms in part.sector.densities for term in terms)
     formulas = (*(term.formula for term in terms), *(cost for row in costs for cost in row))
     return any(formula.free_symbols - {x} for formula in formulas)
 
@@ -213,10 +225,17 @@ def _last_count(cut: Expr, closed: bool, whole: Span) -> tuple[Expr, bool]:
     A boundary with free parameters keeps a count that lies on it if it is `closed`.
     """
     if cut.free_symbols:
-        return whole.low if whole.high - whole.low == 1 else floor(cut) if closed else ceiling(cut) - 1, False
+        if whole.high - whole.low == 1:
+            return whole.low, False
+        return floor(cut) if closed else ceiling(cut) - 1, False
     with precision(LEAST_BITS):
-        point = ball(cut)
-        nearest = floor(rational(point + 0.5))
+        point, bits = ball(cut), LEAST_BITS
+    if not point.rad() < NEAR_COUNT:  # the cut is huge, or its formula cancels
+        bits += min(max(0, mpmath.mag(decimal(cut))), MAX_EXACT_BITS)
+        if not (point := narrow_ball(cut, bits)).rad() < NEAR_COUNT:
+            raise Unsolved(say("A boundary lies too far out to be located."))
+    with precision(bits):
+        nearest = floor(midpoint(point + 0.5))
         if not abs(point - int(nearest)) > NEAR_COUNT:
             return nearest - 1, True
         return nearest if point > int(nearest) else nearest - 1, False

@@ -17,7 +17,8 @@ def best_actions(costs: Table, likelihoods: Sequence[Expr], facts: Facts) -> tup
     for action in range(1, len(costs)):
         gaps = (mine - theirs for mine, theirs in zip(costs[action], costs[best[0]], strict=True))
         order = facts.sign(Add(*(gap * likelihood for gap, likelihood in zip(gaps, likelihoods, strict=True))))
-        best = [action] if order < 0 else best if order else [*best, action]
+        if order <= 0:
+            best = [action] if order else [*best, action]
     return tuple(best)
 
 
@@ -56,8 +57,8 @@ class TableSpace:
 
     def ratio_test(self, balance: Balance, facts: Facts) -> tuple[Expr, Partition]:
         def pivot(lower: Partition, upper: Partition) -> Expr:
-            above, below = _outcomes(lower, 0), _outcomes(upper, 1)
-            between = [row for one, row in zip(self.outcomes, self.rows, strict=True) if one in above and one in below]
+            undecided = _outcomes(lower, 0) & _outcomes(upper, 1)
+            between = [row for outcome, row in zip(self.outcomes, self.rows, strict=True) if outcome in undecided]
             first, second = between[len(between) // 2]
             return first / second
 

@@ -1,7 +1,7 @@
 """A sum of terms in ball arithmetic, scaled by its largest term so that nothing overflows."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from flint import arb, arb_poly
 from sympy import Expr, S, log
@@ -13,13 +13,18 @@ from symbayes.solver.numbers import ball, compiled, sign_of_ball
 from symbayes.solver.roots import BallFunction, Root
 
 
-def _with_slope(formula: Expr) -> tuple[BallFunction, BallFunction]:
-    """A function and its derivative. Low powers of x are common and need no general evaluator."""
+class _Smooth(NamedTuple):
+    value: BallFunction
+    slope: BallFunction
+
+
+def _with_slope(formula: Expr) -> _Smooth:
+    """Low powers of x are common and need no general evaluator."""
     powers = polynomial(formula)
     if powers is None or max(powers) > 2:
-        return compiled(formula, (x,)), compiled(formula.diff(x), (x,))
+        return _Smooth(compiled(formula, (x,)), compiled(formula.diff(x), (x,)))
     function = arb_poly([ball(powers.get(power, S.Zero)) for power in range(max(powers) + 1)])
-    return function, function.derivative()
+    return _Smooth(function, function.derivative())
 
 
 def _is_monotone(part: Expr) -> bool:
@@ -43,7 +48,8 @@ class BallSum:
         self.differences: dict[int, list[list[tuple[int, Any]]]] = {}
 
     def logs_at(self, point: Any) -> list[Any]:
-        values = [part(point) for part, _ in self.parts]
+        """The logarithm of each term's size, its factor aside."""
+        values = [part.value(point) for part in self.parts]
         logs = []
         for level, shape in zip(self.levels, self.shapes, strict=True):
             for at, coefficient in shape.items():
@@ -54,9 +60,10 @@ class BallSum:
     def scaled_at(self, point: Any) -> tuple[Any, Any]:
         """The sum at a point as (s, t), meaning s·e^t."""
         logs = self.logs_at(point)
-        top = max(one.mid() for one in logs)
-        sizes = zip(self.signs, logs, self.factors, strict=True)
-        return sum(sign * (one - top).exp() * (factor[0](point) if factor else 1) for sign, one, factor in sizes), top
+        top, total = max(height.mid() for height in logs), arb(0)
+        for sign, height, factor in zip(self.signs, logs, self.factors, strict=True):
+            total += sign * (height - top).exp() * (factor.value(point) if factor else 1)
+        return total, top
 
     def sign_at(self, point: Any) -> int | None:
         return sign_of_ball(self.scaled_at(point)[0])
@@ -66,12 +73,15 @@ class BallSum:
         return size.log() + top
 
     def bounds(self, low: Any, high: Any) -> tuple[Any, Any, Any]:
-        """The range of the sum over its largest term, that of its slope, and how far any term's logarithm moves."""
+        """The range of the sum over its largest term, that of its slope, and how far the terms' logarithms move.
+
+        Each is the mean-value form, f(centre) + f′(interval) × (interval - centre), unless a direct one is tighter.
+        """
         whole = low.union(high)
         centre, reach = whole.mid(), arb(0, whole.rad())
         logs = self.logs_at(centre)
         top = max(range(len(logs)), key=lambda index: logs[index].mid())
-        slopes = [slope(whole) for _, slope in self.parts]
+        slopes = [part.slope(whole) for part in self.parts]
         ranges = self._ranges(low, high) if low > 0 and high > 2 * low else None
         at_centre = value = slope = movement = arb(0)
         for index, difference in enumerate(self._differences(top)):
@@ -84,7 +94,7 @@ class BallSum:
             size, size_at_centre = self.signs[index] * _exp(exponent), self.signs[index] * height.exp()
             movement += abs(pace * reach)
             if factor := self.factors[index]:
-                factor_slope, factor_at_centre = factor[1](whole), factor[0](centre)
+                factor_slope, factor_at_centre = factor.slope(whole), factor.value(centre)
                 amplitude = factor_at_centre + factor_slope * reach
                 movement += abs(factor_slope * reach)
                 size_at_centre, slope = size_at_centre * factor_at_centre, slope + size * factor_slope

@@ -7,6 +7,7 @@ one of them, or lies between two, where the boundaries move smoothly with it.
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from sympy import Add, Dummy, Eq, Expr, S, oo
 
@@ -35,6 +36,7 @@ def _slopes(one: Term, other: Term, span: Span, facts: Facts) -> list[Term]:
 
 
 def _branches(sector: Sector, facts: Facts) -> Iterator[Branch]:
+    """The sector, cut where the ratio turns."""
     first, second = sector.densities
     if not first or not second:
         yield Branch(sector, sector.span, 0, (oo if first else S.Zero,) * 2)
@@ -45,8 +47,9 @@ def _branches(sector: Sector, facts: Facts) -> Iterator[Branch]:
     ends = [sector.span.low, *(chart.points[index] for index in turns), sector.span.high]
     left, right = (ratio_limit(first, second, end, inward, facts) for end, inward in ((ends[0], 1), (ends[-1], -1)))
     ratios = [left, *(sector.ratio_at(point) for point in ends[1:-1]), right]
-    for index, sign in enumerate(chart.signs[at] for at in (0, *(index + 1 for index in turns))):
-        yield Branch(sector, Span(*ends[index : index + 2]), sign, (ratios[index], ratios[index + 1] if sign else left))
+    signs = [chart.signs[0], *(chart.signs[index + 1] for index in turns)]
+    for sign, (low, high), (start, stop) in zip(signs, pairwise(ends), pairwise(ratios), strict=True):
+        yield Branch(sector, Span(low, high), sign, (start, stop if sign else start))
 
 
 @dataclass(frozen=True)
@@ -63,7 +66,7 @@ class _Ladder:
 
     def stretches(self, height: float, threshold: Expr, cuts: list[Expr]) -> Stretches:
         """The test's stretches, given where it cuts the moving branches."""
-        found, waiting = [], iter(cuts)
+        stretches, waiting = [], iter(cuts)
         for branch, (low, high) in zip(self.branches, self.rungs, strict=True):
             if low < height < high:
                 cut, left = next(waiting), int(branch.slope > 0)
@@ -74,8 +77,8 @@ class _Ladder:
                 ]
             else:
                 parts = [Stretch(branch.span, (0, 1) if low == high == height else (int(high <= height),))]
-            found += [(branch.sector, part) for part in parts]
-        return found
+            stretches += [(branch.sector, part) for part in parts]
+        return stretches
 
     def at(self, rung: int, facts: Facts) -> Stretches:
         level = self.levels[rung]
@@ -93,6 +96,7 @@ def _excess(stretches: Stretches, balance: Balance, on_tie: int) -> Expr:
 
 
 def balanced_stretches(sectors: list[Sector], balance: Balance, facts: Facts) -> tuple[Expr, Stretches]:
+    """The threshold at which the balance is met, or crossed at an atom, and the test's stretches there."""
     branches = [branch for sector in sectors for branch in _branches(sector, facts)]
     levels, places = in_order((ratio for branch in branches for ratio in branch.ratios), facts)
     ladder = _Ladder(branches, levels, [sorted(places[ratio] for ratio in branch.ratios) for branch in branches])
@@ -103,10 +107,8 @@ def balanced_stretches(sectors: list[Sector], balance: Balance, facts: Facts) ->
     rung = bisect_left(range(len(levels) - 1), 0, key=lambda rung: overshoot(rung, 1))
     if rung == 0 or overshoot(rung, 0) <= 0:
         return levels[rung], ladder.at(rung, facts)
-    moving = ladder.moving(rung - 0.5)
-    cuts = [Dummy("cut", real=True) for _ in moving]
-    excess = _excess(ladder.stretches(rung - 0.5, S.One, cuts), balance, 0)
-    threshold, points = balanced_cuts(
-        dict(zip(cuts, moving, strict=True)), excess, Span(*levels[rung - 1 : rung + 1]), facts
-    )
-    return threshold, ladder.stretches(rung - 0.5, threshold, points)
+    between = rung - 0.5
+    moving = {Dummy("cut", real=True): branch for branch in ladder.moving(between)}
+    excess = _excess(ladder.stretches(between, S.One, list(moving)), balance, 0)
+    threshold, points = balanced_cuts(moving, excess, Span(levels[rung - 1], levels[rung]), facts)
+    return threshold, ladder.stretches(between, threshold, points)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import reduce
+from itertools import pairwise
 
 from sympy import Basic, Expr
 
@@ -22,7 +23,7 @@ class Chart:
     equation: Basic | None = None
 
     def times(self, sign: int) -> "Chart":
-        return Chart(tuple(sign * one for one in self.signs), self.points, self.equation) if sign else Chart((0,))
+        return Chart(tuple(sign * own for own in self.signs), self.points, self.equation) if sign else Chart((0,))
 
     def within(self, span: Span, facts: Facts) -> "Chart":
         """The chart on the open span."""
@@ -35,9 +36,8 @@ class Chart:
 
     def stretches(self, span: Span) -> Iterator[tuple[Span, int]]:
         """Each part of the span between zeros, with its sign."""
-        ends = (span.low, *self.points, span.high)
-        for index, sign in enumerate(self.signs):
-            yield Span(ends[index], ends[index + 1]), sign
+        for (low, high), sign in zip(pairwise((span.low, *self.points, span.high)), self.signs, strict=True):
+            yield Span(low, high), sign
 
 
 def interleaved(first: tuple[Expr, ...], second: tuple[Expr, ...], facts: Facts) -> Iterator[tuple[Expr, int, int]]:

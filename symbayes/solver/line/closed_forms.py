@@ -5,16 +5,22 @@ S(x) = level is in turn a polynomial equation in x, ln x or a power of x, or is 
 """
 
 from dataclasses import dataclass, replace
-from functools import reduce
 
 from sympy import Eq, Expr, LambertW, Mul, S, acos, asin, cos, exp, log, oo, pi, sin
 
 from symbayes.problem.distribution import x
 from symbayes.solver.facts import Facts
-from symbayes.solver.forms import ln, tidy
+from symbayes.solver.forms import common_unit, ln, tidy
 from symbayes.solver.line.charts import Chart
-from symbayes.solver.line.polynomials import MAX_DEGREE, composed, polynomial, polynomial_chart, powers_of
-from symbayes.solver.line.terms import Term, as_one_term, inner_point
+from symbayes.solver.line.polynomials import (
+    MAX_DEGREE,
+    composed,
+    polynomial,
+    polynomial_chart,
+    powers_of,
+    straight_line,
+)
+from symbayes.solver.line.terms import Term, as_one_term, inner_point, tidied
 from symbayes.solver.linear_forms import Form, as_formula, form_in_x, scaled
 from symbayes.solver.numbers import is_exact, value
 from symbayes.solver.powers import exponential, power
@@ -22,6 +28,7 @@ from symbayes.solver.space import Span
 
 POSITIVE = Span(S.Zero, oo)
 MAX_PERIODS = 50
+MAX_EXPONENTIAL_DEGREE = 4
 
 
 @dataclass(frozen=True)
@@ -46,12 +53,12 @@ def closed_chart(terms: list[Term], span: Span, facts: Facts) -> Chart | None:
         first, second = sorted(terms, key=lambda term: -facts.sign(term.scale))
         relative = first.over(second)
         level = Level(tidy(-relative.shift), tidy(-second.scale / first.scale))
-        return level_chart(relative.shape, level, span, facts)
+        return _level_chart(relative.shape, level, span, facts)
     terms = [term.over(terms[0]) for term in terms]
     return _algebraic_chart(terms, span, facts) or _exponential_chart(terms, span, facts)
 
 
-def level_chart(shape: Form, level: Level, span: Span, facts: Facts) -> Chart | None:
+def _level_chart(shape: Form, level: Level, span: Span, facts: Facts) -> Chart | None:
     """The chart of shape(x) - level."""
     if all(isinstance(part, log) for part in shape):
         chart = _logarithms_chart(shape, level, span, facts)
@@ -62,10 +69,10 @@ def level_chart(shape: Form, level: Level, span: Span, facts: Facts) -> Chart | 
 
 def _multiples(values: list[Expr]) -> tuple[Expr, list[int]] | None:
     """A unit and small whole numbers whose products are the values, the first of which is not 0."""
-    ratios = [tidy(one / values[0]) for one in values]
+    ratios = [tidy(number / values[0]) for number in values]
     if not all(ratio.is_Rational for ratio in ratios):
         return None
-    step = reduce(lambda one, other: one.gcd(other), ratios, S.Zero)
+    step = common_unit(ratios)
     counts = [int(ratio / step) for ratio in ratios]
     return (tidy(values[0] * step), counts) if max(map(abs, counts)) <= MAX_DEGREE else None
 
@@ -90,10 +97,10 @@ def formula_chart(formula: Expr, span: Span, facts: Facts) -> Chart | None:
     if denominator.has(x) and denominator.is_polynomial(x):  # it cannot vanish where the formula is smooth
         chart = formula_chart(numerator, span, facts)
         return chart and chart.times(facts.sign(denominator.xreplace({x: inner_point(span)})))
-    return _statistic_chart(form_in_x(formula.replace(exp, _parted)), span, facts)
+    return _statistic_chart(form_in_x(formula.replace(exp, _parted_exponential)), span, facts)
 
 
-def _parted(exponent: Expr) -> Expr:
+def _parted_exponential(exponent: Expr) -> Expr:
     constant, rest = exponent.as_independent(x, as_Add=True)
     return exponential(constant) * exp(rest)
 
@@ -115,9 +122,7 @@ def _statistic_chart(form: Form, span: Span, facts: Facts) -> Chart | None:
     outer = polynomial_chart(powers | {lift: form.get(S.One, S.Zero)}, facts)
     if outer is None or not all(map(is_exact, outer.points)):
         return None
-    inner = {point: _function_chart(base, unit, point, span, facts) for point in outer.points}
-    charts = {point: chart for point, chart in inner.items() if chart is not None}
-    return composed(outer, charts.__getitem__, facts) if len(charts) == len(inner) else None
+    return composed(outer, lambda height: _function_chart(base, unit, height, span, facts), facts)
 
 
 def _function_chart(base: Expr, exponent: Expr, height: Expr, span: Span, facts: Facts) -> Chart | None:
@@ -142,22 +147,22 @@ def _function_chart(base: Expr, exponent: Expr, height: Expr, span: Span, facts:
 
 def _wave_chart(wave: Expr, height: Expr, span: Span, facts: Facts) -> Chart | None:
     """The chart of sin(ax + b) - height, or of the cosine, on a finite span."""
-    line = polynomial(wave.args[0]) or {}
-    if max(line, default=0) != 1 or not all(end.is_number and end.is_finite for end in (span.low, span.high)):
+    line = straight_line(wave.args[0])
+    if line is None or not all(end.is_number and end.is_finite for end in (span.low, span.high)):
         return None
     if (beyond := facts.sign(height**2 - 1)) > 0:
         return Chart((-facts.sign(height),))
-    if not all(one.is_number for one in line.values()) or facts.sign(line[1]) < 0:
+    if not all(part.is_number for part in line) or facts.sign(line.slope) < 0:
         return None
     first, last = (round(value(wave.args[0].xreplace({x: end}) / (2 * pi))) for end in (span.low, span.high))
     if last - first > MAX_PERIODS:
         return None
     rise, fall = (asin(height), pi - asin(height)) if isinstance(wave, sin) else (-acos(height), acos(height))
-    angles = [
-        angle + 2 * pi * turn for turn in range(first - 1, last + 2) for angle in ((rise, fall) if beyond else (rise,))
-    ]
-    signs = [(-1) ** (index + 1) if beyond else -facts.sign(height) for index in range(len(angles) + 1)]
-    return Chart(tuple(signs), tuple(tidy((angle - line.get(0, S.Zero)) / line[1]) for angle in angles))
+    crosses = beyond < 0  # otherwise the wave only touches that height
+    in_one_turn = (rise, fall) if crosses else (rise,)
+    angles = [angle + 2 * pi * turn for turn in range(first - 1, last + 2) for angle in in_one_turn]
+    signs = [(-1) ** (index + 1) if crosses else -facts.sign(height) for index in range(len(angles) + 1)]
+    return Chart(tuple(signs), tuple(tidy((angle - line.intercept) / line.slope) for angle in angles))
 
 
 def _lambert_chart(shape: Form, level: Level, facts: Facts) -> Chart | None:
@@ -167,23 +172,26 @@ def _lambert_chart(shape: Form, level: Level, facts: Facts) -> Chart | None:
         return None
     (other,) = (part for part in shape if part not in logs)
     inside, (base, exponent) = logs[0].args[0], other.as_base_exp()
-    line = polynomial(inside) or {}
-    if base != x or exponent.has(x) or max(line, default=0) != 1 or (exponent is not S.One and inside != x):
+    line = straight_line(inside)
+    if base != x or exponent.has(x) or line is None or (exponent is not S.One and inside != x):
         return None
     # In y = (cx + d)^k it is a·y + b·ln y - level, with these coefficients.
-    start, slope = line.get(0, S.Zero), line[1]
+    slope, start = line
     a, b = tidy(shape[other] / slope), tidy(shape[logs[0]] / exponent)
     level = replace(level, offset=level.offset + a * start)
     if not (sign := facts.sign(b)) or not facts.sign(a):
-        rest = {part: one for part, one in shape.items() if facts.sign(one)}
-        return level_chart(rest, replace(level, offset=level.offset - a * start), POSITIVE, facts)
+        rest = {part: weight for part, weight in shape.items() if facts.sign(weight)}
+        return _level_chart(rest, replace(level, offset=level.offset - a * start), POSITIVE, facts)
     argument = a / b * level.exponential(b)
     if facts.sign(a) == sign:
         signs, heights = [-sign, sign], [_lambert(argument, 0)]
+    # Otherwise the formula turns back at y = -b/a, having passed the level, touched it or fallen short.
+    elif (peak := facts.sign(ln(tidy(-b / a)) - 1 - tidy(level.formula / b))) > 0:
+        signs, heights = [-sign, sign, -sign], [_lambert(argument, 0), _lambert(argument, -1)]
+    elif peak == 0:
+        signs, heights = [-sign, -sign], [S.NegativeOne]
     else:
-        peak = facts.sign(ln(tidy(-b / a)) - 1 - tidy(level.formula / b))
-        signs = [[-sign], [-sign, -sign], [-sign, sign, -sign]][peak + 1]
-        heights = [[], [S.NegativeOne], [_lambert(argument, 0), _lambert(argument, -1)]][peak + 1]
+        signs, heights = [-sign], []
     points = [(power(b / a * height, 1 / exponent) - start) / slope for height in heights]
     order = facts.sign(slope) * facts.sign(exponent)
     return Chart(tuple(signs[::order]), tuple(points[::order]))
@@ -196,6 +204,7 @@ def _lambert(argument: Expr, branch: int) -> Expr:
 
 
 def _algebraic_chart(terms: list[Term], span: Span, facts: Facts) -> Chart | None:
+    """Terms that go over a common denominator have the zeros of its numerator."""
     if (whole := as_one_term(terms)) is None or (chart := formula_chart(whole.factor, span, facts)) is None:
         return None
     return replace(chart.times(facts.sign(whole.scale)), equation=Eq(whole.factor, 0, evaluate=False))
@@ -209,7 +218,7 @@ def _exponential_chart(terms: list[Term], span: Span, facts: Facts) -> Chart | N
     leader = next(iter(direction))
     ratios = [tidy(term.shape.get(leader, S.Zero) / direction[leader]) for term in terms[1:]]
     for term, ratio in zip(terms[1:], ratios, strict=True):
-        if term.shape != {part: tidy(one) for part, one in scaled(direction, ratio).items()}:
+        if term.shape != tidied(scaled(direction, ratio)):
             return None
     if (multiples := _multiples(ratios)) is None:
         return None
@@ -217,11 +226,8 @@ def _exponential_chart(terms: list[Term], span: Span, facts: Facts) -> Chart | N
     powers = {
         count - min(counts): term.scale * exponential(term.shift) for term, count in zip(terms, counts, strict=True)
     }
-    outer = polynomial_chart(powers, facts) if max(powers) <= 4 else None
+    outer = polynomial_chart(powers, facts) if max(powers) <= MAX_EXPONENTIAL_DEGREE else None
     if outer is None or not all(map(is_exact, outer.points)):
         return None
-    outer = outer.within(POSITIVE, facts)
-    shape = {part: tidy(one) for part, one in scaled(direction, unit).items()}
-    inner = {point: level_chart(shape, Level(S.Zero, point), span, facts) for point in outer.points}
-    charts = {point: chart for point, chart in inner.items() if chart is not None}
-    return composed(outer, charts.__getitem__, facts) if len(charts) == len(inner) else None
+    outer, shape = outer.within(POSITIVE, facts), tidied(scaled(direction, unit))
+    return composed(outer, lambda height: _level_chart(shape, Level(S.Zero, height), span, facts), facts)

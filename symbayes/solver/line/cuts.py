@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import chain, pairwise
+from typing import NamedTuple
 
 from sympy import Dummy, Expr, Integral, S, atan, cos, exp, log, oo, tan
 
@@ -13,7 +14,7 @@ from symbayes.solver.forms import ln, put, tail_form, tidy
 from symbayes.solver.line.charts import Chart
 from symbayes.solver.line.closed_forms import closed_chart, formula_chart
 from symbayes.solver.line.enclosed_cuts import Ramp, balanced_level
-from symbayes.solver.line.polynomials import polynomial
+from symbayes.solver.line.polynomials import polynomial, straight_line
 from symbayes.solver.line.sectors import Sector
 from symbayes.solver.line.terms import (
     Term,
@@ -24,7 +25,7 @@ from symbayes.solver.line.terms import (
     parted_logarithms,
     terms_of,
 )
-from symbayes.solver.numbers import LEAST_BITS, ball, is_exact, rational
+from symbayes.solver.numbers import LEAST_BITS, ball, is_exact, midpoint
 from symbayes.solver.space import Span, Unsolved
 
 MAX_SIMPLE_TERM = 1000  # of a fraction that an enclosed threshold is tried against
@@ -39,7 +40,7 @@ class Branch:
     slope: int
     ratios: tuple[Expr, ...]
 
-    def measured(self) -> "tuple[Expr, Ramp]":
+    def measured(self) -> tuple[Expr, Ramp]:
         """x as a formula in a distance, and the log-ratio in that distance.
 
         The distance is from an end at which a density vanishes or has a pole, since a cut can lie within e⁻¹⁰⁰⁰ of it.
@@ -59,54 +60,79 @@ class Branch:
         return image.xreplace({x: ramp.cut(level)})
 
 
+class Cuts(NamedTuple):
+    """A threshold, and the point at which it cuts each of the branches that pass it."""
+
+    threshold: Expr
+    points: list[Expr]
+
+
 def cut_at(branch: Branch, level: Expr, facts: Facts) -> Expr:
     """The point of a branch at which the ratio passes a level."""
     first, second = branch.sector.densities
-    if not is_exact(level):
-        return branch.cut(ln(level))
-    chart = closed_chart(collected([*first, *(term.times(-level) for term in second)], facts), branch.span, facts)
-    if (point := _only_zero(chart, branch.span, facts)) is not None:
-        return point
+    if is_exact(level):
+        gap = collected([*first, *(term.times(-level) for term in second)], facts)
+        if (point := _only_zero(closed_chart(gap, branch.span, facts), branch.span, facts)) is not None:
+            return point
     return branch.cut(ln(level))
 
 
-def cut_with_mass(sector: Sector, span: Span, index: int, mass: Expr, facts: Facts) -> Expr:
-    """The point of a span with this much of one class's probability on its left."""
+def cut_with_mass(sector: Sector, span: Span, mass: Expr, facts: Facts) -> Expr:
+    """The point of a span with this much of the first class's probability on its left."""
     cut = Dummy("cut", real=True)
-    excess = sector.mass(index, Span(span.low, cut)) - mass
+    excess = sector.mass(0, Span(span.low, cut)) - mass
     if not excess.has(Integral) and (point := _closed_cut(excess.xreplace({cut: x}), sector, span, facts)) is not None:
         return point
-    return balanced_level(excess, {cut: Ramp(x, span.low, span.high, 1, ([Term(shape={x: S.One})], [Term()]))}, span)
+    # With the ratio eˣ, each level is cut at itself.
+    identity = Ramp(x, span.low, span.high, 1, ([Term(shape={x: S.One})], [Term()]))
+    return balanced_level(excess, {cut: identity}, span)
 
 
 def _only_zero(chart: Chart | None, span: Span, facts: Facts) -> Expr | None:
     """The zero that the span is known to hold."""
-    points = () if chart is None else chart.points if len(chart.points) == 1 else chart.within(span, facts).points
+    if chart is None:
+        return None
+    points = chart.points if len(chart.points) == 1 else chart.within(span, facts).points
     return points[0] if len(points) == 1 else None
 
 
-def balanced_cuts(moving: dict[Expr, Branch], excess: Expr, levels: Span, facts: Facts) -> tuple[Expr, list[Expr]]:
-    """The threshold between two levels, and its cuts, that make the excess 0. The excess is a formula in the cuts."""
-    branches = list(moving.values())
-    if not excess.has(Integral):
-        first = branches[0]
-        mirrored = _mirrored(branches, facts)
-        if mirrored is not None:
-            equation = parted_logarithms(excess.xreplace(dict(zip(moving, mirrored, strict=True))))
-            if (point := _closed_cut(equation, first.sector, first.span, facts)) is not None:
-                return first.sector.ratio_at(point), [put(cut, point) for cut in mirrored]
-        elif (found := _closed_level(moving, excess, levels, facts)) is not None:
-            return found
+def balanced_cuts(moving: dict[Expr, Branch], excess: Expr, levels: Span, facts: Facts) -> Cuts:
+    """The threshold between two levels, and its cuts, that make the excess 0.
+
+    The excess is a formula in the symbols of `moving`, each of which stands for the cut of its branch.
+    """
+    is_closed = not excess.has(Integral)
+    if is_closed and (cuts := _closed_cuts(moving, excess, levels, facts)):
+        return cuts
     # With free parameters nothing can be enclosed, but symmetry often puts the threshold at 1.
-    if excess.free_symbols - set(moving) and (found := _tried(S.One, moving, excess, facts)):
-        return found
-    images, ramps = zip(*(branch.measured() for branch in branches), strict=True)
-    measured = excess.xreplace({cut: image.xreplace({x: cut}) for cut, image in zip(moving, images, strict=True)})
+    if is_closed and excess.free_symbols - set(moving) and (cuts := _tried(S.One, moving, excess, facts)):
+        return cuts
+    level = _enclosed_level(moving, excess, levels)
+    guess = _simple_fraction(level) if is_closed else None
+    if guess is not None and (cuts := _tried(guess, moving, excess, facts)):
+        return cuts
+    return Cuts(exp(level), [branch.cut(level) for branch in moving.values()])
+
+
+def _closed_cuts(moving: dict[Expr, Branch], excess: Expr, levels: Span, facts: Facts) -> Cuts | None:
+    """The excess is made an equation in the first cut if the others mirror it, and otherwise in the threshold."""
+    branches = list(moving.values())
+    if (mirrored := _mirrored(branches, facts)) is None:
+        return _closed_level(moving, excess, levels, facts)
+    first, equation = branches[0], parted_logarithms(excess.xreplace(dict(zip(moving, mirrored, strict=True))))
+    if (point := _closed_cut(equation, first.sector, first.span, facts)) is None:
+        return None
+    return Cuts(first.sector.ratio_at(point), [put(cut, point) for cut in mirrored])
+
+
+def _enclosed_level(moving: dict[Expr, Branch], excess: Expr, levels: Span) -> Expr:
+    """The logarithm of the threshold."""
+    images, ramps = {}, {}
+    for cut, branch in moving.items():
+        image, ramps[cut] = branch.measured()
+        images[cut] = image.xreplace({x: cut})
     ends = (-oo if levels.low == 0 else ln(levels.low), oo if levels.high is oo else ln(levels.high))
-    level = balanced_level(measured, dict(zip(moving, ramps, strict=True)), Span(*ends))
-    if (guess := _simple_fraction(level)) is not None and (found := _tried(guess, moving, excess, facts)):
-        return found
-    return exp(level), [branch.cut(level) for branch in branches]
+    return balanced_level(excess.xreplace(images), ramps, Span(*ends))
 
 
 def _simple_fraction(level: Expr) -> Expr | None:
@@ -115,14 +141,12 @@ def _simple_fraction(level: Expr) -> Expr | None:
         near = ball(level).exp()
         if not 1 / MAX_SIMPLE_TERM < near < MAX_SIMPLE_TERM:
             return None
-        guess = rational(near).limit_denominator(MAX_SIMPLE_TERM)
+        guess = midpoint(near).limit_denominator(MAX_SIMPLE_TERM)
         return guess if near.overlaps(ball(guess)) else None
 
 
-def _tried(threshold: Expr, moving: dict[Expr, Branch], excess: Expr, facts: Facts) -> tuple[Expr, list[Expr]] | None:
+def _tried(threshold: Expr, moving: dict[Expr, Branch], excess: Expr, facts: Facts) -> Cuts | None:
     """A guessed threshold with its cuts, if they do make the excess 0."""
-    if excess.has(Integral):
-        return None
     cuts: list[Expr] = []
     for branch in moving.values():
         try:
@@ -132,7 +156,7 @@ def _tried(threshold: Expr, moving: dict[Expr, Branch], excess: Expr, facts: Fac
         if len(points) != 1:
             return None
         cuts += points
-    return (threshold, cuts) if facts.known(excess.xreplace(dict(zip(moving, cuts, strict=True)))) == 0 else None
+    return Cuts(threshold, cuts) if facts.known(excess.xreplace(dict(zip(moving, cuts, strict=True)))) == 0 else None
 
 
 def _mirrored(branches: list[Branch], facts: Facts) -> list[Expr] | None:
@@ -163,7 +187,7 @@ def _closed_cut(equation: Expr, sector: Sector, span: Span, facts: Facts) -> Exp
     constant, form = tail_form(equation)
     for parts in sector.components:
         for part in parts:
-            if (point := part.solving(form, constant, facts)) is not None:
+            if (point := part.quantile_solving(form, constant, facts)) is not None:
                 return tidy(point)
     if (line := _equal_tails(form, constant)) is not None or (line := _tangent_sum(form, constant)) is not None:
         return _only_zero(formula_chart(line, span, facts), span, facts)
@@ -202,9 +226,7 @@ def _tangent_sum(form: dict[Expr, Expr], constant: Expr) -> Expr | None:
     return u + v - (1 - u * v) * tan(angle) if tan(angle).is_Rational else None
 
 
-def _closed_level(
-    moving: dict[Expr, Branch], excess: Expr, levels: Span, facts: Facts
-) -> tuple[Expr, list[Expr]] | None:
+def _closed_level(moving: dict[Expr, Branch], excess: Expr, levels: Span, facts: Facts) -> Cuts | None:
     """Where each cut is a simple formula in the threshold, the excess is one too, and may have a closed-form zero."""
     cuts = [_inverse(branch) for branch in moving.values()]
     if any(cut is None for cut in cuts) or excess.has(Phi, Q):
@@ -217,15 +239,14 @@ def _closed_level(
         threshold = _zero_of(equation, levels, facts)
     if threshold is None:
         return None
-    return threshold, [put(cut, threshold) for cut in cuts if cut is not None]
+    return Cuts(threshold, [put(cut, threshold) for cut in cuts])
 
 
 def _inverse(branch: Branch) -> Expr | None:
     """The cut as a formula in the threshold x, where the ratio is an exponential or a quotient of straight lines."""
-    line = polynomial(branch.sector.log_ratio) or {}
-    if max(line, default=0) == 1:
-        return (log(x) - line.get(0, S.Zero)) / line[1]
-    above, below = (polynomial(formula_of_sum(terms)) or {2: S.One} for terms in branch.sector.densities)
-    if max(*above, *below) != 1:
+    if line := straight_line(branch.sector.log_ratio):
+        return (log(x) - line.intercept) / line.slope
+    above, below = (polynomial(formula_of_sum(terms)) for terms in branch.sector.densities)
+    if not above or not below or max(*above, *below) != 1:
         return None
     return (x * below.get(0, 0) - above.get(0, 0)) / (above.get(1, 0) - x * below.get(1, 0))

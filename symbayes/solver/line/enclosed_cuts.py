@@ -82,6 +82,7 @@ class BalancedLevel:
 
 
 def balanced_level(excess: Expr, ramps: dict[Expr, Ramp], levels: Span) -> Expr:
+    """The enclosed level whose cuts of the ramps, put in for their symbols, make the excess 0."""
     identity = Tuple(*(ramp.identity for ramp in ramps.values()))
     _need_numbers(Tuple(excess, identity, levels.low, levels.high).free_symbols - set(ramps))
     level = Enclosed(BalancedLevel(excess, levels.low, levels.high, identity, ramps))

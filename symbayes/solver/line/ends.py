@@ -45,8 +45,8 @@ def _lead(one: _Expansion, other: _Expansion, end: End) -> tuple[int, Series]:
 
 def _fastest(expansions: list[_Expansion], end: End) -> _Expansion:
     fastest = expansions[0]
-    for one in expansions[1:]:
-        fastest = one if _lead(one, fastest, end)[0] > 0 else fastest
+    for expansion in expansions[1:]:
+        fastest = expansion if _lead(expansion, fastest, end)[0] > 0 else fastest
     return fastest
 
 
@@ -54,7 +54,9 @@ def _prevailing(terms: list[Term], end: End) -> _Expansion:
     """The sum of the fastest terms."""
     expansions = [_expanded(term, end) for term in terms]
     fastest = _fastest(expansions, end)
-    return _Expansion(Add(*(one.amplitude for one in expansions if not _lead(one, fastest, end)[0])), fastest.growth)
+    return _Expansion(
+        Add(*(expansion.amplitude for expansion in expansions if not _lead(expansion, fastest, end)[0])), fastest.growth
+    )
 
 
 def ratio_limit(first: list[Term], second: list[Term], point: Expr, inward: int, facts: Facts) -> Expr:
@@ -67,9 +69,8 @@ def ratio_limit(first: list[Term], second: list[Term], point: Expr, inward: int,
             return oo if first else S.Zero
         above, below = _prevailing(first, end), _prevailing(second, end)
         lead = _lead(above, below, end)[0]
-        top, bottom = (
-            S.Zero if side * lead < 0 else end.limit(one.amplitude) for side, one in ((1, above), (-1, below))
-        )
+        top = S.Zero if lead < 0 else end.limit(above.amplitude)
+        bottom = S.Zero if lead > 0 else end.limit(below.amplitude)
         if facts.sign(bottom):
             return tidy(top / bottom)
         if facts.sign(top):
@@ -98,17 +99,17 @@ def _slopes(terms: list[Term]) -> list[Term]:
     return [slope for term in terms if (slope := term.derivative).factor is not S.Zero]
 
 
-def settled(terms: list[Term], point: Expr, inward: int, other_end: Any, facts: Facts) -> tuple[Any, int]:
+def sign_near_end(terms: list[Term], point: Expr, inward: int, other_end: Any, facts: Facts) -> tuple[Any, int]:
     """An exact point short of `other_end`, and the sign that the sum keeps from this end up to that point."""
     turn = 1
     for _ in range(MAX_CANCELLATIONS):
         end = End(point, inward, facts)
         expansions = [_expanded(term, end) for term in terms]
         fastest = _fastest(expansions, end)
-        leads = [_lead(one, fastest, end) for one in expansions]
-        alike = Add(*(one.amplitude for one, (lead, _) in zip(expansions, leads, strict=True) if not lead))
+        leads = [_lead(each, fastest, end) for each in expansions]
+        alike = Add(*(each.amplitude for each, (lead, _) in zip(expansions, leads, strict=True) if not lead))
         if end.wavers(alike) or facts.sign(end.limit(alike)):
-            slower = [(one, gap) for one, (lead, gap) in zip(expansions, leads, strict=True) if lead]
+            slower = [(each, gap) for each, (lead, gap) in zip(expansions, leads, strict=True) if lead]
             place, sign = _outweighed(alike, slower, end, other_end)
             return place, turn * sign
         rivals = [term for term, (lead, _) in zip(terms, leads, strict=True) if not lead]
@@ -133,7 +134,7 @@ def _divided(terms: list[Term], divisor: Term, end: End) -> tuple[list[Term], in
 
 def _outweighed(alike: Expr, slower: list[tuple[_Expansion, Series]], end: End, other_end: Any) -> tuple[Any, int]:
     """Where the fastest terms come to outweigh all the others for good."""
-    gaps, amplitudes = [end.leading(gap) for _, gap in slower], [one.amplitude for one, _ in slower]
+    gaps, amplitudes = [end.leading(gap) for _, gap in slower], [each.amplitude for each, _ in slower]
     for t, ranges in _stages(end):
         place = end.x_at(t).lower() if end.inward > 0 else end.x_at(t).upper()
         whole = sum(_bounds(amplitudes, gaps, end, t, ranges), compiled(alike, end.symbols())(*ranges))
@@ -159,15 +160,15 @@ def _bounds(
         yield size * arb(0).union((rate.upper() * size_at(order, t)).upper().exp()) if falling else arb.nan()
 
 
-def negligible(terms: list[Term], point: Expr, inward: int, facts: Facts) -> Iterator[tuple[Any, Any]]:
+def tail_bounds(terms: list[Term], point: Expr, inward: int, facts: Facts) -> Iterator[tuple[Any, Any]]:
     """Ever larger t, each with a bound on the integral of the sum from x(t) to the end."""
     end = End(point, inward, facts)
     # |dx| is dt or dt/t². If the integrand times t^(1 + δ) is at most M from T on, its integral is at most M/(δ T^δ).
     margin = Rational(1, 64)
     weight = end.logarithm_of((S.Zero, 1 + margin - (0 if point.is_infinite else 2), S.Zero, S.Zero))
     expansions = [_expanded(term, end) for term in terms]
-    gaps = [end.leading(plus(one.growth, weight)) for one in expansions]
-    amplitudes = [one.amplitude for one in expansions]
+    gaps = [end.leading(plus(expansion.growth, weight)) for expansion in expansions]
+    amplitudes = [expansion.amplitude for expansion in expansions]
     for t, ranges in _stages(end):
         most = sum(abs(size) for size in _bounds(amplitudes, gaps, end, t, ranges))
         yield t, (most / ball(margin) / t ** ball(margin)).upper()

@@ -27,7 +27,7 @@ def envelope(actions: Sequence[int], span: Span, compare: Comparison, facts: Fac
         return [Stretch(span, (actions[0],))]
     half = len(actions) // 2
     first, second = (envelope(part, span, compare, facts) for part in (actions[:half], actions[half:]))
-    first_cuts, second_cuts = (tuple(one.span.low for one in side[1:]) for side in (first, second))
+    first_cuts, second_cuts = (tuple(stretch.span.low for stretch in side[1:]) for side in (first, second))
     cuts = list(interleaved(first_cuts, second_cuts, facts))
     starts, stops = [(span.low, 0, 0), *cuts], [*(point for point, _, _ in cuts), span.high]
     stretches: list[Stretch] = []
@@ -37,12 +37,12 @@ def envelope(actions: Sequence[int], span: Span, compare: Comparison, facts: Fac
         for index, (part, sign) in enumerate(chart.stretches(Span(low, high))):
             winner = one if sign <= 0 else other
             best = winner.actions if sign else one.actions + other.actions
-            equation = chart.equation if index else (one if one.span.low == low else other).equation
-            extend(stretches, Stretch(part, best, equation))
+            starter = one if one.span.low == low else other
+            _extend(stretches, Stretch(part, best, chart.equation if index else starter.equation))
     return stretches
 
 
-def extend(stretches: list[Stretch], new: Stretch) -> None:
+def _extend(stretches: list[Stretch], new: Stretch) -> None:
     """Add a stretch, joined to the last if it carries that one on."""
     if stretches and stretches[-1].actions == new.actions and stretches[-1].span.high == new.span.low:
         stretches[-1] = replace(stretches[-1], span=replace(stretches[-1].span, high=new.span.high))

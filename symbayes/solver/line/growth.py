@@ -37,10 +37,11 @@ def plus(*parts: Series) -> Series:
 
 
 def times(first: Series, second: Series) -> Series:
-    return plus(*({_moved(one, other): a * b} for one, a in first.items() for other, b in second.items()))
+    return plus(*({_multiplied(one, other): a * b} for one, a in first.items() for other, b in second.items()))
 
 
-def _moved(order: Order, by: Order, count: Expr = S.One) -> Order:
+def _multiplied(order: Order, by: Order, count: Expr = S.One) -> Order:
+    """order × by^count."""
     return tuple(power + count * step for power, step in zip(order, by, strict=True))
 
 
@@ -105,7 +106,7 @@ class End:
 
     def relative(self, series: Series, order: Order) -> Expr:
         """The series divided by an order that is at least as fast as each of its own."""
-        return Add(*(value * self._symbol(_moved(key, order, S.NegativeOne)) for key, value in series.items()))
+        return Add(*(value * self._symbol(_multiplied(key, order, S.NegativeOne)) for key, value in series.items()))
 
     def parted(self, series: Series) -> tuple[Series, Expr]:
         """The orders that grow without bound, and the rest as one bounded formula."""
@@ -125,7 +126,7 @@ class End:
         if formula == x:
             if self.point.is_infinite:
                 return {_TOWER[1]: S(-self.inward)}
-            return plus({BOUNDED: self.point, _moved(BOUNDED, _TOWER[1], S.NegativeOne): S(self.inward)})
+            return plus({BOUNDED: self.point, _multiplied(BOUNDED, _TOWER[1], S.NegativeOne): S(self.inward)})
         if formula.is_Add:
             return plus(*map(self.series, formula.args))
         if formula.is_Mul:
@@ -143,7 +144,7 @@ class End:
         order, unit = self.leading(base)
         if order != BOUNDED and not power.is_number:
             raise self.unsolved()
-        return {_moved(BOUNDED, order, power): unit**power}
+        return {_multiplied(BOUNDED, order, power): unit**power}
 
     def _exponential(self, exponent: Series) -> Series:
         growing, rest = self.parted(exponent)

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 from functools import lru_cache
+from itertools import pairwise
 from math import gcd
-from typing import Any
+from typing import Any, NamedTuple
 
 from flint import fmpq, fmpq_poly
 from sympy import Add, Expr, Rational, S, log, sqrt
@@ -14,7 +15,7 @@ from symbayes.solver.facts import Facts
 from symbayes.solver.forms import tidy
 from symbayes.solver.line.charts import Chart, product
 from symbayes.solver.linear_forms import Form, form_in_x
-from symbayes.solver.numbers import Enclosed, rational
+from symbayes.solver.numbers import Enclosed, midpoint
 from symbayes.solver.powers import is_unwieldy
 from symbayes.solver.roots import Root
 
@@ -28,8 +29,18 @@ def polynomial(formula: Expr) -> Polynomial | None:
     """The coefficients, or None if the formula is no polynomial in x."""
     if not formula.is_polynomial(x) or _degree(formula) > MAX_DEGREE:
         return None
-    form = form_in_x(formula)
-    return powers_of(form) or powers_of(form_in_x(formula.expand()))
+    return powers_of(form_in_x(formula)) or powers_of(form_in_x(formula.expand()))
+
+
+class StraightLine(NamedTuple):
+    slope: Expr
+    intercept: Expr
+
+
+def straight_line(formula: Expr) -> StraightLine | None:
+    """The coefficients of a polynomial of the first degree, or None for any other formula."""
+    powers = polynomial(formula)
+    return StraightLine(powers[1], powers.get(0, S.Zero)) if powers and max(powers) == 1 else None
 
 
 def _degree(formula: Expr) -> int:
@@ -109,6 +120,7 @@ def _monic_chart(powers: Polynomial, facts: Facts) -> Chart | None:
 
 
 def _repeated(chart: Chart | None, count: int) -> Chart:
+    """The chart of a power."""
     assert chart is not None, "a polynomial with rational coefficients always has a chart"
     return Chart(tuple(sign**count for sign in chart.signs), chart.points)
 
@@ -116,7 +128,7 @@ def _repeated(chart: Chart | None, count: int) -> Chart:
 def _power_chart(power: int, centre: Expr, value: Expr, facts: Facts) -> Chart:
     """The chart of (x - centre)^power - value."""
     sign = facts.sign(value)
-    reach = root(tidy(sign * value), power, facts)
+    reach = _positive_root(tidy(sign * value), power, facts)
     if power % 2:
         return Chart((-1, 1), (centre + sign * reach,))
     if sign > 0:
@@ -124,12 +136,12 @@ def _power_chart(power: int, centre: Expr, value: Expr, facts: Facts) -> Chart:
     return Chart((1,)) if sign else Chart((1, 1), (centre,))
 
 
-def root(value: Expr, power: int, facts: Facts) -> Expr:
+def _positive_root(value: Expr, power: int, facts: Facts) -> Expr:
     """The positive root of a positive value, with whole powers of known sign taken outside."""
     outside, inside = S.One, S.One
     scales = [abs(term.as_coeff_Mul()[0]) for term in Add.make_args(value) if term.has(log)]
     if value.is_Add and value.is_number and scales and is_unwieldy(scales[0]):
-        return root(scales[0], power, facts) * root(value / scales[0], power, facts)
+        return _positive_root(scales[0], power, facts) * _positive_root(value / scales[0], power, facts)
     for part in value.as_ordered_factors() if value.is_Mul else (value,):
         base, exponent = part.as_base_exp()
         if exponent.is_Integer and exponent % power == 0 and (sign := facts.known(base)):
@@ -151,13 +163,14 @@ def _centred_chart(powers: Polynomial, facts: Facts) -> Chart | None:
     return inner and composed(inner, lambda value: _power_chart(step, centre, value, facts), facts)
 
 
-def composed(outer: Chart, above: Callable[[Expr], Chart], facts: Facts) -> Chart:
+def composed(outer: Chart, above: Callable[[Expr], Chart | None], facts: Facts) -> Chart | None:
     """The chart of f(g(x)), from that of f and, for each zero v of f, the chart `above(v)` of g(x) - v."""
-    charts = [
-        _repeated(above(point), 1 + (outer.signs[index] == outer.signs[index + 1]))
-        for index, point in enumerate(outer.points)
-    ]
-    return product(charts, facts).times(outer.signs[-1])
+    factors = []
+    for point, (before, after) in zip(outer.points, pairwise(outer.signs), strict=True):
+        if (chart := above(point)) is None:
+            return None
+        factors.append(_repeated(chart, 2 if before == after else 1))
+    return product(factors, facts).times(outer.signs[-1])
 
 
 def _irreducible_chart(powers: Polynomial) -> Chart:
@@ -165,7 +178,7 @@ def _irreducible_chart(powers: Polynomial) -> Chart:
     with precision(32):
         roots = [value.real for value, _ in _flint(powers).complex_roots() if value.imag.is_zero()]
     with precision(4096):
-        brackets = sorted((rational(value.lower()), rational(value.upper())) for value in roots)
+        brackets = sorted((midpoint(value.lower()), midpoint(value.upper())) for value in roots)
     signs = tuple((-1) ** (len(brackets) - index) for index in range(len(brackets) + 1))
     formula = formula_of(powers)
     return Chart(signs, tuple(Enclosed(Root(formula, *ends, signs[at + 1])) for at, ends in enumerate(brackets)))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from operator import add, mul
 from typing import Any
 
@@ -14,9 +14,9 @@ from symbayes.messages import say
 from symbayes.problem.distribution import x
 from symbayes.proof.balls import precision
 from symbayes.solver.facts import Facts
-from symbayes.solver.line.ends import negligible
+from symbayes.solver.line.ends import tail_bounds
 from symbayes.solver.line.terms import terms_of
-from symbayes.solver.numbers import Enclosed, ball, compiled, rational
+from symbayes.solver.numbers import Enclosed, ball, compiled, midpoint, unbounded
 from symbayes.solver.roots import end_ball
 from symbayes.solver.space import Span, Unsolved
 
@@ -47,7 +47,7 @@ def _analytic(formula: Expr) -> Analytic:
         return lambda z: parts[0](z).log(analytic=True)
     if formula.func in _MEROMORPHIC:
         return lambda z: getattr(parts[0](z), _MEROMORPHIC[formula.func])()
-    raise Unsolved(say("{formula} holds a function that cannot be bounded rigorously.", formula=formula))
+    raise unbounded(formula)
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ class Area:
         origin, side = (centre + inward, -inward) if point is None else (point, inward)
         terms = terms_of(self.density, Span(self.low, self.high), Facts())
         area, start = arb(0), abs(centre - origin).log()
-        for t, beyond in negligible(terms, end, inward, Facts()):
+        for t, beyond in tail_bounds(terms, end, inward, Facts()):
             stop = abs(-inward * t - origin).log() if point is None else -t.log()
             if (stop > start) if point is None else (stop < start):
                 area += abs(_integral(lambda u: density(origin + side * u.exp()) * u.exp(), start, stop))
@@ -89,30 +89,33 @@ class Area:
 
 
 def _integral(function: Analytic, start: Any, stop: Any) -> Any:
+    integrate = partial(acb.integral, lambda z, _: function(z), start, stop)
     # A tolerance that is only relative keeps the digits of a small probability, once its size is roughly known.
-    rough = acb.integral(lambda z, _: function(z), start, stop, rel_tol=2.0**-10, abs_tol=0, eval_limit=2000)
+    rough = integrate(rel_tol=2.0**-10, abs_tol=0, eval_limit=2000)
     tolerance = abs(rough).upper() * arb(2) ** -ctx.prec if rough.is_finite() else None
-    area = acb.integral(lambda z, _: function(z), start, stop, abs_tol=tolerance).real
+    area = integrate(abs_tol=tolerance).real
     if area.is_finite() and rough.is_finite() and abs(area).upper() * 1000 < abs(rough).upper():
-        area = acb.integral(lambda z, _: function(z), start, stop, abs_tol=abs(area).upper() * arb(2) ** -ctx.prec).real
+        area = integrate(abs_tol=abs(area).upper() * arb(2) ** -ctx.prec).real
     return area
 
 
 def integrated(formula: Expr) -> Expr:
     """The formula with an enclosed number for each integral in it."""
     integrals = formula.atoms(Integral)
-    if any(one.free_symbols for one in integrals):
+    if any(integral.free_symbols for integral in integrals):
         raise Unsolved(say("A density has no closed-form integral. Give the free parameters values."))
-    return formula.xreplace({one: Enclosed(Area(one.function, *one.limits[0][1:])) for one in integrals})
+    return formula.xreplace(
+        {integral: Enclosed(Area(integral.function, *integral.limits[0][1:])) for integral in integrals}
+    )
 
 
 def compiled_with_integrals(formula: Expr, symbols: tuple[Expr, ...]) -> Callable[..., Any]:
     """As `compiled`, for a formula that may hold integrals of a density with the symbols as limits."""
-    integrals = {one: Dummy() for one in formula.atoms(Integral)}
+    integrals = {integral: Dummy() for integral in formula.atoms(Integral)}
     function = compiled(formula.xreplace(integrals), (*symbols, *integrals.values()))
 
     def area(integral: Expr, point: tuple[Any, ...]) -> Any:
-        centres = {symbol: rational(value) for symbol, value in zip(symbols, point, strict=True)}
+        centres = {symbol: midpoint(value) for symbol, value in zip(symbols, point, strict=True)}
         density, limits = compiled(integral.function, (x,)), integral.limits[0][1:]
         moving = [compiled(end, symbols)(*point) for end in limits if end.free_symbols]
         slack = sum(density(end) * arb(0, 2 * end.rad()) for end in moving)

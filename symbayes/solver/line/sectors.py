@@ -1,8 +1,10 @@
 """The line cut at every edge of every density, so that all of them are smooth between the cuts."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, cmp_to_key
+from itertools import pairwise
+from typing import TypeVar
 
 from sympy import Add, Expr, Integral, S, exp, oo
 
@@ -16,6 +18,8 @@ from symbayes.solver.line.terms import Term, collected, log_of_sum, terms_of
 from symbayes.solver.linear_forms import Form
 from symbayes.solver.numbers import Enclosed, Value, cumulative
 from symbayes.solver.space import Span, Table
+
+Part = TypeVar("Part")
 
 
 @dataclass(frozen=True)
@@ -33,7 +37,7 @@ class Component:
         if piece.below is None or piece.above is None or piece.before is None or piece.after is None:
             return Integral(piece.density, (x, low, high))
         if not (piece.below.free_symbols - {x} or low.free_symbols or high.free_symbols):
-            return self.cumulative(high) - self.cumulative(low)
+            return self._cumulative(high) - self._cumulative(low)
         left = piece.before if low == piece.low else put(piece.below, low)
         if low == piece.low and high != piece.high:
             return put(piece.below, high) - left
@@ -42,7 +46,7 @@ class Component:
             return put(piece.above, low) - right
         return 1 - left - right
 
-    def solving(self, form: Form, constant: Expr, facts: Facts) -> Expr | None:
+    def quantile_solving(self, form: Form, constant: Expr, facts: Facts) -> Expr | None:
         """The quantile that solves Σ form + constant = 0, if that is an equation in one of this piece's tails alone."""
         answers = []
         for tail, quantile in ((self.piece.below, self.model.quantile), (self.piece.above, self.model.upper_quantile)):
@@ -52,10 +56,10 @@ class Component:
         if not answers:
             return None
         # The smaller tail keeps its digits, and α reads better than 1 - α.
-        quantile, chance = min(answers, key=lambda one: (one[1].is_Add, facts.known(one[1] - S.Half) == 1))
+        quantile, chance = min(answers, key=lambda answer: (answer[1].is_Add, facts.known(answer[1] - S.Half) == 1))
         return quantile(chance)
 
-    def cumulative(self, point: Expr) -> Expr:
+    def _cumulative(self, point: Expr) -> Expr:
         piece = self.piece
         assert piece.below is not None and piece.above is not None and piece.after is not None
         if point in (piece.low, piece.high):
@@ -75,7 +79,7 @@ class Sector:
 
     def mass(self, index: int, span: Span) -> Expr:
         """The probability of a part of the sector under one class. It may hold integrals."""
-        return Add(*(one.weight * one.mass(span.low, span.high) for one in self.components[index]))
+        return Add(*(part.weight * part.mass(span.low, span.high) for part in self.components[index]))
 
     def ratio_at(self, point: Expr) -> Expr:
         """p(x|ω₁)/p(x|ω₂) at a point inside, with what the two share cancelled."""
@@ -89,9 +93,8 @@ class Sector:
     def chart(self, weights: Iterable[Expr], span: Span, facts: Facts) -> Chart:
         """The sign chart of Σ_j weights[j] p(x|ω_j)."""
         pairs = zip(weights, self.densities, strict=True)
-        return sign_chart(
-            [term.times(weight) for weight, terms in pairs if weight != 0 for term in terms], span, facts, self.span
-        )
+        weighted = [term.times(weight) for weight, terms in pairs if weight != 0 for term in terms]
+        return sign_chart(weighted, span, facts, self.span)
 
     def best(self, costs: Table, facts: Facts) -> list[Stretch]:
         """Where each action is best."""
@@ -105,8 +108,10 @@ class Sector:
     def log_ratio(self) -> Expr:
         """ln p(x|ω₁)/p(x|ω₂), which is infinite where one of the two is 0."""
         first, second = self.densities[:2]
-        if not first or not second:
-            return S.Infinity if first else S.NegativeInfinity if second else S.NaN
+        if not second:
+            return S.Infinity if first else S.NaN
+        if not first:
+            return S.NegativeInfinity
         if len(first) == len(second) == 1 and second[0].factor is S.One:
             return log_of_sum([first[0].over(second[0]).times(1 / second[0].scale)])
         return log_of_sum(first) - log_of_sum(second)
@@ -123,31 +128,36 @@ def in_order(points: Iterable[Expr], facts: Facts) -> tuple[list[Expr], dict[Exp
     return distinct, places
 
 
+def cut_at_edges(
+    classes: Sequence[Sequence[Part]], edges_of: Callable[[Part], tuple[Expr, Expr]], facts: Facts
+) -> Iterator[tuple[Span, list[list[Part]]]]:
+    """Each span between neighbouring edges of the classes' parts, with each class's parts that cover it."""
+    edges, places = in_order((edge for parts in classes for part in parts for edge in edges_of(part)), facts)
+
+    def covers(part: Part, index: int) -> bool:
+        low, high = edges_of(part)
+        return places[low] <= index < places[high]
+
+    for index, (low, high) in enumerate(pairwise(edges)):
+        yield Span(low, high), [[part for part in parts if covers(part, index)] for parts in classes]
+
+
 def sectors(models: Sequence[Distribution], facts: Facts) -> list[Sector]:
-    classes = [
-        [
-            Component(weight, part, piece)
-            for weight, part in model.components
-            if isinstance(part, Continuous) and facts.sign(weight)
-            for piece in part.pieces
-        ]
-        for model in models
-    ]
-    edges, places = in_order(
-        (end for parts in classes for one in parts for end in (one.piece.low, one.piece.high)), facts
-    )
-    found = []
-    for index in range(len(edges) - 1):
-        span = Span(edges[index], edges[index + 1])
-        present = [
-            [one for one in parts if places[one.piece.low] <= index < places[one.piece.high]] for parts in classes
-        ]
-        densities = tuple(
-            collected(
-                (term.times(one.weight) for one in parts for term in terms_of(one.piece.density, span, facts)), facts
-            )
-            for parts in present
-        )
+    """The sectors that some class can produce, from left to right."""
+    classes = [_components(model, facts) for model in models]
+    produced = []
+    for span, present in cut_at_edges(classes, lambda part: (part.piece.low, part.piece.high), facts):
+        densities = tuple(_density(components, span, facts) for components in present)
         if any(densities):
-            found.append(Sector(span, densities, tuple(map(tuple, present))))
-    return found
+            produced.append(Sector(span, densities, tuple(map(tuple, present))))
+    return produced
+
+
+def _components(model: Distribution, facts: Facts) -> list[Component]:
+    parts = ((weight, part) for weight, part in model.components if isinstance(part, Continuous) and facts.sign(weight))
+    return [Component(weight, part, piece) for weight, part in parts for piece in part.pieces]
+
+
+def _density(components: list[Component], span: Span, facts: Facts) -> list[Term]:
+    terms = (term.times(part.weight) for part in components for term in terms_of(part.piece.density, span, facts))
+    return collected(terms, facts)

@@ -10,7 +10,7 @@ from symbayes.solver.line.charts import Chart
 from symbayes.solver.line.closed_forms import closed_chart
 from symbayes.solver.line.isolation import PRECISIONS, isolated_chart
 from symbayes.solver.line.terms import Term, collected, formula_of_sum
-from symbayes.solver.numbers import ball, rational
+from symbayes.solver.numbers import ball, midpoint
 from symbayes.solver.space import Span
 
 
@@ -38,6 +38,6 @@ def _widened(span: Span, smooth: Span) -> Span:
                 point = ball(end)
                 room = abs(point) + 2**-60 if limit.is_infinite else abs(ball(limit - end))
                 moved = (point + outward * room / 1024).mid()
-                end = rational(moved) if outward * (moved - point) > 0 else limit
+                end = midpoint(moved) if outward * (moved - point) > 0 else limit
         ends.append(end)
     return Span(*ends)

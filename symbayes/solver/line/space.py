@@ -1,6 +1,6 @@
 """The observation space of one real number."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -37,7 +37,8 @@ class Line:
         )
 
     def split(self, costs: Table, facts: Facts) -> Partition:
-        return _partition((sector, one) for sector in sectors(self.models, facts) for one in sector.best(costs, facts))
+        parts = sectors(self.models, facts)
+        return _partition((sector, stretch) for sector in parts for stretch in sector.best(costs, facts))
 
     def ratio_test(self, balance: Balance, facts: Facts) -> tuple[Expr, Partition]:
         threshold, stretches = balanced_stretches(sectors(self.models, facts), balance, facts)
@@ -45,31 +46,27 @@ class Line:
 
     def mass(self, span: Span, index: int, facts: Facts) -> Expr:
         """The probability of a span under one class."""
-        masses = []
-        for sector in sectors(self.models[index : index + 1], facts):
-            low = span.low if facts.compare(span.low, sector.span.low) > 0 else sector.span.low
-            high = span.high if facts.compare(span.high, sector.span.high) < 0 else sector.span.high
-            if facts.compare(low, high) < 0:
-                masses.append(sector.mass(0, Span(low, high)))
-        return integrated(Add(*masses))
+        return integrated(Add(*(sector.mass(0, part) for sector, part in self._overlaps(span, index, facts))))
 
     def point_with_mass(self, span: Span, index: int, mass: Expr, facts: Facts) -> Expr:
         """The point of a span that has this much of one class's probability between the span's left end and itself."""
-        for sector in sectors(self.models, facts):
-            if facts.compare(sector.span.high, span.low) > 0:
-                part = Span(
-                    span.low if facts.compare(span.low, sector.span.low) > 0 else sector.span.low, sector.span.high
-                )
-                whole = integrated(sector.mass(index, part))
-                if facts.compare(mass, whole) < 0:
-                    return cut_with_mass(sector, part, index, mass, facts)
-                if not facts.sign(mass := mass - whole):
-                    return part.high
+        for sector, part in self._overlaps(span, index, facts):
+            whole = integrated(sector.mass(0, part))
+            if facts.compare(mass, whole) < 0:
+                return cut_with_mass(sector, part, mass, facts)
+            if not facts.sign(mass := mass - whole):
+                return part.high
         return span.high
 
     def log_ratios(self, facts: Facts) -> tuple[tuple[Span, Expr], ...]:
         """ln p(x|ω₁)/p(x|ω₂) on each span where it is one formula."""
         return tuple((sector.span, sector.log_ratio) for sector in sectors(self.models[:2], facts))
+
+    def _overlaps(self, span: Span, index: int, facts: Facts) -> Iterator[tuple[Sector, Span]]:
+        """Each sector of one class alone that meets the span, and the part that they share."""
+        for sector in sectors([self.models[index]], facts):
+            if part := span.within(sector.span.low, sector.span.high, facts):
+                yield sector, part
 
 
 def _density(model: Distribution, point: Expr, facts: Facts) -> Expr:
@@ -90,9 +87,9 @@ def _density(model: Distribution, point: Expr, facts: Facts) -> Expr:
     return S.Zero
 
 
-def _partition(found: Iterable[tuple[Sector, Stretch]]) -> Partition:
+def _partition(best: Iterable[tuple[Sector, Stretch]]) -> Partition:
     cells, stretches = [], []
-    for sector, stretch in found:
+    for sector, stretch in best:
         masses = (integrated(sector.mass(index, stretch.span)) for index in range(len(sector.densities)))
         cells.append(Cell(stretch.span, stretch.actions, tuple(masses)))
         stretches.append(stretch)

@@ -10,7 +10,7 @@ from sympy.functions.elementary.hyperbolic import HyperbolicFunction
 from symbayes.problem.distribution import MAX_EXACT_FACTORIAL, times_exponential, x
 from symbayes.solver.facts import Facts
 from symbayes.solver.forms import ln, tidy
-from symbayes.solver.line.polynomials import MAX_DEGREE, formula_of, polynomial, rational_factors
+from symbayes.solver.line.polynomials import MAX_DEGREE, formula_of, polynomial, rational_factors, straight_line
 from symbayes.solver.linear_forms import Form, as_formula, form_in_x, scaled, summed
 from symbayes.solver.powers import exponential, power, safe_exponent
 from symbayes.solver.space import Span
@@ -31,7 +31,7 @@ class Term:
     factor: Expr = S.One
 
     def __mul__(self, other: "Term") -> "Term":
-        shape = _tidied(summed(self.shape, other.shape))
+        shape = tidied(summed(self.shape, other.shape))
         return Term(self.scale * other.scale, self.shift + other.shift, shape, self.factor * other.factor)
 
     def times(self, weight: Expr) -> "Term":
@@ -62,13 +62,14 @@ class Term:
         return replace(self, factor=self.factor.diff(x) + self.factor * as_formula(self.shape).diff(x))
 
 
-def _tidied(shape: Form) -> Form:
+def tidied(shape: Form) -> Form:
+    """The shape with each coefficient tidied, and without those that are then 0."""
     return {part: neat for part, value in shape.items() if (neat := tidy(value)) is not S.Zero}
 
 
 def parted_logarithms(formula: Expr) -> Expr:
     """ln(c/x) as ln c - ln x, which is right for the positive x that such an image is used on."""
-    return formula.replace(log, lambda one: log(one) if (one * x).has(x) else ln(one * x) - log(x))
+    return formula.replace(log, lambda inside: log(inside) if (inside * x).has(x) else ln(inside * x) - log(x))
 
 
 def formula_of_sum(terms: Iterable[Term]) -> Expr:
@@ -80,12 +81,9 @@ def log_of_sum(terms: list[Term]) -> Expr:
     if len(terms) > 1:
         return log(formula_of_sum(terms))
     (term,) = terms
-    size = ln(term.scale) if term.factor is S.One else log(term.scale * term.factor)
-    return (
-        tidy(size + term.shift) + as_formula(term.shape)
-        if term.factor is S.One
-        else size + term.shift + as_formula(term.shape)
-    )
+    if term.factor is S.One:
+        return tidy(ln(term.scale) + term.shift) + as_formula(term.shape)
+    return log(term.scale * term.factor) + term.shift + as_formula(term.shape)
 
 
 def collected(terms: Iterable[Term], facts: Facts) -> list[Term]:
@@ -100,9 +98,8 @@ def collected(terms: Iterable[Term], facts: Facts) -> list[Term]:
 
 
 def _added(like: list[Term]) -> Term:
-    return replace(
-        like[0], scale=tidy(Add(*(term.scale * exponential(tidy(term.shift - like[0].shift)) for term in like)))
-    )
+    scales = (term.scale * exponential(tidy(term.shift - like[0].shift)) for term in like)
+    return replace(like[0], scale=tidy(Add(*scales)))
 
 
 def has_pole(terms: Iterable[Term], end: Expr) -> bool:
@@ -117,20 +114,16 @@ def as_one_term(terms: list[Term]) -> Term | None:
     terms = [term.over(first) for term in terms]
     parts = list(dict.fromkeys(part for term in terms for part in term.shape))
     powers = [[term.shape.get(part, S.Zero) for part in parts] for term in terms]
-    if not all(isinstance(part, log) for part in parts) or not all(one.is_Integer for row in powers for one in row):
+    if not all(isinstance(part, log) for part in parts) or not all(own.is_Integer for row in powers for own in row):
         return None
     lowest = [min(column) for column in zip(*powers, strict=True)]
     if max(sum(row) - sum(lowest) for row in powers) > MAX_DEGREE:
         return None
     common = first.scale.as_coeff_Mul()[1]  # such as 1/π, without which the coefficients may be rational
-    summands = (
-        term.scale
-        / common
-        * exponential(term.shift)
-        * term.factor
-        * Mul(*(part.args[0] ** (own - low) for part, own, low in zip(parts, row, lowest, strict=True)))
-        for term, row in zip(terms, powers, strict=True)
-    )
+    summands = []
+    for term, row in zip(terms, powers, strict=True):
+        bases = (part.args[0] ** (own - low) for part, own, low in zip(parts, row, lowest, strict=True))
+        summands.append(term.scale / common * exponential(term.shift) * term.factor * Mul(*bases))
     return Term(common, first.shift, summed(first.shape, dict(zip(parts, lowest, strict=True))), Add(*summands))
 
 
@@ -143,26 +136,26 @@ def terms_of(formula: Expr, span: Span, facts: Facts) -> list[Term]:
     if not formula.has(x):
         return [Term(shift=formula.args[0]) if isinstance(formula, exp) else Term(formula)]
     if formula.has(HyperbolicFunction):
-        return terms_of(
-            formula.replace(lambda part: isinstance(part, HyperbolicFunction), _as_exponentials), span, facts
-        )
+        return terms_of(_as_exponentials(formula), span, facts)
     if formula.is_Mul:
         return reduce(multiplied, (terms_of(part, span, facts) for part in formula.args))
     if formula.is_Add and not formula.is_polynomial(x):
         return [term for part in formula.args for term in terms_of(part, span, facts)]
-    base, degree = formula.as_base_exp()
+    base, exponent = formula.as_base_exp()
     if not base.has(x):
-        exponent = degree * log(base)
+        logarithm = exponent * log(base)
         # (x/θ)^k is real for x > 0 only if θ > 0, so it may be parted.
-        shape = form_in_x(expand_power_base(exponent, force=True) if span.low.is_nonnegative else exponent)
-        return [Term(shift=shape.pop(S.One, S.Zero), shape=_tidied(shape))]
-    if degree.has(x):
-        return [Term(shape={degree * log(base): S.One})]
-    return _power(base, degree, span, facts)
+        shape = form_in_x(expand_power_base(logarithm, force=True) if span.low.is_nonnegative else logarithm)
+        return [Term(shift=shape.pop(S.One, S.Zero), shape=tidied(shape))]
+    if exponent.has(x):
+        return [Term(shape={exponent * log(base): S.One})]
+    return _power(base, exponent, span, facts)
 
 
-def _as_exponentials(function: Expr) -> Expr:
-    return function.rewrite(exp, deep=False)
+def _as_exponentials(formula: Expr) -> Expr:
+    return formula.replace(
+        lambda part: isinstance(part, HyperbolicFunction), lambda part: part.rewrite(exp, deep=False)
+    )
 
 
 def multiplied(first: list[Term], second: list[Term]) -> list[Term]:
@@ -174,12 +167,10 @@ def _power(base: Expr, exponent: Expr, span: Span, facts: Facts) -> list[Term]:
         return [Term(shape={loggamma(base.args[0] + 1): exponent})]
     if isinstance(base, binomial):
         n, k = base.args
-        large = n.is_Integer and n > MAX_EXACT_FACTORIAL
-        above = (
-            [Term(shift=exponent * loggamma(n + 1, evaluate=False))]
-            if large
-            else terms_of(factorial(n) ** exponent, span, facts)
-        )
+        if n.is_Integer and n > MAX_EXACT_FACTORIAL:
+            above = [Term(shift=exponent * loggamma(n + 1, evaluate=False))]
+        else:
+            above = terms_of(factorial(n) ** exponent, span, facts)
         return multiplied(above, terms_of((factorial(k) * factorial(n - k)) ** -exponent, span, facts))
     if base.is_polynomial(x):
         return [_polynomial_power(base, exponent, span, facts)]
@@ -213,11 +204,11 @@ def _polynomial_power(base: Expr, exponent: Expr, span: Span, facts: Facts) -> T
 
 
 def _sign_throughout(part: Expr, span: Span, facts: Facts, may_vanish: bool) -> int | None:
-    powers = polynomial(part) or {}
-    if max(powers, default=0) == 1:
-        zero, slope = -powers.get(0, S.Zero) / powers[1], facts.known(powers[1])
+    """The sign that a polynomial keeps on the span. Unless it `may_vanish` there, one point shows it."""
+    if (line := straight_line(part)) and (slope := facts.known(line.slope)):
+        zero = -line.intercept / line.slope
         for end, side in ((span.low, 1), (span.high, -1)):
-            if slope and not end.is_infinite and facts.known(side * (end - zero)) in (0, 1):
+            if not end.is_infinite and facts.known(side * (end - zero)) in (0, 1):
                 return side * slope
     return None if may_vanish else facts.sign(part.xreplace({x: inner_point(span)})) or None
 

@@ -9,6 +9,7 @@ from time import thread_time
 
 from sympy import And, Basic, Eq, Expr, Or, S, ordered
 
+from symbayes.messages import InputError
 from symbayes.problem.distribution import map_formulas
 from symbayes.problem.problem import Problem
 from symbayes.proof.prover import contradictory
@@ -40,32 +41,23 @@ def branches(case: Case, formula: Expr) -> dict[int, Case]:
     """The case for each sign that the formula may have."""
     known = case.facts().assumptions
     possible = (sign for sign in (1, -1, 0) if not contradictory((*known, relation(formula, sign))))
-    found = {}
+    cases = {}
     for sign in possible:
-        # SymPy raises this for a value that makes an assumption undefined, and such a value cannot occur.
-        with suppress(TypeError):
-            found[sign] = _where(case, formula, sign)
-    return found
+        with suppress(InputError):  # a value that leaves a formula undefined cannot occur
+            cases[sign] = _with_sign(case, formula, sign)
+    return cases
 
 
-def _where(case: Case, formula: Expr, sign: int) -> Case:
+def _with_sign(case: Case, formula: Expr, sign: int) -> Case:
     """An equation that gives a parameter is put into the problem, so that what it makes equal cancels."""
-    if sign or not (fixed := _solved(formula)):
+    if sign or not (fixed := _value_at_zero(formula)):
         return replace(case, signs=(*case.signs, (formula, sign)))
-    signs = ((tidy(one.xreplace(fixed)), known) for one, known in case.signs)
-    left = tuple((one, known) for one, known in signs if one.free_symbols)
-    return Case(replaced(case.problem, fixed), case.deadline, left)
+    signs = ((tidy(other.xreplace(fixed)), known) for other, known in case.signs)
+    remaining = tuple((other, known) for other, known in signs if other.free_symbols)
+    return Case(case.problem.replaced(fixed), case.deadline, remaining)
 
 
-def replaced(problem: Problem, fixed: Mapping[Expr, Expr]) -> Problem:
-    """The problem with these replacements in all its formulas, unchecked."""
-    names = ("classes", "actions", "samples", "constraint", "assumptions")
-    parts = {name: map_formulas(getattr(problem, name), lambda one: one.xreplace(fixed)) for name in names}
-    parts["assumptions"] = tuple(one for one in parts["assumptions"] if one is not S.true)
-    return problem.changed(**parts)
-
-
-def _solved(formula: Expr) -> dict[Expr, Expr]:
+def _value_at_zero(formula: Expr) -> dict[Expr, Expr]:
     """A parameter and the value that makes the formula 0, if the formula is that parameter plus others."""
     for name in sorted(formula.free_symbols, key=str, reverse=True):
         if (slope := formula.diff(name)).is_number and slope != 0:
@@ -73,25 +65,28 @@ def _solved(formula: Expr) -> dict[Expr, Expr]:
     return {}
 
 
-def merged(formula: Expr, found: Mapping[int, list[Solution]]) -> list[Solution]:
+def merged(formula: Expr, by_sign: Mapping[int, list[Solution]]) -> list[Solution]:
     """The solutions for each sign of a formula as one list. Signs that give the same rule share a case."""
     groups: list[tuple[list[int], Solution]] = []
-    for sign, solutions in found.items():
-        fixed = {} if sign else _solved(formula)
+    for sign, solutions in by_sign.items():
+        fixed = {} if sign else _value_at_zero(formula)
         for solution in solutions:
             same = (
                 signs
                 for signs, other in groups
-                if sign not in signs and other.when == solution.when and _same(other, solution, fixed)
+                if sign not in signs and other.when == solution.when and _is_same_rule(other, solution, fixed)
             )
             if (signs := next(same, None)) is None:
                 groups.append(([sign], solution))
             else:
                 signs.append(sign)
-    return [replace(one, when=And(_condition(formula, signs, set(found)), one.when)) for signs, one in groups]
+    return [
+        replace(solution, when=And(_condition(formula, signs, set(by_sign)), solution.when))
+        for signs, solution in groups
+    ]
 
 
-def _same(one: Solution, other: Solution, fixed: Mapping[Expr, Expr]) -> bool:
+def _is_same_rule(one: Solution, other: Solution, fixed: Mapping[Expr, Expr]) -> bool:
     """Whether a solution, with a parameter's value put in, is the other."""
 
     def neat(formula: Basic) -> Basic:
@@ -121,37 +116,44 @@ def _united(cases: list[Solution], assumptions: tuple[Basic, ...], deadline: flo
 
     groups: list[list[Solution]] = []
     for case in cases:
-        if (group := next((group for group in groups if _same(group[0], case, {})), None)) is None:
+        if (group := next((group for group in groups if _is_same_rule(group[0], case, {})), None)) is None:
             groups.append([case])
         else:
             group.append(case)
     united = []
     for group in groups:
-        conditions = [_needed(one.when, impossible) for one in group]
-        others = [one.when for other in groups if other is not group for one in other]
-        parts = [part for condition in conditions for part in And.make_args(condition)] if len(group) > 1 else []
-        single = (
-            part
-            for part in parts
-            if all(impossible(one, part.negated) for one in conditions) and all(impossible(one, part) for one in others)
-        )
-        general = min(group, key=lambda one: one.when.has(Eq))  # the others may have a parameter's value put in
-        united.append(replace(general, when=next(single, Or(*conditions))))
-    return sorted(united, key=lambda one: _position(one.when))
+        conditions = [_pruned(case.when, impossible) for case in group]
+        others = [case.when for case in cases if case not in group]
+        general = min(group, key=lambda case: case.when.has(Eq))  # the others may have a parameter's value put in
+        united.append(replace(general, when=_any_of(conditions, others, impossible)))
+    return sorted(united, key=lambda case: _position(case.when))
+
+
+def _any_of(conditions: list[Basic], others: list[Basic], impossible: Callable[..., bool]) -> Basic:
+    """Their disjunction: as one relation, if there is one that each of them implies and each of the others excludes."""
+    for part in (part for condition in conditions if len(conditions) > 1 for part in And.make_args(condition)):
+        is_implied = all(impossible(condition, part.negated) for condition in conditions)
+        if is_implied and all(impossible(other, part) for other in others):
+            return part
+    return Or(*conditions)
 
 
 def _position(condition: Basic) -> float:
     """Where on a parameter's axis a condition lies, so that cases can be listed from left to right."""
-    bounds = [one for one in And.make_args(condition) if one.is_Relational and one.lhs.is_Symbol and one.rhs.is_number]
+    bounds = [
+        bound
+        for bound in And.make_args(condition)
+        if bound.is_Relational and bound.lhs.is_Symbol and bound.rhs.is_number
+    ]
     nudge = {"<": -1e-9, "<=": -1e-9, ">": 1e-9, ">=": 1e-9}
-    return fmean(value(one.rhs) + nudge.get(one.rel_op, 0) for one in bounds) if bounds else inf
+    return fmean(value(bound.rhs) + nudge.get(bound.rel_op, 0) for bound in bounds) if bounds else inf
 
 
-def _needed(condition: Basic, impossible: Callable[..., bool]) -> Basic:
+def _pruned(condition: Basic, impossible: Callable[..., bool]) -> Basic:
     """A conjunction without the parts that follow from the rest."""
     parts = list(ordered(And.make_args(condition)))
     for part in parts[::-1]:
-        rest = [one for one in parts if one is not part]
+        rest = [other for other in parts if other is not part]
         if rest and impossible(*rest, part.negated):
             parts = rest
     return And(*parts)
@@ -166,6 +168,6 @@ def combined(partial: Solution, cases: list[Solution], deadline: float) -> Solut
     shared = {
         name: getattr(cases[0], name)
         for name in names
-        if all(getattr(one, name) == getattr(cases[0], name) for one in cases)
+        if all(getattr(case, name) == getattr(cases[0], name) for case in cases)
     }
     return replace(partial, **shared, cases=tuple(cases))

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cache
+from itertools import combinations
 from typing import Any
 
 from sympy import Add, Basic, Expr, Mul, S, expand
@@ -28,20 +29,22 @@ _NAMED = ("class_error", "action_probability", "least_favourable_prior")
 
 
 def polished(solution: Solution, facts: Facts) -> Solution:
+    """The same solution, with its formulas rewritten from the inside out."""
+
     @cache
-    def turned(formula: Basic) -> Basic:
+    def rewritten(formula: Basic) -> Basic:
         if formula.is_Atom or not formula.free_symbols or not isinstance(formula, Expr):
             return formula
-        parts = [turned(part) for part in formula.args]
+        parts = [rewritten(part) for part in formula.args]
         formula = formula if parts == list(formula.args) else formula.func(*parts)
         if isinstance(formula, Q):
             return _tail(formula.args[0], facts)
         return _positive_factors(formula, facts) if formula.is_Mul else formula
 
-    changes: dict[str, Any] = {name: map_formulas(getattr(solution, name), turned) for name in _FORMULAS}
+    changes: dict[str, Any] = {name: map_formulas(getattr(solution, name), rewritten) for name in _FORMULAS}
     for name in _NAMED:
         if (results := getattr(solution, name)) is not None:
-            changes[name] = {key: turned(value) for key, value in results.items()}
+            changes[name] = {key: rewritten(value) for key, value in results.items()}
     return replace(solution, **changes)
 
 
@@ -64,10 +67,9 @@ def _positive_factors(product: Expr, facts: Facts) -> Expr:
         sign = facts.known(base) or 1
         sums[sign * base] = power
         rest.append(S(sign) ** power)
-    for one in list(sums):
-        for other in list(sums):
-            if one != other and sums.get(one, 0) == sums[other] and len((both := expand(one * other)).args) == 2:
-                sums[both] = sums.pop(one)
-                del sums[other]
+    for one, other in combinations(list(sums), 2):
+        if one in sums and sums[one] == sums.get(other) and len((both := expand(one * other)).args) == 2:
+            sums[both] = sums.pop(one)
+            del sums[other]
     product = Mul(*rest, *(base**power for base, power in sums.items()))
     return without_minus(product, lambda base: not base.has(x) and base.is_polynomial() and not facts.known(base))

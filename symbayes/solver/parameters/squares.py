@@ -3,27 +3,27 @@
 from sympy import Abs, Gt
 
 from symbayes.messages import Message, say
-from symbayes.problem.distribution import formulas_in
 from symbayes.problem.problem import Problem
 from symbayes.proof.prover import contradictory
 from symbayes.solver.facts import Facts
-from symbayes.solver.parameters.cases import replaced
 
 
 def with_positive_roots(problem: Problem) -> tuple[Problem, tuple[Message, ...]]:
     """The problem with each such parameter taken to be positive, as a textbook takes it, and a note that says so."""
     if not (names := problem.parameters):
         return problem, ()
-    formulas = formulas_in((problem.classes, problem.actions, problem.samples, problem.constraint))
-    sizes = tuple(
-        name for name in names if all(one.xreplace({name: -name}) == one for one in (*formulas, *problem.assumptions))
-    )
+    formulas = (*problem.formulas, *problem.assumptions)
+    sizes = tuple(name for name in names if all(formula.xreplace({name: -name}) == formula for formula in formulas))
     assumptions = (*problem.assumptions, *(Gt(name, 0, evaluate=False) for name in sizes))
-    notes: tuple[Message, ...] = ()
-    if sizes and not contradictory(assumptions):
-        problem = problem.changed(assumptions=assumptions)
-        notes = (say("The sign of {names} does not matter here. The formulas are for positive values.", names=sizes),)
-    facts = Facts(problem.assumptions)
-    sized = (one for formula in formulas for one in formula.atoms(Abs) if one.args[0] in names)
-    bare = {one: one.args[0] for one in sized if facts.known(one.args[0]) == 1}
-    return replaced(problem, bare) if bare else problem, notes
+    if not sizes or contradictory(assumptions):
+        return _without_abs(problem), ()
+    note = say("The sign of {names} does not matter here. The formulas are for positive values.", names=sizes)
+    return _without_abs(problem.changed(assumptions=assumptions)), (note,)
+
+
+def _without_abs(problem: Problem) -> Problem:
+    """The problem with s for |s|, wherever s is known to be positive."""
+    facts, names = Facts(problem.assumptions), problem.parameters
+    sizes = {size for formula in problem.formulas for size in formula.atoms(Abs) if size.args[0] in names}
+    bare = {size: size.args[0] for size in sizes if facts.known(size.args[0]) == 1}
+    return problem.replaced(bare) if bare else problem

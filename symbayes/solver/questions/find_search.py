@@ -13,7 +13,7 @@ from sympy import Contains, Expr, Float, Le, Lt, Rational, S, Symbol
 
 from symbayes.messages import InputError, say
 from symbayes.problem.distribution import x
-from symbayes.problem.entries import MAX_SAMPLES
+from symbayes.problem.validation import MAX_SAMPLES
 from symbayes.problem.problem import Problem
 from symbayes.proof.balls import Formula
 from symbayes.solver.forms import tidy

@@ -8,7 +8,7 @@ from sympy import Basic, Expr, Gt, Lt, Piecewise, Tuple, oo
 
 from symbayes.messages import InputError, Message, say
 from symbayes.notation.functions import Phi, Q
-from symbayes.problem.entries import actions
+from symbayes.problem.entries import read_actions
 from symbayes.problem.models import quantity
 from symbayes.problem.parts import Constraint
 from symbayes.problem.problem import Problem
@@ -118,7 +118,7 @@ def _read(text: str | None, solution: Solution) -> tuple[int, Expr | None]:
 def _test(problem: Problem, held: int, level: Expr) -> Problem:
     test = bare(problem).changed(
         criterion="neyman-pearson",
-        actions=actions(None, problem.classes, "neyman-pearson"),
+        actions=read_actions(None, problem.classes, "neyman-pearson"),
         has_losses=False,
         constraint=Constraint(held, level),
     )
