@@ -23,6 +23,7 @@ from sympy.core.cache import clear_cache
 import symbayes as sb
 from benchmarks.timing import IMPORT_SYMPY, print_table, process_seconds
 from symbayes.problem.distribution import x
+from symbayes.proof.smt import engine
 from symbayes.solver.numbers import value
 
 PEER_SECONDS = 4  # of processor time
@@ -115,6 +116,8 @@ def measure(name: str) -> None:
     """Prints the processor times of one problem. Before each side starts, SymPy's cache holds only another problem."""
     other = sb.solve(sb.Problem(**WARM_UP))
     assert other.derivation.steps
+    with engine():  # z3 is loaded on first use, and neither side is timed on its imports
+        pass
     problem, start = sb.Problem(**PROBLEMS[name]), time.process_time()
     solution = sb.solve(problem)
     solved = time.process_time() - start

@@ -192,6 +192,12 @@ LAWS: Mapping[str, Callable[..., Term]] = {
     "positive powers": lambda *f: implies(both(*_positive(f)), less(0, _powers(f))),
     "powers not negative": lambda *f: implies(both(*(at_most(0, base) for base in f[::2])), at_most(0, _powers(f))),
     "square": lambda x: at_most(0, x**2),
+    "between the roots": lambda x, r, s: implies(
+        at_most(r, s), iff(less(0, (x - r) * (s - x)), both(less(r, x), less(x, s)))
+    ),
+    "outside the roots": lambda x, r, s: implies(
+        at_most(r, s), iff(less(0, (x - r) * (x - s)), less(x, r) | less(s, x))
+    ),
     # Cases
     "first piece": lambda test, yes, no: implies(test, equal(choose(test, yes, no), yes)),
     "second piece": lambda test, yes, no: implies(negated(test), equal(choose(test, yes, no), no)),

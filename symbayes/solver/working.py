@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable
 from decimal import Decimal
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import mpmath
-from sympy import Add, And, Basic, Eq, Expr, Float, Function, Implies, Mul, Pow, S, Symbol
+from sympy import Add, And, Basic, Eq, Expr, Float, Function, Implies, Mul, Pow, S, Symbol, preorder_traversal
 
 from symbayes.notation.decimals import Rounded, as_decimal
 from symbayes.notation.printer import to_unicode
@@ -92,6 +92,8 @@ def brief(number: Expr, digits: int = SHOWN_DIGITS) -> Expr:
 
 def fits(formula: Basic, length: int = SHORT_FORMULA) -> bool:
     """Whether it is short, and has no number of more digits than anyone would read."""
+    if next(islice(preorder_traversal(formula), length, None), None) is not None:  # too many parts to be worth printing
+        return False
     return len(text := to_unicode(formula)) <= length and not re.search(r"\d{16}", text)
 
 

@@ -3,18 +3,17 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import combinations
 
 from symbayes.proof import kernel
 from symbayes.proof.algebra import Polynomial, atoms
 from symbayes.proof.kernel import Theorem
 from symbayes.proof.search.context import Context
 from symbayes.proof.search.normal import simplified
-from symbayes.proof.search.quotient import Powers, flat, product
+from symbayes.proof.search.quotient import product
 from symbayes.proof.search.rules import consequence, joined, result, value_of
 from symbayes.proof.search.shapes import domain_of, is_closed, relations_in, root_index
-from symbayes.proof.search.signs import evident_sign, with_difference
-from symbayes.proof.terms import ZERO, NotProved, Term, at_most, exp, iff, less, log, mul, number, parts, replace
+from symbayes.proof.search.signs import evident_sign, same_order
+from symbayes.proof.terms import ZERO, NotProved, Term, at_most, exp, iff, less, log, mul, number, parts
 
 MAX_ROUNDS = 4  # of taking logarithms or squares
 
@@ -24,64 +23,6 @@ def all_reduced(context: Context, formula: Term, squaring: bool = False) -> Theo
     logarithms = any(part.op == "log" and not is_closed(context.unfolded(part)) for part in parts(formula))
     found = (reduced(context, each, logarithms, squaring) for each in dict.fromkeys(relations_in(formula)))
     return kernel.rewrite(formula, *filter(None, found))
-
-
-def by_roots(context: Context, goal: Term) -> Theorem:
-    """A reduced claim about where x lies, if its linear comparisons show the roots of its quadratic ones."""
-    sides = list(dict.fromkeys(relation.args[-1] for relation in relations_in(goal)))
-    for x in (atom for atom in atoms(*sides) if atom.op in ("name", "log") and atom.names):
-        polynomials = {side: found for side in sides if (found := _coefficients(context, side, x))}
-        if {len(found) for found in polynomials.values()} != {2, 3}:
-            continue
-        zeros = {side: [context.multiplied_out(-c[0] / c[1])] for side, c in polynomials.items() if len(c) == 2}
-        with suppress(NotProved):
-            links = [_as_product(context, side, c, x, zeros) for side, c in polynomials.items()]
-            roots = list(dict.fromkeys(root for found in zeros.values() for root in found))
-            orders = [less(a, b) if context.holds(less(a, b)) else less(b, a) for a, b in combinations(roots, 2)]
-            facts = [*links, *(context.prove(each, hard=False) for each in orders)]
-            return kernel.arith(goal, *facts, *polynomials, *roots, seconds=context.seconds() / 4)
-    raise NotProved("no roots are shown")
-
-
-def values_at_roots(context: Context, goal: Term) -> Iterator[Theorem]:
-    """Each function of x, at each point that a linear comparison names. A monotone one can then be compared with it."""
-    sides = [relation.args[-1] for relation in relations_in(goal)]
-    for x in (atom for atom in atoms(*sides) if atom.op == "name"):
-        curved = [atom for atom in atoms(*sides) if x in atom.names and atom.op in ("exp", "log", "Phi", "pow")]
-        for line in (_coefficients(context, side, x) for side in sides if curved):
-            for atom in curved if len(line) == 2 else ():
-                with suppress(NotProved):
-                    value = replace(atom, {x: context.multiplied_out(-line[0] / line[1])})
-                    yield context.settle(simplified(context, value) or kernel.rewrite(value))
-
-
-def _as_product(
-    context: Context, side: Term, coefficients: list[Term], x: Term, zeros: dict[Term, list[Term]]
-) -> Theorem:
-    """That a polynomial has the sign of ±Π(x - r) over its roots. Those of a quadratic are added to `zeros`."""
-    if (sign := context.sign(lead := coefficients[-1])) is None:
-        raise NotProved("the leading coefficient has no known sign")
-    if side not in zeros:
-        root = next(iter(zeros.values()))[0]
-        zeros[side] = [root, context.multiplied_out(-coefficients[1] / lead - root)]
-    rest = mul(sign, *(x - root for root in zeros[side]))
-    return context.settle(_compared(ZERO, side, rest, [(lead if sign > 0 else -lead, 1)], None))
-
-
-def _coefficients(context: Context, term: Term, x: Term) -> list[Term]:
-    """Those of 1, x, x² and so on, if the term is a polynomial in x."""
-    quotient = context.quotient(term)
-    if (
-        x not in quotient.atoms
-        or not quotient.bottom.is_one()
-        or any(x.names & a.names for a in quotient.atoms if a != x)
-    ):
-        return []
-    index, rest, found = quotient.atoms.index(x), quotient.top, []
-    while not rest.is_zero():
-        rest, constant = divmod(rest, quotient.field.ring.gen(index))
-        found.append(quotient.polynomial(constant))
-    return found
 
 
 def _equivalent(context: Context, relation: Term, rest: Term, links: list[Theorem]) -> Theorem:
@@ -108,10 +49,10 @@ def reduced(context: Context, relation: Term, logarithms: bool = False, squaring
         links.append(link)
         exponentials = [atom for atom in atoms(rest) if atom.op == "exp" and (every or not is_closed(atom))]
         if sides := _two_sides(context, rest, exponentials, strict=True):
-            links += [_compared(*sides, rest, [], None), kernel.law("log increases", *sides)]
+            links += [same_order(*sides, rest, []), kernel.law("log increases", *sides)]
             a, b = log(sides[0]), log(sides[1])
         elif squaring and (sides := _two_sides(context, rest, square_roots(rest), strict=False)):
-            links += [_compared(*sides, rest, [], None), kernel.law("power increases", *sides, number(2))]
+            links += [same_order(*sides, rest, []), kernel.law("power increases", *sides, number(2))]
             a, b = sides[0] ** 2, sides[1] ** 2
         else:
             return _equivalent(context, relation, rest, [context.settle(link) for link in links])
@@ -127,26 +68,23 @@ def square_roots(*terms: Term) -> list[Term]:
     return [atom for atom in atoms(*terms) if atom.op == "abs" or root_index(atom) == 2]
 
 
-def _compared(a: Term, b: Term, rest: Term, positive: Powers, simpler: Theorem | None) -> Theorem:
-    return with_difference(kernel.law("positive factors", a, b, rest, *flat(positive)), simpler)
-
-
 def _without_positive_factors(context: Context, a: Term, b: Term) -> tuple[Term, Theorem]:
     simpler = simplified(context, b - a)
     coefficient, factors = context.quotient(value_of(b - a, simpler)).factors
     if not coefficient:
-        return ZERO, _compared(a, b, ZERO, [], simpler)
+        return ZERO, same_order(a, b, ZERO, [], simpler)
     positive, unknown, way = [(number(abs(coefficient)), 1)], [], 1 if coefficient > 0 else -1
+    doubtful = [(factor, power) for factor, power in factors if evident_sign(context, factor) is None]
     for factor, power in factors:
-        # z3 is not asked of the only factor, nor of one that is better left until logarithms have been taken.
-        quick = factors == [(factor, 1)] or has_exponential(factor)
-        if (sign := evident_sign(context, factor) if quick else context.sign(factor)) is None:
+        # z3 is not asked of the only factor left, nor of one that is better left until logarithms have been taken.
+        left_alone = doubtful == [(factor, 1)] or has_exponential(factor)
+        if (sign := evident_sign(context, factor) if left_alone else context.sign(factor)) is None:
             unknown.append((factor, power))
         else:
             positive.append((factor if sign > 0 else -factor, power))
             way *= sign ** abs(power)
     rest = product(unknown) if way > 0 else -product(unknown)
-    return rest, _compared(a, b, rest, positive, simpler)
+    return rest, same_order(a, b, rest, positive, simpler)
 
 
 def _two_sides(context: Context, term: Term, awkward: list[Term], strict: bool) -> tuple[Term, Term] | None:

@@ -9,7 +9,7 @@ from symbayes.proof.balls import Formula
 from symbayes.proof.kernel import Theorem
 from symbayes.proof.search.context import Context
 from symbayes.proof.search.normal import simplified
-from symbayes.proof.search.quotient import flat, fraction
+from symbayes.proof.search.quotient import Powers, flat, fraction
 from symbayes.proof.search.rules import backwards, consequence, identity, joined, result, value_of
 from symbayes.proof.search.shapes import is_closed, is_constant
 from symbayes.proof.terms import ZERO, NotProved, Term, less, number
@@ -62,10 +62,15 @@ def by_factors(context: Context, goal: Term) -> Theorem:
     rule = law(
         "negative product" if flips % 2 else "positive product", a, b, *flat([(number(abs(coefficient)), 1), *positive])
     )
-    return consequence(goal, with_difference(rule, simpler))
+    return consequence(goal, _with_difference(rule, simpler))
 
 
-def with_difference(rule: Theorem, simpler: Theorem | None = None) -> Theorem:
+def same_order(a: Term, b: Term, rest: Term, positive: Powers, simpler: Theorem | None = None) -> Theorem:
+    """a compares with b as 0 does with `rest`, since b - a is that times some positive factors."""
+    return _with_difference(law("positive factors", a, b, rest, *flat(positive)), simpler)
+
+
+def _with_difference(rule: Theorem, simpler: Theorem | None = None) -> Theorem:
     """A law whose first hypothesis is an equation, with that proved by algebra from its left side made simpler."""
     difference, factored = rule.hypotheses[0].args
     return kernel.cut(rule, joined(difference, simpler, identity(value_of(difference, simpler), factored)))
@@ -133,7 +138,7 @@ def _stated(context: Context, factor: Term) -> tuple[int, Theorem] | None:
             if scale.op == "number":
                 sign = 1 if scale.value > 0 else -1
                 rule = law("positive multiple", a, b, number(1 / abs(scale.value)), factor if sign > 0 else -factor)
-                return sign, with_difference(rule, simpler)
+                return sign, _with_difference(rule, simpler)
     return None
 
 
@@ -157,4 +162,4 @@ def _sum_of_like_signs(context: Context, factor: Term) -> tuple[int, Theorem]:
     if not strict:
         raise NotProved("every term may be 0")
     rule = law("positive sum", factor, *(each.conclusion.args[1] for each in strict + weak))
-    return 1, kernel.cut(with_difference(rule), *strict, *weak)
+    return 1, kernel.cut(_with_difference(rule), *strict, *weak)

@@ -7,7 +7,7 @@ from functools import lru_cache, partial
 from symbayes.proof import kernel
 from symbayes.proof.balls import Formula
 from symbayes.proof.kernel import Theorem
-from symbayes.proof.search import integrals, order, series, signs
+from symbayes.proof.search import integrals, order, roots, series, signs
 from symbayes.proof.search.facts import Informed
 from symbayes.proof.search.functions import function_step
 from symbayes.proof.search.lemmas import lemmas_for
@@ -29,6 +29,7 @@ from symbayes.proof.terms import (
 )
 
 MAX_CASES = 8  # opened inside one another
+_INEQUALITIES = ("<", "<=", "!=")
 
 
 class Search(Informed):
@@ -53,7 +54,7 @@ class Search(Informed):
         truth, theorem = _by_arb(goal) if is_closed(goal) else (None, None)
         if theorem is not None:
             return theorem
-        if goal.op == "iff" and goal.args[0] == goal.args[1]:
+        if _is_reflexive(goal):
             return kernel.rewrite(goal.args[0])
         if goal.op == "and":
             return kernel.conjoin(*(self.prove(part, hard) for part in goal.args))
@@ -79,7 +80,7 @@ class Search(Informed):
     def tactics(self, goal: Term, hard: bool) -> Iterator[Callable[[], Theorem]]:
         if goal.op == "=":
             yield partial(kernel.algebra, goal.args[0], goal.args[1])
-        elif is_closed(goal):
+        elif is_closed(goal) and goal.op not in _INEQUALITIES:
             yield partial(kernel.ball, goal)
         yield partial(signs.as_written, self, goal)
         yield partial(self._by_substitution, goal)
@@ -91,6 +92,7 @@ class Search(Informed):
         if not hard:
             yield partial(self._decide, goal, hard)
             return
+        yield partial(roots.by_stated_roots, self, goal)
         ways = [partial(self._decide, goal, hard), partial(self._reduce, goal)]
         yield from (
             reversed(ways) if any(part.op in ("exp", "log", "pow") for part in parts(self.unfolded(goal))) else ways
@@ -129,19 +131,19 @@ class Search(Informed):
         equivalence = self.steadily(lambda: order.all_reduced(self, goal))
         plain = result(equivalence)
         with suppress(NotProved):
-            ways = (partial(order.by_roots, self, plain), partial(self._squared, plain))
+            ways = (partial(roots.by_shown_roots, self, plain), partial(self._squared, plain))
             return backwards(equivalence, first_proof(ways))
         facts = [fact.conclusion for fact in self.facts_about(plain, hard=True)]
 
         def more() -> list[Theorem]:
             logarithmic = [order.all_reduced(self, fact) for fact in facts if order.has_exponential(*sides_in(fact))]
-            logarithmic += order.values_at_roots(self, plain)
+            logarithmic += roots.values_at_roots(self, plain)
             return logarithmic + [e for r in relations_in(both(plain, *facts)) for e in order.exponentiated(self, r)]
 
         return backwards(equivalence, self._decide(plain, True, *self.steadily(more)))
 
     def _squared(self, goal: Term) -> Theorem:
-        if not order.square_roots(*sides_in(goal)):
+        if _is_reflexive(goal) or not order.square_roots(*sides_in(goal)):
             return self.prove(goal, hard=False)
         equivalence = self.steadily(lambda: order.all_reduced(self, goal, squaring=True))
         return backwards(equivalence, self.prove(result(equivalence), hard=False))
@@ -163,6 +165,10 @@ class Search(Informed):
         return kernel.arith(goal, self.prove(implies(a, b)), self.prove(implies(b, a)), seconds=self.seconds())
 
 
+def _is_reflexive(goal: Term) -> bool:
+    return goal.op == "iff" and goal.args[0] == goal.args[1]
+
+
 def _has_exponential_of_a_name(term: Term) -> bool:
     inside = parts(term)
     return any(part.op == "exp" and part.names for part in inside) and not any(
@@ -172,6 +178,9 @@ def _has_exponential_of_a_name(term: Term) -> bool:
 
 @lru_cache(maxsize=4096)
 def _by_arb(claim: Term) -> tuple[bool | None, Theorem | None]:
-    """What low precision makes of a claim about numbers, and its theorem if it is true."""
+    """What Arb makes of a claim about numbers, and its theorem if it is true."""
+    if claim.op in _INEQUALITIES:  # most are true, so the kernel is asked at once
+        with suppress(NotProved):
+            return True, kernel.ball(claim)
     truth = Formula(claim).holds()
     return truth, kernel.ball(claim) if truth else None
