@@ -7,6 +7,7 @@ from symbayes.proof import kernel
 from symbayes.proof.algebra import atoms
 from symbayes.proof.kernel import Theorem
 from symbayes.proof.search import order, series
+from symbayes.proof.search.binders import pointwise
 from symbayes.proof.search.integrals import derived
 from symbayes.proof.search.lemmas import lemmas_for
 from symbayes.proof.search.rules import joined
@@ -46,7 +47,7 @@ class Direct(Search):
             yield partial(kernel.algebra, goal.args[0], goal.args[1])
         yield partial(self._arithmetic, goal)
         if binders:
-            yield partial(series.pointwise, self, goal)
+            yield partial(pointwise, self, goal)
             yield partial(self._evaluating, goal, binders[0])
 
     def _evaluating(self, goal: Term, binder: Term) -> Theorem:

@@ -19,6 +19,8 @@ _PLAIN = ("number", "name", "apply", "add", "mul", "abs", "min", "max", "if", "p
 
 
 class Informed(Context):
+    """A context that can learn."""
+
     def learn(self, theorem: Theorem) -> None:
         self.remember(theorem)
         self.failed.clear()
@@ -100,21 +102,19 @@ class Informed(Context):
 
         For a light question without exp, log and the like, a fact that would bring them in is left as it stands.
         """
-        spelled = {fact: self.unfolded(fact) for fact in self.facts}
-        if not hard and _is_plain(goal):
-            spelled = {
-                f: term if _is_plain(term) else f for f, term in spelled.items() if _is_plain(term) or _is_plain(f)
-            }
-        keys = set(_keys(goal))
-        links = [term for term in spelled.values() if hard or _is_plain(term) or self.is_about_point(term)]
-        while linked := [term for term in links if not keys.isdisjoint(_keys(term))]:
-            links = [term for term in links if term not in linked]
-            keys.update(*map(_keys, linked))
-        chosen = {fact: term for fact, term in spelled.items() if not keys or _keys(term) <= keys}
-        raw = not hard and _is_plain(goal)
-        return [self.prove(fact) if raw and fact == term else self._normal_fact(fact) for fact, term in chosen.items()]
+        meanings = {fact: self.unfolded(fact) for fact in self.facts}
+        light = not hard and _is_plain(goal)
+        if light:
+            plainest = ((fact, meaning if _is_plain(meaning) else fact) for fact, meaning in meanings.items())
+            meanings = {fact: form for fact, form in plainest if _is_plain(form)}
+        links = [form for form in meanings.values() if hard or _is_plain(form) or self._is_about_point(form)]
+        keys = _linked_keys(goal, links)
+        chosen = {fact: form for fact, form in meanings.items() if not keys or _keys(form) <= keys}
+        return [
+            self.prove(fact) if light and fact == form else self._normal_fact(fact) for fact, form in chosen.items()
+        ]
 
-    def is_about_point(self, term: Term) -> bool:
+    def _is_about_point(self, term: Term) -> bool:
         return not term.names.isdisjoint(self.shared.indexes)
 
     def unconstrained(self, term: Term) -> frozenset[Term]:
@@ -146,8 +146,18 @@ class Informed(Context):
         return [self.prove(claim) for claim in claims if claim in self.known]
 
 
+def _linked_keys(goal: Term, links: list[Term]) -> set[object]:
+    """The goal's names and functions, with those of every formula that shares one, and so on."""
+    keys = set(_keys(goal))
+    while linked := [term for term in links if not keys.isdisjoint(_keys(term))]:
+        links = [term for term in links if term not in linked]
+        keys.update(*map(_keys, linked))
+    return keys
+
+
 @lru_cache(maxsize=4096)
 def _keys(term: Term) -> frozenset[object]:
+    """Its names and its undefined functions."""
     own = {term} if term.op == "name" else {term.value} if term.op == "apply" else ()
     return frozenset(own).union(*map(_keys, term.args))
 

@@ -29,10 +29,10 @@ def derived(context: Context, derivative: Term) -> Theorem:
     """A derivative's value, with the definitions that hold at every point unfolded first."""
     inner, x = context.within(derivative)
     body = body_at(derivative, x)
-    unfolded = [each for each in instances_for(inner, body) if each.conclusion.op == "="]
-    if not (unfolded := [each for each in unfolded if x in each.conclusion.args[0].names]):
+    equations = [instance for instance in instances_for(inner, body) if instance.conclusion.op == "="]
+    if not (definitions := [equation for equation in equations if x in equation.conclusion.args[0].names]):
         return kernel.differentiate(derivative)
-    equation = inner.settle(kernel.rewrite(body, *unfolded))
+    equation = inner.settle(kernel.rewrite(body, *definitions))
     rule = kernel.differentiate(other := bind("derivative", x, result(equation), derivative.args[1]))
     same = kernel.congruence(other, x, flipped(equation))
     return joined(derivative, kernel.cut(same, rule), rule)
@@ -46,6 +46,7 @@ def step(context: Context, atom: Term) -> Theorem | None:
 
 
 def _evaluated(context: Context, integral: Term) -> Theorem | None:
+    """The integral split at a kink inside its range, or else its value by the first antiderivative that fits."""
     inner, x = context.within(integral)
     body = body_at(integral, x)
     inner.consult(body)
@@ -86,12 +87,12 @@ def _piece(inner: Context, primitive: Term) -> Term:
     for part in parts(primitive):
         if part.op == "if":
             test, yes, no = part.args
-            return _piece(inner, replace(primitive, {part: yes if inner.holds(test) else no}))
-        if part.op in ("abs", "min", "max"):
-            a, b = part.args[0], part.args[1] if part.op != "abs" else -part.args[0]
-            return _piece(
-                inner, replace(primitive, {part: b if inner.holds(at_most(a, b)) != (part.op == "min") else a})
-            )
+        elif part.op in ("abs", "min", "max"):
+            a, b = (part.args[0], -part.args[0]) if part.op == "abs" else part.args
+            test, yes, no = (at_most(a, b), a, b) if part.op == "min" else (at_most(a, b), b, a)
+        else:
+            continue
+        return _piece(inner, replace(primitive, {part: yes if inner.holds(test) else no}))
     return primitive
 
 
@@ -101,19 +102,18 @@ def _by_primitive(context: Context, inner: Context, integral: Term, x: Term, pri
     premise = kernel.conjoin(*(inner.prove(part, hard) for part, hard in zip(claim.args, (False, True), strict=True)))
     if context.given.issuperset(premise.hypotheses):  # it did not need the range, so it serves other integrals too
         context.remember(premise)
-    # Which factors of infinity are negative is not known until the kernel has named them.
-    factors = [part for part in parts(primitive) if x not in part.names and part.op == "number" and part.value < 0]
-    negative = [
-        *factors,
-        *(part for part in _constants(primitive, x) if part.op != "number" and context.sign(part) == -1),
-    ]
+    negative = [factor for factor in _constant_factors(primitive, x) if _is_negative(context, factor)]
     return context.remember(context.settle(kernel.integrate(integral, x, primitive, premise, *negative), hard=True))
 
 
-def _constants(term: Term, x: Term) -> list[Term]:
-    """The factors and exponents that are free of x, beside something that is not."""
+def _constant_factors(term: Term, x: Term) -> list[Term]:
+    """The factors and exponents that are free of x, beside something that is not. Their signs decide a limit."""
     products = [part for part in parts(term) if part.op in ("mul", "pow") and x in part.names]
     return [arg for part in products for arg in part.args if x not in arg.names]
+
+
+def _is_negative(context: Context, term: Term) -> bool:
+    return bool(term.value < 0) if term.op == "number" else context.sign(term) == -1
 
 
 def _kinks(context: Context, x: Term, *terms: Term) -> list[Term]:
@@ -122,10 +122,10 @@ def _kinks(context: Context, x: Term, *terms: Term) -> list[Term]:
     tests = [test for part in parts(*terms) if part.op == "if" for test in relations_in(part.args[0])]
     zeros += [pair.args[0] - pair.args[1] for pair in tests if len(pair.args) == 2]
     zeros += [part.args[0] - part.args[1] for part in parts(*terms) if part.op in ("min", "max")]
-    found = []
+    kinks = []
     for zero in zeros:
         with suppress(NotProved):
             start, end = (replace(zero, {x: point}) for point in (ZERO, ZERO + 1))
             root = start / (start - end)
-            found.append(reduced_value(context, root))
-    return list(dict.fromkeys(found))
+            kinks.append(reduced_value(context, root))
+    return list(dict.fromkeys(kinks))

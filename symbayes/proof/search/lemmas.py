@@ -27,12 +27,12 @@ def lemmas_for(formulas: Sequence[Term]) -> list[Theorem]:
     """Facts about each atom, and about each pair of like atoms."""
     inside = parts(*formulas)
     atoms = [part for part in inside if part.op in FUNCTIONS and not is_arithmetic(part)]
-    found = [lemma for atom in atoms for lemma in _about(atom)]
+    lemmas = [lemma for atom in atoms for lemma in _about(atom)]
     if any(part.op in ("integer", "floor") for part in inside):
-        found += _integers(inside)
-    found += islice(_comparisons(atoms), 3 * MAX_PAIRS)
-    found += islice(_congruences(inside), MAX_PAIRS)
-    return list(dict.fromkeys(found))
+        lemmas += _integers(inside)
+    lemmas += islice(_comparisons(atoms), 3 * MAX_PAIRS)
+    lemmas += islice(_congruences(inside), MAX_PAIRS)
+    return list(dict.fromkeys(lemmas))
 
 
 @lru_cache(maxsize=4096)
@@ -42,15 +42,15 @@ def _instance(name: str, *terms: Term) -> Theorem:
 
 @lru_cache(maxsize=4096)
 def _about(atom: Term) -> tuple[Theorem, ...]:
-    found = []
+    lemmas = []
     if atom.op not in ("abs", "cos", "min", "max") and (relation := relation_of(atom)) is not None:
-        found.append(unconditional(relation))
+        lemmas.append(unconditional(relation))
     if is_closed(atom) and atom.op not in ("abs", "min", "max"):
         with suppress(NotProved, ArithmeticError):
-            return (*found, _bounds(atom))
+            return (*lemmas, _bounds(atom))
     names = [name for name in (f"range of {atom.op}", f"sign of {atom.op}") if name in LAWS]
-    found += [_instance(name, *atom.args) for name in names]
-    return tuple(found)
+    lemmas += [_instance(name, *atom.args) for name in names]
+    return tuple(lemmas)
 
 
 def _bounds(atom: Term) -> Theorem:

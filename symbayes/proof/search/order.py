@@ -16,13 +16,14 @@ from symbayes.proof.search.signs import evident_sign, same_order
 from symbayes.proof.terms import ZERO, NotProved, Term, at_most, exp, iff, less, log, mul, number, parts
 
 MAX_ROUNDS = 4  # of taking logarithms or squares
+MAX_HINT_SIZE = 400  # of a term that z3 is told of unasked
 
 
 def all_reduced(context: Context, formula: Term, squaring: bool = False) -> Theorem:
     """formula ↔ the same with each comparison reduced. Beside one about log x, x < exp(2) becomes log x < 2."""
     logarithms = any(part.op == "log" and not is_closed(context.unfolded(part)) for part in parts(formula))
-    found = (reduced(context, each, logarithms, squaring) for each in dict.fromkeys(relations_in(formula)))
-    return kernel.rewrite(formula, *filter(None, found))
+    relations = dict.fromkeys(relations_in(formula))
+    return kernel.rewrite(formula, *filter(None, (reduced(context, each, logarithms, squaring) for each in relations)))
 
 
 def _equivalent(context: Context, relation: Term, rest: Term, links: list[Theorem]) -> Theorem:
@@ -43,11 +44,12 @@ def reduced(context: Context, relation: Term, logarithms: bool = False, squaring
     """
     if relation.op == "integer" or not context.holds(*domain_of(relation)):
         return None
-    (a, b), links, every = relation.args, [], logarithms or relation.op == "="
+    (a, b), links = relation.args, []
+    of_numbers_too = logarithms or relation.op == "="
     for _ in range(MAX_ROUNDS):
         rest, link = _without_positive_factors(context, a, b)
         links.append(link)
-        exponentials = [atom for atom in atoms(rest) if atom.op == "exp" and (every or not is_closed(atom))]
+        exponentials = [atom for atom in atoms(rest) if atom.op == "exp" and (of_numbers_too or not is_closed(atom))]
         if sides := _two_sides(context, rest, exponentials, strict=True):
             links += [same_order(*sides, rest, []), kernel.law("log increases", *sides)]
             a, b = log(sides[0]), log(sides[1])
@@ -69,6 +71,7 @@ def square_roots(*terms: Term) -> list[Term]:
 
 
 def _without_positive_factors(context: Context, a: Term, b: Term) -> tuple[Term, Theorem]:
+    """What is left of b - a once the factors of known sign are divided out, and that it compares with 0 alike."""
     simpler = simplified(context, b - a)
     coefficient, factors = context.quotient(value_of(b - a, simpler)).factors
     if not coefficient:
@@ -97,8 +100,8 @@ def _two_sides(context: Context, term: Term, awkward: list[Term], strict: bool) 
         groups[key] += quotient.field.ring.term(coefficient, degrees)
     if len(groups) != 2:
         return None
-    one, other = groups.values()
-    for larger, smaller in ((one, -other), (other, -one)):
+    first, second = groups.values()
+    for larger, smaller in ((first, -second), (second, -first)):
         sides = _factored(context, quotient.polynomial(smaller)), _factored(context, quotient.polynomial(larger))
         if context.holds(*((less if strict else at_most)(0, side) for side in sides)):
             return sides
@@ -115,5 +118,5 @@ def exponentiated(context: Context, relation: Term) -> Iterator[Theorem]:
     if len(relation.args) == 2 and any(atom.op == "log" and not is_closed(atom) for atom in atoms(*relation.args)):
         difference = relation.args[1] - relation.args[0]
         with suppress(NotProved):
-            if (equation := simplified(context, exp(difference))) is not None and result(equation).size < 400:
+            if (equation := simplified(context, exp(difference))) is not None and result(equation).size < MAX_HINT_SIZE:
                 yield from [context.settle(equation), context.settle(kernel.law("range of exp", difference))]

@@ -9,18 +9,7 @@ from symbayes.proof.search.context import Context
 from symbayes.proof.search.quotient import Powers, flat, primes, scaled, total
 from symbayes.proof.search.rules import applied, flipped, joined, recast, result, with_arguments
 from symbayes.proof.search.shapes import MAX_ROOT
-from symbayes.proof.terms import (
-    HALF,
-    ONE,
-    Term,
-    absolute,
-    at_most,
-    equal,
-    exp,
-    gamma,
-    less,
-    number,
-)
+from symbayes.proof.terms import HALF, ONE, Term, absolute, at_most, equal, exp, gamma, less, number
 
 MAX_UNIT = 40  # exp(u/q) for a larger q is an atom of its own
 MAX_MULTIPLE = 48  # and so is a higher power of one
@@ -51,8 +40,7 @@ def exp_step(context: Context, atom: Term) -> Theorem | None:
     summands = context.quotient(power).summands
     if len(summands) == 1 and summands[0][1].op == "log":
         coefficient, logarithm = summands[0]
-        rule = law("power by exp", *logarithm.args, number(coefficient))
-        return applied(atom, flipped(rule))
+        return applied(atom, flipped(law("power by exp", *logarithm.args, number(coefficient))))
     pieces: Powers = []
     for coefficient, monomial in summands:
         unit = None if monomial.op == "log" else unit_for(context, exp(monomial), coefficient, MAX_UNIT)
@@ -78,25 +66,25 @@ def _exp_of_quantile(context: Context, atom: Term) -> Theorem:
     return kernel.arith(equal(atom, total(terms) / (ONE - p)), *facts, seconds=context.seconds() / 4)
 
 
-def _unsigned(context: Context, atom: Term) -> tuple[Powers, Theorem | None] | None:
-    """The factors of |u|, each with no sign left, for an atom f(u) with u ≥ 0. None if u is such a factor itself.
+def _over_factors(context: Context, atom: Term, name: str, *first: Term) -> Theorem | None:
+    """For f(u) with u ≥ 0, the named law applied to the factors of u. None if u is a single factor already.
 
-    Where some sign is unknown, also the equation from u to their product.
+    The laws want factors that are not negative, so if the sign of one is unknown they are given those of |u|.
     """
     inner = atom.args[0]
     coefficient, factors = context.quotient(inner).factors
-    if not coefficient:
-        return None
-    constants = primes(abs(coefficient))
-    if len(constants + factors) == 1 and (constants + factors)[0][1] == 1:
+    constants = primes(abs(coefficient)) if coefficient else []
+    if not coefficient or [power for _, power in constants + factors] == [1]:
         return None
     signs = [context.sign(factor) or context.sign(factor, strict=False) for factor, _ in factors]
     if None not in signs:
-        return constants + [(f if sign == 1 else -f, k) for (f, k), sign in zip(factors, signs, strict=True)], None
+        positive = [(f if sign == 1 else -f, power) for (f, power), sign in zip(factors, signs, strict=True)]
+        return applied(atom, law(name, *first, *flat(constants + positive)))
     signed = [(number(coefficient), 1), *factors]
-    unsigned = [(absolute(factor), power) for factor, power in signed]
-    size = joined(inner, law("abs of positive", inner))
-    return unsigned, joined(inner, size, applied(absolute(inner), law("abs of product", *flat(signed))))
+    split = applied(absolute(inner), law("abs of product", *flat(signed)))
+    unsigned = joined(inner, flipped(law("abs of positive", inner)), split)
+    rule = law(name, *first, *flat([(absolute(factor), power) for factor, power in signed]))
+    return joined(atom, with_arguments(atom, unsigned, *(None for _ in first)), rule)
 
 
 def log_step(context: Context, atom: Term) -> Theorem | None:
@@ -105,12 +93,7 @@ def log_step(context: Context, atom: Term) -> Theorem | None:
         return law("log of exp", *inner.args)
     if inner.op == "pow" and inner.args[1].whole is None and context.holds(less(0, inner.args[0])):
         return applied(atom, law("log of product", *inner.args))
-    if (logarithm := _log_of_lambert(atom)) is not None:
-        return logarithm
-    if (found := _unsigned(context, atom)) is None:
-        return None
-    rule = law("log of product", *flat(found[0]))
-    return applied(atom, rule) if found[1] is None else joined(atom, with_arguments(atom, found[1]), rule)
+    return _log_of_lambert(atom) or _over_factors(context, atom, "log of product")
 
 
 def _log_of_lambert(atom: Term) -> Theorem | None:
@@ -132,9 +115,8 @@ def power_step(context: Context, atom: Term) -> Theorem | None:
         return law("power by exp", base, exponent)
     if base.op == "pow" and base.args[1].whole is None and context.holds(at_most(0, base.args[0])):
         return law("power of power", *base.args, exponent)
-    if (found := _unsigned(context, atom)) is not None:
-        rule = law("power of product", exponent, *flat(found[0]))
-        return applied(atom, rule) if found[1] is None else joined(atom, with_arguments(atom, found[1], None), rule)
+    if (factored := _over_factors(context, atom, "power of product", exponent)) is not None:
+        return factored
     unit = unit_for(context, base**HALF, exponent.value, MAX_ROOT)
     if unit is None or exponent.value * unit == 1:
         return None

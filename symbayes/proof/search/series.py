@@ -1,7 +1,6 @@
-"""Finite sums and products, and what they share with integrals: a claim about every point passes to the whole."""
+"""One step towards the normal form of a finite sum or product."""
 
 from collections import defaultdict
-from functools import partial
 
 from flint import fmpq_poly
 
@@ -9,22 +8,18 @@ from symbayes.proof import kernel
 from symbayes.proof.algebra import Polynomial, atoms
 from symbayes.proof.kernel import Theorem
 from symbayes.proof.laws import MAX_UNROLLED
+from symbayes.proof.search.binders import Combination, combined, linear, over
 from symbayes.proof.search.context import Context
-from symbayes.proof.search.integrals import derived, split
+from symbayes.proof.search.integrals import split
 from symbayes.proof.search.normal import canonical, equated, reduced_value
 from symbayes.proof.search.quotient import fraction, product, scaled, total
-from symbayes.proof.search.rules import consequence, first_proof, identity, joined, result, value_of
+from symbayes.proof.search.rules import identity, joined, result, value_of
 from symbayes.proof.terms import (
     ONE,
     ZERO,
-    NotProved,
     Term,
-    absolute,
     add,
-    at_most,
-    bind,
     body_at,
-    defined,
     equal,
     inside,
     less,
@@ -37,76 +32,6 @@ from symbayes.proof.terms import (
 
 MAX_PEELED = 4
 MAX_POWER_SUM = 12
-
-Combination = list[tuple[Term, Term]]  # Σ aₖfₖ, as its pairs
-_LINEAR = ("sum", "integral", "space")
-
-
-def over(binder: Term, point: Term, body: Term) -> Term:
-    """Another body over the binder's range."""
-    return bind(binder.op, point, body, *binder.args[1:])
-
-
-def _combined(pairs: Combination) -> Term:
-    return add(*(a * f for a, f in pairs))
-
-
-def existence(context: Context, binder: Term) -> Theorem:
-    if binder.op == "derivative":
-        return consequence(defined(binder), derived(context, binder))
-    inner, point = context.within(binder)
-    body = body_at(binder, point)
-    if binder.op in ("sum", "product"):
-        return kernel.exists(binder, point, inner.prove(defined(body), hard=False))
-    known = [claim.args[0] for claim in context.known if claim.op == "=" and claim.args[0] == claim.args[1]]
-    bodies = [body_at(each, point) for each in known if (each.op, each.args[1:]) == (binder.op, binder.args[1:])]
-    bodies = [each for each in bodies if not {*parts(body)}.isdisjoint(atoms(each))]
-
-    def dominated(bound: Term) -> Theorem:
-        return kernel.exists(
-            binder, point, inner.prove(at_most(absolute(body), add(ONE * absolute(bound))), hard=False)
-        )
-
-    def evaluated() -> Theorem:
-        if (equation := context.step(binder)) is None:
-            raise NotProved("no antiderivative is known")
-        return consequence(defined(binder), equation)
-
-    return first_proof([*(partial(dominated, each) for each in sorted(bodies, key=lambda each: each.size)), evaluated])
-
-
-def pointwise(context: Context, goal: Term) -> Theorem:
-    """Compare sums or integrals over one range by comparing what is under them."""
-    if goal.op not in ("=", "<="):
-        raise NotProved("not a comparison")
-    binders = [atom for atom in atoms(*goal.args) if atom.op in _LINEAR]
-    if len({(each.op, each.args[1:]) for each in binders}) != 1:
-        raise NotProved("there is no common range")
-    difference = goal.args[1] - goal.args[0]
-    if context.multiplied_out(replace(difference, dict.fromkeys(binders, ZERO))) != ZERO:
-        raise NotProved("something is not under the sums")
-    inner, point = context.within(binders[0])
-    weights = [
-        context.multiplied_out(replace(difference, {b: number(int(b == each)) for b in binders})) for each in binders
-    ]
-    pairs = [(weight, body_at(each, point)) for weight, each in zip(weights, binders, strict=True)]
-    premise = inner.prove(Term(goal.op, (ZERO, _combined(pairs))))
-    lifted = kernel.lift(binders[0], point, premise)
-    unknown = [each for each in binders if defined(each) not in context.known]
-    if goal.op == "=" and len(unknown) == 1 and unknown[0].op != "sum":
-        a, f = pairs.pop(binders.index(unknown[0]))
-        solved = kernel.algebra(f, _combined([(-b / a, g) for b, g in pairs]), premise)
-        context.remember(context.settle(kernel.exists(unknown[0], point, kernel.cut(solved, premise))))
-    same = kernel.algebra(result(lifted), difference)
-    return kernel.arith(goal, lifted, same, seconds=context.seconds())
-
-
-def linear(binder: Term, point: Term, equation: Theorem, pairs: Combination) -> Theorem:
-    """From f(k) = Σ aₖgₖ(k), however written, to Σf = Σ aₖΣgₖ."""
-    body = body_at(binder, point)
-    both_sides = _combined([(-ONE, body), *pairs])
-    lifted = kernel.lift(binder, point, kernel.cut(kernel.algebra(ZERO, both_sides, equation), equation))
-    return kernel.algebra(binder, _combined([(a, over(binder, point, g)) for a, g in pairs]), lifted)
 
 
 def step(context: Context, series: Term) -> Theorem | None:
@@ -130,7 +55,7 @@ def step(context: Context, series: Term) -> Theorem | None:
         return _by_factors(inner, series, k, equation) or _realigned(context, series, k)
     pairs = _separated(inner, value_of(body, equation), k)
     if pairs != [(ONE, body)]:
-        written = joined(body, equation, identity(value_of(body, equation), _combined(pairs)))
+        written = joined(body, equation, identity(value_of(body, equation), combined(pairs)))
         return linear(series, k, inner.settle(written), pairs)
     return (
         one_term(context, series)
@@ -141,11 +66,14 @@ def step(context: Context, series: Term) -> Theorem | None:
 
 
 def _by_factors(inner: Context, series: Term, k: Term, equation: Theorem | None) -> Theorem | None:
+    """A product of products is split into one for each factor."""
     body = body_at(series, k)
     coefficient, factors = inner.quotient(plain := value_of(body, equation)).factors
     if coefficient == 1 and factors == [(body, 1)] and k in body.names:
         return None
-    powers = mul(*(f**n for f, n in ([] if coefficient == 1 and factors else [(number(coefficient), 1)]) + factors))
+    if coefficient != 1 or not factors:
+        factors = [(number(coefficient), 1), *factors]
+    powers = mul(*(factor**power for factor, power in factors))
     same = kernel.congruence(series, k, inner.settle(joined(body, equation, identity(plain, powers))))
     return joined(series, same, kernel.law("product of factors", result(same)))
 
@@ -163,14 +91,13 @@ def _separated(context: Context, body: Term, k: Term) -> Combination:
     """The body as Σ aₖgₖ, where the aₖ are free of k, and each gₖ is a single product."""
     quotient = context.quotient(body)
     scale, factors = context.quotient(quotient.polynomial(quotient.bottom)).factors
-    varying, fixed = ([(f, -n) for f, n in factors if (k in f.names) == wanted] for wanted in (True, False))
+    divisors = [(factor, -power) for factor, power in factors]
     groups: dict[Term, list[Term]] = defaultdict(list)
     for degrees, coefficient in quotient.top.terms():
-        powers = quotient.powers(degrees)
-        g = context.multiplied_out(product([(f, n) for f, n in powers if k in f.names] + varying))
-        groups[g].append(
-            scaled(fraction(coefficient) / scale, product([(f, n) for f, n in powers if k not in f.names] + fixed))
-        )
+        powers = quotient.powers(degrees) + divisors
+        varying = product([(factor, power) for factor, power in powers if k in factor.names])
+        fixed = product([(factor, power) for factor, power in powers if k not in factor.names])
+        groups[context.multiplied_out(varying)].append(scaled(fraction(coefficient) / scale, fixed))
     return [(total(coefficients), g) for g, coefficients in groups.items()]
 
 
@@ -262,5 +189,5 @@ def _binomial_expansion(context: Context, series: Term) -> Theorem | None:
         return None
     theorem = kernel.law("binomial theorem", ratio, ONE, n)
     pairs = [(replace(rest, {k: ZERO}), body_at(theorem.conclusion.args[0], k))]
-    scaled_sum = linear(series, k, inner.settle(equated(inner, body, _combined(pairs))), pairs)
+    scaled_sum = linear(series, k, inner.settle(equated(inner, body, combined(pairs))), pairs)
     return joined(series, scaled_sum, kernel.rewrite(result(scaled_sum), theorem))

@@ -6,6 +6,7 @@ from functools import lru_cache
 from symbayes.proof.terms import BINDERS, CONNECTIVES, RELATIONS, Term
 
 MAX_ROOT = 64  # a higher root is an atom with no known relation
+INEQUALITIES = ("<", "<=", "!=")
 
 
 def relations_in(formula: Term) -> Iterator[Term]:

@@ -11,19 +11,20 @@ from symbayes.proof.search.context import Context
 from symbayes.proof.search.normal import simplified
 from symbayes.proof.search.quotient import Powers, flat, fraction
 from symbayes.proof.search.rules import backwards, consequence, identity, joined, result, value_of
-from symbayes.proof.search.shapes import is_closed, is_constant
+from symbayes.proof.search.shapes import INEQUALITIES, is_closed, is_constant
 from symbayes.proof.terms import ZERO, NotProved, Term, less, number
 
 law = kernel.law
+_TRIAL_VALUES = (0, 1, -3, 1000)
 _POSITIVE_BY = {"mul": "product of positives", "pow": "positive power", "exp": "range of exp", "Phi": "range of Phi"}
 
 
 def as_written(context: Context, goal: Term) -> Theorem:
     """0 < u, 0 ≤ u or u ≠ 0, if u is written as a product of positive numbers, exponentials and their powers."""
-    if goal.op not in ("<", "<=", "!=") or goal.args[goal.op == "!="] != ZERO:
-        raise NotProved("not a comparison with 0")
-    term = goal.args[goal.op != "!="]
-    if not _is_written_positive(context, term):
+    if goal.op not in INEQUALITIES:
+        raise NotProved("not a matter of signs")
+    zero, term = reversed(goal.args) if goal.op == "!=" else goal.args
+    if zero != ZERO or not _is_written_positive(context, term):
         raise NotProved("its sign is not evident")
     if goal.op != "<":
         return consequence(goal, context.prove(less(0, term), hard=False))
@@ -39,14 +40,16 @@ def _is_written_positive(context: Context, term: Term) -> bool:
         return _is_written_positive(context, result(context.definitions[term]))
     if is_constant(term):
         return context.constants.holds(less(0, term))
-    if term.op in ("mul", "pow"):
-        return all(_is_written_positive(context, each) for each in term.args[: 1 if term.op == "pow" else None])
+    if term.op == "mul":
+        return all(_is_written_positive(context, factor) for factor in term.args)
+    if term.op == "pow":
+        return _is_written_positive(context, term.args[0])
     return term.op in _POSITIVE_BY
 
 
 def by_factors(context: Context, goal: Term) -> Theorem:
     """a < b, a ≤ b or a ≠ b, if each factor of b - a has a known sign."""
-    if goal.op not in ("<", "<=", "!="):
+    if goal.op not in INEQUALITIES:
         raise NotProved("not a matter of signs")
     a, b = goal.args
     simpler = context.steadily(lambda: simplified(context, b - a))
@@ -84,7 +87,7 @@ def evident_sign(context: Context, factor: Term) -> int | None:
     if factor not in context.evident:
         context.evident.add(factor)
         with suppress(NotProved):
-            sign, theorem = _found(context, factor)
+            sign, theorem = _read_off(context, factor)
             context.remember(context.settle(theorem))
             return sign
     return None
@@ -97,7 +100,7 @@ def takes_both_signs(term: Term, unconstrained: Callable[[Term], frozenset[Term]
     if any(_degree(term, name) == 1 for name in free):
         return True
     seen = set()
-    for value in (0, 1, -3, 1000) if free == term.names else ():
+    for value in _TRIAL_VALUES if free == term.names else ():
         with suppress(ArithmeticError):
             seen.add(Formula(term).ball({name.value: value for name in free}) > 0)
     return len(seen) == 2
@@ -111,7 +114,7 @@ def _degree(term: Term, name: Term) -> int:
     return max(degrees) if term.op == "add" else sum(degrees) if term.op == "mul" else 2
 
 
-def _found(context: Context, factor: Term) -> tuple[int, Theorem]:
+def _read_off(context: Context, factor: Term) -> tuple[int, Theorem]:
     if is_closed(factor):
         with suppress(NotProved):
             return 1, kernel.ball(less(0, factor))
@@ -120,8 +123,8 @@ def _found(context: Context, factor: Term) -> tuple[int, Theorem]:
         return 1, law(f"range of {factor.op}", *factor.args)
     if factor.op == "pow" and context.holds(less(0, factor.args[0])):
         return 1, law("positive power", *factor.args)
-    if (found := _stated(context, factor)) is not None:
-        return found
+    if (stated := _stated(context, factor)) is not None:
+        return stated
     if factor.op == "add":
         return _sum_of_like_signs(context, factor)
     raise NotProved("its sign is not evident")

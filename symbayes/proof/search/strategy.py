@@ -8,12 +8,13 @@ from symbayes.proof import kernel
 from symbayes.proof.balls import Formula
 from symbayes.proof.kernel import Theorem
 from symbayes.proof.search import integrals, order, roots, series, signs
+from symbayes.proof.search.binders import existence, pointwise
 from symbayes.proof.search.facts import Informed
 from symbayes.proof.search.functions import function_step
 from symbayes.proof.search.lemmas import lemmas_for
 from symbayes.proof.search.normal import equated, simplified
 from symbayes.proof.search.rules import backwards, first_proof, result, value_of
-from symbayes.proof.search.shapes import domain_of, is_closed, is_constant, relations_in, sides_in
+from symbayes.proof.search.shapes import INEQUALITIES, domain_of, is_closed, is_constant, relations_in, sides_in
 from symbayes.proof.terms import (
     BINDERS,
     FUNCTIONS,
@@ -29,10 +30,11 @@ from symbayes.proof.terms import (
 )
 
 MAX_CASES = 8  # opened inside one another
-_INEQUALITIES = ("<", "<=", "!=")
 
 
 class Search(Informed):
+    """A goal is `hard` if it deserves every tactic. The many side conditions get only the quick ones."""
+
     def step(self, atom: Term) -> Theorem | None:
         if atom.op in ("sum", "product"):
             return series.step(self, atom)
@@ -67,7 +69,7 @@ class Search(Informed):
         if goal in self.known:
             return self.prove(goal)
         if goal.op == "=" and goal.args[0] == goal.args[1]:
-            return series.existence(self, goal.args[0]) if goal.args[0].op in BINDERS else kernel.rewrite(goal.args[0])
+            return existence(self, goal.args[0]) if goal.args[0].op in BINDERS else kernel.rewrite(goal.args[0])
         if truth is False:
             if not ((hard or self.cases) and self.facts):
                 raise NotProved("it is false")
@@ -80,12 +82,12 @@ class Search(Informed):
     def tactics(self, goal: Term, hard: bool) -> Iterator[Callable[[], Theorem]]:
         if goal.op == "=":
             yield partial(kernel.algebra, goal.args[0], goal.args[1])
-        elif is_closed(goal) and goal.op not in _INEQUALITIES:
+        elif is_closed(goal) and goal.op not in INEQUALITIES:
             yield partial(kernel.ball, goal)
         yield partial(signs.as_written, self, goal)
         yield partial(self._by_substitution, goal)
         if goal.op == "=":
-            if _has_exponential_of_a_name(self.unfolded(goal)):
+            if _is_worth_trying_whole(self.unfolded(goal)):
                 yield partial(equated, self.with_whole_exponentials(), *goal.args)
             yield partial(equated, self, *goal.args)
         yield partial(signs.by_factors, self, goal)
@@ -93,11 +95,10 @@ class Search(Informed):
             yield partial(self._decide, goal, hard)
             return
         yield partial(roots.by_stated_roots, self, goal)
-        ways = [partial(self._decide, goal, hard), partial(self._reduce, goal)]
-        yield from (
-            reversed(ways) if any(part.op in ("exp", "log", "pow") for part in parts(self.unfolded(goal))) else ways
-        )
-        yield partial(series.pointwise, self, goal)
+        directly, reduced = partial(self._decide, goal, hard), partial(self._reduce, goal)
+        curved = any(part.op in ("exp", "log", "pow") for part in parts(self.unfolded(goal)))
+        yield from (reduced, directly) if curved else (directly, reduced)
+        yield partial(pointwise, self, goal)
         yield partial(self._by_cases, goal)
         if goal.op == "iff":
             yield partial(self._both_ways, goal)
@@ -108,7 +109,7 @@ class Search(Informed):
         proof = _by_arb(plain)[1] if is_constant(plain) else None
         if plain == goal or (proof is None and goal.op != "=") or (equivalence := self.substitution(goal)) is None:
             raise NotProved("substitution is not enough")
-        return backwards(equivalence, proof or kernel.algebra(*plain.args))
+        return backwards(equivalence, proof or kernel.algebra(plain.args[0], plain.args[1]))
 
     def _decide(self, goal: Term, hard: bool, *extra: Theorem) -> Theorem:
         """Ask z3, with the goal and the facts that bear on it in normal form."""
@@ -134,21 +135,25 @@ class Search(Informed):
             ways = (partial(roots.by_shown_roots, self, plain), partial(self._squared, plain))
             return backwards(equivalence, first_proof(ways))
         facts = [fact.conclusion for fact in self.facts_about(plain, hard=True)]
+        hints = self.steadily(lambda: list(self._hints(plain, facts)))
+        return backwards(equivalence, self._decide(plain, True, *hints))
 
-        def more() -> list[Theorem]:
-            logarithmic = [order.all_reduced(self, fact) for fact in facts if order.has_exponential(*sides_in(fact))]
-            logarithmic += roots.values_at_roots(self, plain)
-            return logarithmic + [e for r in relations_in(both(plain, *facts)) for e in order.exponentiated(self, r)]
-
-        return backwards(equivalence, self._decide(plain, True, *self.steadily(more)))
+    def _hints(self, goal: Term, facts: list[Term]) -> Iterator[Theorem]:
+        """What z3 cannot see for itself of the exponentials and logarithms in a reduced goal and its facts."""
+        yield from (order.all_reduced(self, fact) for fact in facts if order.has_exponential(*sides_in(fact)))
+        yield from roots.values_at_roots(self, goal)
+        for relation in relations_in(both(goal, *facts)):
+            yield from order.exponentiated(self, relation)
 
     def _squared(self, goal: Term) -> Theorem:
+        """A light attempt, after squaring away any roots."""
         if _is_reflexive(goal) or not order.square_roots(*sides_in(goal)):
             return self.prove(goal, hard=False)
         equivalence = self.steadily(lambda: order.all_reduced(self, goal, squaring=True))
         return backwards(equivalence, self.prove(result(equivalence), hard=False))
 
     def _by_cases(self, goal: Term) -> Theorem:
+        """Split on the first piecewise test, or sign under an absolute value, that is still open."""
         plain = value_of(goal, simplified(self, goal))
         for part in parts(plain) if self.cases < MAX_CASES else ():
             test = part.args[0] if part.op == "if" else at_most(0, part.args[0]) if part.op == "abs" else None
@@ -169,17 +174,16 @@ def _is_reflexive(goal: Term) -> bool:
     return goal.op == "iff" and goal.args[0] == goal.args[1]
 
 
-def _has_exponential_of_a_name(term: Term) -> bool:
-    inside = parts(term)
-    return any(part.op == "exp" and part.names for part in inside) and not any(
-        part.op in ("sum", "product", "integral") for part in inside
-    )
+def _is_worth_trying_whole(equation: Term) -> bool:
+    """Whether it has an exponential of a name, and no sum or integral that a second attempt would work out again."""
+    operations = {part.op for part in parts(equation) if part.op != "exp" or part.names}
+    return "exp" in operations and operations.isdisjoint(("sum", "product", "integral"))
 
 
 @lru_cache(maxsize=4096)
 def _by_arb(claim: Term) -> tuple[bool | None, Theorem | None]:
     """What Arb makes of a claim about numbers, and its theorem if it is true."""
-    if claim.op in _INEQUALITIES:  # most are true, so the kernel is asked at once
+    if claim.op in INEQUALITIES:  # most are true, so the kernel is asked at once
         with suppress(NotProved):
             return True, kernel.ball(claim)
     truth = Formula(claim).holds()

@@ -136,7 +136,8 @@ def _solved(names: Names, stretch: Stretch, threshold: Threshold) -> Claim:
     span, compared = stretch.span, (stretch.formula, stretch.level(threshold))
     above, below = _sides(names, threshold, span)
     where, action = within(names.variable, [span]), names.action(threshold.above if above else threshold.below)
-    if not above or not below:
+    solution = within(names.variable, [_opened(part, span) for part in above])
+    if not above or not below or solution is S.true:
         statement = given(where, relation(Ge if above else Le, *compared))
         reason = say("The ratio never crosses the threshold here, so it always favours {action}.", action=action)
     elif span.whole:
@@ -145,7 +146,6 @@ def _solved(names: Names, stretch: Stretch, threshold: Threshold) -> Claim:
             "Solve the inequality to find the counts that favour {action}, and those that do not.", action=action
         )
     else:
-        solution = within(names.variable, [_opened(part, span) for part in above])
         statement = given(where, relation(Iff, relation(Gt, *compared), solution))
         reason = say("Solving the inequality shows where the ratio favours {action}.", action=action)
     exact = is_exact(threshold.value) and all(map(is_exact, names.cuts))

@@ -139,7 +139,8 @@ def compared_at(names: Names, at: Expr, likelihoods: Sequence[Expr], thresholds:
     if likelihoods[1] == 0:
         return in_order(And, [equal(Likelihood(at, 2), S.Zero), relation(Ge, Likelihood(at, 1), S.Zero)])
     ratio = tidy(likelihoods[0] / likelihoods[1])
-    passed, ahead = [], []
+    passed: list[Basic] = []
+    ahead: list[Basic] = []
     for threshold in thresholds:
         if (sign := names.facts.known(ratio - threshold.value)) is not None:
             (passed if sign > 0 else ahead).append(
