@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from scipy import integrate, optimize, stats
+from scipy import integrate, optimize, special, stats
 from sympy import Piecewise
 
 import symbayes as sb
@@ -139,6 +139,26 @@ def test_the_roc_curve_and_its_area(models, laws, exact):
     assert np.interp(drawn[:, 0], across, up) == pytest.approx(drawn[:, 1], abs=3e-5)
 
 
+def test_an_area_is_exact_only_if_every_corner_is_known():
+    assert sb.ask(solved("Uniform(0, 2)", "Uniform(1, 4)"), "roc").results["area"] == sb.parse("11/12")
+    area = sb.ask(solved("Geometric(0.9)", "Geometric(0.5)"), "roc").to_dict()["area"]
+    # P(X₁ < X₂) + P(X₁ = X₂)/2, summed as two geometric series.
+    assert area == {"exact": None, "value": pytest.approx(27 / 38)}
+
+
+def test_one_point_of_the_curve_is_kept_where_the_area_is_out_of_reach():
+    first, second, third = (
+        f"MultivariateNormal(mean={mean}, cov=diag(1, 1, {var}))"
+        for mean, var in (([0] * 3, 1), ([0, 1, 1], 3), ([2, 0, 1], 1))
+    )
+    assert set(sb.ask(solved(f"0.5*{first} + 0.5*{second}", third), "roc", "0.1").results) == {"detection", "threshold"}
+
+
+def test_a_cause_that_only_one_case_has_is_named():
+    with pytest.raises(sb.InputError, match="free parameters"):
+        sb.ask(solved(UNIT, "Normal(mean=1, sd=s)"), "roc", "0.1")
+
+
 def test_the_roc_curve_may_hold_either_class():
     detection = sb.ask(solved("Exponential(rate=3)", "Exponential(rate=1)"), "roc", "a: 1/8").results["detection"]
     assert detection == sb.parse("1/2")
@@ -162,6 +182,31 @@ def test_the_bounds_against_sums_over_small_cells(models, laws, _):
     assert float(answer.results["bhattacharyya"]) == pytest.approx(bound(0.5), rel=3e-5)
     assert float(answer.results["chernoff"]) == pytest.approx(least, rel=1e-4)
     assert "refuted" not in {step.status for step in answer.derivation.steps}
+
+
+def laplace_to_normal(mean, sd):
+    """The Bhattacharyya distance from Laplace(0, 1) to a normal far to its right, by completing the square."""
+    return mean / 2 - sd**2 / 4 - math.log(2 * math.pi * sd**2) / 4
+
+
+@pytest.mark.parametrize(
+    ("models", "want"),
+    [
+        (("Laplace(0, 1)", "Normal(mean=3000, sd=1)"), laplace_to_normal(3000, 1)),
+        (("Laplace(0, 1)", "Normal(mean=300, sd=0.001)"), laplace_to_normal(300, 0.001)),
+        ((f"0.5*{UNIT} + 0.5*Normal(mean=-900, sd=1)", "Normal(mean=100, sd=1)"), 1250 + math.log(2) / 2),
+        ([{"density": f"exp(-(x - {mean})^2/2)/sqrt(2*pi)"} for mean in (500, 501)], 1 / 8),
+        (("Beta(0.5, 0.5)", "Uniform(0, 1)"), -math.log(special.beta(0.75, 0.75) / math.sqrt(math.pi))),
+    ],
+)
+def test_the_overlap_of_distant_narrow_or_unbounded_densities(models, want):
+    assert float(sb.ask(solved(*models), "bounds").results["distance"]) == pytest.approx(want, abs=1e-7)
+
+
+def test_a_letter_that_plays_no_part_needs_no_value():
+    lettered = solved(UNIT, "Cauchy(2, 1)", actions=COSTS | {"a": {"loss": [0, "c"]}})
+    assert sb.ask(lettered, "bounds").results == sb.ask(solved(UNIT, "Cauchy(2, 1)"), "bounds").results
+    assert "points" in sb.ask(solved(UNIT, "Cauchy(2, 1)", priors=["p", "1 - p"]), "prior").results
 
 
 @pytest.mark.parametrize("size", [2, 4])
@@ -218,11 +263,20 @@ def test_without_a_closed_form_the_risk_is_tabulated():
             "16",
         ),
         ((UNIT, "Normal(mean=A, sd=1)"), {"samples": "n", "assume": "A > 0"}, "A: error = 0.1", "2*Q_inv(0.1)/sqrt(n)"),
+        ((UNIT, "Normal(mean=d, sd=1)"), {"assume": "pi < d < sqrt(10)"}, "d: error = 0.0575", "2*Q_inv(0.0575)"),
+        ((UNIT, "Normal(mean=1, sd=1)"), {"samples": "n", "assume": "3 <= n <= 7"}, "n: error <= 0.1", "7"),
+        ((UNIT, "Normal(mean=1, sd=1)"), {"samples": "n", "assume": "n > 30"}, "n: error <= 0.1", "31"),
     ],
 )
 def test_inverse_questions_in_closed_form(models, tables, text, want):
     (got,) = sb.ask(solved(*models, **tables), "find", text).results.values()
     assert abs((got - sb.parse(want)).subs(sb.parse("n"), 3).evalf(30)) < 1e-25
+
+
+@pytest.mark.parametrize("text", ["n: error <= 0.7", "n: error >= 0.1"])
+def test_no_formula_is_given_for_a_target_that_one_sample_may_meet(text):
+    with pytest.raises(sb.InputError, match="no single closed form"):
+        sb.ask(solved(UNIT, "Normal(mean=A, sd=1)", samples="n", assume="A > 0"), "find", text)
 
 
 @pytest.mark.parametrize("target", [0.05, 0.15865])
@@ -248,6 +302,17 @@ def test_dominated_actions():
     assert answer.results["actions"] == ("rebuild", "discount")
     assert answer.results["by"]["rebuild"] == {"scrap": 1}
     assert answer.derivation.proved
+
+
+def test_a_mix_dominates_at_any_scale():
+    actions = {"a": {"loss": [0, "1e400"]}, "b": {"loss": [1, 0]}, "wait": {"loss": [0.9, "9e399"]}}
+    answer = sb.ask(solved({"likelihood": 1}, {"likelihood": 2}, actions=actions), "dominated")
+    assert answer.results["by"] == {"wait": {"a": sb.parse("1/2"), "b": sb.parse("1/2")}}
+
+
+def test_an_array_keeps_its_digits():
+    got = sb.ask(solved(ROUND, ROUND.replace("0, 0", "3, 4")), "distance", np.array([1.123456789123, 0]))
+    assert got.results["a"] == sb.parse("1.123456789123")
 
 
 def test_mahalanobis_distances():

@@ -77,8 +77,8 @@ def named(results: Mapping[str, Any], name: str) -> Any:
     >>> named({"class_error": {"noise": 0.1}}, "class_error.noise")
     0.1
     """
-    found = dict(flattened(results))
-    alike = [key for key in found if key.casefold() == name.strip().casefold()]
-    if name not in found and len(alike) != 1:
-        raise InputError(say("There is no result “{name}” here. {mend}", name=name, mend=suggestion(name, found)))
-    return found[name if name in found else alike[0]]
+    by_name = dict(flattened(results))
+    alike = [key for key in by_name if key.casefold() == name.strip().casefold()]
+    if name not in by_name and len(alike) != 1:
+        raise InputError(say("There is no result “{name}” here. {mend}", name=name, mend=suggestion(name, by_name)))
+    return by_name[name if name in by_name else alike[0]]

@@ -11,7 +11,6 @@ from symbayes.messages import InputError, say, suggestion
 from symbayes.solver.facts import Fork
 from symbayes.solver.questions.answer import Answer, named
 from symbayes.solver.solution import Solution
-from symbayes.solver.space import Unsolved
 
 # Each is `answer(solution, text)` in the module of its name.
 QUESTIONS = ("rule", "cutoffs", "roc", "prior", "bounds", "find", "dominated", "distance")
@@ -24,7 +23,9 @@ def ask(solution: Solution, name: str, text: object = None) -> Answer:
     >>> ask(sb.solve(sb.load("derivations/cell_screening.toml")), "cutoffs").results
     {'normal': 6/7, 'abnormal': 1/7}
     """
-    return _answer(solution, spelling(name), None if text is None else str(text).strip() or None)
+    if hasattr(text, "tolist"):  # an array prints only some of its digits
+        text = text.tolist()
+    return _answer(solution, spelling(name), None if text is None or text is True else str(text).strip() or None)
 
 
 def answers(solution: Solution) -> tuple[Answer, ...]:
@@ -33,7 +34,7 @@ def answers(solution: Solution) -> tuple[Answer, ...]:
 
 
 def _answer_or_cause(solution: Solution, name: str, text: str | None) -> Answer:
-    _question(name)
+    _question(name)  # an unknown name is an error in the file
     try:
         return ask(solution, name, text)
     except InputError as error:
@@ -70,6 +71,6 @@ def _answer(solution: Solution, name: str, text: str | None) -> Answer:
             "The answer depends on the sign of {formula}. State it in assume, or give values.", formula=fork.formula
         )
         raise InputError(say("Question “{name}”: {cause}", name=name, cause=cause)) from None
-    except (InputError, Unsolved) as error:
+    except InputError as error:
         message = say("Question “{name}”: {cause}", name=name, cause=error.message)
-        raise InputError(message, excerpt=error.excerpt if isinstance(error, InputError) else "") from None
+        raise InputError(message, excerpt=error.excerpt) from None

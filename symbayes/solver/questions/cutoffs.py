@@ -1,28 +1,28 @@
 """The posterior probability at which each action becomes the best."""
 
 from itertools import pairwise
-from typing import Any
 
-from sympy import Equivalent, Expr, Gt, Lt, S, oo
+from sympy import Basic, Equivalent, Expr, Gt, Lt, S, oo
 
-from symbayes.messages import InputError, say
+from symbayes.messages import InputError, Message, say
 from symbayes.notation.textbook import Posterior
 from symbayes.problem.distribution import x
 from symbayes.problem.parts import Action
 from symbayes.solver.claims import Claim
 from symbayes.solver.facts import Facts
 from symbayes.solver.forms import tidy
-from symbayes.solver.odds import bands
+from symbayes.solver.odds import Band, bands
+from symbayes.solver.questions import needs
 from symbayes.solver.questions.answer import Answer
-from symbayes.solver.questions.needs import no_text
 from symbayes.solver.solution import Solution
+from symbayes.solver.space import Table
 from symbayes.solver.working import weighted_sum
 
 TITLE = say("Posterior cut-offs")
 
 
 def answer(solution: Solution, text: str | None) -> Answer:
-    no_text(text)
+    needs.no_text(text)
     if solution.problem.criterion == "neyman-pearson":
         raise InputError(
             say("A Neyman–Pearson test has no posterior cut-off. Its threshold is on the likelihood ratio.")
@@ -32,38 +32,38 @@ def answer(solution: Solution, text: str | None) -> Answer:
 
 def _of_two_classes(solution: Solution, facts: Facts) -> Answer:
     """An action at either end has one cut-off, on the class that favours it. One between has a range of P(ω₁|x)."""
-    actions, first = solution.problem.actions, Posterior(1, x)
-    found = bands(tuple(action.losses for action in actions), facts)
-    if len(found) == 1:
-        raise InputError(
-            say("There is none: “{action}” is best at every posterior.", action=actions[found[0].actions[0]].name)
-        )
-    results: dict[str, Any] = {}
-    lines = []
-    for band in reversed(found):
-        low, high = (S.One if odds is oo else tidy(odds / (1 + odds)) for odds in (band.low, band.high))
+    actions = solution.problem.actions
+    ranges = bands(solution.problem.losses, facts)
+    if len(ranges) == 1:
+        only = actions[ranges[0].actions[0]].name
+        raise InputError(say("There is none: “{action}” is best at every posterior.", action=only))
+    results, lines, claims = {}, [], []
+    for band in reversed(ranges):
         for name in (actions[index].name for index in band.actions):
-            if band in (found[0], found[-1]):
-                posterior, results[name] = (first, low) if band.high is oo else (Posterior(2, x), tidy(1 - high))
-                lines.append(
-                    say("Take “{action}” where {condition}.", action=name, condition=_above(posterior, results[name]))
-                )
-            else:
-                results[name] = {"low": low, "high": high}
-                lines.append(
-                    say(
-                        "Take “{action}” where {posterior} is from {low} to {high}.",
-                        action=name,
-                        posterior=first,
-                        **results[name],
-                    )
-                )
-    claims = []
-    for below, above in pairwise(found):
+            results[name], line = _cutoff(name, band)
+            lines.append(line)
+    for below, above in pairwise(ranges):
         one, other = actions[above.actions[0]], actions[below.actions[0]]
-        cutoff = tidy(above.low / (1 + above.low))
-        claims.append(_compared(one, other, first, (one.losses, other.losses), cutoff, "posterior-cutoff"))
+        condition = _above(0, _posterior(above.low))
+        claims.append(_compared(one, other, (one.losses, other.losses), condition, "posterior-cutoff"))
     return Answer(TITLE, results, tuple(lines), tuple(claims), solution.assumptions)
+
+
+def _cutoff(name: str, band: Band) -> tuple[Expr | dict[str, Expr], Message]:
+    """The result and the sentence for an action that is best in this band of the posterior odds."""
+    low, high = _posterior(band.low), _posterior(band.high)
+    if band.low == 0 or band.high is oo:
+        condition = _above(0, low) if band.high is oo else _above(1, tidy(1 - high))
+        return condition.rhs, say("Take “{action}” where {condition}.", action=name, condition=condition)
+    ends = {"low": low, "high": high}
+    line = say(
+        "Take “{action}” where {posterior} is from {low} to {high}.", action=name, posterior=Posterior(1, x), **ends
+    )
+    return ends, line
+
+
+def _posterior(odds: Expr) -> Expr:
+    return S.One if odds is oo else tidy(odds / (1 + odds))
 
 
 def _of_rejection(solution: Solution, facts: Facts) -> Answer:
@@ -81,35 +81,28 @@ def _of_rejection(solution: Solution, facts: Facts) -> Answer:
             continue
         right, wrong = action.losses[j], {loss for k, loss in enumerate(action.losses) if k != j}
         if len(wrong) != 1 or facts.sign((error := wrong.pop()) - right) <= 0:
-            raise InputError(
-                say(
-                    "“{action}” has no one cut-off, since its errors do not all cost one higher amount.",
-                    action=action.name,
-                )
+            message = say(
+                "“{action}” has no one cut-off, since its errors do not all cost one higher amount.", action=action.name
             )
-        results[action.name] = cutoff = tidy((error - cost) / (error - right))
-        posterior = Posterior(j + 1, x)
-        lines.append(
-            say(
-                "“{action}” beats “{other}” where {condition}.",
-                action=action.name,
-                other=rejection.name,
-                condition=_above(posterior, cutoff),
-            )
-        )
-        claims.append(_compared(action, rejection, posterior, ((right, error), (cost, cost)), cutoff, "chow-reject"))
+            raise InputError(message)
+        results[action.name] = tidy((error - cost) / (error - right))
+        condition = _above(j, results[action.name])
+        pair = {"action": action.name, "other": rejection.name}
+        lines.append(say("“{action}” beats “{other}” where {condition}.", **pair, condition=condition))
+        claims.append(_compared(action, rejection, ((right, error), (cost, cost)), condition, "chow-reject"))
     return Answer(TITLE, results, tuple(lines), tuple(claims), solution.assumptions)
 
 
-def _above(posterior: Expr, cutoff: Expr) -> Any:
-    return Gt(posterior, cutoff, evaluate=False)
+def _above(j: int, cutoff: Expr) -> Basic:
+    return Gt(Posterior(j + 1, x), cutoff, evaluate=False)
 
 
-def _compared(one: Action, other: Action, posterior: Expr, losses: Any, cutoff: Expr, theorem: str) -> Claim:
-    risks = (weighted_sum(zip(row, (posterior, 1 - posterior), strict=True)) for row in losses)
+def _compared(one: Action, other: Action, losses: Table, condition: Basic, theorem: str) -> Claim:
+    """That one action beats the other where the condition holds. Their losses are under its class, and otherwise."""
+    risks = (weighted_sum(zip(row, (condition.lhs, 1 - condition.lhs), strict=True)) for row in losses)
     reason = say(
         "The posteriors sum to 1. Compare the conditional risk of “{action}” with that of “{other}”.",
         action=one.name,
         other=other.name,
     )
-    return Claim(Equivalent(Lt(*risks, evaluate=False), _above(posterior, cutoff), evaluate=False), reason, theorem)
+    return Claim(Equivalent(Lt(*risks, evaluate=False), condition, evaluate=False), reason, theorem)

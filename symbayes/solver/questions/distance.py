@@ -1,7 +1,11 @@
 """The Mahalanobis distance from one observation to each class's mean."""
 
+from collections.abc import Iterator
+
+from sympy import ImmutableMatrix
+
 from symbayes.messages import InputError, say
-from symbayes.problem.matrices import solved
+from symbayes.problem.matrices import dot, solved
 from symbayes.problem.vectors import MultivariateNormal
 from symbayes.solver.claims import Claim
 from symbayes.solver.explain.vector_boundaries import solves
@@ -19,25 +23,24 @@ def answer(solution: Solution, text: str | None) -> Answer:
     if len(models) < len(solution.classes):
         raise InputError(say("It needs a MultivariateNormal model for each class."))
     point = read_vectors(text, solution.problem.changed(samples=None))
-    results, lines, claims = {}, [], []
-    for name, model in models.items():
-        offset, squared = point - model.mean, tidy(model.squared_distance(point))
-        scaled = solved(model.cov, offset)
-        results[name] = square_root(squared, Facts(solution.assumptions))
-        lines.append(
-            say("The distance to the mean of “{name}” is {distance}.", name=name, distance=stated(results[name]))
-        )
-        reason = say(
-            "For class “{name}”, the covariance matrix times {vector} is the offset from the mean.",
-            name=name,
-            vector=scaled,
-        )
-        claims += [
-            Claim(solves(model.cov, scaled, offset), reason),
-            Claim(
-                equal(weighted_sum(zip(offset, scaled, strict=True)), squared),
-                say("That vector's product with the offset is the squared distance."),
-            ),
-        ]
-    title = say("Mahalanobis distances from {point}", point=point)
-    return Answer(title, results, tuple(lines), tuple(claims), solution.assumptions)
+    facts = Facts(solution.assumptions)
+    results = {name: square_root(tidy(model.squared_distance(point)), facts) for name, model in models.items()}
+    lines = tuple(
+        say("The distance to the mean of “{name}” is {distance}.", name=name, distance=stated(distance))
+        for name, distance in results.items()
+    )
+    claims = tuple(claim for name, model in models.items() for claim in _claims(name, model, point))
+    return Answer(say("Mahalanobis distances from {point}", point=point), results, lines, claims, solution.assumptions)
+
+
+def _claims(name: str, model: MultivariateNormal, point: ImmutableMatrix) -> Iterator[Claim]:
+    offset = point - model.mean
+    scaled = solved(model.cov, offset)
+    reason = say(
+        "For class “{name}”, the covariance matrix times {vector} is the offset from the mean.",
+        name=name,
+        vector=scaled,
+    )
+    yield Claim(solves(model.cov, scaled, offset), reason)
+    reason = say("That vector's product with the offset is the squared distance.")
+    yield Claim(equal(weighted_sum(zip(offset, scaled, strict=True)), tidy(dot(offset, scaled))), reason)

@@ -1,51 +1,30 @@
 """The actions that no observation can make the best, and why."""
 
-from sympy import And, Expr, Le, Lt, Rational, S
+from operator import mul
 
-from symbayes.messages import say
+from sympy import Add, And, Expr, Le, Lt, Rational, S
+
+from symbayes.messages import Message, say
 from symbayes.solver.claims import Claim
 from symbayes.solver.facts import Facts
 from symbayes.solver.odds import dominates
+from symbayes.solver.questions import needs
 from symbayes.solver.questions.answer import Answer
-from symbayes.solver.questions.needs import no_text
 from symbayes.solver.solution import Solution
 from symbayes.solver.space import Table
 from symbayes.solver.working import in_order, weighted_sum
 
 
 def answer(solution: Solution, text: str | None) -> Answer:
-    no_text(text)
-    facts, names = Facts(solution.assumptions), solution.actions
-    losses = tuple(action.losses for action in solution.problem.actions)
+    needs.no_text(text)
+    facts, names, losses = Facts(solution.assumptions), solution.actions, solution.problem.losses
     by, lines, claims = {}, [], []
-    for index, (name, row) in enumerate(zip(names, losses, strict=True)):
-        better = next((k for k, other in enumerate(losses) if dominates(other, row, facts)), None)
-        shares = _better_mix(losses, index) if better is None else {better: S.One}
-        if not shares:
-            continue
-        by[name] = {names[k]: share for k, share in shares.items()}
-        if better is None:
-            mix = tuple(say("“{action}” ({share})", action=other, share=share) for other, share in by[name].items())
-            line = say(
-                "“{action}” is dominated: a random choice among {mix} loses less under every class.",
-                action=name,
-                mix=mix,
-            )
-        else:
-            line = say(
-                "“{action}” is dominated: “{other}” never loses more, and sometimes less.",
-                action=name,
-                other=names[better],
-            )
-        mixed = (weighted_sum((share, losses[k][j]) for k, share in shares.items()) for j in range(len(row)))
-        relations = ((Lt if better is None else Le)(*pair, evaluate=False) for pair in zip(mixed, row, strict=True))
-        lines.append(line)
-        claims.append(
-            Claim(
-                in_order(And, list(relations)),
-                say("Compare with the losses of “{action}”, class by class.", action=name),
-            )
-        )
+    for action, name in enumerate(names):
+        better = next((k for k, row in enumerate(losses) if dominates(row, losses[action], facts)), None)
+        if shares := _better_mix(losses, action) if better is None else {better: S.One}:
+            by[name] = {names[k]: share for k, share in shares.items()}
+            lines.append(_line(name, by[name]))
+            claims.append(_compared(name, losses[action], [(share, losses[k]) for k, share in shares.items()]))
     unused = (
         name for name, chance in (solution.action_probability or {}).items() if chance is S.Zero and name not in by
     )
@@ -60,29 +39,55 @@ def answer(solution: Solution, text: str | None) -> Answer:
     return Answer(say("Dominated actions"), results, tuple(lines), tuple(claims), solution.assumptions)
 
 
+def _line(name: str, shares: dict[str, Expr]) -> Message:
+    if len(shares) == 1:
+        (other,) = shares
+        return say("“{action}” is dominated: “{other}” never loses more, and sometimes less.", action=name, other=other)
+    mix = tuple(say("“{action}” ({share})", action=other, share=share) for other, share in shares.items())
+    return say(
+        "“{action}” is dominated: a random choice among {mix} loses less under every class.", action=name, mix=mix
+    )
+
+
+def _compared(name: str, own: tuple[Expr, ...], mix: list[tuple[Expr, tuple[Expr, ...]]]) -> Claim:
+    """That a mix of other actions, each a share and its losses, does better than this one."""
+    relation = Le if len(mix) == 1 else Lt
+    mixed = (weighted_sum((share, row[j]) for share, row in mix) for j in range(len(own)))
+    by_class = [relation(theirs, ours, evaluate=False) for theirs, ours in zip(mixed, own, strict=True)]
+    return Claim(in_order(And, by_class), say("Compare with the losses of “{action}”, class by class.", action=name))
+
+
 def _better_mix(losses: Table, action: int) -> dict[int, Expr]:
     """Shares of the other actions that lose less under every class. A linear program proposes; fractions confirm."""
     if len(losses) < 3 or any(loss.free_symbols for row in losses for loss in row):
         return {}
+    others = [k for k in range(len(losses)) if k != action]
+    excesses = [[losses[k][j] - own for k in others] for j, own in enumerate(losses[action])]
+    if not all(min(row) < 0 for row in excesses):
+        return {}
+    proposal = _best_shares(excesses)
+    for denominator in (10, 1000, 10**9):
+        rounded = [Rational(max(share, 0)).limit_denominator(denominator) for share in proposal]
+        if all(Add(*map(mul, rounded, row)) < 0 for row in excesses):
+            return {k: share / sum(rounded) for k, share in zip(others, rounded, strict=True) if share}
+    return {}
+
+
+def _best_shares(excesses: list[list[Expr]]) -> list[float]:
+    """The shares that make the least saving over the classes greatest. Each class has a row of excess losses."""
     import numpy as np
     from scipy.optimize import linprog
 
-    others = [k for k in range(len(losses)) if k != action]
-    table = np.array(losses, dtype=float)
-    gaps = (table[others] - table[action]).T
-    gaps /= np.maximum(np.abs(gaps).max(axis=1, keepdims=True), 1e-300)
-    # The last unknown is the least saving over the classes.
-    found = linprog(
-        np.r_[np.zeros(len(others)), -1],
-        A_ub=np.c_[gaps, np.ones(len(gaps))],
-        b_ub=np.zeros(len(gaps)),
-        A_eq=[np.r_[np.ones(len(others)), 0]],
+    scales = [max(map(abs, row)) for row in excesses]
+    scaled = np.array([[excess / scale for excess in row] for row, scale in zip(excesses, scales, strict=True)], float)
+    classes, others = scaled.shape
+    # The unknowns are the shares, and last that saving, which may be negative.
+    best = linprog(
+        np.r_[np.zeros(others), -1],
+        A_ub=np.c_[scaled, np.ones(classes)],
+        b_ub=np.zeros(classes),
+        A_eq=[np.r_[np.ones(others), 0]],
         b_eq=[1],
+        bounds=[(0, None)] * others + [(None, None)],
     )
-    for denominator in (10, 1000, 10**9) if found.success else ():
-        rounded = {k: Rational(share).limit_denominator(denominator) for k, share in zip(others, found.x, strict=False)}
-        shares = {k: share / sum(rounded.values()) for k, share in rounded.items() if share > 0}
-        mixed = (sum(share * losses[k][j] for k, share in shares.items()) for j in range(len(gaps)))
-        if shares and all(one < loss for one, loss in zip(mixed, losses[action], strict=True)):
-            return shares
-    return {}
+    return [float(share) for share in best.x[:others]]

@@ -2,23 +2,24 @@
 
 import math
 from bisect import bisect_left
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
-from sympy import Contains, Expr, Float, Le, Lt, Rational, S, Symbol
+from sympy import Contains, Expr, Float, Le, Lt, Rational, S, Symbol, floor
 
 from symbayes.messages import InputError, say
 from symbayes.problem.distribution import x
 from symbayes.problem.validation import MAX_SAMPLES
 from symbayes.problem.problem import Problem
 from symbayes.proof.balls import Formula
+from symbayes.solver.facts import Facts
 from symbayes.solver.forms import tidy
 from symbayes.solver.numbers import Enclosed, ball, sign, value
-from symbayes.solver.questions.find_formula import candidates, in_upper_tails
+from symbayes.solver.questions.find_formula import candidates
 from symbayes.solver.questions.variants import formula_of, numbers_of
 from symbayes.solver.roots import Root
 from symbayes.solver.solution import Solution
@@ -29,10 +30,10 @@ from symbayes.solver.working import equal
 DECADES = 12  # real values are tried from 10^-DECADES to 10^DECADES in size
 MAX_SCANNED = 300  # whole values tried one by one, where the result need not move one way
 NUMERIC_DIGITS = 8
-BITS = 128
+BITS = 128  # of the balls that settle a condition at a point
 
 
-class Crossing(NamedTuple):
+class Hit(NamedTuple):
     """A value at which the result is the target, and the sign of their difference just above it."""
 
     point: Expr
@@ -58,8 +59,14 @@ class Search:
         return formula_of(self.general, self.result)
 
     @property
-    def whole(self) -> bool:
+    def is_whole(self) -> bool:
         return Contains(self.unknown, S.Integers, evaluate=False) in self.problem.assumptions
+
+    @property
+    def limits(self) -> set[Expr]:
+        """Each number that the assumptions compare with, as a fraction."""
+        sides = (side for one in self.problem.assumptions if one.is_Relational for side in one.args if side.is_number)
+        return {side if side.is_Rational else _fraction(value(side)) for side in sides}
 
     def case(self, point: Expr) -> Solution | None:
         """The case of the general solution that holds at this value."""
@@ -78,31 +85,36 @@ class Search:
 
     def at(self, point: Expr) -> Expr | None:
         """The result at this value, or None where it has none."""
-        with suppress(InputError, Unsolved):
-            if self.whole or (branch := self.branch(point)) is None:
-                found = numbers_of(solve(self.problem, {self.unknown: point})).get(self.result)
+        with suppress(InputError):
+            if self.is_whole or (branch := self.branch(point)) is None:
+                result = numbers_of(solve(self.problem, {self.unknown: point})).get(self.result)
             else:
-                found = branch.xreplace({self.unknown: point})
-            if found is not None and math.isfinite(value(found)):
-                return found
+                result = branch.xreplace({self.unknown: point})
+            if result is not None and math.isfinite(value(result)):
+                return result
         return None
 
     def miss(self, point: Expr) -> Expr:
         """The result less the target."""
-        if (found := self.at(point)) is None:
-            where = equal(self.unknown, point)
-            raise InputError(say("The problem has no {result} at {equation}.", result=self.symbol, equation=where))
-        return found - self.target
+        if (result := self.at(point)) is None:
+            raise self.no_result(point)
+        return result - self.target
+
+    def meets(self, point: Expr, relation: type) -> bool:
+        return bool(relation(sign(self.miss(point)) or 0, 0))
+
+    def no_result(self, point: Expr) -> InputError:
+        where = equal(self.unknown, point)
+        return InputError(say("The problem has no {result} at {equation}.", result=self.symbol, equation=where))
 
 
-def least_whole(search: Search, relation: type) -> int:
-    def meets(count: int) -> bool:
-        return bool(relation(sign(search.miss(S(count))) or 0, 0))
-
+def least_whole(search: Search, relation: type) -> Expr:
+    """The least whole number that the assumptions allow, and at which the result has this relation to the target."""
     if relation in (Le, Lt) and _falls(search):
-        limit, count = MAX_SAMPLES, _first(meets)
+        limit, count = MAX_SAMPLES, _least_count(search, relation)
     else:
-        limit, count = MAX_SCANNED, next((n for n in range(MAX_SCANNED + 1) if search.allows(S(n)) and meets(n)), None)
+        allowed = filter(search.allows, map(S, range(MAX_SCANNED + 1)))
+        limit, count = MAX_SCANNED, next((n for n in allowed if search.meets(n, relation)), None)
     if count is None:
         message = say("No whole {unknown} up to {limit} reaches the target.", unknown=search.unknown, limit=limit)
         raise InputError(message)
@@ -121,26 +133,30 @@ def _falls(search: Search) -> bool:
     return alone and search.unknown == problem.samples and search.result in least
 
 
-def _first(meets: Callable[[int], bool]) -> int | None:
+def _least_count(search: Search, relation: type) -> Expr | None:
+    """By doubling and then halving, for a result that falls. The stated limits on the count are applied last."""
+    stated = tuple(one for one in search.problem.stated if search.unknown not in one.free_symbols)
+    unlimited = replace(search, problem=search.problem.changed(stated=stated))
     high = 1
-    while not meets(high):
+    while not unlimited.meets(S(high), relation):
         if high == MAX_SAMPLES:
             return None
         high = min(2 * high, MAX_SAMPLES)
-    return bisect_left(range(high), True, lo=high // 2 + 1, key=meets)
+    least = bisect_left(range(high), True, lo=high // 2 + 1, key=lambda count: unlimited.meets(S(count), relation))
+    counts = {S(least), *(floor(limit) + step for limit in search.limits for step in (0, 1))}
+    return min((count for count in counts if count >= least and search.allows(count)), default=None)
 
 
-def real_crossings(search: Search) -> list[Crossing]:
-    """Every crossing that shows on a grid, or at a turning point between the grid's values."""
+def real_hits(search: Search) -> list[Hit]:
+    """Every crossing of the target that shows on a grid, or at a turning point between the grid's values."""
     allowed = [point for point in _grid(search) if search.allows(point)]
-    results = {point: search.at(point) for point in allowed}
-    misses = {point: found - search.target for point, found in results.items() if found is not None}
+    misses = {point: result - search.target for point in allowed if (result := search.at(point)) is not None}
     if not misses:
-        search.miss(allowed[len(allowed) // 2] if allowed else S.Zero)
+        raise search.no_result(allowed[len(allowed) // 2] if allowed else S.Zero)
     misses |= {point: search.miss(point) for point in _turns(search, misses)}
-    signs = [(point, sign(misses[point]) or 0 if point in misses else None) for point in sorted({*results, *misses})]
-    if found := list(_crossings(search, signs)):
-        return found
+    signs = [(point, (sign(misses[point]) or 0) if point in misses else None) for point in sorted({*allowed, *misses})]
+    if hits := list(_hits(search, signs)):
+        return hits
     values = [value(miss + search.target) for miss in misses.values()]
     message = say(
         "No {unknown} reaches the target. Over the values tried, {result} runs from {low} to {high}.",
@@ -157,7 +173,7 @@ def _grid(search: Search) -> list[Expr]:
     steps = 3 if search.formula is not None else 1
     sizes = [Rational(f"{10 ** (k / steps):.2g}") for k in range(-DECADES * steps, DECADES * steps + 1)]
     sizes += [Rational(k, 10 * steps) for k in range(1, 10 * steps)] + [S(2), S(3), S(5)]
-    limits = {side for one in search.problem.assumptions if one.is_Relational for side in one.args if side.is_Rational}
+    limits = search.limits
     near = (limit + side * size for limit in limits for size in sizes if size < 1 for side in (-1, 1))
     return sorted({*near, *sizes, *(-size for size in sizes), *limits, S.Zero})
 
@@ -171,22 +187,23 @@ def _turns(search: Search, misses: dict[Expr, Expr]) -> Iterator[Expr]:
         if middle and min(before / middle, after / middle) > 1 + 1e-9:
             with suppress(InputError):
                 turn = minimize_scalar(
-                    lambda point, unit=middle: value(search.miss(_exact(point))) / unit,
+                    lambda point, unit=middle: value(search.miss(_fraction(point))) / unit,
                     bounds=(low, high),
                     options={"xatol": 1e-7 * (high - low)},
                 )
-                yield _exact(turn.x)
+                yield _fraction(turn.x)
 
 
-def _crossings(search: Search, signs: list[tuple[Expr, int | None]]) -> Iterator[Crossing]:
+def _hits(search: Search, signs: list[tuple[Expr, int | None]]) -> Iterator[Hit]:
+    """From the sign of the miss at each point, or None where there is no result."""
     for (low, before), (high, after) in pairwise([*signs, (S.NaN, None)]):
         if before == after == 0:
             message = say("A whole range of {unknown} gives exactly the target.", unknown=search.unknown)
             raise InputError(message)
         if before == 0:
-            yield Crossing(low, after or 0)
+            yield Hit(low, after or 0)
         elif before and after == -before and (point := _root(search, low, high, -before)) is not None:
-            yield Crossing(point, -before)
+            yield Hit(point, -before)
 
 
 def _root(search: Search, low: Expr, high: Expr, slope: int) -> Expr | None:
@@ -194,20 +211,22 @@ def _root(search: Search, low: Expr, high: Expr, slope: int) -> Expr | None:
     from scipy.optimize import brentq
 
     def miss(point: float) -> float:
-        return value(search.miss(_exact(point)))
+        return value(search.miss(_fraction(point)))
 
     point = brentq(miss, float(low), float(high), xtol=1e-300, rtol=1e-12)
-    if abs(miss(point)) > 1e-6 * max(abs(value(search.target)), min(abs(miss(float(end))) for end in (low, high))):
+    scale = max(abs(value(search.target)), min(abs(miss(float(end))) for end in (low, high)))
+    if abs(miss(point)) > 1e-6 * scale:
         return None
-    below, above = (_exact(point + side * 1e-9 * abs(point)) for side in (-1, 1))
+    below, above = (_fraction(point + side * 1e-9 * abs(point)) for side in (-1, 1))
     if (branch := search.branch(below)) is None or branch != search.branch(above):
         return Float(f"{point:.{NUMERIC_DIGITS}g}")
-    for candidate in candidates(in_upper_tails(branch), search.target, search.unknown):
+    for candidate in candidates(branch, search.target, search.unknown, Facts()):
         with suppress(Unsolved):
             if below < value(candidate) < above:
                 return tidy(candidate)
     return Enclosed(Root((branch - search.target).xreplace({search.unknown: x}), below, above, slope))
 
 
-def _exact(point: float) -> Expr:
+def _fraction(point: float) -> Expr:
+    """A short decimal near the float, for which the problem can be solved exactly."""
     return Rational(f"{point:.13g}")

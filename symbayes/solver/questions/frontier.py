@@ -4,7 +4,7 @@ They form a convex curve. The Bayes rule for any weights gives a point on it and
 known points the curve lies in the triangle of their chord and their tangents. The largest triangle is split first.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -13,8 +13,10 @@ from sympy import Expr, Rational, S
 from symbayes.messages import say
 from symbayes.solver.facts import Facts
 from symbayes.solver.numbers import value
-from symbayes.solver.performance import confusion, total
-from symbayes.solver.space import Space, Table, Unsolved
+from symbayes.solver.performance import class_risk, confusion
+from symbayes.solver.space import Space, Table, Unsolved, ratio_costs
+
+ERRORS = ratio_costs(S.One)  # the losses whose risks under the two classes are ε₁ and ε₂
 
 MAX_EXACT_WEIGHT = 10**12  # a longer fraction would make the next one longer still
 NEGLIGIBLE = 1e-13
@@ -32,41 +34,67 @@ class Point:
 
 
 @dataclass(frozen=True)
-class Frontier:
-    """Points in order of falling first risk. `gaps` has the area of the triangle between each two."""
+class Outline:
+    """Points of a frontier, in order of falling first risk. `gaps` has the area of the triangle between each two."""
 
     points: tuple[Point, ...]
     gaps: tuple[float, ...]
 
-
-def frontier(space: Space, losses: Table, facts: Facts, refinements: int, weights: Iterable[Expr] = ()) -> Frontier:
-    """`weights` are those of points that must be among them."""
-    points = [_point(space, losses, weight, facts) for weight in sorted({S.Zero, S.Half, S.One, *weights})]
-    # Quadrature in the plane takes a hundred times as long as the other methods.
-    refinements //= 3 if points[len(points) // 2].method == "quadrature" else 1
-    straight: set[tuple[Point, Point]] = set()
-    for _ in range(refinements):
-        gaps = list(_gaps(points, straight))
-        if (largest := max(gaps)) == 0:
-            break
-        index = gaps.index(largest)
-        before, after = points[index : index + 2]
-        found = _point(space, losses, _across(before, after), facts)
-        if _depth(found, before) <= NEGLIGIBLE * (abs(before.first) + abs(before.second)) >= _depth(found, after):
-            straight.add((before, after))
-        else:
-            points.insert(index + 1, found)
-    return Frontier(tuple(points), tuple(_gaps(points, straight)))
+    @property
+    def roc_points(self) -> list[tuple[float, float]]:
+        """(ε₂, 1 − ε₁) from (0, 0) to (1, 1), if the losses are `ERRORS`."""
+        return [(0.0, 0.0), *((point.second, 1 - point.first) for point in self.points), (1.0, 1.0)]
 
 
-def _point(space: Space, losses: Table, weight: Expr, facts: Facts) -> Point:
-    partition = space.split(tuple((weight * first, (1 - weight) * second) for first, second in losses), facts)
-    if (table := confusion(partition.cells, len(losses))) is None:
-        raise Unsolved(partition.missing[0])
-    if (method := partition.extras.get("method")) == "sampling":
-        raise Unsolved(say("These errors can only be sampled, which is too slow and too rough for a whole curve."))
-    first, second = (total((loss[j], row[j]) for loss, row in zip(losses, table, strict=True)) for j in (0, 1))
-    return Point(weight, (first, second), value(first), value(second), method)
+@dataclass(frozen=True)
+class Frontier:
+    space: Space
+    losses: Table
+    facts: Facts
+
+    def outline(self, refinements: int, weights: Iterable[Expr] = ()) -> Outline:
+        """`weights` are those of points that must be in it."""
+        points = [self._point(weight) for weight in sorted({S.Zero, S.Half, S.One, *weights})]
+        if points[len(points) // 2].method == "quadrature":  # it takes a hundred times as long as the other methods
+            refinements //= 3
+        gaps = [_gap(before, after) for before, after in pairwise(points)]
+        for _ in range(refinements):
+            if max(gaps) == 0:
+                break
+            index = gaps.index(max(gaps))
+            before, after = points[index : index + 2]
+            point = self._point(_across(before, after))
+            if max(_depth(point, before), _depth(point, after)) <= NEGLIGIBLE * (
+                abs(before.first) + abs(before.second)
+            ):
+                gaps[index] = 0.0
+            else:
+                points.insert(index + 1, point)
+                gaps[index : index + 1] = _gap(before, point), _gap(point, after)
+        return Outline(tuple(points), tuple(gaps))
+
+    def is_rational_polygon(self, outline: Outline) -> bool:
+        """Whether the points are fractions, and the frontier is exactly their chords. Gaps of 0 only suggest it."""
+        if any(outline.gaps) or not all(risk.is_Rational for point in outline.points for risk in point.exact):
+            return False
+        return all(self._is_chord(before.exact, after.exact) for before, after in pairwise(outline.points))
+
+    def _is_chord(self, before: tuple[Expr, Expr], after: tuple[Expr, Expr]) -> bool:
+        rise, fall = after[1] - before[1], before[0] - after[0]
+        if rise == 0 or fall == 0:
+            return True
+        first, second = self._point(rise / (rise + fall)).exact
+        return bool(rise * (first - before[0]) + fall * (second - before[1]) == 0)
+
+    def _point(self, weight: Expr) -> Point:
+        costs = tuple((weight * first, (1 - weight) * second) for first, second in self.losses)
+        partition = self.space.split(costs, self.facts)
+        if (table := confusion(partition.cells, len(costs))) is None:
+            raise Unsolved(partition.missing[0])
+        if (method := partition.extras.get("method")) == "sampling":
+            raise Unsolved(say("These errors can only be sampled, which is too slow and too rough for a whole curve."))
+        first, second = (class_risk(self.losses, table, j) for j in (0, 1))
+        return Point(weight, (first, second), value(first), value(second), method)
 
 
 def _across(before: Point, after: Point) -> Expr:
@@ -80,13 +108,13 @@ def _across(before: Point, after: Point) -> Expr:
 
 def _depth(tangent: Point, other: Point) -> float:
     """How far the other point lies above this one's tangent."""
-    return float(tangent.weight) * (other.first - tangent.first) + float(1 - tangent.weight) * (
-        other.second - tangent.second
-    )
+    first, second = other.first - tangent.first, other.second - tangent.second
+    return float(tangent.weight) * first + float(1 - tangent.weight) * second
 
 
-def _gaps(points: list[Point], straight: set[tuple[Point, Point]]) -> Iterator[float]:
-    for before, after in pairwise(points):
-        depths = _depth(before, after), _depth(after, before)
-        flat = (before, after) in straight or min(depths) <= NEGLIGIBLE or before.weight >= after.weight
-        yield 0.0 if flat else depths[0] * depths[1] / (2 * float(after.weight - before.weight))
+def _gap(before: Point, after: Point) -> float:
+    """The area of the triangle between two points' chord and their tangents."""
+    depths = _depth(before, after), _depth(after, before)
+    if min(depths) <= NEGLIGIBLE or before.weight >= after.weight:
+        return 0.0
+    return depths[0] * depths[1] / (2 * float(after.weight - before.weight))

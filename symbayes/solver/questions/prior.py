@@ -1,63 +1,65 @@
 """The risk as a function of the first class's prior."""
 
-from typing import Any
+from dataclasses import replace
+from functools import partial
 
-from sympy import Expr, Gt, Lt, Rational
+from sympy import Basic, Expr, Gt, Lt, Rational
 
-from symbayes.messages import InputError, say
+from symbayes.messages import InputError, Message, say
 from symbayes.notation.textbook import Prior
 from symbayes.problem.models import quantity
 from symbayes.problem.problem import Problem
 from symbayes.solver.claims import Claim
-from symbayes.solver.performance import total
+from symbayes.solver.performance import class_risk, total
+from symbayes.solver.questions import needs
 from symbayes.solver.questions.answer import Answer, by_cases, stated
-from symbayes.solver.questions.needs import two_classes, whole_models
-from symbayes.solver.questions.variants import assuming, formula_of, fresh, with_priors
+from symbayes.solver.questions.variants import assuming, formula_of, unused_symbol, why_missing, with_priors
 from symbayes.solver.solution import Solution
 from symbayes.solver.solve import solve
 from symbayes.solver.working import equal, weighted_sum
 
 TABLE_STEPS = 10
 
+TITLE = say("The risk as a function of the prior")
+
 
 def answer(solution: Solution, text: str | None) -> Answer:
-    problem = solution.problem
-    two_classes(problem)
-    whole_models(problem)
-    prior = fresh("P_1", problem) if text is None else quantity(text)
+    needs.two_classes(solution.problem)
+    needs.whole_models(solution.problem)
+    prior = unused_symbol("P_1", solution.problem) if text is None else quantity(text)
     if text is not None and not (prior.is_number and 0 <= prior <= 1):
         raise InputError(say("{name} must lie between 0 and 1, but it is {value}.", name="prior", value=prior))
-    results: dict[str, Any] = {}
-    at, best = equal(Prior(1), prior), _solved_at(problem, prior)
-    if (risk := formula_of(best, "risk")) is not None:
-        results["risk"] = risk
-        lines = by_cases(risk, lambda value: say("With {prior}, the least risk is {value}.", prior=at, value=value))
-    elif prior.is_number or problem.parameters:
-        raise InputError(best.missing[0])
-    else:
-        priors = (Rational(step, TABLE_STEPS) for step in range(TABLE_STEPS + 1))
-        results["points"] = [(p, _risk_at(problem, p)) for p in priors]
-        lines = [say("The least risk has no closed form as a function of the prior. Here are some of its values.")]
-        lines += [
-            say("With {prior}, the least risk is {value}.", prior=equal(Prior(1), p), value=stated(r))
-            for p, r in results["points"]
-        ]
-    claims = []
-    if solution.confusion is not None:
-        rows = list(zip(problem.actions, solution.confusion, strict=True))
-        first, second = (total((action.losses[j], row[j]) for action, row in rows) for j in (0, 1))
-        results["fixed"] = fixed = total([(prior, first), (1 - prior, second)])
-        lines.append(say("With {prior}, the rule already found has the risk {value}.", prior=at, value=stated(fixed)))
-        reason = say("A fixed rule's risk is linear in the prior: weight its risk under each class.")
-        claims.append(Claim(equal(weighted_sum([(prior, first), (1 - prior, second)]), fixed), reason))
-    return Answer(
-        say("The risk as a function of the prior"),
-        results,
-        tuple(lines),
-        tuple(claims),
-        solution.assumptions,
-        None if risk is None else best,
+    least = _least_risk(solution, prior)
+    if solution.confusion is None:
+        return least
+    first, second = (class_risk(solution.problem.losses, solution.confusion, j) for j in (0, 1))
+    terms = [(prior, first), (1 - prior, second)]
+    fixed = total(terms)
+    line = say(
+        "With {prior}, the rule already found has the risk {value}.", prior=equal(Prior(1), prior), value=stated(fixed)
     )
+    reason = say("A fixed rule's risk is linear in the prior: weight its risk under each class.")
+    claim = Claim(equal(weighted_sum(terms), fixed), reason)
+    return replace(least, results={**least.results, "fixed": fixed}, lines=(*least.lines, line), claims=(claim,))
+
+
+def _least_risk(solution: Solution, prior: Expr) -> Answer:
+    """The Bayes risk at this prior. Where it has no formula in the prior's letter, a table of it."""
+    best = _solved_at(solution.problem, prior)
+    if (risk := formula_of(best, "risk")) is not None:
+        lines = by_cases(risk, partial(_risk_line, prior))
+        return Answer(TITLE, {"risk": risk}, tuple(lines), (), solution.assumptions, best)
+    if best.problem.parameters != (prior,):
+        raise why_missing(best)
+    priors = (Rational(step, TABLE_STEPS) for step in range(TABLE_STEPS + 1))
+    points = [(p, _risk_at(solution.problem, p)) for p in priors]
+    lines = [say("The least risk has no closed form as a function of the prior. Here are some of its values.")]
+    lines += [_risk_line(p, stated(risk)) for p, risk in points]
+    return Answer(TITLE, {"points": points}, tuple(lines), (), solution.assumptions)
+
+
+def _risk_line(prior: Expr, risk: Basic) -> Message:
+    return say("With {prior}, the least risk is {value}.", prior=equal(Prior(1), prior), value=risk)
 
 
 def _solved_at(problem: Problem, prior: Expr) -> Solution:
@@ -66,6 +68,6 @@ def _solved_at(problem: Problem, prior: Expr) -> Solution:
 
 
 def _risk_at(problem: Problem, prior: Expr) -> Expr:
-    if (found := _solved_at(problem, prior)).risk is None:
-        raise InputError(found.missing[0])
-    return found.risk
+    if (best := _solved_at(problem, prior)).risk is None:
+        raise why_missing(best)
+    return best.risk

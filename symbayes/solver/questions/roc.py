@@ -1,8 +1,8 @@
 """The ROC curve: the best chance of a right decision under one class, for each error under the other."""
 
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
-from typing import Any
 
 from sympy import Basic, Expr, Gt, Lt, Piecewise, Tuple, oo
 
@@ -13,48 +13,77 @@ from symbayes.problem.models import quantity
 from symbayes.problem.parts import Constraint
 from symbayes.problem.problem import Problem
 from symbayes.solver.forms import tidy
+from symbayes.solver.questions import needs
 from symbayes.solver.questions.answer import Answer, by_cases, stated
-from symbayes.solver.questions.needs import index_of, two_classes, whole_models
 from symbayes.solver.questions.roc_area import Area, curve_area, polygon_area
 from symbayes.solver.questions.roc_polygon import Corners, corners
-from symbayes.solver.questions.variants import assuming, bare, formula_of, fresh
+from symbayes.solver.questions.variants import assuming, formula_of, unused_symbol, why_missing, with_priors
 from symbayes.solver.solution import Solution
 from symbayes.solver.solve import solve
+from symbayes.solver.space import Unsolved
 from symbayes.solver.working import brief
 
 MAX_CORNERS = 40  # a longer list is not given
 
+TITLE = say("The ROC curve")
+
 
 def answer(solution: Solution, text: str | None) -> Answer:
-    problem = solution.problem
-    two_classes(problem)
-    whole_models(problem)
+    needs.two_classes(solution.problem)
+    needs.whole_models(solution.problem)
     held, level = _read(text, solution)
-    alpha = fresh("alpha", problem) if level is None else level
-    polygon = corners(solution, held)
-    # A polygon's corners say more, and sooner, than a case for each of its sides.
-    test = solve(_test(problem, held, alpha)) if polygon is None or level is not None else None
-    results: dict[str, Any] = {}
-    names = {"held": solution.classes[held], "other": solution.classes[1 - held]}
-    if test is None:
-        assert polygon is not None
-        results |= {"detection": _through(polygon, alpha), "corners": polygon} if len(polygon) <= MAX_CORNERS else {}
-        lines = [_polygon_line(polygon, **names)]
-    elif (miss := formula_of(test, f"class_error.{names['other']}")) is not None:
-        results["detection"] = _complement(miss)
-        lines = by_cases(results["detection"], partial(_detection_line, level=alpha, **names))
-    elif level is None:
-        test, lines = None, [say("The curve has no closed form. Give a level, such as 0.05, to get one point of it.")]
+    alpha, polygon = unused_symbol("alpha", solution.problem), corners(solution, held)
+    if level is not None:
+        curve = _by_test(solution, held, level)
     else:
-        raise InputError(test.missing[0])
-    if test is not None and level is not None and test.threshold not in (None, oo):
+        # A polygon's corners say more, and sooner, than a case for each of its sides.
+        curve = _by_test(solution, held, alpha) if polygon is None else _by_corners(solution, held, polygon, alpha)
+    formula = curve.results.get("detection") if level is None else None
+    try:
+        area = curve_area(solution, formula, alpha) if polygon is None else polygon_area(polygon)
+    except Unsolved as unsolved:
+        return replace(curve, lines=(*curve.lines, unsolved.message))
+    results = {**curve.results, "area": area.value} | ({} if area.bound is None else {"error_bound": area.bound})
+    return replace(curve, results=results, lines=(*curve.lines, _area_line(area)), claims=area.claims)
+
+
+def _by_test(solution: Solution, held: int, level: Expr) -> Answer:
+    """The Neyman–Pearson test at this level: a number for one point, or a letter for the whole curve."""
+    test, other = solve(_test(solution.problem, held, level)), solution.classes[1 - held]
+    if (miss := formula_of(test, f"class_error.{other}")) is None:
+        if level.is_number:
+            raise why_missing(test)
+        line = say("The curve has no closed form. Give a level, such as 0.05, to get one point of it.")
+        return Answer(TITLE, {}, (line,), (), solution.assumptions)
+    results = {"detection": _complement(miss)}
+    lines = by_cases(
+        results["detection"], partial(_detection_line, level=level, held=solution.classes[held], other=other)
+    )
+    if level.is_number and test.threshold not in (None, oo):
         results["threshold"] = test.threshold
         lines.append(say("Its threshold on the likelihood ratio is {value}.", value=stated(test.threshold)))
-    area = curve_area(solution, results.get("detection"), alpha) if polygon is None else polygon_area(polygon)
-    if area is not None:
-        results |= {"area": area.value} | ({} if area.bound is None else {"error_bound": area.bound})
-    claims = area.claims if area else ()
-    return Answer(say("The ROC curve"), results, (*lines, _area_line(area)), claims, solution.assumptions, test)
+    return Answer(TITLE, results, tuple(lines), (), solution.assumptions, test)
+
+
+def _by_corners(solution: Solution, held: int, polygon: Corners, alpha: Expr) -> Answer:
+    if len(polygon) > MAX_CORNERS:
+        line = say(
+            "The curve is a polygon with {count} corners. Give a level to get one point of it.", count=len(polygon)
+        )
+        return Answer(TITLE, {}, (line,), (), solution.assumptions)
+    line = say(
+        "The chance of being right under “{other}”, against the error under “{held}”, runs straight through {corners}.",
+        held=solution.classes[held],
+        other=solution.classes[1 - held],
+        corners=tuple(Tuple(*map(brief, corner)) for corner in polygon),
+    )
+    sides = (
+        (low + (high - low) / (right - left) * (alpha - left), alpha <= right)
+        for (left, low), (right, high) in pairwise(polygon)
+        if left < right
+    )
+    results = {"detection": Piecewise(*sides, evaluate=False), "corners": polygon}
+    return Answer(TITLE, results, (line,), (), solution.assumptions)
 
 
 def _detection_line(value: Basic, level: Expr, held: str, other: str) -> Message:
@@ -67,22 +96,7 @@ def _detection_line(value: Basic, level: Expr, held: str, other: str) -> Message
     )
 
 
-def _polygon_line(polygon: Corners, held: str, other: str) -> Message:
-    if len(polygon) > MAX_CORNERS:
-        return say(
-            "The curve is a polygon with {count} corners. Give a level to get one point of it.", count=len(polygon)
-        )
-    return say(
-        "The chance of being right under “{other}”, against the error under “{held}”, runs straight through {corners}.",
-        held=held,
-        other=other,
-        corners=tuple(Tuple(*map(brief, corner)) for corner in polygon),
-    )
-
-
-def _area_line(area: Area | None) -> Message:
-    if area is None:
-        return say("The area has no closed form here. Give the free parameters values to get it.")
+def _area_line(area: Area) -> Message:
     if area.bound is None:
         return say("The area under the curve is {value}.", value=stated(area.value))
     return say(
@@ -92,31 +106,24 @@ def _area_line(area: Area | None) -> Message:
     )
 
 
-def _through(polygon: Corners, alpha: Expr) -> Expr:
-    sides = (
-        (low[1] + (high[1] - low[1]) / (high[0] - low[0]) * (alpha - low[0]), alpha <= high[0])
-        for low, high in pairwise(polygon)
-        if low[0] < high[0]
-    )
-    return Piecewise(*sides, evaluate=False)
-
-
 def _read(text: str | None, solution: Solution) -> tuple[int, Expr | None]:
     """The class whose error is the curve's first coordinate, and the level if one point is wanted."""
-    constraint = solution.problem.constraint
     name, colon, level = (text or "").replace("：", ":").rpartition(":")
     if not colon and level and (level in solution.classes or level[0] not in ".0123456789"):
         name, level = level, ""
-    held = index_of(name.strip(), solution.classes) if name else 1 if constraint is None else constraint.hold
+    if name:
+        held = needs.index_of(name.strip(), solution.classes)
+    else:
+        held = 1 if solution.problem.constraint is None else solution.problem.constraint.hold
     if not level.strip():
         return held, None
-    if not ((found := quantity(level)).is_number and 0 < found < 1):
-        raise InputError(say("level must lie strictly between 0 and 1, but it is {level}.", level=found))
-    return held, found
+    if not ((number := quantity(level)).is_number and 0 < number < 1):
+        raise InputError(say("level must lie strictly between 0 and 1, but it is {level}.", level=number))
+    return held, number
 
 
 def _test(problem: Problem, held: int, level: Expr) -> Problem:
-    test = bare(problem).changed(
+    test = with_priors(problem, (None, None)).changed(
         criterion="neyman-pearson",
         actions=read_actions(None, problem.classes, "neyman-pearson"),
         has_losses=False,

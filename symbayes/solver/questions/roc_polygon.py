@@ -9,13 +9,11 @@ from symbayes.problem.distribution import Count
 from symbayes.solver.choose_space import scalar_space
 from symbayes.solver.discrete.table import TableSpace
 from symbayes.solver.facts import Facts
-from symbayes.solver.questions.needs import summary_laws
+from symbayes.solver.questions.roc_area import Corners, statistic_laws
 from symbayes.solver.solution import Solution
 from symbayes.solver.vectors.binary import BinarySpace
 
 MAX_LISTED_COUNT = 200
-
-Corners = list[tuple[Expr, Expr]]
 
 
 def corners(solution: Solution, held: int) -> Corners | None:
@@ -23,19 +21,22 @@ def corners(solution: Solution, held: int) -> Corners | None:
     rows = _outcomes(solution)
     if rows is None or not all(chance.is_Rational for row in rows for chance in row):
         return None
-    sides: dict[Expr, tuple[Expr, Expr]] = {}
+    # Outcomes with one likelihood ratio make one side. The ratio may be infinite, so the held class's share is the key.
+    sides: dict[Fraction, tuple[Expr, Expr]] = {}
     for row in filter(any, rows):
-        width, height = sides.get(share := row[held] / sum(row), (S.Zero, S.Zero))
+        share = Fraction(*map(int, (row[held] / sum(row)).as_numer_denom()))
+        width, height = sides.get(share, (S.Zero, S.Zero))
         sides[share] = (width + row[held], height + row[1 - held])
-    ordered = (sides[share] for share in sorted(sides, key=lambda share: Fraction(share.p, share.q)))
-    return list(zip(*(accumulate(column, initial=S.Zero) for column in zip(*ordered, strict=True)), strict=True))
+    widths, heights = zip(*(sides[share] for share in sorted(sides)), strict=True)
+    return list(zip(accumulate(widths, initial=S.Zero), accumulate(heights, initial=S.Zero), strict=True))
 
 
 def _outcomes(solution: Solution) -> list[tuple[Expr, ...]] | None:
+    """Each outcome's probability under the two classes, if they can be listed."""
     space = solution.space.table if isinstance(solution.space, BinarySpace) else solution.space
     if isinstance(space, TableSpace):
         return list(space.rows)
-    laws = summary_laws(solution.problem) or ()
+    laws = statistic_laws(solution.problem) or ()
     highs = [law.high for law in laws if isinstance(law, Count) and law.high.is_Integer]
     if len(highs) < 2 or max(highs) > MAX_LISTED_COUNT:
         return None

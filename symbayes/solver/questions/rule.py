@@ -14,45 +14,32 @@ from symbayes.solver.explain.totals import region_masses, totals
 from symbayes.solver.explain.vector_errors import error_claims
 from symbayes.solver.facts import Facts
 from symbayes.solver.numbers import is_exact
-from symbayes.solver.performance import confusion, performance, total
+from symbayes.solver.performance import class_risk, confusion, performance, total
+from symbayes.solver.questions import needs
 from symbayes.solver.questions.answer import Answer, stated
-from symbayes.solver.questions.needs import index_of, whole_models
-from symbayes.solver.questions.rule_cells import Given, given_cells
+from symbayes.solver.questions.rule_cells import GivenRule, given_rule
 from symbayes.solver.solution import Solution
 from symbayes.solver.working import brief, minus
 
 MAX_CLAUSES = 100
+_SEPARATOR = re.compile(r"[;；\n]|,?\s(?=else\b|otherwise\b)")
 _DEFAULT = re.compile(r"(?:else|otherwise|否则)\s*:?\s*(.+)", re.IGNORECASE)
 _CLAUSE = re.compile(r"(.+?)(?:\s+(?:if|when|where)\s+|\s*[:：]\s*)(.+)", re.IGNORECASE)
 
 
 def answer(solution: Solution, text: str | None) -> Answer:
-    whole_models(solution.problem)
+    needs.whole_models(solution.problem)
     facts = Facts(solution.assumptions)
     clauses, default = _read(text, solution.actions)
-    given = given_cells(solution, clauses, default, facts)
+    given = given_rule(solution, clauses, default, facts)
     own = _as_solution(solution, given)
-    results = {name: getattr(own, name) for name in ("risk", "error", "class_error", "action_probability")}
-    if solution.problem.criterion == "minimax":
-        results["risk"] = _worst_risk(own, facts)
-    if solution.problem.criterion != "neyman-pearson" and solution.risk is not None:
-        results["excess"] = total([(S.One, results["risk"]), (S.NegativeOne, solution.risk)])
-    results = {name: value for name, value in results.items() if value is not None}
-    names = solution.actions
-    lines = (
-        *(
-            say("Take “{action}” where {condition}.", action=names[action], condition=where)
-            for action, where in given.clauses
-        ),
-        say("Otherwise take “{action}”.", action=names[default]),
-        *given.notes,
-        *_lines(results, solution.problem),
-    )
-    claims, equations = tuple(_claims(Names(own), given, solution, results)), tuple(Names(own).given())
-    return Answer(say("A given rule"), results, lines, claims, solution.assumptions, given=equations)
+    results, names = _results(own, solution, facts), Names(own)
+    lines = (*_clause_lines(given, default, solution.actions), *given.notes, *_result_lines(results, solution.problem))
+    claims = tuple(_claims(names, given, solution, results))
+    return Answer(say("A given rule"), results, lines, claims, solution.assumptions, given=tuple(names.given()))
 
 
-def _as_solution(best: Solution, given: Given) -> Solution:
+def _as_solution(best: Solution, given: GivenRule) -> Solution:
     """The given rule in the place of the best one, so that its working is written in the same way."""
     problem = best.problem.changed(criterion="min-risk", constraint=None)
     priors = None if best.problem.criterion == "minimax" else best.priors
@@ -64,7 +51,22 @@ def _as_solution(best: Solution, given: Given) -> Solution:
     )
 
 
-def _lines(results: Mapping[str, Any], problem: Problem) -> Iterator[Message]:
+def _results(own: Solution, best: Solution, facts: Facts) -> dict[str, Any]:
+    results = {name: getattr(own, name) for name in ("risk", "error", "class_error", "action_probability")}
+    if best.problem.criterion == "minimax":
+        results["risk"] = _worst_risk(own, facts)
+    if best.problem.criterion != "neyman-pearson" and best.risk is not None:
+        results["excess"] = total([(S.One, results["risk"]), (S.NegativeOne, best.risk)])
+    return {name: value for name, value in results.items() if value is not None}
+
+
+def _clause_lines(given: GivenRule, default: int, actions: tuple[str, ...]) -> Iterator[Message]:
+    for action, condition in given.clauses:
+        yield say("Take “{action}” where {condition}.", action=actions[action], condition=condition)
+    yield say("Otherwise take “{action}”.", action=actions[default])
+
+
+def _result_lines(results: Mapping[str, Any], problem: Problem) -> Iterator[Message]:
     for name, value in results.get("class_error", {}).items():
         yield say("The error under “{name}” is {value}.", name=name, value=stated(value))
     if "error" in results:
@@ -77,12 +79,13 @@ def _lines(results: Mapping[str, Any], problem: Problem) -> Iterator[Message]:
         yield say("Its excess over the best rule's is {value}.", value=stated(results["excess"]))
 
 
-def _claims(names: Names, given: Given, best: Solution, results: Mapping[str, Any]) -> Iterator[Claim]:
+def _claims(names: Names, given: GivenRule, best: Solution, results: Mapping[str, Any]) -> Iterator[Claim]:
     vectors = best.problem.kind in ("vector", "binary")
     yield from error_claims(names, given.statistic) if vectors else region_masses(names)
     yield from totals(names)
     if "excess" in results:
-        own = results["risk"] if names.solution.risk is None else names.risk if best.problem.has_losses else names.error
+        letter = names.risk if best.problem.has_losses else names.error
+        own = results["risk"] if names.solution.risk is None else letter  # under minimax, no step has named it
         links = (minus(own, best.risk),) if is_exact(best.risk) else ()
         excess = names.free("delta", "D")
         reason = say("For the excess {name}, subtract the best rule's {value}.", name=excess, value=brief(best.risk))
@@ -91,13 +94,13 @@ def _claims(names: Names, given: Given, best: Solution, results: Mapping[str, An
 
 def _read(text: str | None, actions: tuple[str, ...]) -> tuple[list[tuple[int, str]], int]:
     """Each clause's action and condition, and the action that is taken where none holds."""
-    parts = [part.strip() for part in re.split(r"[;；\n]|,?\s(?=else\b|otherwise\b)", text or "") if part.strip()]
+    parts = [part.strip() for part in _SEPARATOR.split(text or "") if part.strip()]
     default = None
     if parts and (last := _DEFAULT.fullmatch(parts[-1])):
-        default, parts = index_of(last[1], actions), parts[:-1]
+        default, parts = needs.index_of(last[1], actions), parts[:-1]
     matches = [_CLAUSE.fullmatch(part) for part in parts]
-    clauses = [(index_of(match[1], actions), match[2]) for match in matches if match]
-    if matches == [None] and len(actions) == 2:
+    clauses = [(needs.index_of(match[1], actions), match[2]) for match in matches if match]
+    if matches == [None] and len(actions) == 2:  # a bare condition is the second action's, unless else names that
         clauses = [(int(default != 1), parts[0])]
     unnamed = [index for index in range(len(actions)) if index not in dict(clauses)]
     if not 1 <= len(clauses) == len(parts) <= MAX_CLAUSES or (default is None and len(unnamed) != 1):
@@ -107,6 +110,5 @@ def _read(text: str | None, actions: tuple[str, ...]) -> tuple[list[tuple[int, s
 
 
 def _worst_risk(solution: Solution, facts: Facts) -> Expr:
-    rows = list(zip(solution.problem.actions, solution.confusion or (), strict=True))
-    one, other = (total((action.losses[j], row[j]) for action, row in rows) for j in (0, 1))
-    return one if facts.compare(one, other) > 0 else other
+    first, second = (class_risk(solution.problem.losses, solution.confusion or (), j) for j in (0, 1))
+    return first if facts.compare(first, second) > 0 else second

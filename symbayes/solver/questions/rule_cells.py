@@ -29,12 +29,13 @@ from symbayes.solver.vectors.statistic import ScalarStatistic, projection
 from symbayes.solver.vectors.surfaces import read_quadric
 
 MAX_PATTERN_DIMENSION = 12
+BITS = 256  # of the balls that settle a condition at a point
 
 Clauses = Sequence[tuple[int, Any]]  # each an action and where it is taken; the first that holds applies
 
 
 @dataclass(frozen=True)
-class Given:
+class GivenRule:
     """The clauses as they were read, and the cells that they make. `statistic` is what a rule on vectors compares."""
 
     clauses: Clauses
@@ -43,26 +44,31 @@ class Given:
     statistic: ScalarStatistic | None = None
 
 
-def given_cells(solution: Solution, typed: Clauses, default: int, facts: Facts) -> Given:
+def given_rule(solution: Solution, typed: Clauses, default: int, facts: Facts) -> GivenRule:
     problem, space = solution.problem, solution.space
-    models = tuple(one.model for one in problem.classes)
+    models, samples = tuple(one.model for one in problem.classes), problem.samples or S.One
     if isinstance(space, TableSpace):
-        listed = [(action, _outcomes(text, space)) for action, text in typed]
-        taken = (next((action for action, names in listed if one in names), default) for one in space.outcomes)
-        clauses = [(action, say("the outcome is one of {names}", names=names)) for action, names in listed]
-        return Given(clauses, tuple(space.cell([index], (action,)) for index, action in enumerate(taken)))
+        return _of_outcomes(space, typed, default)
     variables = coordinates(models[0].dimension) if problem.kind in ("vector", "binary") else (x,)
     conditions = [(action, _condition(text, variables)) for action, text in typed]
     if problem.kind == "binary":
-        return Given(conditions, _of_patterns(solution, conditions, default, facts))
+        return GivenRule(conditions, _of_patterns(solution, conditions, default, facts))
     if problem.kind == "vector":
-        return _of_vectors(models, problem.samples or S.One, conditions, default, facts)
-    if problem.samples in (None, 1):
-        return Given(conditions, _of_numbers(models, conditions, default, facts))
+        linear = _by_linear_function(models, samples, conditions, default, facts)
+        return linear or _by_quadric(models, samples, conditions, default)
+    if samples == 1:
+        return GivenRule(conditions, _of_numbers(models, conditions, default, facts))
     if solution.statistic is None:
         raise InputError(say("These samples have no statistic of known law for a rule to use."))
     note = say("Here x stands for the statistic {formula}.", formula=solution.statistic.formula)
-    return Given(conditions, _of_numbers(solution.statistic.laws, conditions, default, facts), (note,))
+    return GivenRule(conditions, _of_numbers(solution.statistic.laws, conditions, default, facts), (note,))
+
+
+def _of_outcomes(space: TableSpace, typed: Clauses, default: int) -> GivenRule:
+    listed = [(action, _outcomes(text, space)) for action, text in typed]
+    taken = (next((action for action, names in listed if outcome in names), default) for outcome in space.outcomes)
+    clauses = [(action, say("the outcome is one of {names}", names=names)) for action, names in listed]
+    return GivenRule(clauses, tuple(space.cell([index], (action,)) for index, action in enumerate(taken)))
 
 
 def _outcomes(text: str, space: TableSpace) -> tuple[str, ...]:
@@ -84,7 +90,7 @@ def _condition(text: str, variables: Sequence[Expr]) -> Basic:
 
 def _action_at(point: dict[Expr, Any], clauses: Sequence[tuple[int, Formula]], default: int) -> int:
     for action, condition in clauses:
-        if (holds := condition.holds(point, 256)) is None:
+        if (holds := condition.holds(point, BITS)) is None:
             raise InputError(say("The rule cannot be settled at {point}.", point=tuple(point.values())))
         if holds:
             return action
@@ -143,33 +149,45 @@ def _whole_spans(
     for action, span in spans:
         if (low := floor(span.low) + 1) <= (high := ceiling(span.high) - 1):
             yield action, Span(low, high, whole=True)
-    edges = {root for _, span in spans for root in (span.low, span.high) if root.is_Integer}
+    edges = {end for _, span in spans for end in (span.low, span.high) if end.is_Integer}
     yield from ((_action_at({x: edge}, clauses, default), Span(edge, edge, whole=True)) for edge in sorted(edges))
 
 
-def _of_vectors(models: Sequence[Distribution], samples: Expr, clauses: Clauses, default: int, facts: Facts) -> Given:
-    """Conditions on one linear function go by its normal law, and one quadratic condition by its form's law."""
-    relations = sorted({one for _, where in clauses for one in where.atoms(Relational)}, key=str)
-    read = {one: read_quadric(one.lhs - one.rhs, models[0].dimension) for one in relations}
-    linear = {one: form for one, form in read.items() if form is not None and form.W is None and any(form.w)}
-    if len(linear) == len(read) > 0 and (samples == 1 or all(len(model.components) == 1 for model in models)):
-        direction = linear[relations[0]].w
-        multiples = {one: multiple(form.w, direction) for one, form in linear.items()}
-        if None not in multiples.values():
-            along = projection(models, direction, samples, facts)
-            scalar = {one: one.func(multiples[one] * x + form.w0, 0) for one, form in linear.items()}
-            on_line = [(action, where.xreplace(scalar)) for action, where in clauses]
-            cells = _of_numbers(along.unscaled_laws, on_line, default, facts)
-            return Given(clauses, cells, (MEAN_OF_SAMPLES,) if samples != 1 else (), along)
+def _by_linear_function(
+    models: Sequence[Distribution], samples: Expr, clauses: Clauses, default: int, facts: Facts
+) -> GivenRule | None:
+    """If every condition compares one linear function of a Gaussian vector with a number, its normal law serves."""
+    if samples != 1 and any(len(model.components) > 1 for model in models):
+        return None
+    direction, in_x = None, {}
+    for relation in sorted({one for _, where in clauses for one in where.atoms(Relational)}, key=str):
+        form = read_quadric(relation.lhs - relation.rhs, models[0].dimension)
+        if form is None or form.W is not None or not any(form.w):
+            return None
+        direction = form.w if direction is None else direction
+        if (slope := multiple(form.w, direction)) is None:
+            return None
+        in_x[relation] = relation.func(slope * x + form.w0, 0)
+    if direction is None:
+        return None
+    statistic = projection(models, direction, samples, facts)
+    on_line = [(action, where.xreplace(in_x)) for action, where in clauses]
+    cells = _of_numbers(statistic.unscaled_laws, on_line, default, facts)
+    return GivenRule(clauses, cells, (MEAN_OF_SAMPLES,) if samples != 1 else (), statistic)
+
+
+def _by_quadric(models: Sequence[Distribution], samples: Expr, clauses: Clauses, default: int) -> GivenRule:
+    """One quadratic inequality in a Gaussian vector goes by the law of its form."""
+    from symbayes.solver.estimates.quadric_sides import side_masses
+
     (action, where), *others = clauses
-    if others or samples != 1 or (form := read.get(where)) is None or form.W is None or where.rel_op in ("==", "!="):
+    is_inequality = isinstance(where, Relational) and where.rel_op not in ("==", "!=")
+    form = read_quadric(where.gts - where.lts, models[0].dimension) if is_inequality else None
+    if others or samples != 1 or form is None or form.W is None:
         raise InputError(
             say("For vectors, the rule must compare one linear function with numbers, or be one quadratic inequality.")
         )
-    from symbayes.solver.estimates.quadric_sides import side_masses
-
     estimate = side_masses(models, form.W, form.w, form.w0)
-    above, below = ([Float(mass) for mass in side] for side in estimate.probabilities.T.tolist())
-    inside, outside = (above, below) if ">" in where.rel_op else (below, above)
-    cells = (Cell(where, (action,), tuple(inside)), Cell(where.negated, (default,), tuple(outside)))
-    return Given(clauses, cells, (accuracy_note("inversion", float(estimate.bounds.max())),))
+    inside, outside = (tuple(map(Float, side)) for side in estimate.probabilities.T.tolist())
+    cells = (Cell(where, (action,), inside), Cell(where.negated, (default,), outside))
+    return GivenRule(clauses, cells, (accuracy_note("inversion", float(estimate.bounds.max())),))

@@ -11,9 +11,10 @@ from symbayes.problem.problem import Problem
 from symbayes.solver.export import RESULTS
 from symbayes.solver.questions.answer import flattened
 from symbayes.solver.solution import Solution
+from symbayes.solver.space import Unsolved
 
 
-def fresh(name: str, problem: Problem) -> Symbol:
+def unused_symbol(name: str, problem: Problem) -> Symbol:
     """A symbol of this name, or of one like it if the problem has the name in use."""
     used = {*problem.parameters, *(one for relation in problem.assumptions for one in relation.free_symbols)}
     names = (name, *(f"{name.partition('_')[0]}_{index}" for index in range(len(used) + 1)))
@@ -30,9 +31,9 @@ def assuming(problem: Problem, *relations: Basic) -> Problem:
     return problem.changed(stated=(*problem.stated, *new), assumptions=(*problem.assumptions, *new))
 
 
-def bare(problem: Problem) -> Problem:
-    """The problem without its priors and its level."""
-    return with_priors(problem, [None] * len(problem.classes)).changed(constraint=None)
+def model_parameters(problem: Problem) -> tuple[Symbol, ...]:
+    """The free parameters of what is observed, without those that are only in priors, losses or the level."""
+    return with_priors(problem, [None] * len(problem.classes)).changed(actions=(), constraint=None).parameters
 
 
 def numbers_of(solution: Solution) -> dict[str, Any]:
@@ -49,3 +50,8 @@ def formula_of(solution: Solution, name: str) -> Expr | None:
         return shared
     pieces = [(numbers_of(case).get(name), case.when) for case in solution.cases]
     return None if any(value is None for value, _ in pieces) else Piecewise(*pieces, evaluate=False)
+
+
+def why_missing(solution: Solution) -> Unsolved:
+    """The error to raise for a result that the solution, or one of its cases, lacks."""
+    return Unsolved(next(message for part in (solution, *solution.cases) for message in part.missing))
