@@ -8,6 +8,7 @@ from itertools import islice, pairwise
 import mpmath
 from sympy import Add, And, Basic, Eq, Expr, Float, Function, Implies, Mul, Pow, S, Symbol, preorder_traversal
 
+from symbayes.messages import Message, say
 from symbayes.notation.decimals import Rounded, as_decimal
 from symbayes.notation.printer import to_unicode
 from symbayes.notation.textbook import Chain
@@ -18,6 +19,11 @@ SHOWN_DIGITS = 5
 # In characters. A longer closed form is left to the JSON, where a shorter way to say it or a decimal can be shown.
 SHORT_FORMULA = 50
 LONGEST_NUMBER = 120
+
+
+def together(first: Message, *rest: Message) -> Message:
+    """Sentences one after another."""
+    return say("{first} {rest}", first=first, rest=together(*rest)) if rest else first
 
 
 def relation(kind: type[Basic], left: Basic, right: Basic) -> Basic:

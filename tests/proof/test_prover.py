@@ -35,6 +35,9 @@ x > log(eta)+1/2 <=> exp(x - 1/2) > eta | eta>0
 x > t/mu <=> mu*x > t | mu>0
 p > 3/4 <=> p/(1 - p) > 3 | 0<p<1
 x < -2 or x > 2 <=> x**2 > 4
+x**2 > log(3) <=> x < -sqrt(log(3)) or x > sqrt(log(3))
+3*x - x**2 > 2 <=> 1 < x < 2
+log(2*exp(-(x - 1)^2)/exp(-x^2)) == log(2) + 2*x - 1
 Sum(P[k]*lambda[i,k],(k,1,c)) == Sum(lambda[i,j]*P[j], (j, 1, c)) | c integer;c>=2
 Sum(f[j+1]*P[j+1],(j,0,c-1)) == Sum(f[j]*P[j], (j, 1, c)) | c integer;c>=2
 1 - Sum(P[j]^2,(j,1,c)) == Sum(P[j]*(1 - P[j]), (j, 1, c)) | c integer;c>=2;Sum(P[j], (j, 1, c)) = 1
@@ -136,6 +139,10 @@ sqrt(x_1^2+x_2^2) < 2*sqrt(ln(2)) <=> exp(-(x_1^2+x_2^2)/4) > 1/2
 k >= (ln(eta) + b - a)/ln(b/a) <=> (b/a)^k*exp(a - b) >= eta | b>a;a>0;eta>0;k integer;k>=0
 """
 FALSE = """
+x**2 > 4 <=> x < -2 or x > 3
+x**2 > 4 <=> -2 < x < 2
+x**2 > 4 <=> x < 2 or x > -2
+log(2*exp(-(x - 1)^2)/exp(-x^2)) == log(2) + 2*x + 1
 log(a*b) == log(a)+log(b)
 sqrt(x^2) == x
 Phi(40) == 1
@@ -218,6 +225,12 @@ def test_a_definition_at_every_point_can_be_differentiated():
 def test_the_rounding_at_the_end_of_a_chain_is_checked(digits, right):
     decimal = Rounded(Rational(digits, 10**5), Rational(1, 10**5))
     assert Prover([Eq(t, 1)]).step(Chain(1 - Phi(t), Q(1), decimal), say("proved")).proved is right
+
+
+def test_a_prover_takes_no_assumption_from_the_one_before():
+    claim, first = Eq(sqrt(8) * t, sqrt(2), evaluate=False), Prover([Eq(t, S.Half)])
+    assert first.establish(claim)
+    assert Prover(after=first).establish(claim) is None
 
 
 def test_an_infinite_value_is_no_assumption():

@@ -3,7 +3,7 @@ import pickle
 
 import pytest
 from click.testing import CliRunner
-from sympy import Rational, S
+from sympy import Gt, Rational, S
 
 import symbayes as sb
 from symbayes.cli.main import symbayes
@@ -14,7 +14,7 @@ from symbayes.solver.claims import Claim, computed
 from symbayes.solver.explain.results import results
 from symbayes.solver.explain.rule import rule
 from symbayes.solver.ledger import checked
-from symbayes.solver.working import equal, over
+from symbayes.solver.working import equal, over, relation
 
 WHY = say("Weigh the errors by the priors.")
 REJECT = {"a": {"loss": [0, 1]}, "b": {"loss": [1, 0]}, "unsure": {"loss": 0.2}}
@@ -45,6 +45,7 @@ PROVED = {
     "endless counts": problem("Poisson(1)", "Poisson(4)", **held(0.05)),
     "losses": problem("Laplace(0, 1)", "Laplace(0, 3)", actions={"a": {"loss": [0, 2]}, "b": {"loss": [1, 0]}}),
     "samples": problem("Normal(0, sd=1)", "Normal(1, sd=1)", samples="n"),
+    "variances": problem("Normal(0, var=1)", "Normal(0, var=4)", samples=6, **held(0.05)),
     "minimax": problem("Normal(0, sd=1)", "Normal(2, sd=1)", criterion="minimax"),
 }
 
@@ -91,6 +92,24 @@ def test_a_wrong_result_would_be_refuted():
     for value, status in ((Rational(1, 8), "proved"), (Rational(1, 9), "refuted")):
         (step,) = checked(WHY, (), [computed(WHY, name, over(Prior(1), S(2)), value)], given).steps
         assert step.status == status
+
+
+def test_the_threshold_rule_is_one_theorem_for_all_priors():
+    def rule_step(prior):
+        classes = {"a": {"prior": prior, "model": "Poisson(1)"}, "b": {"prior": 1 - prior, "model": "Poisson(4)"}}
+        return sb.solve(sb.Problem(classes)).derivation.steps[1]
+
+    first, second = rule_step(Rational(1, 4)), rule_step(Rational(2, 3))
+    assert first.proved and second.proved
+    assert first.theorem.arguments[0] is second.theorem.arguments[0]
+    assert equal(Prior(1), Rational(2, 3)) in second.given
+
+
+@pytest.mark.parametrize(("prior", "status"), [(Rational(1, 4), "proved"), (S.Zero, "unproved")])
+def test_a_general_theorem_is_used_only_where_its_premises_hold(prior, status):
+    z = sb.parse("z")
+    claim = Claim(relation(Gt, Prior(1) * (1 + z**2), S.Zero), WHY, premises=(relation(Gt, Prior(1), S.Zero),))
+    assert checked(WHY, (), [claim], [equal(Prior(1), prior)]).steps[0].status == status
 
 
 def test_a_wrong_region_would_be_refuted():

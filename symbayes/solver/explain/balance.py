@@ -8,7 +8,7 @@ from sympy.core.symbol import Str
 from symbayes.messages import Message, say
 from symbayes.notation.textbook import Prior
 from symbayes.solver.claims import Claim, computed
-from symbayes.solver.explain import totals
+from symbayes.solver.explain import class_errors
 from symbayes.solver.explain.names import Names
 from symbayes.solver.explain.thresholds import Threshold, ratio_of
 from symbayes.solver.numbers import is_exact
@@ -58,7 +58,7 @@ def _on_the_threshold(names: Names) -> Iterator[Expr]:
 
 def _chance(names: Names) -> Claim:
     solution, constraint = names.solution, names.solution.problem.constraint
-    drawn = totals.drawn_action(solution)
+    drawn = class_errors.drawn_action(solution)
     if constraint is None:
         reason = say(
             "No threshold alone makes the two risks equal. Where the ratio equals it, let {action} have this chance.",

@@ -7,11 +7,11 @@ from sympy import Basic, Expr, Rational, S
 
 from symbayes.messages import Message, say
 from symbayes.solver.claims import Claim, computed
+from symbayes.solver.explain.class_errors import region_masses
 from symbayes.solver.explain.names import Names
-from symbayes.solver.explain.totals import region_masses
 from symbayes.solver.numbers import is_exact
 from symbayes.solver.space import Span
-from symbayes.solver.working import equal, is_endless
+from symbayes.solver.working import equal, is_endless, together
 
 NEAR = Rational(1, 10**9)
 
@@ -23,7 +23,7 @@ def cut_claims(names: Names, equation: Basic | None = None) -> Iterator[Claim]:
         left, right = map(names.action, crossing.actions)
         if crossing is crossings[0]:
             change = say("The choice changes from {left} to {right} at", left=left, right=right)
-            reason = say("{first} {rest}", first=_origin(names, equation), rest=change)
+            reason = together(_origin(names, equation), change)
         else:
             reason = say("Then it changes from {left} to {right} at", left=left, right=right)
         yield computed(reason, names.cuts[crossing.point], crossing.point, digits=names.digits(crossing.point))
@@ -45,7 +45,7 @@ def _origin(names: Names, equation: Basic | None) -> Message:
         origin = say("At a boundary, the two best choices are equally good.")
     if all(map(is_exact, names.cuts)):
         return origin
-    return say("{first} {rest}", first=origin, rest=say("Interval arithmetic encloses what has no closed form."))
+    return together(origin, say("Interval arithmetic encloses what has no closed form."))
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from symbayes.messages import Message, say
 from symbayes.proof.derivation import Derivation
 from symbayes.solver.claims import Claim, reported
-from symbayes.solver.explain import balance, posteriors, ratio, statistic, thresholds, totals
+from symbayes.solver.explain import balance, class_errors, posteriors, ratio, statistic, thresholds, totals
 from symbayes.solver.explain.cuts import cut_claims
 from symbayes.solver.explain.names import Names
 from symbayes.solver.explain.scores import score_claims
@@ -15,6 +15,7 @@ from symbayes.solver.facts import Fork
 from symbayes.solver.ledger import checked
 from symbayes.solver.solution import Solution
 from symbayes.solver.space import Unsolved
+from symbayes.solver.working import together
 
 BAYES_CRITERIA = ("min-risk", "min-error")
 
@@ -47,7 +48,7 @@ def _opened(opening: Message | None, claims: list[Claim]) -> list[Claim]:
     """The claims, with a sentence put before the first one's reason."""
     if opening is None or not claims:
         return claims
-    return [replace(claims[0], reason=say("{first} {rest}", first=opening, rest=claims[0].reason)), *claims[1:]]
+    return [replace(claims[0], reason=together(opening, claims[0].reason)), *claims[1:]]
 
 
 def _totals_alone(names: Names) -> Iterator[Claim]:
@@ -107,7 +108,7 @@ def _for_scalars(names: Names, levels: Sequence[Threshold]) -> Iterator[Claim]:
     else:
         yield from _opened(statistic.summed_up(names), list(score_claims(names)))
     if solution.confusion is not None:
-        yield from totals.region_masses(names)
+        yield from class_errors.region_masses(names)
 
 
 def _regions_by_ratio(names: Names, levels: Sequence[Threshold]) -> Iterator[Claim]:

@@ -41,40 +41,52 @@ def mass_claim(
     Given the class's `index`, the density is written p(x|ω_j). `cuts` holds names for the ends of spans.
     """
     if isinstance(model, Outcomes):
-        numbers = weighted_sum((share, model.pmf(outcome)) for share, outcome in parts)
-        if index is None:
-            return computed(reason, name, numbers, value)
-        general = weighted_sum((share, Likelihood(Str(outcome), index + 1)) for share, outcome in parts)
-        return computed(reason, name, general, numbers, value)
-    cuts = cuts or {}
-    integrand = density(model).xreplace({x: variable}) if index is None else Likelihood(variable, index + 1)
-    kept = [(share, span) for share, whole in parts if (span := _in_support(whole, model, facts)) is not None]
+        return computed(reason, name, *_over_outcomes(model, parts, index), value)
+    likelihood = density(model).xreplace({x: variable}) if index is None else Likelihood(variable, index + 1)
+    spans = [(share, span) for share, whole in parts if (span := _in_support(whole, model, facts)) is not None]
     if model.kind == "count":
-        least = min((part.low for _, part in model.components if isinstance(part, Count)), key=default_sort_key)
-        sums = [(share, *_summed(span, least, integrand, variable)) for share, span in kept]
-        general = weighted_sum((share, total) for share, total, _ in sums)
-        return computed(reason, name, general, value, beyond_kernel=not all(short for _, _, short in sums))
-    ends = ((share, cuts.get(span.low, span.low), cuts.get(span.high, span.high)) for share, span in kept)
-    general = weighted_sum((share, verbatim(Integral, integrand, Tuple(variable, *both))) for share, *both in ends)
-    pieces = [piece for _, part in model.components for piece in _pieces(part)]
-    if any(piece.below is None for piece in pieces):
-        return computed(reason, name, general, value)
-    closed = Add(*(share * mass for share, span in kept for mass in _masses(model, span, facts, cuts)))
-    primitives = tuple(Lambda(x, primitive) for primitive in _antiderivatives(model, facts))
-    named = closed.free_symbols - value.free_symbols
-    links = (closed,) if named and is_exact(closed) and len(Add.make_args(closed)) <= MAX_SHOWN_TERMS else ()
-    return computed(reason, name, general, *links, value, antiderivatives=primitives)
+        sums, short = _over_counts(model, spans, likelihood, variable)
+        return computed(reason, name, sums, value, beyond_kernel=not short)
+    cuts = cuts or {}
+    ends = ((share, cuts.get(span.low, span.low), cuts.get(span.high, span.high)) for share, span in spans)
+    integrals = weighted_sum((share, verbatim(Integral, likelihood, Tuple(variable, *both))) for share, *both in ends)
+    if any(piece.below is None for _, piece in _pieces(model)):
+        return computed(reason, name, integrals, value)
+    by_tails = Add(*(share * mass for share, span in spans for mass in _masses(model, span, facts, cuts)))
+    links = (by_tails,) if _is_worth_showing(by_tails, value) else ()
+    return computed(reason, name, integrals, *links, value, antiderivatives=tuple(_antiderivatives(model, facts)))
 
 
-def _pieces(model: Distribution) -> tuple[Piece, ...]:
-    assert isinstance(model, Continuous)
-    return model.pieces
+def _over_outcomes(model: Outcomes, parts: Sequence[tuple[Expr, str]], index: int | None) -> Iterator[Expr]:
+    if index is not None:
+        yield weighted_sum((share, Likelihood(Str(outcome), index + 1)) for share, outcome in parts)
+    yield weighted_sum((share, model.pmf(outcome)) for share, outcome in parts)
+
+
+def _over_counts(model: Distribution, spans: list[tuple[Expr, Span]], pmf: Expr, variable: Expr) -> tuple[Expr, bool]:
+    """The sums, and whether they are all short enough for the kernel."""
+    least = min((count.low for _, count in model.components if isinstance(count, Count)), key=default_sort_key)
+    sums = [(share, *_summed(span, least, pmf, variable)) for share, span in spans]
+    return weighted_sum((share, total) for share, total, _ in sums), all(short for _, _, short in sums)
+
+
+def _is_worth_showing(by_tails: Expr, value: Expr) -> bool:
+    """Whether it is short, and has names of boundaries that the value spells out."""
+    named = by_tails.free_symbols - value.free_symbols
+    return bool(named) and is_exact(by_tails) and len(Add.make_args(by_tails)) <= MAX_SHOWN_TERMS
+
+
+def _pieces(model: Distribution) -> list[tuple[Expr, Piece]]:
+    """The pieces of all its components, each with its component's weight."""
+    return [
+        (weight, piece) for weight, part in model.components if isinstance(part, Continuous) for piece in part.pieces
+    ]
 
 
 def _in_support(span: Span, model: Distribution, facts: Facts) -> Span | None:
     """The part of the span between the ends of the model's support."""
-    ranges: list[Any] = [one for _, part in model.components for one in (_pieces(part) if not span.whole else (part,))]
-    inside = [part for one in ranges if (part := span.within(one.low, one.high, facts)) is not None]
+    supports: Sequence[tuple[Expr, Any]] = model.components if span.whole else _pieces(model)
+    inside = [part for _, support in supports if (part := span.within(support.low, support.high, facts)) is not None]
     if not inside:
         return None
     low, high = inside[0].low, inside[0].high
@@ -99,17 +111,16 @@ def _summed(span: Span, least: Expr, pmf: Expr, variable: Expr) -> tuple[Expr, b
 
 def _masses(model: Distribution, span: Span, facts: Facts, cuts: Mapping[Expr, Expr]) -> Iterator[Expr]:
     """The span's probability under each piece of each component, from the tail on its own side."""
-    for weight, part in model.components:
-        for piece in _pieces(part):
-            if (inside := span.within(piece.low, piece.high, facts)) is None:
-                continue
-            low, high = (cuts.get(end, end) for end in (inside.low, inside.high))
-            whole = facts.compare(inside.low, piece.low) == 0
-            assert piece.before is not None
-            if facts.compare(inside.high, piece.high) == 0:
-                yield weight * ((1 - piece.before if whole else _at(piece.above, low)) - piece.after)
-            else:
-                yield weight * (_at(piece.below, high) - (piece.before if whole else _at(piece.below, low)))
+    for weight, piece in _pieces(model):
+        if (inside := span.within(piece.low, piece.high, facts)) is None:
+            continue
+        low, high = (cuts.get(end, end) for end in (inside.low, inside.high))
+        from_start = facts.compare(inside.low, piece.low) == 0
+        assert piece.before is not None
+        if facts.compare(inside.high, piece.high) == 0:
+            yield weight * ((1 - piece.before if from_start else _at(piece.above, low)) - piece.after)
+        else:
+            yield weight * (_at(piece.below, high) - (piece.before if from_start else _at(piece.below, low)))
 
 
 def _at(tail: Expr, point: Expr) -> Expr:
@@ -117,9 +128,8 @@ def _at(tail: Expr, point: Expr) -> Expr:
     return tail.xreplace({x: point}) if point.is_Symbol else put(tail, point)
 
 
-def _antiderivatives(model: Distribution, facts: Facts) -> Iterator[Expr]:
+def _antiderivatives(model: Distribution, facts: Facts) -> Iterator[Lambda]:
     """The distribution function on each stretch where it is one formula."""
-    pieces = [(weight, piece) for weight, part in model.components for piece in _pieces(part)]
     for sector in sectors((model,), facts):
-        span = sector.span
-        yield Add(*(weight * one.below for weight, one in pieces if span.within(one.low, one.high, facts)))
+        present = [(w, piece) for w, piece in _pieces(model) if sector.span.within(piece.low, piece.high, facts)]
+        yield Lambda(x, Add(*(weight * piece.below for weight, piece in present)))

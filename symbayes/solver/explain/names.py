@@ -69,7 +69,7 @@ class Names:
 
     @cached_property
     def _taken(self) -> set[Symbol]:
-        assumed = (name for one in self.solution.assumptions for name in one.free_symbols)
+        assumed = (name for assumption in self.solution.assumptions for name in assumption.free_symbols)
         return {*self.solution.problem.parameters, *assumed}
 
     @cached_property
@@ -109,7 +109,7 @@ class Names:
     def cuts(self) -> Mapping[Expr, Symbol]:
         """A name for each boundary that is too long to keep writing out."""
         crossings = () if self.models[0].kind == "count" else self.solution.crossings
-        points = [one.point for one in crossings if one.equation is not None and not _is_short(one.point)]
+        points = [cut.point for cut in crossings if cut.equation is not None and not _is_short(cut.point)]
         for letter in ("t", "tau", "xi", "zeta"):
             names = [symbol(f"{letter}_{at + 1}" if points[1:] else letter) for at in range(len(points))]
             if self._taken.isdisjoint(names):
@@ -138,7 +138,7 @@ class Names:
     def outcomes(self) -> list[tuple[str, tuple[int, ...]]]:
         """Each named outcome, with its best actions."""
         return [
-            (one, cell.actions) for cell in self.solution.cells if isinstance(cell.where, tuple) for one in cell.where
+            (name, cell.actions) for cell in self.solution.cells if isinstance(cell.where, tuple) for name in cell.where
         ]
 
     def named(self, span: Span) -> Span:
@@ -165,7 +165,7 @@ class Names:
         for i, action in enumerate(problem.actions, 1):
             yield from (equal(Loss(i, j), loss) for j, loss in enumerate(action.losses, 1))
         outcomes = dict.fromkeys(
-            name for one in self.models if isinstance(one, Outcomes) for name, _ in one.probabilities
+            name for model in self.models if isinstance(model, Outcomes) for name, _ in model.probabilities
         )
         for j, model in enumerate(self.models, 1):
             if isinstance(model, GivenLikelihood | GivenPosterior):

@@ -8,8 +8,9 @@ from symbayes.messages import Message, say
 from symbayes.notation.decimals import Rounded
 from symbayes.notation.textbook import Chain, Choice, ClassError, ConditionalRisk, Posterior, Prior, Taken
 from symbayes.problem.distribution import x
+from symbayes.solver.explain.class_errors import drawn_action, region_masses
 from symbayes.solver.explain.names import Names
-from symbayes.solver.explain.totals import drawn_action, region_masses, totals
+from symbayes.solver.explain.totals import totals
 from symbayes.solver.facts import Fork
 from symbayes.solver.numbers import is_exact
 from symbayes.solver.solution import Decision, Solution
@@ -67,20 +68,21 @@ def _in_earlier_terms(names: Names) -> dict[Expr, Expr]:
     """Results as the working has them: in terms of the boundaries t₁ and t₂, or of the errors ε₁ and ε₂."""
     if not (names.is_explained and names.spans and names.solution.confusion):
         return {}
-    found = {}
     try:
         claims = (*region_masses(names), *totals(names))
     except Fork:
         return {}
+    forms = {}
     for claim in claims:
-        name, *sides = claim.statement.args
-        if sides[1:] and not isinstance(sides[1], Rounded):
-            found[name] = sides[1]
-        elif sides[0].has(Choice):
-            found[name] = sides[0]
-    choices = {name: side for name, side in found.items() if name.func is Choice}
-    written = {name: side.xreplace(choices) if side.has(Choice) else side for name, side in found.items()}
-    return {name: side for name, side in written.items() if not side.has(Choice) and fits(side, LONGEST_NUMBER)}
+        name, definition, *later = claim.statement.args
+        if later and not isinstance(later[0], Rounded):
+            forms[name] = later[0]
+        elif definition.has(Choice):
+            forms[name] = definition
+    # The results do not list P(α_i|ω_j), so each is put in where another result uses it.
+    choices = {name: form for name, form in forms.items() if name.func is Choice}
+    written = {name: form.xreplace(choices) if form.has(Choice) else form for name, form in forms.items()}
+    return {name: form for name, form in written.items() if not form.has(Choice) and fits(form, LONGEST_NUMBER)}
 
 
 def at_observation(solution: Solution, decision: Decision) -> Iterator[Row]:

@@ -6,16 +6,17 @@ from typing import Any
 from sympy import Basic, Expr
 
 from symbayes.messages import Message, say
-from symbayes.notation.textbook import ConditionalRisk, Decide, Likelihood, Posterior
+from symbayes.notation.textbook import ConditionalRisk, Decide, Posterior
 from symbayes.problem.distribution import x
+from symbayes.solver.explain.class_errors import drawn_action
 from symbayes.solver.explain.names import Names
 from symbayes.solver.explain.spans import within
-from symbayes.solver.explain.totals import drawn_action
+from symbayes.solver.explain.thresholds import ratio_of
 from symbayes.solver.numbers import is_exact
 from symbayes.solver.regions import parts
 from symbayes.solver.solution import Decision, Solution
 from symbayes.solver.space import Span
-from symbayes.solver.working import SHOWN_DIGITS, brief, equal, fits, over
+from symbayes.solver.working import SHOWN_DIGITS, brief, equal, fits, together
 
 LONGEST_FRAMED = 20  # characters of an exact number
 MAX_LISTED = 12  # actions, or spans or outcomes of one action, that are put into words
@@ -33,13 +34,7 @@ def rule(solution: Solution) -> tuple[Message, Basic | None]:
     unreduced = solution.problem.samples not in (None, 1) and solution.statistic is None
     if not solution.cells or unreduced or len(solution.actions) > MAX_LISTED:
         return _in_general(names)
-    return together(list(_sentences(names))), _comparison(names)
-
-
-def together(sentences: list[Message]) -> Message:
-    return (
-        sentences[0] if len(sentences) == 1 else say("{first} {rest}", first=sentences[0], rest=together(sentences[1:]))
-    )
+    return together(*_sentences(names)), _comparison(names)
 
 
 def taking(names: Names, index: int) -> Message:
@@ -111,16 +106,14 @@ def _condition(names: Names, wheres: list[Any]) -> Message | Basic:
         outcomes = tuple(say("“{name}”", name=outcome) for where in wheres for outcome in where)
         if len(outcomes) > MAX_LISTED:
             return say("the outcome is one of the {count} in its region", count=len(outcomes))
-        return (
-            say("the outcome is {outcome}", outcome=outcomes[0])
-            if len(outcomes) == 1
-            else say("the outcome is one of {outcomes}", outcomes=outcomes)
-        )
+        if len(outcomes) == 1:
+            return say("the outcome is {outcome}", outcome=outcomes[0])
+        return say("the outcome is one of {outcomes}", outcomes=outcomes)
     if len(wheres) > MAX_LISTED:
         return say(
             "{variable} is in one of the {count} parts of its region", variable=names.variable, count=len(wheres)
         )
-    return within(names.variable, [Span(_end(names, one.low), _end(names, one.high), one.whole) for one in wheres])
+    return within(names.variable, [Span(_end(names, span.low), _end(names, span.high), span.whole) for span in wheres])
 
 
 def _end(names: Names, point: Expr) -> Expr:
@@ -131,18 +124,12 @@ def _end(names: Names, point: Expr) -> Expr:
 def _comparison(names: Names) -> Basic | None:
     """x ≷ t where one boundary parts two actions, and otherwise the likelihood ratio ≷ the threshold."""
     solution = names.solution
-    if len(solution.cells) == 1 and solution.randomize is None:
+    if solution.randomize is None and len(solution.cells) == 1:
         return None
-    if len(solution.cells) == 2 and len(solution.crossings) == 1 and names.models[0].kind == "continuous":
-        (crossing,) = solution.crossings
-        left, right = crossing.actions
-        if solution.randomize is None:
-            return Decide(
-                names.variable,
-                _framed(crossing.point, names.digits(crossing.point)),
-                names.choice(right),
-                names.choice(left),
-            )
+    one_cut = len(solution.cells) == 2 and len(solution.crossings) == 1 and names.models[0].kind == "continuous"
+    if solution.randomize is None and one_cut:
+        cut, (left, right) = solution.crossings[0].point, solution.crossings[0].actions
+        return Decide(names.variable, _framed(cut, names.digits(cut)), names.choice(right), names.choice(left))
     return _by_ratio(names) if solution.threshold is not None and solution.threshold.is_finite is not False else None
 
 
@@ -150,8 +137,7 @@ def _by_ratio(names: Names) -> Basic:
     solution = names.solution
     assert solution.threshold is not None
     above = int(solution.direction == "<")
-    ratio = over(Likelihood(names.variable, 1), Likelihood(names.variable, 2))
-    return Decide(ratio, _framed(solution.threshold), names.choice(above), names.choice(1 - above))
+    return Decide(ratio_of(names.variable), _framed(solution.threshold), names.choice(above), names.choice(1 - above))
 
 
 def _framed(value: Expr, digits: int = SHOWN_DIGITS) -> Expr:

@@ -18,31 +18,31 @@ from symbayes.solver.working import equal, given, over, plus, product, relation,
 
 
 def score_claims(names: Names) -> Iterator[Claim]:
-    solution, v = names.solution, names.variable
+    solution, at = names.solution, names.variable
     indexes = range(1, len(solution.actions) + 1)
     if solution.problem.has_losses:
         yield from _conditional_risks(names)
-        scores = [ConditionalRisk(i, v) for i in indexes]
+        scores = [ConditionalRisk(i, at) for i in indexes]
     else:
         yield from _discriminants(names)
-        scores = [Discriminant(j, v) for j in indexes]
+        scores = [Discriminant(j, at) for j in indexes]
     yield from cut_claims(names)
     simple = _logged(names) or not any(density(model).has(exp) or model.kind == "count" for model in names.models)
     provable = simple and all(is_exact(point) for point in names.cuts)
     best = verbatim(Min if solution.problem.has_losses else Max, *scores)
     for i, spans in enumerate((parts(solution) or {}).values()):
         if spans:
-            statement = given(within(v, [names.named(span) for span in spans]), equal(scores[i], best))
+            statement = given(within(at, [names.named(span) for span in spans]), equal(scores[i], best))
             reason = say("So {action} is the best choice here.", action=names.action(i))
             yield Claim(statement, reason, beyond_kernel=not provable, trials=Trials(names))
 
 
 def _conditional_risks(names: Names) -> Iterator[Claim]:
-    solution, v = names.solution, names.variable
+    solution, at = names.solution, names.variable
     for i, costs in enumerate(solution.costs or ()):
-        weighted = weighted_sum((cost, Likelihood(v, j)) for j, cost in enumerate(costs, 1))
+        weighted = weighted_sum((cost, Likelihood(at, j)) for j, cost in enumerate(costs, 1))
         statement = given(
-            relation(Gt, Evidence(v), S.Zero), equal(ConditionalRisk(i + 1, v), over(weighted, Evidence(v)))
+            relation(Gt, Evidence(at), S.Zero), equal(ConditionalRisk(i + 1, at), over(weighted, Evidence(at)))
         )
         reason = say(
             "Put Bayes' formula, the priors and the losses into the conditional risk of {action}.",
@@ -64,15 +64,13 @@ def _logged(names: Names) -> bool:
 
 
 def _discriminants(names: Names) -> Iterator[Claim]:
-    v, logged = names.variable, _logged(names)
+    at, logged = names.variable, _logged(names)
     for j, (model, prior) in enumerate(zip(names.models, names.solution.priors or (), strict=True)):
-        name, factors = Discriminant(j + 1, v), (Likelihood(v, j + 1), Prior(j + 1))
+        name, factors = Discriminant(j + 1, at), (Likelihood(at, j + 1), Prior(j + 1))
         reason = say("The discriminant of {omega} rises with its posterior.", omega=names.omega(j))
         if logged and isinstance(model, Continuous):
-            general, value = (
-                plus(log(factor, evaluate=False) for factor in factors),
-                model.pieces[0].log_density + log(prior),
-            )
+            general = plus(log(factor, evaluate=False) for factor in factors)
+            value = model.pieces[0].log_density + log(prior)
         else:
             general, value = product(*factors), product(prior, density(model))
         yield computed(reason, name, general, names.in_variable(value), cites="zero-one-loss")

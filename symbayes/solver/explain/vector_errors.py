@@ -12,7 +12,7 @@ from symbayes.problem.continuous import Normal
 from symbayes.problem.matrices import solved
 from symbayes.problem.vectors import BinaryFeatures, MultivariateNormal, coordinates
 from symbayes.solver.claims import Claim, computed, reported
-from symbayes.solver.explain import totals
+from symbayes.solver.explain import class_errors
 from symbayes.solver.explain.masses import mass_claim
 from symbayes.solver.explain.names import Names
 from symbayes.solver.explain.vector_boundaries import MAX_WORKED_DIMENSION, is_short, solves
@@ -29,7 +29,7 @@ def best_rule_claims(names: Names) -> Iterator[Claim]:
     solution, space = names.solution, names.solution.space
     if not isinstance(space, GaussianSpace):
         return error_claims(names, None)
-    if space.sufficient is None and is_short(names) and not totals.needs_every_choice(solution):
+    if space.sufficient is None and is_short(names) and not class_errors.needs_every_choice(solution):
         boxes = box_rule(names.models, solution.problem.samples or S.One, solution.costs or (), names.facts)
         if boxes is not None and boxes.decided == tuple(action.decides for action in solution.problem.actions):
             return _box_claims(names, boxes)
@@ -41,7 +41,7 @@ def error_claims(names: Names, statistic: ScalarStatistic | None) -> Iterator[Cl
     if statistic is None or not is_short(names):
         listed = isinstance(names.solution.cells[0].where, tuple)
         by_patterns = listed and names.models[0].dimension <= MAX_WORKED_DIMENSION
-        yield from totals.region_masses(names, _by_patterns if by_patterns else _without_working)
+        yield from class_errors.region_masses(names, _by_patterns if by_patterns else _without_working)
         return
     if len(names.models) == 2 and (distance := names.solution.extras.get("mahalanobis")):
         yield from _distance_claims(names, distance)
@@ -56,11 +56,11 @@ def error_claims(names: Names, statistic: ScalarStatistic | None) -> Iterator[Cl
     yield from _moment_claims(names, statistic, y, range(len(laws)))
 
     def by_statistic(names: Names, name: Expr, j: int, actions: Sequence[int], value: Expr, reason: Message) -> Claim:
-        shares = ((totals.share_of(names, cell, actions), _span(cell.where)) for cell in names.solution.cells)
+        shares = ((class_errors.share_of(names, cell, actions), _span(cell.where)) for cell in names.solution.cells)
         parts = [(share, span) for share, span in shares if share != 0]
         return mass_claim(name, laws[j], parts, value, reason, names.facts, variable=y)
 
-    yield from totals.region_masses(names, by_statistic)
+    yield from class_errors.region_masses(names, by_statistic)
 
 
 def _distance_claims(names: Names, distance: Expr) -> Iterator[Claim]:
@@ -124,7 +124,7 @@ def _box_claims(names: Names, boxes: BoxRule) -> Iterator[Claim]:
         right = product(*(minus(S.One, errors[axis, axis.levels[j]]) for axis in boxes.axes))
         return computed(reason, name, minus(S.One, right), value)
 
-    yield from totals.region_masses(names, by_axes)
+    yield from class_errors.region_masses(names, by_axes)
 
 
 def _weights(names: Names, statistic: ScalarStatistic) -> list[Expr]:
@@ -145,7 +145,10 @@ def _by_patterns(names: Names, name: Expr, j: int, actions: Sequence[int], value
     if not isinstance(model, BinaryFeatures):
         return _without_working(names, name, j, actions, value, reason)
     terms = (
-        (totals.share_of(names, cell, actions), *(p if bit else 1 - p for p, bit in zip(model.p, pattern, strict=True)))
+        (
+            class_errors.share_of(names, cell, actions),
+            *(p if bit else 1 - p for p, bit in zip(model.p, pattern, strict=True)),
+        )
         for cell in cells
         for pattern in cell.where
     )

@@ -9,8 +9,9 @@ from sympy import Expr, S
 from symbayes.messages import InputError, Message, say
 from symbayes.problem.problem import Problem
 from symbayes.solver.claims import Claim, computed
+from symbayes.solver.explain.class_errors import region_masses
 from symbayes.solver.explain.names import Names
-from symbayes.solver.explain.totals import region_masses, totals
+from symbayes.solver.explain.totals import totals
 from symbayes.solver.explain.vector_errors import error_claims
 from symbayes.solver.facts import Facts
 from symbayes.solver.numbers import is_exact
