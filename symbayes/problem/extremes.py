@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 
-from sympy import Expr, log
+from sympy import Expr, exp, log
 
 from symbayes.problem.distribution import Continuous, Piece, x
+
+MAX_EXACT_POWER = 10_000  # SymPy would work a higher power of the width out in full
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,9 @@ class UniformMinimum(Continuous):
 
 def _power_law(distance: Expr, width: Expr, n: Expr) -> tuple[Expr, Expr, Expr, Expr]:
     """The density and its logarithm, the chance that every sample is within the distance of one end, and the rest."""
-    within = (distance / width) ** n
     log_density = log(n) + (n - 1) * log(distance) - n * log(width)
-    return n * distance ** (n - 1) / width**n, log_density, within, 1 - within
+    if n.is_Integer and n > MAX_EXACT_POWER:
+        density, within = exp(log_density, evaluate=False), exp(n * log(distance / width), evaluate=False)
+    else:
+        density, within = n * distance ** (n - 1) / width**n, (distance / width) ** n
+    return density, log_density, within, 1 - within

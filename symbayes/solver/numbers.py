@@ -227,16 +227,17 @@ def decimal(number: Expr) -> Any:
     if number.has(Float):
         return mpmath.mpf(Float(number.evalf(17))._mpf_)
     enclosure = narrow_ball(number, 56)
-    if enclosure.rel_accuracy_bits() < 40 and not enclosure.rad() < arb(2) ** -AGREEING_BITS:
-        raise _beyond_reach(number)
-    if not enclosure.contains(0):
-        return mpmath.mp.make_mpf(_rounded(enclosure, 53))
-    return _far_tail(number) if _has_underflowed(enclosure) else mpmath.mpf(0)
+    if enclosure.rel_accuracy_bits() < 40:
+        if _is_far_tail(enclosure):
+            return _far_tail(number)
+        if not enclosure.rad() < arb(2) ** -AGREEING_BITS:
+            raise _beyond_reach(number)
+    return mpmath.mpf(0) if enclosure.contains(0) else mpmath.mp.make_mpf(_rounded(enclosure, 53))
 
 
-def _has_underflowed(enclosure: Any) -> bool:
-    """Arb bounds Q(z) only from above once z passes 10¹⁹. No cancellation leaves a ball around 0 as small as that."""
-    return bool(enclosure.contains(0) and enclosure.rad().man_exp()[1] < -(2**64))
+def _is_far_tail(enclosure: Any) -> bool:
+    """Arb's ball for Q(z) grows loose once z passes a million. No cancellation leaves a ball as small as it then is."""
+    return bool(enclosure.abs_upper().man_exp()[1] < -(2**32))
 
 
 def _far_tail(number: Expr) -> Any:
@@ -258,6 +259,6 @@ def value(number: Expr) -> float:
     try:
         return float(decimal(number))
     except Unsolved:
-        if _has_underflowed(_enclosure(number, {}, 56)):
+        if _is_far_tail(_enclosure(number, {}, 56)):
             return 0.0
         raise

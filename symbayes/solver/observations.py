@@ -22,7 +22,7 @@ def number(observation: object) -> Expr:
 
 
 def is_gap(value: Expr) -> bool:
-    return value is S.NaN or any(one.name.lower() in GAPS for one in value.free_symbols)
+    return value is S.NaN or any(symbol.name.lower() in GAPS for symbol in value.free_symbols)
 
 
 def listed(observation: object) -> tuple[object, ...]:

@@ -343,6 +343,7 @@ def test_a_huge_cut_off_is_the_very_count(digits):
     [
         # Q(z) is φ(z)/z, and the Cauchy tail is 1/(πz), each to a relative 1/z².
         ((normal(0), normal("2e20")), lambda: -(mpmath.mpf(10) ** 40) / 2 - mpmath.log(2 * mpmath.pi * 10**40) / 2),
+        ((normal(0), normal("2e8")), lambda: -(mpmath.mpf(10) ** 16) / 2 - mpmath.log(2 * mpmath.pi * 10**16) / 2),
         (("Cauchy(0, 1)", "Cauchy(2e3000, 1)"), lambda: -mpmath.log(mpmath.pi * 10**3000)),
     ],
 )
@@ -351,6 +352,12 @@ def test_a_far_tail_is_not_given_as_zero(models, log_error):
     digits, exponent = error["decimal"].split("e")
     with mpmath.workdps(80):
         assert abs(mpmath.log(digits) + int(exponent) * mpmath.log(10) - log_error()) < 1e-13
+
+
+def test_the_largest_of_a_billion_samples_has_its_law():
+    solution = sb.solve(problem("Uniform(0, 1)", "Uniform(0, 1 + 1e-9)", samples=10**9))
+    known = mpmath.exp(-(10**9) * mpmath.log1p(mpmath.mpf(10) ** -9))
+    assert value(solution.class_error["w1"]) == pytest.approx(float(known), rel=1e-14)
 
 
 def test_a_tail_too_far_to_evaluate_says_so():

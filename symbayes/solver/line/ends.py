@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from flint import arb
-from sympy import Add, Expr, Rational, S, exp, oo
+from sympy import Add, Expr, Rational, S, exp, log, oo
 
 from symbayes.problem.distribution import x
 from symbayes.solver.facts import Facts
-from symbayes.solver.forms import tidy
+from symbayes.solver.forms import put, tidy
 from symbayes.solver.line.growth import BOUNDED, End, Order, Series, plus, rises_from, size_at, times
-from symbayes.solver.line.terms import Term, as_one_term
+from symbayes.solver.line.terms import Term, as_one_term, formula_of_sum, has_pole
 from symbayes.solver.linear_forms import as_formula
 from symbayes.solver.numbers import ball, compiled, sign_of_ball
 
@@ -63,6 +63,8 @@ def ratio_limit(first: list[Term], second: list[Term], point: Expr, inward: int,
     """What the ratio of two positive sums tends to at an end."""
     if len(first) == len(second) == 1 and (limit := _power_limit(first[0], second[0], point, facts)) is not None:
         return limit
+    if _is_algebraic_at([*first, *second], point) and facts.sign(bottom := put(formula_of_sum(second), point)):
+        return tidy(put(formula_of_sum(first), point) / bottom)
     end = End(point, inward, facts)
     for _ in range(MAX_CANCELLATIONS):
         if not first or not second:
@@ -80,6 +82,15 @@ def ratio_limit(first: list[Term], second: list[Term], point: Expr, inward: int,
         divisor = next(term for term in (*first, *second) if not _lead(_expanded(term, end), fastest, end)[0])
         first, second = (_slopes(_divided(terms, divisor, end)[0]) for terms in (first, second))
     raise end.unsolved()
+
+
+def _is_algebraic_at(terms: list[Term], point: Expr) -> bool:
+    """Whether the terms are powers of polynomials that do not vanish at the point, and so need no series there."""
+    parts = [part for term in terms for part in term.shape]
+    if not point.is_Rational or not all(isinstance(part, log) for part in parts) or has_pole(terms, point):
+        return False
+    polynomials = (*(part.args[0] for part in parts), *(term.factor for term in terms))
+    return all(formula.is_polynomial(x) and formula.free_symbols <= {x} for formula in polynomials)
 
 
 def _power_limit(one: Term, other: Term, point: Expr, facts: Facts) -> Expr | None:
