@@ -15,8 +15,8 @@ from symbayes.problem.problem import Problem
 from symbayes.solver.forms import tidy
 from symbayes.solver.questions import needs
 from symbayes.solver.questions.answer import Answer, by_cases, stated
-from symbayes.solver.questions.roc_area import Area, curve_area, polygon_area
-from symbayes.solver.questions.roc_polygon import Corners, corners
+from symbayes.solver.questions.roc_area import Area, Corners, curve_area, polygon_area
+from symbayes.solver.questions.roc_polygon import corners
 from symbayes.solver.questions.variants import assuming, formula_of, unused_symbol, why_missing, with_priors
 from symbayes.solver.solution import Solution
 from symbayes.solver.solve import solve
