@@ -11,6 +11,7 @@ import mpmath
 import sympy
 from sympy import Expr, S
 
+LEAST_BITS = 64
 MAX_WORKING_BITS = 40_000
 MAX_NEWTON_STEPS = 500
 
@@ -54,6 +55,12 @@ class Special(sympy.Function):  # type: ignore[misc]
         return S.NaN if S.NaN in args else cls.known.get(args[-1])
 
     def _eval_evalf(self, prec: int) -> Expr | None:
+        # SymPy asks over and over for a few bits, to learn a sign. One good value serves all those questions.
+        value = self._value_to(max(prec, LEAST_BITS))
+        return None if value is None else Expr._from_mpmath(value, prec)
+
+    @sympy.cacheit  # type: ignore[untyped-decorator]
+    def _value_to(self, prec: int) -> Any:
         # An argument may round onto the end of the domain, so go on until two precisions give one ordinary number.
         previous, bits = None, prec + 20
         while self.is_number and bits <= max(MAX_WORKING_BITS, 4 * prec):
@@ -65,9 +72,9 @@ class Special(sympy.Function):  # type: ignore[misc]
                 if value is None:
                     return None
                 if value and previous and mpmath.isfinite(value) and mpmath.almosteq(value, previous, _ulp(prec), 0):
-                    return Expr._from_mpmath(value, prec)
+                    return value
             previous, bits = value, bits + 30 if previous is None else 2 * bits
-        return None if previous is None else Expr._from_mpmath(previous, prec)
+        return previous
 
 
 class _NormalTail(Special):
@@ -161,7 +168,7 @@ class beta_I(Special):
     @staticmethod
     def value(*point: Any) -> Any:
         a, b, x = point
-        return _beta_tail(a, b, x) if a > 0 and b > 0 and 0 <= x <= 1 else None
+        return _beta_tail(a, b, x, 1 - x) if a > 0 and b > 0 and 0 <= x <= 1 else None
 
     def fdiff(self, argindex: int = 3) -> Expr:
         a, b, x = self.args
@@ -284,12 +291,13 @@ def _gamma_tail(a: Any, x: Any, upper: bool) -> Any:
     return mpmath.gammainc(a, *((x, mpmath.inf) if upper else (0, x)), regularized=True)
 
 
-def _beta_tail(a: Any, b: Any, x: Any) -> Any:
+def _beta_tail(a: Any, b: Any, x: Any, rest: Any) -> Any:
+    """`rest` is 1 - x, which the caller may know to more digits than x does."""
     # Unlike the series behind mpmath.betainc, this one has positive terms only (DLMF 8.17.8).
     if x > (a + 1) / (a + b + 2):
-        return 1 - _beta_tail(b, a, 1 - x)
+        return 1 - _beta_tail(b, a, rest, x)
     series = mpmath.hyper([a + b, 1], [a + 1], x, maxterms=10**6)
-    return x**a * (1 - x) ** b * series / (a * mpmath.beta(a, b))
+    return x**a * rest**b * series / (a * mpmath.beta(a, b))
 
 
 def _gamma_root(a: Any, p: Any, upper: bool) -> Any:
@@ -306,7 +314,7 @@ def _beta_logit(a: Any, b: Any, p: Any) -> Any:
     def slope(u: Any) -> Any:
         return _logistic(u) ** a * _logistic(-u) ** b / mpmath.beta(a, b)
 
-    return _newton(lambda u: _beta_tail(a, b, _logistic(u)), slope, p, mpmath.log(a / b))
+    return _newton(lambda u: _beta_tail(a, b, _logistic(u), _logistic(-u)), slope, p, mpmath.log(a / b))
 
 
 def _newton(tail: Callable[[Any], Any], slope: Callable[[Any], Any], p: Any, start: Any) -> Any:

@@ -66,7 +66,8 @@ def density_for(name: Basic, defined: Collection[Basic]) -> Basic | None:
     """For p(t|ω₁), which has no definition of its own, the p(x|ω₁) that is defined for every x."""
     if name.func is not Likelihood or name in defined:
         return None
-    return next((other for other in defined if other.func is Likelihood and other.args[1] == name.args[1]), None)
+    densities = (other for other in defined if other.func is Likelihood and other.args[0].is_Symbol)
+    return next((density for density in densities if density.args[1] == name.args[1]), None)
 
 
 def _values(meanings: Mapping[Expr, Expr]) -> dict[Expr, Any]:

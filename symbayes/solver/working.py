@@ -14,6 +14,7 @@ from symbayes.notation.printer import to_unicode
 from symbayes.notation.textbook import Chain
 from symbayes.proof.verbatim import verbatim
 from symbayes.solver.numbers import decimal, is_exact
+from symbayes.solver.space import Unsolved
 
 SHOWN_DIGITS = 5
 # In characters. A longer closed form is left to the JSON, where a shorter way to say it or a decimal can be shown.
@@ -82,9 +83,12 @@ def rounded(number: Expr, digits: int = SHOWN_DIGITS) -> Expr:
         or (number.is_Rational and as_decimal(number))
     ):
         return number
-    size = decimal(number)
+    try:
+        size = decimal(number)
+    except Unsolved:  # such as Q(10^200), whose exponent alone has 400 digits
+        return number
     if size and abs(mpmath.log10(abs(size))) > 1000:  # its digits would not be worth a fraction of that length
-        return Float(size, digits)
+        return Float(size)
     nearest = Decimal(mpmath.nstr(size, digits, strip_zeros=False))
     if number.is_Rational and nearest.as_integer_ratio() == (number.p, number.q):
         return number

@@ -25,6 +25,7 @@ x = f.symbol("x")
         (f.gamma_P_inv(5, Rational(19, 20)), special.gammaincinv(5, 0.95)),
         (f.gamma_Q_inv(Rational(1, 2), TINY), special.gammainccinv(0.5, 1e-300)),
         (f.beta_I(2, 3, Rational(9, 10)), special.betainc(2, 3, 0.9)),
+        (f.beta_I_inv(Rational(1, 1000), 2, Rational(9, 10)), special.betaincinv(0.001, 2, 0.9)),
         (f.beta_I_inv(20, 30, Rational(99, 100)), special.betaincinv(20, 30, 0.99)),
         (f.beta_I_inv(Rational(1, 2), 3, Rational(1, 10**30)), special.betaincinv(0.5, 3, 1e-30)),
     ],

@@ -87,6 +87,22 @@ def test_a_number_without_closed_form_is_enclosed_and_never_proved():
     assert statuses == ["proved"] * 2 + ["enclosed"] * (len(statuses) - 2)
 
 
+@pytest.mark.parametrize(
+    ("models", "more", "error"),
+    [
+        # 2^(-10^9)/2, whose logarithm to base 10 is -301029995.965011
+        (("Uniform(0, 1)", "Uniform(0, 2)"), {"samples": 10**9}, "Pₑ ≈ 1.08390×10⁻³⁰¹⁰²⁹⁹⁹⁶"),
+        (("Normal(0, sd=1)", "Normal(2e200, sd=1)"), {}, f"= Q({10**200})"),
+    ],
+)
+def test_an_error_far_below_any_float_is_still_given(models, more, error):
+    solution = sb.solve(problem(*models, **more))
+    assert to_unicode(solution.derivation.conclusion).startswith("Pₑ = ")
+    rows = [to_unicode(formula) for _, formula in results(solution)]
+    assert rows[-1].endswith(error)
+    assert max(row.count("≈") for row in rows) <= 1
+
+
 def test_a_wrong_result_would_be_refuted():
     name, given = sb.parse("r"), [equal(Prior(1), Rational(1, 4))]
     for value, status in ((Rational(1, 8), "proved"), (Rational(1, 9), "refuted")):

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Any
 
 import mpmath
-from sympy import Basic, Expr, Symbol, count_ops
+from sympy import Basic, Expr, Symbol, count_ops, exp
 from sympy.core.symbol import Str
 
 from symbayes.messages import Message, say
@@ -145,7 +145,12 @@ class Names:
         return Span(self.cuts.get(span.low, span.low), self.cuts.get(span.high, span.high), span.whole)
 
     def in_variable(self, formula: Basic) -> Basic:
-        return formula if self.variable == x else formula.xreplace({x: self.variable})
+        """The formula with x renamed. Its exponentials stay as they are: SymPy would work out exp(10⁹ ln 2)."""
+        if self.variable == x:
+            return formula
+        renaming = {x: self.variable}
+        held = {power: exp(power.args[0].xreplace(renaming), evaluate=False) for power in formula.atoms(exp)}
+        return formula.xreplace(held | renaming)
 
     def action(self, index: int) -> Message:
         """An action as α₂ (scrap), or as its class where the problem has no actions of its own."""

@@ -17,6 +17,7 @@ from symbayes.solver.explain.names import Names
 from symbayes.solver.explain.spans import merged, within
 from symbayes.solver.explain.thresholds import RELATION_BY_SIGN, Threshold, ratio_of
 from symbayes.solver.numbers import is_exact
+from symbayes.solver.powers import exponential
 from symbayes.solver.space import Span
 from symbayes.solver.working import equal, given, in_order, is_endless, product, relation
 
@@ -49,8 +50,10 @@ def _without_logarithms(log_ratio: Expr) -> Expr | None:
     """The ratio itself, if it has no exponential that the logarithm would take away."""
     if is_endless(log_ratio) or any(term.has(x) and not term.has(log) for term in Add.make_args(log_ratio)):
         return None
-    ratio = exp(log_ratio)
-    return None if ratio.has(exp) or any(power.exp.has(x) for power in ratio.atoms(Pow)) else ratio
+    ratio = exponential(log_ratio)
+    return (
+        None if not is_exact(ratio) or ratio.has(exp) or any(power.exp.has(x) for power in ratio.atoms(Pow)) else ratio
+    )
 
 
 def ratio_claims(names: Names, stretches: Sequence[Stretch]) -> Iterator[Claim]:

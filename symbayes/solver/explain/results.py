@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from sympy import Basic, Expr
 
 from symbayes.messages import Message, say
-from symbayes.notation.decimals import Rounded
+from symbayes.notation.decimals import is_rounded
 from symbayes.notation.textbook import Chain, Choice, ClassError, ConditionalRisk, Posterior, Prior, Taken
 from symbayes.problem.distribution import x
 from symbayes.solver.explain.class_errors import drawn_action, region_masses
@@ -75,7 +75,7 @@ def _in_earlier_terms(names: Names) -> dict[Expr, Expr]:
     forms = {}
     for claim in claims:
         name, definition, *later = claim.statement.args
-        if later and not isinstance(later[0], Rounded):
+        if later and not is_rounded(later[0]):
             forms[name] = later[0]
         elif definition.has(Choice):
             forms[name] = definition
