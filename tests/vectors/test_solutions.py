@@ -200,7 +200,7 @@ def test_a_prior_beyond_the_range_of_floats_still_moves_the_boundary():
 
 @pytest.mark.parametrize("order", [1, -1])
 def test_a_threshold_beyond_the_range_of_floats(order):
-    models = (gaussian([0, 0]), f"0.5*{gaussian([50, 0])} + 0.5*{gaussian([0, 900])}")[::order]
+    models = (gaussian([0, 0]), f"0.5*{gaussian([50, 0])} + 0.5*{gaussian([0, 70])}")[::order]
     solution = sb.solve(problem(*models, neyman_pearson={"hold": "w1" if order == 1 else "w2", "level": 0.01}))
     want = math.log(2) + 1250 - 50 * stats.norm.isf(0.01)  # the second component plays no part
     assert order * float(log(solution.threshold)) == pytest.approx(want, rel=1e-8)
@@ -224,6 +224,16 @@ def test_a_sampled_error_is_within_its_stated_bound():
     right, _ = integrate.quad(lambda z: stats.norm.pdf(z - 2) * stats.norm.cdf(z) ** 3, -10, 12)
     assert solution.extras["method"] == "sampling"
     assert np.abs(np.array(errors(solution)) - (1 - right)).max() < solution.extras["error_bound"] < 1e-3
+
+
+def test_samples_of_a_mixture_are_integrated_end_to_end():
+    mixture = f"0.5*{gaussian([-2], [[1]])} + 0.5*{gaussian([2], [[1]])}"
+    solution = sb.solve(problem(mixture, gaussian([0], [[1]]), samples=2))
+    points, step = np.linspace(-9, 9, 1801, retstep=True)
+    first, second = (stats.norm.pdf(points, -2) + stats.norm.pdf(points, 2)) / 2, stats.norm.pdf(points)
+    want = np.minimum(np.outer(first, first), np.outer(second, second)).sum() * step**2 / 2
+    assert solution.extras["method"] == "quadrature"
+    assert float(solution.error) == pytest.approx(want, rel=1e-5)
 
 
 def test_neyman_pearson_holds_a_tiny_level():
@@ -253,6 +263,25 @@ def test_floats_agree_with_fractions_for_binary_features(monkeypatch, count, cri
     monkeypatch.setattr(binary, "MAX_LISTED", 0)
     assert "method" in (rounded := sb.solve(given)).extras
     assert errors(rounded) == pytest.approx(errors(exact), rel=1e-10)
+
+
+@pytest.mark.parametrize(
+    ("count", "limits", "method"),
+    [
+        (2, {"sum_law.MAX_ATOMS": 16}, "convolution"),
+        (3, {"patterns.MAX_LISTED": 0, "patterns.MAX_DRAWS": 2**15}, "sampling"),
+    ],
+)
+def test_rough_methods_for_binary_features_keep_within_their_bound(monkeypatch, count, limits, method):
+    chances = np.random.default_rng(0).uniform(0.2, 0.8, (count, 10)).round(2).tolist()
+    given = problem(*(f"Bernoulli(p={row})" for row in chances))
+    want = np.array(errors(sb.solve(given)))
+    monkeypatch.setattr(binary, "MAX_LISTED", 0)
+    for name, limit in limits.items():
+        monkeypatch.setattr(f"symbayes.solver.estimates.{name}", limit)
+    solution = sb.solve(given)
+    assert solution.extras["method"] == method
+    assert 1e-9 < np.abs(errors(solution) - want).max() < solution.extras["error_bound"] < 0.2
 
 
 @pytest.mark.parametrize("order", [1, -1])

@@ -15,7 +15,9 @@ from symbayes.solver.solution import Solution
 from symbayes.solver.vectors.surfaces import SHAPES
 from symbayes.solver.working import brief, equal, worked
 
-MAX_SHOWN_DIMENSION = 8  # past it, formulas are left to the JSON
+# Past these, formulas are left to the JSON.
+MAX_SHOWN_DIMENSION = 8
+MAX_SHOWN_CLASSES = 8
 
 
 def rule(solution: Solution) -> tuple[Message, Basic | None]:
@@ -46,31 +48,35 @@ def rule(solution: Solution) -> tuple[Message, Basic | None]:
 
 def rows(solution: Solution) -> Iterator[tuple[Message, Basic]]:
     """The discriminants, boundaries and distances, each with its label."""
-    extras, short = solution.extras, _dimension(solution) <= MAX_SHOWN_DIMENSION
-    if short and len(solution.classes) <= MAX_SHOWN_DIMENSION:
-        for name, formula in extras.get("discriminant", {}).items():
-            yield (
-                say("Discriminant of “{name}”", name=name),
-                equal(Discriminant(solution.classes.index(name) + 1, x), formula),
-            )
-    for (one, other), boundary in _pairs(extras.get("boundary"), solution.actions) if short else ():
+    if _dimension(solution) <= MAX_SHOWN_DIMENSION:
+        yield from _discriminant_rows(solution) if len(solution.classes) <= MAX_SHOWN_CLASSES else ()
+        yield from _boundary_rows(solution)
+    for one, other, distance in _pairs(solution.extras.get("mahalanobis"), solution.classes):
+        label = say("Mahalanobis distance from “{one}” to “{other}”", one=one, other=other)
+        yield label, worked(symbol("Delta"), distance)
+
+
+def _discriminant_rows(solution: Solution) -> Iterator[tuple[Message, Basic]]:
+    for name, formula in solution.extras.get("discriminant", {}).items():
+        discriminant = Discriminant(solution.classes.index(name) + 1, x)
+        yield say("Discriminant of “{name}”", name=name), equal(discriminant, formula)
+
+
+def _boundary_rows(solution: Solution) -> Iterator[tuple[Message, Basic]]:
+    for one, other, boundary in _pairs(solution.extras.get("boundary"), solution.actions):
         shape = SHAPES.get(boundary.get("kind"), say("a quadric"))
         yield say("Boundary of “{one}” and “{other}”: {shape}", one=one, other=other, shape=shape), boundary["equation"]
         if "W" not in boundary and len(solution.actions) == 2:
             yield say("Weights"), equal(symbol("w"), boundary["w"])
             yield say("Bias"), worked(symbol("w_0"), boundary["w0"])
-    for (one, other), distance in _pairs(extras.get("mahalanobis"), solution.classes):
-        yield (
-            say("Mahalanobis distance from “{one}” to “{other}”", one=one, other=other),
-            worked(symbol("Delta"), distance),
-        )
 
 
-def _pairs(results: Any, names: Sequence[str]) -> Iterator[tuple[tuple[str, str], Any]]:
+def _pairs(results: Any, names: Sequence[str]) -> Iterator[tuple[str, str, Any]]:
+    """Each two names and their result. Where there are only two names, `results` is that one result."""
     if results is not None and len(names) == 2:
-        yield (names[0], names[1]), results
+        yield names[0], names[1], results
     elif results is not None:
-        yield from (((one, other), found) for one, row in results.items() for other, found in row.items())
+        yield from ((one, other, result) for one, row in results.items() for other, result in row.items())
 
 
 def _dimension(solution: Solution) -> int:

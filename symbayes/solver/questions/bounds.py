@@ -40,6 +40,7 @@ def answer(solution: Solution, text: str | None) -> Answer:
     if 0 in priors:
         raise InputError(say("One prior is 0, so the least error is 0."))
     first, second = (one.model for one in problem.classes)
+    # The overlap at s = 1/2, and as a formula in s, for which x stands.
     half, general = (closed_overlap(first, second, s) for s in (S.Half, x))
     overlap = None
     if general is None and not model_parameters(problem):

@@ -56,9 +56,8 @@ def _by_test(solution: Solution, held: int, level: Expr) -> Answer:
         line = say("The curve has no closed form. Give a level, such as 0.05, to get one point of it.")
         return Answer(TITLE, {}, (line,), (), solution.assumptions)
     results = {"detection": _complement(miss)}
-    lines = by_cases(
-        results["detection"], partial(_detection_line, level=level, held=solution.classes[held], other=other)
-    )
+    sentence = partial(_detection_line, level=level, held=solution.classes[held], other=other)
+    lines = by_cases(results["detection"], sentence)
     if level.is_number and test.threshold not in (None, oo):
         results["threshold"] = test.threshold
         lines.append(say("Its threshold on the likelihood ratio is {value}.", value=stated(test.threshold)))

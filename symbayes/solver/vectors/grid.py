@@ -93,29 +93,36 @@ def _cells(axis: Axis, weights: Sequence[Expr], facts: Facts) -> tuple[Cell, ...
 
 
 def _axes(models: Sequence[Distribution], samples: Expr, facts: Facts) -> tuple[Axis, ...] | None:
+    """The axes of the grid that the classes' means fill, if there is one."""
     gaussians = [model for model in models if isinstance(model, MultivariateNormal)]
     if len(models) < 4 or len(gaussians) < len(models) or len({model.cov for model in gaussians}) > 1:
         return None
-    offsets = [model.mean - gaussians[0].mean for model in gaussians]
-    if (edges := _edges(offsets, gaussians[0].cov)) is None:
+    cov, offsets = gaussians[0].cov, [model.mean - gaussians[0].mean for model in gaussians]
+    if (edges := _edges(offsets, cov)) is None:
         return None
-    directions = [without_letters(solved(gaussians[0].cov, edge)) for edge in edges]
-    coordinates = [[factor(dot(direction, offset)) for offset in offsets] for direction in directions]
-    values = [list(dict.fromkeys(along)) for along in coordinates]
-    classes = {point: j for j, point in enumerate(zip(*coordinates, strict=True))}
-    if not len(classes) == len(models) == prod(map(len, values)):
+    directions = [without_letters(solved(cov, edge)) for edge in edges]
+    levels = [_ranks([factor(dot(direction, offset)) for offset in offsets]) for direction in directions]
+    places = list(zip(*levels, strict=True))  # each class's level on every axis
+    if not len(set(places)) == len(models) == prod(len(set(each)) for each in levels):
         return None
-    # Nor may a mean lie off the space that the edges span.
-    for j, offset in enumerate(offsets):
-        steps = (edge * along[j] / dot(w, edge) for edge, w, along in zip(edges, directions, coordinates, strict=True))
-        if any(sum(steps, -offset).applyfunc(factor)):
-            return None
     axes = []
     for k, direction in enumerate(directions):
-        members = tuple(classes[tuple(value if i == k else S.Zero for i in range(len(edges)))] for value in values[k])
-        statistic = projection([models[j] for j in members], direction, samples, facts)
-        axes.append(Axis(members, tuple(map(values[k].index, coordinates[k])), statistic))
+        on_axis = {place[k]: j for j, place in enumerate(places) if place[k] == sum(place)}
+        members = tuple(on_axis[level] for level in sorted(on_axis))
+        axes.append(Axis(members, levels[k], projection([models[j] for j in members], direction, samples, facts)))
+    # A mean could still be off the grid in a direction that no axis measures.
+    for j, offset in enumerate(offsets):
+        steps = (offsets[axis.members[axis.levels[j]]] for axis in axes)
+        if any(sum(steps, -offset).applyfunc(factor)):
+            return None
+    if any(multiple(offsets[j], edge) is None for axis, edge in zip(axes, edges, strict=True) for j in axis.members):
+        return None
     return tuple(axes)
+
+
+def _ranks(values: Sequence[Expr]) -> tuple[int, ...]:
+    """A number for each value, from 0 in order of first appearance. Equal values share one."""
+    return tuple(map(list(dict.fromkeys(values)).index, values))
 
 
 def _edges(offsets: Sequence[ImmutableMatrix], cov: ImmutableMatrix) -> list[ImmutableMatrix] | None:
