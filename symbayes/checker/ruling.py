@@ -24,20 +24,24 @@ def rule_on(question: Question, answer: object, tolerance: Tolerance, diagnose: 
     understood = _read(question, answer, language)
     if isinstance(understood, Verdict):
         return understood
-    found = question.judge(understood, tolerance, clock)
-    slips = diagnose(understood, found, tolerance) if found.status == "differs" or found.loose else ()
+    result = question.judge(understood, tolerance, clock)
+    slips = diagnose(understood, result, tolerance) if result.status == "differs" or result.loose else ()
     if slips is None:
-        found, slips = undecided(say("It is within the tolerance, but a slip may explain it better.")), ()
+        result, slips = undecided(say("It is within the tolerance, but a slip may explain it better.")), ()
     known = Verdict("correct", (), (), understood.read_as, understood.value, language=language)
-    if found.matches and not slips:
+    if result.matches and not slips:
         headline = say("Correct.")
-        return replace(known, sentences=(headline, found.reason), hints=(headline,), proved=found.status == "proved")
-    if found.status == "undecided":
-        sentences = (say("Undecided: a person must look."), found.reason)
-        return replace(known, verdict="undecided", sentences=sentences, hints=_present(sentences[0], found.hint))
-    reason = say("It is near the key, but nearer to the result of a slip.") if found.matches else found.reason
-    advice = _present(found.hint, *(hint for _, hint in slips))
-    example = found.counterexample
+        return replace(known, sentences=(headline, result.reason), hints=(headline,), proved=result.status == "proved")
+    if result.status == "undecided":
+        sentences = (say("Undecided: a person must look."), result.reason)
+        return replace(known, verdict="undecided", sentences=sentences, hints=_distinct(sentences[0], result.hint))
+    return _incorrect(known, result, slips)
+
+
+def _incorrect(known: Verdict, result: Comparison, slips: Sequence[tuple[str, Message]]) -> Verdict:
+    reason = say("It is near the key, but nearer to the result of a slip.") if result.matches else result.reason
+    advice = _distinct(result.hint, *(hint for _, hint in slips))
+    example = result.counterexample
     # The teacher's sentence already says what is wrong with an answer that is not real.
     added = advice[1:] if example is not None and example.answer is None else advice
     return replace(
@@ -45,9 +49,7 @@ def rule_on(question: Question, answer: object, tolerance: Tolerance, diagnose: 
         verdict="incorrect",
         sentences=(say("Incorrect."), reason, *(each for each in added if not _mentions(reason, each))),
         hints=(say("Incorrect."), *advice),
-        counterexample=None
-        if example is None
-        else {name.name: to_text(value) for name, value in example.point.items()},
+        counterexample=None if example is None else example.as_text,
         mistakes=tuple(name for name, _ in slips),
     )
 
@@ -72,7 +74,7 @@ def _read(question: Question, answer: object, language: str) -> Understood | Ver
         return Verdict("unreadable", sentences, sentences, excerpt=error.excerpt, language=language)
 
 
-def _present(*messages: Message | None) -> tuple[Message, ...]:
+def _distinct(*messages: Message | None) -> tuple[Message, ...]:
     return tuple(dict.fromkeys(message for message in messages if message is not None))
 
 

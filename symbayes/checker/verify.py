@@ -7,7 +7,7 @@ from sympy import Basic
 
 from symbayes.checker.working.claims import claims_of
 from symbayes.checker.working.findings import Working, summary_of
-from symbayes.checker.working.judging import judge
+from symbayes.checker.working.judging import judge_all
 from symbayes.checker.working.probabilities import positive
 from symbayes.checker.working.rows import Row, rows_of
 from symbayes.checker.working.words import scope_of
@@ -40,7 +40,7 @@ def verify(text: str, assume: Iterable[str | Basic] | str = (), language: str = 
     claims = claims_of(rows, scope, assumptions)
     definitions = tuple(claim.form.typed for claim in claims if claim.form and claim.kind == "definition")
     assumptions += positive((claim.form.typed for claim in claims if claim.form), assumptions + definitions)
-    judged = [judge(claim, assumptions) for claim in claims]
+    judged = list(judge_all(claims, assumptions))
     findings = tuple(finding for finding, _ in judged)
     steps = tuple(step for _, step in judged if step is not None)
     added = [claim.definitions for claim in claims] + [step.given for step in steps]

@@ -91,6 +91,11 @@ def marked(name, ask, answer, **options):
     ("name", "ask", "answer"),
     [
         ("cells", "threshold", "η = 2/3"),
+        ("shift", "regions.b", "R_2 = (3.773, oo)"),
+        ("radar", "regions.H1", "R_1 = (1.645, oo)"),
+        ("shift", "class_error.a", r"\int_{3.773}^\infty e^{-x^2/8}/\sqrt{8\pi} dx ≈ 0.0296"),
+        ("waits", "class_error.b", r"\int_0^{\ln(4)/1.5} 0.5 e^{-0.5x} dx"),
+        ("counts", "class_error.a", r"\sum_{k=2}^\infty e^{-1}/k!"),
         ("cells", "direction", "≥"),
         ("cells", "posterior", "(0.818, 0.182)"),
         ("cells", "posterior.normal", "P(ω₁|x) = 0.18/0.22 ≈ 81.8%"),
@@ -223,6 +228,26 @@ def test_a_decision_is_never_guessed(answer):
     assert marked("cells", "decision", answer).verdict == "unreadable"
 
 
+@pytest.mark.parametrize(
+    ("names", "answer", "verdict"),
+    [
+        (("0", "1"), "class 0", "correct"),
+        (("0", "1"), "class 1", "incorrect"),
+        (("0", "1"), "ω1", "correct"),
+        (("w0", "w1"), "ω1", "unreadable"),
+        (("C2", "C1"), "class 1", "unreadable"),
+        (("w1", "w2"), "ω1", "correct"),
+        (("A", "a"), "A", "correct"),
+        (("A", "a"), "a", "incorrect"),
+        (("A", "a"), "decide a", "unreadable"),
+        (("H0", "H1"), "accept H0", "correct"),
+    ],
+)
+def test_a_name_that_looks_like_another_is_not_taken_for_it(names, answer, verdict):
+    classes = {name: {"prior": 0.5, "likelihood": value} for name, value in zip(names, (0.4, 0.2), strict=True)}
+    assert mark(solve(Problem(classes)), "decision", answer).verdict == verdict
+
+
 def test_the_logarithm_of_a_result_is_no_label_for_it():
     assert marked("cells", "threshold", "ln(η) = 2/3").verdict == "unreadable"
 
@@ -244,6 +269,9 @@ def test_an_answer_that_is_right_in_only_some_cases_goes_to_a_person():
         ("cells", "threshold", "ln(P2/P1) = 4/6 = 2/3"),
         ("radar", "class_error.H1", "P_D = 0.361"),
         ("radar", "regions.H0", "H1: x < 1.645"),
+        ("shift", "regions.b", "R₁ = (3.773, oo)"),
+        ("shift", "class_error.a", "ε_2 = 0.0296"),
+        ("unsigned", "regions.b", "a: A x > A^2/2"),
         ("radar4", "regions.H1", "sum > 3.29"),
         ("plane", "boundary.equation", "2x - y = 2"),
     ],

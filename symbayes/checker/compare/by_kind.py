@@ -1,6 +1,7 @@
 """Compare two formulas of any kind: numbers, expressions, matrices, lists of points, conditions and sets."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import lru_cache
@@ -9,13 +10,14 @@ import sympy
 from flint import fmpq
 from sympy import Basic, MatrixBase, S, Symbol
 
+from symbayes.checker.compare.calculus import form_worked_out, has_calculus, worked_out
 from symbayes.checker.compare.comparison import Comparison, beyond_reach, combined, proved, refused, undecided
 from symbayes.checker.compare.conditions import compare_conditions
 from symbayes.checker.compare.decimals import Tolerance, fit
 from symbayes.checker.compare.end_points import Leeway
 from symbayes.checker.compare.expressions import compare_expressions
 from symbayes.checker.search.clock import Clock, OutOfTime
-from symbayes.checker.search.gauge import Gauge, Sign, Value, sign_of
+from symbayes.checker.search.gauge import Gauge, Sign, sign_of
 from symbayes.checker.search.logic import positive_form
 from symbayes.checker.search.rationals import as_fraction
 from symbayes.checker.search.sizes import instances
@@ -27,7 +29,7 @@ from symbayes.notation.functions import symbol
 from symbayes.notation.passage import Form
 from symbayes.notation.scope import Kind, kind_of
 from symbayes.notation.sets import membership
-from symbayes.proof.balls import Formula, Undefined, Unsure, enclose
+from symbayes.proof.balls import Formula, Undefined, Unsure, Value, enclose
 from symbayes.proof.prover import establish
 from symbayes.proof.reading import read
 from symbayes.proof.terms import NotProved, Term, equal, iff
@@ -54,11 +56,28 @@ def compare(
     'proved'
     """
     try:
-        return _Terms(tuple(map(read, assumptions)), tolerance, strict, clock or Clock()).compare(answer, key)
+        clock = clock or Clock()
+        if any(map(has_calculus, (answer.typed, key.typed, *assumptions))):
+            return _with_calculus(answer, key, assumptions, _Judge((), tolerance, strict, clock))
+        return _Judge(tuple(map(read, assumptions)), tolerance, strict, clock).compare(answer, key)
     except OutOfTime:
         return undecided(say("It could not be judged in the time allowed."))
     except (NotProved, RecursionError):
         return beyond_reach()
+
+
+def _with_calculus(answer: Form, key: Form, assumptions: Sequence[Basic], judge: "_Judge") -> Comparison:
+    """The kernel may prove two integrals equal as they stand. Otherwise they are compared by their values."""
+    with suppress(NotProved):
+        as_they_stand = replace(judge, assumptions=tuple(map(read, assumptions))).compare(answer, key)
+        if as_they_stand.status == "proved":
+            return as_they_stand
+    given = tuple(read(worked_out(each, assumptions, judge.clock)) for each in assumptions)
+    answer, key = (form_worked_out(form, assumptions, judge.clock) for form in (answer, key))
+    result = replace(judge, assumptions=given).compare(answer, key)
+    if result.status != "proved":
+        return result
+    return Comparison("agrees", say("It equals the key, once each integral and sum is worked out."))
 
 
 def as_condition(formula: Basic, variable: Symbol) -> Basic:
@@ -74,7 +93,7 @@ def range_variable(answer: Basic, key: Basic) -> Symbol:
 
 
 @lru_cache(maxsize=4096)
-def number(term: Term) -> Value | None:
+def constant_value(term: Term) -> Value | None:
     """The value of a term without variables, to many digits however much it cancels. A class shares its key's."""
     try:
         formula = Formula(term)
@@ -85,8 +104,8 @@ def number(term: Term) -> Value | None:
 
 
 @dataclass(frozen=True)
-class _Terms:
-    """The terms on which an answer is compared."""
+class _Judge:
+    """What stays the same while an answer is compared, entry by entry."""
 
     assumptions: tuple[Term, ...]
     tolerance: Tolerance
@@ -104,8 +123,8 @@ class _Terms:
             case "condition" | "points", "condition" | "points":
                 return self.conditions(answer, key)
             case given, wanted:
-                names = _name(given), _name("condition" if key.typed is S.EmptySet else wanted)
-                return refused(say("It is {given}, but {wanted} is wanted.", given=names[0], wanted=names[1]))
+                wanted = "condition" if key.typed is S.EmptySet else wanted
+                return refused(say("It is {given}, but {wanted} is wanted.", given=_name(given), wanted=_name(wanted)))
 
     def values(self, answer: Form, key: Form) -> Comparison:
         if answer.value in _INFINITIES or key.value in _INFINITIES:
@@ -116,9 +135,9 @@ class _Terms:
             )
         ours, theirs = read(answer.typed), read(key.typed)
         decimal = answer.rounded if isinstance(answer.rounded, Rounded) else None
-        if _has_calculus(ours, theirs):
+        if _has_no_value(ours, theirs):
             return self._by_proof_alone(equal(ours, theirs))
-        value = None if variables(ours) else number(ours)
+        value = None if variables(ours) else constant_value(ours)
         target = None if value is None else self._fixed_value(theirs)
         if target is None:
             return compare_expressions(ours, theirs, self.assumptions, self.clock)
@@ -131,7 +150,7 @@ class _Terms:
 
     def _by_proof_alone(self, statement: Term) -> Comparison:
         theorem = establish(statement, self.assumptions, self.clock.for_proof()) if self.clock.thorough else None
-        return proved(theorem) if theorem else beyond_reach()
+        return proved() if theorem else beyond_reach()
 
     def _fixed_value(self, term: Term) -> Value | None:
         """The value of a number, or of a formula whose variables the assumptions all fix."""
@@ -141,7 +160,7 @@ class _Terms:
             if instance is None or instance.sizes:
                 return None
             term = Space(instance.assumptions, (), instance.terms, gauge).reduced(instance.terms[0])
-        return None if variables(term) else number(term)
+        return None if variables(term) else constant_value(term)
 
     def matrices(self, answer: Form, key: Form) -> Comparison:
         ours, theirs = answer.value.shape, key.value.shape
@@ -183,14 +202,14 @@ class _Terms:
     def conditions(self, answer: Form, key: Form, variable: Symbol | None = None) -> Comparison:
         variable = variable or range_variable(answer.typed, key.typed)
         ours, theirs = (read(as_condition(form.typed, variable)) for form in (answer, key))
-        if _has_calculus(ours, theirs):
+        if _has_no_value(ours, theirs):
             return self._by_proof_alone(iff(positive_form(ours), positive_form(theirs)))
         decimals = {} if answer.rounded is answer.typed else _decimals(as_condition(answer.rounded, variable))
         leeway = Leeway(decimals, self.tolerance, self.strict)
         return compare_conditions(ours, theirs, self.assumptions, leeway, self.clock)
 
 
-def _has_calculus(*terms: Term) -> bool:
+def _has_no_value(*terms: Term) -> bool:
     """An integral or a derivative has no value at a point here."""
     return any(has(term, "integral", "derivative", "space") for term in terms)
 

@@ -2,19 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from fractions import Fraction
 from itertools import islice
 from typing import Any
 
-from flint import arb, fmpq
+from flint import arb
 from sympy import Basic, Expr, Rel
 
 from symbayes.checker.compare.by_kind import compare
+from symbayes.checker.compare.calculus import has_calculus
 from symbayes.checker.compare.comparison import Comparison, combined
-from symbayes.checker.compare.decimals import LEAST_DIGITS, Tolerance, exact
+from symbayes.checker.compare.decimals import LEAST_DIGITS, MAX_DRIFT, Tolerance
+from symbayes.checker.compare.rebuilding import substituted, with_exact_decimals
 from symbayes.checker.search.clock import Clock, OutOfTime
 from symbayes.checker.search.gauge import Gauge, Sign, constant
 from symbayes.checker.search.pools import irregular
-from symbayes.checker.search.rationals import as_fraction
+from symbayes.checker.search.rationals import as_fmpq, as_fraction
 from symbayes.checker.search.space import Space
 from symbayes.messages import say
 from symbayes.notation.answer import Reading
@@ -24,7 +27,6 @@ from symbayes.proof import terms
 from symbayes.proof.balls import precision
 from symbayes.proof.reading import read
 
-MAX_DRIFT = fmpq(1, 50)  # of a link worked from rounded numbers, however much their rounding could explain
 TESTED_POINTS = 4
 
 
@@ -34,43 +36,44 @@ def compare_reading(
     """One link must be right by itself. The others need only be right as far as their digits go."""
 
     def link(form: Form, target: Form) -> Comparison:
-        found = compare(form, target, assumptions, tolerance, clock=clock)
-        if found.status != "differs" or found.coarse or form.rounded is form.typed:
-            return found
+        result = compare(form, target, assumptions, tolerance, clock=clock)
+        if result.status != "differs" or result.coarse or form.rounded is form.typed:
+            return result
         hint = say("A decimal inside a formula counts as exact. Keep it exact, or work the formula out to one number.")
-        if _is_explained_by_rounding(form, target, assumptions, clock):
-            return replace(found, coarse=True, hint=hint)
-        return replace(found, hint=hint) if _has_a_rounded_coefficient(form.rounded) else found
+        explained = _has_enough_slack if has_calculus(form.typed) else _is_explained_by_rounding
+        if explained(form, target, assumptions, clock):
+            return replace(result, coarse=True, hint=hint)
+        return replace(result, hint=hint) if _has_a_rounded_coefficient(form.rounded) else result
 
     links = [link(form, key) for form in reading.chain]
     whole = _joined(reading.chain, links) if len(links) > 1 and any(each.matches for each in links) else combined(links)
     for left, right in reading.asides if whole.matches else ():
-        found = link(right, left)
-        if not (found.matches or found.coarse or (back := link(left, right)).matches or back.coarse):
-            return _broken(found, right) if found.status == "differs" else found
+        result = link(right, left)
+        if not (result.matches or result.coarse or (back := link(left, right)).matches or back.coarse):
+            return _broken(result, right) if result.status == "differs" else result
     return whole
 
 
 def _joined(chain: Sequence[Form], links: Sequence[Comparison]) -> Comparison:
     """The comparison of a chain in which some link is right."""
-    for form, found in zip(chain, links, strict=True):
-        if found.status == "differs" and not found.coarse:
-            return _broken(found, form)
+    for form, result in zip(chain, links, strict=True):
+        if result.status == "differs" and not result.coarse:
+            return _broken(result, form)
     if not (whole := combined(each for each in links if not each.coarse)).matches:
         return whole
     exact = [each for each in links if each.matches and not each.miss]
     if any(each.coarse and not isinstance(form.rounded, Rounded) for form, each in zip(chain, links, strict=True)):
         reason = say("It matches the key, and its working holds as far as its digits go.")
-        whole = replace(combined(exact) if exact else whole, status="agrees", reason=reason, theorems=())
+        whole = replace(combined(exact) if exact else whole, status="agrees", reason=reason)
     elif exact:  # that is the answer, and the decimals only restate it
         whole = combined(exact)
     return whole
 
 
-def _broken(found: Comparison, link: Form) -> Comparison:
+def _broken(result: Comparison, link: Form) -> Comparison:
     hint = say("Its steps do not all agree.")
-    reason = say("{hint} For {link}: {reason}", hint=hint, link=link.rounded, reason=found.reason)
-    return replace(found, reason=reason, hint=hint)
+    reason = say("{hint} For {link}: {reason}", hint=hint, link=link.rounded, reason=result.reason)
+    return replace(result, reason=reason, hint=hint)
 
 
 def _has_a_rounded_coefficient(condition: Basic) -> bool:
@@ -87,22 +90,33 @@ def _is_explained_by_rounding(answer: Form, key: Form, assumptions: Sequence[Bas
     gauge = Gauge(clock)
     with precision(gauge.bits):
         widened = {
-            terms.number(as_fraction(each.value)): constant(arb(exact(each.value), exact(each.step) / 2))
+            terms.number(as_fraction(each.value)): constant(arb(as_fmpq(each.value), as_fmpq(each.step) / 2))
             for each in answer.rounded.atoms(Rounded)
             if each.digits >= LEAST_DIGITS
         }
     try:
         ours, theirs = read(answer.typed), read(key.typed)
         space = Space(map(read, assumptions), theirs.domain, (ours, theirs), gauge)
-        three = [space.reduced(term) for term in (ours, terms.replace(ours, widened), theirs)]
-        rows: list[list[Any]] = [
-            [gauge.value(term, point) for term in three] for point in islice(space.points(irregular), TESTED_POINTS)
-        ]
+        columns = [space.reduced(term) for term in (ours, terms.replace(ours, widened), theirs)]
+        points = islice(space.points(irregular), TESTED_POINTS)
+        rows: list[list[Any]] = [[gauge.value(term, point) for term in columns] for point in points]
     except (terms.NotProved, OutOfTime):
         return False
     if not widened or not rows or any(isinstance(value, Sign) for row in rows for value in row):
         return False
     with precision(gauge.bits):
-        return any(value != true for value, _, true in rows) and all(
-            arb(wide).overlaps(arb(true)) and abs(value - true) <= abs(true) * MAX_DRIFT for value, wide, true in rows
-        )
+        could_be = all(arb(wide).overlaps(arb(true)) for _, wide, true in rows)
+        is_near = all(abs(value - true) <= abs(true) * as_fmpq(MAX_DRIFT) for value, _, true in rows)
+        return could_be and is_near and any(value != true for value, _, true in rows)
+
+
+def _has_enough_slack(answer: Form, key: Form, assumptions: Sequence[Basic], clock: Clock) -> bool:
+    """The same for a number with an integral in it, which takes no ball: each decimal is moved by half a step."""
+
+    def distance(other: Form) -> float:
+        return compare(other, answer, assumptions, tolerance=Fraction(1, 2), clock=clock).miss
+
+    decimals = [each for each in answer.rounded.atoms(Rounded) if each.digits >= LEAST_DIGITS]
+    moved = (substituted(answer.rounded, {each: each.value + each.step / 2}) for each in decimals)
+    slack = sum(distance(Form.of(with_exact_decimals(each))) for each in moved)
+    return 0 < distance(Form.of(key.typed)) <= min(slack, MAX_DRIFT)

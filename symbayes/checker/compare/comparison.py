@@ -7,9 +7,10 @@ from typing import Literal
 from sympy import Basic, Eq, Expr, Symbol
 
 from symbayes.messages import Message, say
-from symbayes.proof.kernel import Theorem
+from symbayes.notation.printer import to_text
 
 Status = Literal["proved", "agrees", "differs", "undecided"]
+_WEAKEST_FIRST = ("differs", "undecided", "agrees", "proved")
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,10 @@ class Counterexample:
     point: Mapping[Symbol, Expr]
     answer: Basic | None
     key: Basic | None
+
+    @property
+    def as_text(self) -> dict[str, str]:
+        return {to_text(name): to_text(value) for name, value in self.point.items()}
 
     @property
     def settings(self) -> tuple[Basic, ...]:
@@ -31,7 +36,6 @@ class Comparison:
 
     status: Status
     reason: Message
-    theorems: tuple[Theorem, ...] = ()  # one for each entry
     counterexample: Counterexample | None = None
     hint: Message | None = None
     miss: float = 0.0  # the relative error of a number, or the largest among several
@@ -42,15 +46,12 @@ class Comparison:
     def matches(self) -> bool:
         return self.status in ("proved", "agrees")
 
-    @property
-    def theorem(self) -> Theorem | None:
-        return self.theorems[0] if len(self.theorems) == 1 else None
 
-
-def proved(theorem: Theorem, ends_aside: bool = False) -> Comparison:
+def proved(ends_aside: bool = False) -> Comparison:
+    """Only for a statement of which the kernel has given a theorem."""
     if ends_aside:
-        return Comparison("proved", say("It is proved equal to the key, end points aside."), (theorem,))
-    return Comparison("proved", say("It is proved equal to the key."), (theorem,))
+        return Comparison("proved", say("It is proved equal to the key, end points aside."))
+    return Comparison("proved", say("It is proved equal to the key."))
 
 
 def agrees() -> Comparison:
@@ -96,6 +97,5 @@ def combined(parts: Iterable[Comparison]) -> Comparison:
         seen.append(part)
     if not seen:
         return Comparison("agrees", say("It is empty, as the key is."))
-    weakest = min(seen, key=lambda part: (("differs", "undecided", "agrees", "proved").index(part.status), -part.miss))
-    theorems = tuple(theorem for part in seen for theorem in part.theorems) if weakest.status == "proved" else ()
-    return replace(weakest, theorems=theorems, loose=any(part.loose for part in seen))
+    weakest = min(seen, key=lambda part: (_WEAKEST_FIRST.index(part.status), -part.miss))
+    return replace(weakest, loose=any(part.loose for part in seen))

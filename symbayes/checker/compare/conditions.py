@@ -11,11 +11,11 @@ from sympy import S
 
 from symbayes.checker.compare import comparison
 from symbayes.checker.compare.comparison import Comparison, Counterexample
-from symbayes.checker.compare.display import place
+from symbayes.checker.compare.display import coordinates
 from symbayes.checker.compare.end_points import Leeway, with_exact_ends
 from symbayes.checker.compare.expressions import compare_expressions
 from symbayes.checker.search.clock import Clock
-from symbayes.checker.search.gauge import BASE_BITS, Gauge, Point, Sign
+from symbayes.checker.search.gauge import BASE_BITS, Gauge, Sign
 from symbayes.checker.search.lines import Line
 from symbayes.checker.search.logic import excess, positive_form, relations, systems, truth, with_simple_roots
 from symbayes.checker.search.pools import extreme, irregular, readable
@@ -26,6 +26,7 @@ from symbayes.checker.search.space import Space, has_a_root
 from symbayes.checker.search.subterms import has, subterms, variables
 from symbayes.checker.search.tour import Tour
 from symbayes.messages import say
+from symbayes.proof.balls import Point
 from symbayes.proof.prover import establish
 from symbayes.proof.terms import Term, both, either, equal, iff, integer, less, number, parts, replace, unequal
 
@@ -33,6 +34,7 @@ FIRST_POINTS = 4
 WALKS = 10
 FEW_WALKS = 2
 MAX_SCANS = 12  # after which no further walk begins
+DIRECTIONS = (3, 20)  # a few show most end points for what they are; a corner may take more
 _TIED = (Sign.ZERO, Sign.NEAR_ZERO, Sign.UNDEFINED)
 
 
@@ -43,22 +45,30 @@ def compare_conditions(
     sweeps = (_Sweep(instance, leeway, gauge) for instance in instances((answer, key), assumptions, gauge))
     if (first := next(sweeps, None)) is None or not first.starts:
         return comparison.too_few_points()
-    if found := first.first_difference(first.starts):
-        return found
+    if refutation := first.first_difference(first.starts):
+        return refutation
     if not clock.thorough:
         return first.glance()
     # One line settles algebraic relations in one variable, in less time than a proof takes to fail.
     simple = len(first.space.free) == 1 and all(map(_shows_all_its_roots, first.relations))
     if simple and (seen := first.glance()).status == "differs" and not seen.coarse:
         return seen
-    ends = [] if leeway.strict else _off_end_points(answer, key, assumptions)
-    # With no point off the end points, as for x ≤ x, a theorem that leaves them out would be empty.
-    provable = not first.roundings and not (ends and all(map(first.ties, first.starts)))
-    if provable and (theorem := establish(iff(answer, key), (*assumptions, *ends), clock.for_proof())):
-        # What the theorem leaves out may be more than end points, as for x² ≤ 0 and x² < 0.
-        rest = (first.search() if first.may_tie_widely() else first.glance()) if ends else comparison.agrees()
-        return comparison.proved(theorem, ends_aside=bool(ends)) if rest.matches else rest
+    if proof := _by_proof(answer, key, assumptions, first):
+        return proof
     return comparison.combined(sweep.search() for sweep in chain([first], sweeps))
+
+
+def _by_proof(answer: Term, key: Term, assumptions: Sequence[Term], sweep: "_Sweep") -> Comparison | None:
+    ends = [] if sweep.leeway.strict else _off_end_points(answer, key, assumptions)
+    # With no point off the end points, as for x ≤ x, a theorem that leaves them out would be empty.
+    if sweep.roundings or (ends and all(map(sweep.ties, sweep.starts))):
+        return None
+    if not establish(iff(answer, key), (*assumptions, *ends), sweep.gauge.clock.for_proof()):
+        return None
+    # What the theorem leaves out may be more than end points, as for x² ≤ 0 and x² < 0.
+    if ends and not (rest := sweep.search() if sweep.may_tie_widely() else sweep.glance()).matches:
+        return rest
+    return comparison.proved(ends_aside=bool(ends))
 
 
 def _off_end_points(answer: Term, key: Term, assumptions: Sequence[Term]) -> list[Term]:
@@ -89,36 +99,28 @@ class _Sweep:
         self.visited: list[Point] = []
         self.edges: list[Point] = []
         self.gaps: list[bool] = []  # for each one, whether any of its points could be judged
-        self.crowded: set[Term] = set()
+        self.crowded: set[Term] = set()  # the variables along which some roots may have been missed
+        self.has_unvisited = False  # some place could be neither reached nor proved empty
 
     def glance(self) -> Comparison:
         """A short search, for when little rests on it."""
         return self._walks(FEW_WALKS) or self._agreement()
 
     def search(self) -> Comparison:
+        """Walks from random points, a tour of the cells, the points that no line meets, and then a finer precision."""
         if not self.starts:
             return comparison.too_few_points()
-        if found := self._walks(WALKS):
-            return found
+        if refutation := self._walks(WALKS):
+            return refutation
         tour = Tour(self.space, self.relations, self.visited)
-        if found := self._tour(tour):
-            return found
-        proposed = list(self.space.unvisited(self._sides(), self.visited))
-        for solutions in map(self.space.solutions, self._systems()):
-            if found := self.first_difference(solutions or ()):
-                return found
-            proposed += [None] if solutions is None else []
-        if len(self.space.free) > 1 and not self.roundings:
-            proposed += filter(None, [self.space.example(self._disagreement())])
-        for point in proposed:
-            if point is not None and (found := self.first_difference([point]) or self._walk(point)):
-                return found
+        if refutation := self._tour(tour) or self._at_solutions() or self._at_proposed_points():
+            return refutation
         numbers = [excess(part) for part in self.relations]
         bits = max(bits_for(numbers, [point], self.gauge) for point in self.edges[:WALKS] or self.starts[:1])
         if self.gauge.bits == BASE_BITS < bits:
             finer = _Sweep(self.instance, self.leeway, Gauge(self.gauge.clock, min(bits, MAX_BITS))).search()
             return comparison.too_faint() if finer.matches and bits > MAX_BITS else finer
-        if None in proposed or not tour.finished or (self.names and self.crowded >= set(self.names)):
+        if self.has_unvisited or not tour.finished or (self.names and self.crowded >= set(self.names)):
             return comparison.agrees() if self._is_rescaled() else comparison.unexplored()
         return self._agreement()
 
@@ -146,12 +148,8 @@ class _Sweep:
     def _is_rescaled(self) -> bool:
         """Whether one relation is the other times a number, which settles it however often they oscillate."""
         start = next((point for point in self.starts if not has_a_root(point) and not self.ties(point)), None)
-        if (
-            start is None
-            or self.roundings
-            or self.answer.op != self.key.op
-            or self.key.op not in ("=", "!=", "<", "<=")
-        ):
+        are_alike = self.answer.op == self.key.op and self.key.op in ("=", "!=", "<", "<=")
+        if start is None or self.roundings or not are_alike:
             return False
         ours, theirs = excess(self.answer), excess(self.key)
         if any(variables(condition) for condition in set(ours.domain) ^ set(theirs.domain)):
@@ -169,36 +167,55 @@ class _Sweep:
             if self.walked > FEW_WALKS and self.scans > MAX_SCANS:
                 break
             self.walked += 1
-            if found := self.first_difference([start]) or self._walk(start):
-                return found
+            if refutation := self.first_difference([start]) or self._walk(start):
+                return refutation
         return None
 
     def _walk(self, point: Point) -> Comparison | None:
         """Along each variable in turn, going on from a cut, so as to reach a small region in several variables."""
-        for name in self.space.some(self.names):
+        for name in self.space.walk_order(self.names):
             known = len(self.edges)
-            if found := self._along(self.space.line(point, name)):
-                return found
+            if refutation := self._along(self.space.line(point, name)):
+                return refutation
             point = self.space.onward(point, self.edges[known:])
         return None
 
     def _tour(self, tour: Tour) -> Comparison | None:
         for line in tour.lines():
             known = len(self.visited)
-            if found := self._along(line):
-                return found
+            if refutation := self._along(line):
+                return refutation
             tour.notice(self.visited[known:])
+        return None
+
+    def _at_solutions(self) -> Comparison | None:
+        for solutions in map(self.space.solutions, self._systems()):
+            self.has_unvisited |= solutions is None
+            if refutation := self.first_difference(solutions or ()):
+                return refutation
+        return None
+
+    def _at_proposed_points(self) -> Comparison | None:
+        """Where z3 thinks that a relation falls in a way not yet seen, or that the two conditions disagree."""
+        proposed = list(self.space.unvisited(self._sides(), self.visited))
+        self.has_unvisited |= None in proposed
+        if len(self.space.free) > 1 and not self.roundings:
+            proposed.append(self.space.example(self._disagreement()))
+        for point in proposed:
+            if point is not None and (refutation := self.first_difference([point]) or self._walk(point)):
+                return refutation
         return None
 
     def _along(self, line: Line) -> Comparison | None:
         cuts = line.cuts(*map(excess, self.relations), *self.space.edges(line.name))
         for points in self.space.along(line, cuts):
-            if found := self.first_difference(points):
-                return found
+            if refutation := self.first_difference(points):
+                return refutation
             self.gaps.append(any(None not in self._truths(each) for each in points))
         self.scans += line.scans
         self.edges += (edges := self.space.on(line, cuts))
-        self.crowded |= {line.name} if line.crowded or self._oscillates(line.name) else set()
+        if line.crowded or self._oscillates(line.name):
+            self.crowded.add(line.name)
         return self.first_difference(edges, on_root=True)
 
     def _oscillates(self, name: Term) -> bool:
@@ -211,7 +228,8 @@ class _Sweep:
         for relation in self.relations:
             if not _shows_all_its_roots(relation):
                 yield from (less(excess(relation), 0), less(0, excess(relation)))
-                yield from [equal(excess(relation), 0)] * (relation.op not in ("<", "<="))
+                if relation.op not in ("<", "<="):
+                    yield equal(excess(relation), 0)
 
     def _systems(self) -> list[tuple[Term, ...]]:
         """Equations that, holding together, may set the two apart. No line passes through their solutions."""
@@ -234,10 +252,14 @@ class _Sweep:
         if answer is None or key is None or answer == key:
             return False
         tied = self.ties(point)
-        if self.leeway.strict or not tied or not (near := self.space.around(point)):
+        if self.leeway.strict or not tied or not self.space.continuous:
             return True
-        settled = self._settled(self.answer, answer, tied, near), self._settled(self.key, key, tied, near)
-        return None not in settled and settled[0] != settled[1]
+        for directions in DIRECTIONS:
+            near = self.space.around(point, directions)
+            settled = self._settled(self.answer, answer, tied, near), self._settled(self.key, key, tied, near)
+            if None in settled or settled[0] == settled[1]:
+                return False
+        return True
 
     def _settled(self, claim: Term, holds: bool, tied: Sequence[Term], near: Sequence[Point]) -> bool | None:
         """Whether a set counts as holding a point that is on one of its relations. None at an end point."""
@@ -252,7 +274,7 @@ class _Sweep:
 
     def _refutation(self, point: Point) -> Comparison:
         answer, key = self._truths(point, on_root=True)
-        example = Counterexample(place(self.space, point, self.instance), S(bool(answer)), S(bool(key)))
+        example = Counterexample(coordinates(self.space, point, self.instance), S(bool(answer)), S(bool(key)))
         reason = (
             say("The answer holds, but the key does not.") if answer else say("The key holds, but the answer does not.")
         )

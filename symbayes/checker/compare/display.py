@@ -4,11 +4,11 @@ import mpmath
 from flint import arb, fmpq
 from sympy import Add, Expr, Float, Rational, Symbol
 
-from symbayes.checker.search.gauge import Point, Value
 from symbayes.checker.search.rationals import simplest
 from symbayes.checker.search.sizes import Instance
 from symbayes.checker.search.space import Space
 from symbayes.checker.search.subterms import variables
+from symbayes.proof.balls import Point, Value
 
 SHOWN_DIGITS = 4
 MOST_DIGITS = 6
@@ -30,13 +30,13 @@ def decimal(value: Value, digits: int = SHOWN_DIGITS) -> Expr:
     return Float(mpmath.libmp.from_man_exp(int(mantissa), int(exponent)), digits) if mantissa else Rational(0)
 
 
-def alike(one: Value, other: Value, digits: int = SHOWN_DIGITS) -> tuple[Expr, Expr]:
+def in_one_style(first: Value, second: Value, digits: int = SHOWN_DIGITS) -> tuple[Expr, Expr]:
     """Two values in one style, so that they can be compared by eye."""
-    short = all(isinstance(value, fmpq) and value.height_bits() <= SHORT_BITS for value in (one, other))
-    return (shown(one), shown(other)) if short else (decimal(one, digits), decimal(other, digits))
+    short = all(isinstance(value, fmpq) and value.height_bits() <= SHORT_BITS for value in (first, second))
+    return (shown(first), shown(second)) if short else (decimal(first, digits), decimal(second, digits))
 
 
-def place(space: Space, point: Point, instance: Instance) -> dict[Symbol, Expr]:
+def coordinates(space: Space, point: Point, instance: Instance) -> dict[Symbol, Expr]:
     """The sizes, then the variables that the two formulas use or depend on."""
     used = variables(*instance.terms, *map(space.reduced, instance.terms))
     values = {**instance.sizes, **{name: space.gauge.value(space.reduced(name), point) for name in used}}

@@ -9,13 +9,15 @@ from itertools import permutations
 from flint import arb, fmpq
 
 from symbayes.checker.compare.comparison import Comparison
-from symbayes.checker.compare.decimals import DEFAULT_TOLERANCE, Tolerance, exact, fit
-from symbayes.checker.search.gauge import Point, Sign, Value, constant
+from symbayes.checker.compare.decimals import DEFAULT_TOLERANCE, Tolerance, fit
+from symbayes.checker.search.gauge import Sign, constant
 from symbayes.checker.search.lines import Line
 from symbayes.checker.search.logic import excess, relations
+from symbayes.checker.search.rationals import as_fmpq
 from symbayes.checker.search.space import Space
 from symbayes.checker.search.subterms import has, variables
 from symbayes.notation.decimals import Rounded
+from symbayes.proof.balls import Point, Value
 from symbayes.proof.terms import MINUS_ONE, ZERO, Term, replace
 
 
@@ -42,8 +44,8 @@ def with_exact_ends(
             centre = dict.fromkeys(bases[0], fmpq(0))
             lines = (space.line(base, name) for base in (*bases, centre) for name in names)
             true = next((at for line in lines if (at := _nearest_end(end, measure, key, line)) is not None), None)
-            if true is not None and true != exact(end.value):  # a ball is unequal only if it surely is
-                rounding = fit(exact(end.value), leeway.decimals[end.value], true, leeway.tolerance, space.gauge.bits)
+            if true is not None and true != as_fmpq(end.value):  # a ball is unequal only if it surely is
+                rounding = fit(as_fmpq(end.value), leeway.decimals[end.value], true, leeway.tolerance, space.gauge.bits)
                 if rounding.matches or rounding.coarse:
                     changes[relation] = rebuilt(constant(true))
                     roundings.append(rounding)
@@ -70,19 +72,19 @@ def _nearest_end(end: Term, measure: Term, key: Term, line: Line) -> Value | Non
     cuts = line.distinct(place for part in relations(key) for place in line.zeros(excess(part)))
     cuts = [cut for cut in cuts if _is_on_an_edge(key, line.at(line.enclosed(cut)), line)]
     # Three digits of x + 1000 or of Φ(x) may say nothing of x, so there the end itself must be close.
-    if not _is_plain(measure, key):
+    if not _shows_the_variable(measure, key):
         own = line.zeros(measure - end)
-        cuts = [cut for cut in cuts if any(abs(cut - at) <= abs(cut) * exact(DEFAULT_TOLERANCE) for at in own)]
+        cuts = [cut for cut in cuts if any(abs(cut - at) <= abs(cut) * as_fmpq(DEFAULT_TOLERANCE) for at in own)]
     values = (line.gauge.value(measure, line.at(line.enclosed(cut))) for cut in cuts)
     real = [value for value in values if not isinstance(value, Sign)]
-    return min(real, key=lambda value: abs(arb(line.gauge.minus(value, exact(end.value)))).mid(), default=None)
+    return min(real, key=lambda value: abs(arb(line.gauge.minus(value, as_fmpq(end.value)))).mid(), default=None)
 
 
 def _is_on_an_edge(key: Term, point: Point, line: Line) -> bool:
     return any(line.gauge.sign(excess(part), point) in (Sign.ZERO, Sign.NEAR_ZERO) for part in relations(key))
 
 
-def _is_plain(measure: Term, key: Term) -> bool:
+def _shows_the_variable(measure: Term, key: Term) -> bool:
     """Whether this is a variable, its size, square or negative, or a side of one of the key's own relations."""
     bare = measure.args[0] if measure.op == "abs" or (measure.op == "pow" and measure.args[1].whole == 2) else measure
     return (

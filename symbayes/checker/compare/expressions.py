@@ -5,9 +5,9 @@ from itertools import chain, islice
 
 from symbayes.checker.compare import comparison
 from symbayes.checker.compare.comparison import Comparison, Counterexample
-from symbayes.checker.compare.display import MOST_DIGITS, SHOWN_DIGITS, alike, place, shown
+from symbayes.checker.compare.display import MOST_DIGITS, SHOWN_DIGITS, coordinates, in_one_style, shown
 from symbayes.checker.search.clock import Clock
-from symbayes.checker.search.gauge import BASE_BITS, Gauge, Point, Sign, Value, magnitude, sign_of
+from symbayes.checker.search.gauge import BASE_BITS, Gauge, Sign, magnitude, sign_of
 from symbayes.checker.search.jumps import jumps, piece_at
 from symbayes.checker.search.lines import Line
 from symbayes.checker.search.pools import awkward, extreme, irregular, readable
@@ -17,6 +17,7 @@ from symbayes.checker.search.space import Space, has_a_root
 from symbayes.checker.search.subterms import subterms, variables
 from symbayes.checker.search.tour import Tour
 from symbayes.messages import say
+from symbayes.proof.balls import Point, Value
 from symbayes.proof.prover import establish
 from symbayes.proof.terms import ZERO, Term, equal, less, negated, parts, unequal
 
@@ -33,15 +34,15 @@ def compare_expressions(answer: Term, key: Term, assumptions: Sequence[Term], cl
     trials = (_Trial(instance, gauge) for instance in instances((answer, key), assumptions, gauge))
     if (first := next(trials, None)) is None:
         return comparison.too_few_points()
-    if found := first.sample(FIRST_POINTS):
-        return found
+    if refutation := first.sample(FIRST_POINTS):
+        return refutation
     if not first.visited:  # a proof from conditions that nothing satisfies would be empty
         return comparison.too_few_points()
     if not clock.thorough:
         return first.glance()
     given = (*assumptions, *key.domain, *_off_null_sets(answer, first))
-    if theorem := establish(equal(answer, key), given, clock.for_proof()):
-        return comparison.proved(theorem)
+    if establish(equal(answer, key), given, clock.for_proof()):
+        return comparison.proved()
     return comparison.combined(trial.search() for trial in chain([first], trials))
 
 
@@ -88,9 +89,7 @@ class _Trial:
         self.instance, self.gauge = instance, gauge
         self.space = Space(instance.assumptions, instance.terms[1].domain, instance.terms, gauge)
         self.answer, self.key = map(self.space.reduced, instance.terms)
-        self.jumps = [
-            jump for jump in jumps(self.answer, self.key) if not jump.names.isdisjoint(self.space.continuous)
-        ]
+        self.jumps = [jump for jump in jumps(self.answer, self.key) if not jump.names.isdisjoint(self.space.continuous)]
         self.draws = self.space.points(readable, irregular, readable, extreme, irregular)
         self.visited: list[Point] = []
         self.agreed: list[Point] = []
@@ -100,32 +99,32 @@ class _Trial:
 
     def glance(self) -> Comparison:
         """A short search, for when little rests on it."""
-        if found := self.sample(FIRST_POINTS):
-            return found
+        if refutation := self.sample(FIRST_POINTS):
+            return refutation
         seen = self.agreed and self._bits() < 2 * BASE_BITS
         return comparison.agrees() if seen else comparison.too_few_points()
 
     def search(self) -> Comparison:
         """At random points, and then wherever a difference could hide from those."""
-        if found := self.sample(RANDOM_POINTS // 2 if self.instance.sizes else RANDOM_POINTS):
-            return found
-        thin = len(self.agreed) < len(self.visited) / 2 or any(map(self._is_blind_around, self.visited))
+        if refutation := self.sample(RANDOM_POINTS // 2 if self.instance.sizes else RANDOM_POINTS):
+            return refutation
+        too_few = len(self.agreed) < len(self.visited) / 2 or any(map(self._is_blind_around, self.visited))
         # Two meromorphic functions that agree at general points, with all their parts in sight, are the same.
         smooth = self.space.continuous == self.space.free and all(map(_is_meromorphic, parts(self.answer, self.key)))
-        if smooth and not thin and self._bits() == BASE_BITS:
+        if smooth and not too_few and self._bits() == BASE_BITS:
             return comparison.agrees()
         tour = Tour(self.space, (self.answer, self.key), self.visited)
-        if found := self._first_difference(self._hiding_places(tour)):
-            return found
+        if refutation := self._first_difference(self._hiding_places(tour)):
+            return refutation
         sides = [less(*pair) for kink in tour.kinks if len(variables(kink)) > 1 for pair in ((kink, 0), (0, kink))]
         proposed = list(self.space.unvisited(sides, self.visited))
         suspect = self.space.example(negated(equal(self.answer, self.key))) if sides or self.space.pinned else None
-        if found := self._first_difference(point for point in (*proposed, suspect) if point is not None):
-            return found
+        if refutation := self._first_difference(point for point in (*proposed, suspect) if point is not None):
+            return refutation
         if self.gauge.bits == BASE_BITS < (bits := self._bits()):
             finer = _Trial(self.instance, Gauge(self.gauge.clock, min(bits, MAX_BITS))).search()
             return comparison.too_faint() if finer.matches and bits > MAX_BITS else finer
-        if thin:
+        if too_few:
             return comparison.too_few_points()
         explored = None not in proposed and tour.finished and not any(map(_oscillates, tour.kinks))
         return comparison.agrees() if explored and self._met_every_jump() else comparison.unexplored()
@@ -141,12 +140,12 @@ class _Trial:
     def _hiding_places(self, tour: Tour) -> Iterator[Point]:
         """Walks along each variable in turn, which home in on a bump, and then each piece of the two formulas."""
         for point in self.visited[: 1 if len(self.space.free) == 1 or self.instance.sizes else WALKS]:
-            for name in self.space.some(tour.names):
-                landmarks, between = self._on(self.space.line(point, name))
+            for name in self.space.walk_order(tour.names):
+                landmarks, between = self._points_on(self.space.line(point, name))
                 yield from (*landmarks, *between)
                 point = self.space.onward(point, landmarks)
         for line in tour.lines():
-            landmarks, between = self._on(line)
+            landmarks, between = self._points_on(line)
             yield from (*landmarks, *between)
             tour.notice(between)
         yield from self._at_negative_bases()
@@ -159,7 +158,7 @@ class _Trial:
         if any(self.gauge.sign(base, point) is Sign.NEGATIVE for base in bases for point in first):
             yield from chain(first, islice(points, RANDOM_POINTS if self.instance.sizes else AWKWARD_POINTS))
 
-    def _on(self, line: Line) -> tuple[list[Point], list[Point]]:
+    def _points_on(self, line: Line) -> tuple[list[Point], list[Point]]:
         """The points at a line's landmarks, and points between those."""
         cuts = line.distinct([*line.landmarks(self.answer, self.key), *line.cuts(*self.space.edges(line.name))])
         landmarks = self.space.on(line, cuts)
@@ -192,14 +191,12 @@ class _Trial:
         if (sign := sign_of(gap)) is not Sign.NEAR_ZERO:
             return sign is not Sign.ZERO
         scale = 0 if sign_of(key) in (Sign.ZERO, Sign.NEAR_ZERO) else magnitude(key)
-        return False if magnitude(gap) < scale - BASE_BITS // 4 else None
+        return False if magnitude(gap) < scale - self.gauge.bits // 4 else None
 
     def _is_blind_around(self, point: Point) -> bool:
         """Whether the answer has no sure value near an ordinary point, as when it divides by a zero in disguise."""
-        if (
-            not all(abs(value) < ORDINARY for value in point.values())
-            or self.gauge.value(self.answer, point) is not Sign.UNSURE
-        ):
+        is_ordinary = all(abs(value) < ORDINARY for value in point.values())
+        if not is_ordinary or self.gauge.value(self.answer, point) is not Sign.UNSURE:
             return False
         return all(self.gauge.value(self.answer, each) is Sign.UNSURE for each in self.space.around(point))
 
@@ -211,14 +208,14 @@ class _Trial:
 
     def _refutation(self, point: Point) -> Comparison:
         answer, key = self._values(point)
-        where = place(self.space, point, self.instance)
+        where = coordinates(self.space, point, self.instance)
         if answer is Sign.UNDEFINED:
             finding = say("The answer is not a real number, but the key is {key}.", key=shown(key))
             hint = say("The answer is not a real number everywhere that it must be.")
             return comparison.differs_at(Counterexample(where, None, shown(key)), finding, hint)
         gap = self.gauge.minus(answer, key)
         digits = _digits_to_tell(key, gap)
-        example = Counterexample(where, *alike(answer, key, min(digits, MOST_DIGITS)))
+        example = Counterexample(where, *in_one_style(answer, key, min(digits, MOST_DIGITS)))
         if digits > MOST_DIGITS:
             finding = say(
                 "Both are about {key}, but the answer less the key is {gap}.", key=example.key, gap=shown(gap)

@@ -9,9 +9,9 @@ from zlib import crc32
 from flint import arb, fmpq
 from sympy import Basic, Expr, FiniteSet, MatrixBase, S
 
-from symbayes.checker.compare.by_kind import as_condition, number
+from symbayes.checker.compare.by_kind import as_condition, constant_value
 from symbayes.checker.search.clock import Clock, OutOfTime
-from symbayes.checker.search.gauge import Gauge, Point, Sign, Value
+from symbayes.checker.search.gauge import Gauge, Sign
 from symbayes.checker.search.logic import excess, positive_form, relations, truth
 from symbayes.checker.search.pools import irregular
 from symbayes.checker.search.rationals import gaps, simplest
@@ -20,6 +20,7 @@ from symbayes.checker.search.subterms import variables
 from symbayes.checker.verdict import Verdict
 from symbayes.notation.functions import symbol
 from symbayes.notation.reader import parse_assumptions
+from symbayes.proof.balls import Point, Value
 from symbayes.proof.reading import read
 from symbayes.proof.terms import NotProved, Term
 
@@ -72,7 +73,7 @@ def sketch(formula: Basic, assumptions: Assumptions) -> Sketch | None:
     try:
         term = read(as_condition(formula, symbol("x")))
         if isinstance(formula, Expr) and not variables(term):
-            return _floats([number(term)])
+            return _floats([constant_value(term)])
         return _drawn(term, isinstance(formula, Expr), assumptions)
     except (NotProved, OutOfTime, RecursionError):
         return None

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,31 +16,18 @@ from symbayes.problem.problem import Problem
 
 MAX_CHARACTERS = 2000
 TIE = "\0tie"  # no name can be this
+NONE = "\0none"  # what ∅ means
 
 # Words that may surround a name without changing what is meant. Any other word, such as "not", makes it unreadable.
-_FILLERS = (
-    *("decide", "decision", "choose", "take", "select", "pick", "classify", "assign", "predict", "answer", "action"),
-    *("class", "the", "as", "is", "to", "for", "it", "we", "so", "x", "in", "belongs", "or", "and", "between"),
-    "->",
-    *(
-        "判为",
-        "判作",
-        "判定",
-        "判决",
-        "判断",
-        "决策",
-        "选择",
-        "采取",
-        "采用",
-        "归为",
-        "归入",
-        "属于",
-        "答案",
-        "答",
-        "结果",
-    ),
-    *("应该", "应", "选", "为", "是", "类", "或", "和", "与", "所以", "故"),
-)
+_FILLERS = """
+    decide decision choose take select pick accept classify classified assign assigned predict answer action class
+    the as is be should to for it we so x in belongs or and between ->
+    判为 判作 判定 判决 判断 决策 选择 采取 采用 接受 归为 归入 属于 答案 答 结果 应该 应 选 为 是 类 或 和 与 所以 故
+""".split()  # noqa: SIM905
+_REJECTIONS = ("reject", "拒绝", "拒判", "拒识")
+# Each group's templates are one way to number things. A bare number is there as it could be a name.
+_ACTION_NUMBERS = (("α{}", "alpha{}", "a{}"), ("action{}", "{}"))
+_CLASS_NUMBERS = (("ω{}", "omega{}", "w{}"), ("class{}", "c{}", "第{}类", "{}"))
 _NUMERALS = "〇一二三四五六七八九十"
 _TIES = ("tie", "a tie", "tied", "either", "both", "indifferent", "均可", "都可以", "皆可", "任选", "任意", "平局")
 _NOTHING = ("∅", "none", "empty", "emptyset", "empty set", "varnothing", "never", "无", "空集")
@@ -56,9 +44,11 @@ class ChoiceQuestion:
     whole: bool = False
 
     def read(self, text: str) -> Understood:
-        chosen = self._named(_plain(text)) if len(text) <= MAX_CHARACTERS else None
+        if self.spellings.get(name := text.strip()) == name:
+            return Understood(frozenset({name}), name)
+        chosen = self._named(_normalised(text)) if len(text) <= MAX_CHARACTERS else None
         if chosen is None:
-            names = tuple(name for name in dict.fromkeys(self.spellings.values()) if name and name != TIE)
+            names = tuple(name for name in dict.fromkeys(self.spellings.values()) if name not in (TIE, NONE))
             raise InputError(say("Answer with these names only: {names}.", names=names))
         order = [name for name in dict.fromkeys(self.spellings.values()) if name in chosen]
         return Understood(chosen, ", ".join("tie" if name == TIE else name for name in order) or "∅")
@@ -81,7 +71,7 @@ class ChoiceQuestion:
 
     def mentions(self, text: str) -> set[str]:
         """The names that occur in a text of any other words, such as the label P(ω₂|x)."""
-        words = re.findall(f"(?<![a-z0-9])(?:{self._words.pattern})", _plain(text))
+        words = re.findall(f"(?<![a-z0-9])(?:{self._words.pattern})", _normalised(text))
         return {name for word in words if (name := self._meanings.get(word)) and name != TIE}
 
     @property
@@ -90,9 +80,11 @@ class ChoiceQuestion:
 
     @cached_property
     def _meanings(self) -> dict[str, str | None]:
-        """Names that differ only in their letter case or markup cannot be told apart by those."""
+        """Each plain word's name, or None for a filler. Names such as A and a must be typed exactly, and alone."""
+        counts = Counter(_normalised(word) for word, name in self.spellings.items() if word == name)
         meanings: dict[str, str | None] = dict.fromkeys(_FILLERS)
-        return meanings | {_plain(word): name for word, name in reversed(list(self.spellings.items())) if _plain(word)}
+        meanings |= {_normalised(word): name for word, name in reversed(list(self.spellings.items()))}
+        return {word: name for word, name in meanings.items() if word and counts[word] < 2}
 
     @cached_property
     def _words(self) -> re.Pattern[str]:
@@ -110,34 +102,43 @@ class ChoiceQuestion:
             names.append(self._meanings.get(word.group()))
             at = word.end()
         given = {name for name in names if name is not None}
-        return frozenset(given - {""}) if given and (given == {""} or "" not in given) else None
+        if given == {NONE}:
+            return frozenset()
+        return frozenset(given) if given and NONE not in given else None
 
 
 def decision_question(problem: Problem, best: Iterable[str]) -> ChoiceQuestion:
     """An action may go by its name, as α₁, or by the name or the ω₁ of the class that it alone decides."""
-    spellings = {action.name: action.name for action in problem.actions}
-    for index, action in enumerate(problem.actions, 1):
-        others = [f"{letter}{gap}{index}" for letter in ("α", "alpha", "a", "action") for gap in ("", " ")]
-        if [one.decides for one in problem.actions].count(action.decides) == 1:
-            if action.decides is None:
-                others += ["reject", "拒绝", "拒判", "拒识"] * any(one.decides is not None for one in problem.actions)
-            else:
-                number = action.decides + 1
-                others += [
-                    f"{letter}{gap}{number}" for letter in ("ω", "omega", "w", "class", "c") for gap in ("", " ")
-                ]
-                others += [
-                    problem.classes[action.decides].name,
-                    f"第{number}类",
-                    f"第{_NUMERALS[number:][:1] or number}类",
-                ]
+    actions, classes = [each.name for each in problem.actions], [each.name for each in problem.classes]
+    decided = [each.decides for each in problem.actions]
+    spellings = {name: name for name in actions}
+    for index, action in enumerate(problem.actions):
+        others = _numbered(index, actions, _ACTION_NUMBERS)
+        is_alone = decided.count(action.decides) == 1
+        if is_alone and action.decides is not None:
+            others += [classes[action.decides], *_numbered(action.decides, classes, _CLASS_NUMBERS)]
+        elif is_alone:
+            others += _REJECTIONS
         spellings |= {word: action.name for word in others if word not in spellings}
     return ChoiceQuestion(frozenset(best), spellings | {word: TIE for word in _TIES if word not in spellings})
 
 
+def _numbered(index: int, names: Sequence[str], styles: Iterable[Sequence[str]]) -> list[str]:
+    """The ways to call one of these by its place. Among classes named w0 and w1, ω1 could be either, so is not one."""
+    place = index + 1
+    spellings: list[str] = []
+    for templates in styles:
+        numbered = re.compile("|".join(template.format(r" ?\d+") for template in templates))
+        own = [(at, plain) for at, plain in enumerate(map(_normalised, names), 1) if numbered.fullmatch(plain)]
+        if all(re.findall(r"\d+", plain) == [str(at)] for at, plain in own):
+            numbers = (place, f" {place}", *_NUMERALS[place : place + 1])
+            spellings += (template.format(number) for template in templates if template != "{}" for number in numbers)
+    return spellings
+
+
 def outcomes_question(outcomes: Iterable[str], key: frozenset[str]) -> ChoiceQuestion:
     spellings = {name: name for name in outcomes}
-    return ChoiceQuestion(key, spellings | {word: "" for word in _NOTHING if word not in spellings}, whole=True)
+    return ChoiceQuestion(key, spellings | {word: NONE for word in _NOTHING if word not in spellings}, whole=True)
 
 
 def direction_question(key: str) -> ChoiceQuestion:
@@ -152,5 +153,5 @@ def shape_question(key: str, shapes: Mapping[str, Message]) -> ChoiceQuestion:
     return ChoiceQuestion(frozenset({key}), spellings | dict.fromkeys(flat, "hyperplane"))
 
 
-def _plain(text: str) -> str:
+def _normalised(text: str) -> str:
     return " ".join(_MARKUP.sub("", unicodedata.normalize("NFKC", text).casefold()).split())

@@ -44,14 +44,14 @@ class FormulaQuestion:
         reading = answer.content
         assert isinstance(reading, Reading)
         same = self._synonyms_in(reading)
-        found = [compare_reading(reading, case.key, case.assumptions + same, tolerance, clock) for case in self.cases]
-        right = tuple(case.when for case, each in zip(self.cases, found, strict=True) if each.matches)
-        if right and len(right) < len(found):
+        results = [compare_reading(reading, case.key, case.assumptions + same, tolerance, clock) for case in self.cases]
+        right = tuple(case.when for case, each in zip(self.cases, results, strict=True) if each.matches)
+        if right and len(right) < len(results):
             hint = say("The result has several cases, and the answer is right in only some of them.")
             return replace(undecided(hint), reason=say("{hint} It is right where {cases}.", hint=hint, cases=right))
-        whole = combined(found)
-        plain = whole.status == "differs" and whole.hint is None and not whole.coarse
-        if plain and (strangers := self.strangers(answer)):
+        whole = combined(results)
+        needs_a_hint = whole.status == "differs" and whole.hint is None and not whole.coarse
+        if needs_a_hint and (strangers := self.strangers(answer)):
             return replace(whole, hint=say("It uses {names}, which the question does not.", names=strangers))
         return whole
 

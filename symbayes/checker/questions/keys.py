@@ -1,31 +1,28 @@
 """The question that a result poses: its key, and the assumptions under which an answer must equal it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from fractions import Fraction
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
-from sympy import Basic, Contains, Expr, Float, Ge, Le, Not, Rational, S, Symbol
+from sympy import And, Basic, Contains, Eq, Float, Ge, Le, Not, Rational, S, Symbol
 
-from symbayes.checker.compare.comparison import Comparison, undecided
-from symbayes.checker.compare.decimals import DEFAULT_TOLERANCE, Tolerance
 from symbayes.checker.questions.choice import decision_question, direction_question, outcomes_question, shape_question
+from symbayes.checker.questions.estimated import estimated_question
 from symbayes.checker.questions.formula import Case, FormulaQuestion
-from symbayes.checker.questions.question import Question, Understood
+from symbayes.checker.questions.question import Question
 from symbayes.checker.questions.results import Asked, Best, region
-from symbayes.checker.search.clock import Clock
-from symbayes.checker.search.rationals import as_fraction
 from symbayes.messages import InputError, say
 from symbayes.notation.functions import symbol
 from symbayes.notation.passage import Form
 from symbayes.notation.scope import Scope, kind_of
 from symbayes.notation.sets import membership
 from symbayes.problem.distribution import x
+from symbayes.problem.problem import Problem
 from symbayes.solver.solution import Solution
 from symbayes.solver.space import Cell, Span
 
 _STATISTIC_NAMES = {"mean": ("x_bar", "m"), "sum": ("S", "s", "k"), "max": ("x_max", "M"), "min": ("x_min", "m")}
-_SENSITIVITY = 20  # how far an estimated threshold may be off, relative to the bound on an estimated probability
 
 
 def question_of(asked: Asked, key: Any) -> Question:
@@ -39,16 +36,23 @@ def question_of(asked: Asked, key: Any) -> Question:
         outcomes = [outcome for cell in solution.cells for outcome in cell.where]  # type: ignore[union-attr]
         return outcomes_question(outcomes, key if isinstance(key, frozenset) else frozenset())
     exact = key.xreplace({number: Rational(number) for number in key.atoms(Float)})
-    question = _formula_question(asked, exact)
     if key.has(Float) and exact.is_number:
-        return _estimated(asked, question, exact)
-    return question
+        return estimated_question(asked, exact, partial(_formula_question, asked))
+    return _formula_question(asked, exact)
 
 
-def in_cases(questions: Sequence[FormulaQuestion]) -> FormulaQuestion:
-    """One question from those of a solution's cases."""
-    names = frozenset(name for question in questions for name in question.scope.names)
-    return replace(questions[0], cases=tuple(case for each in questions for case in each.cases), scope=Scope(names))
+def in_cases(asked: Asked) -> Question:
+    """One question for a result that differs from one of the solution's cases to another."""
+    # A case that needs two parameters to be equal is one that no exercise means.
+    cases = [
+        case for case in asked.solution.cases if not any(isinstance(part, Eq) for part in And.make_args(case.when))
+    ]
+    questions = [question_of(replace(asked, solution=case), key) for case in cases for key in asked.of(case)]
+    formulas = [question for question in questions if isinstance(question, FormulaQuestion)]
+    if not cases or len(formulas) < len(cases):
+        return question_of(asked, asked.value)  # which raises the error that says why there is no key
+    names = frozenset(name for question in formulas for name in question.scope.names)
+    return replace(formulas[0], cases=tuple(case for each in formulas for case in each.cases), scope=Scope(names))
 
 
 def _word_question(asked: Asked, key: str) -> Question:
@@ -80,9 +84,7 @@ def _within(solution: Solution, cells: Sequence[Cell]) -> list[Basic]:
     """Conditions that keep the observation inside these cells."""
     if not isinstance(cells[0].where, Span):
         outside = [Not(region([cell.where]), evaluate=False) for cell in solution.cells if cell not in cells]
-        size = solution.problem.classes[0].model.dimension if solution.problem.kind == "binary" else 0
-        features = [symbol(f"x_{index + 1}") for index in range(size)] if solution.problem.samples in (None, 1) else []
-        return [*outside, *(each for one in features for each in (_whole(one), Ge(one, 0), Le(one, 1)))]
+        return [*outside, *_binary_features(solution.problem)]
     spans: list[Span] = []
     for span in (cell.where for cell in cells if isinstance(cell.where, Span)):
         if spans and spans[-1].high + int(span.whole) == span.low:
@@ -90,6 +92,14 @@ def _within(solution: Solution, cells: Sequence[Cell]) -> list[Basic]:
         spans.append(span)
     inside = membership(x, region(spans))
     return [*([] if inside is S.true else [inside]), *([_whole(x)] if spans[0].whole else [])]
+
+
+def _binary_features(problem: Problem) -> list[Basic]:
+    """That each feature of a single observation is 0 or 1, where the features are binary."""
+    if problem.kind != "binary" or problem.samples not in (None, 1):
+        return []
+    features = [symbol(f"x_{index + 1}") for index in range(problem.classes[0].model.dimension)]
+    return [condition for feature in features for condition in (_whole(feature), Ge(feature, 0), Le(feature, 1))]
 
 
 def _whole(name: Symbol) -> Basic:
@@ -102,39 +112,3 @@ def _other_names(solution: Solution) -> list[Symbol]:
     if solution.statistic is not None:
         names += ("T", "t", *_STATISTIC_NAMES[solution.statistic.reduction])
     return [symbol(name) for name in dict.fromkeys(names) if symbol(name) not in solution.problem.parameters]
-
-
-@dataclass(frozen=True, eq=False)
-class _Estimated:
-    """A key that is known only to lie between those of two questions. `spread` is their relative distance from it."""
-
-    middle: FormulaQuestion
-    ends: tuple[FormulaQuestion, ...]
-    spread: Fraction
-
-    def read(self, text: str) -> Understood:
-        return self.middle.read(text)
-
-    def may_pass(self, answer: Understood, tolerance: Tolerance) -> bool:
-        return self.middle.may_pass(answer, tolerance)
-
-    def judge(self, answer: Understood, tolerance: Tolerance, clock: Clock) -> Comparison:
-        passes = [end.judge(answer, tolerance, clock).matches for end in self.ends]
-        wide = self.spread + (DEFAULT_TOLERANCE if tolerance is None else tolerance)
-        found = self.middle.judge(answer, tolerance, clock)
-        if all(passes) or not (any(passes) or self.middle.judge(answer, wide, clock).matches) or found.coarse:
-            return found
-        return undecided(say("The key is only an estimate, and is not sharp enough to rule on this answer."))
-
-
-def _estimated(asked: Asked, question: FormulaQuestion, key: Expr) -> _Estimated:
-    bound = Rational(asked.solution.extras.get("error_bound", 0))
-    if asked.name == "risk":
-        bound *= max(abs(Rational(loss.evalf())) for action in asked.solution.problem.actions for loss in action.losses)
-    elif not asked.is_probability:
-        bound *= _SENSITIVITY * abs(key)
-    key = Rational(key.evalf(20))
-    bound = max(Rational(bound.evalf()), abs(key) / 10**9)
-    spread = bound / abs(key) if key else S.One
-    ends = tuple(_formula_question(asked, key + side * bound) for side in (-1, 1))
-    return _Estimated(question, ends, as_fraction(spread))

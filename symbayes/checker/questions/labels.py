@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from unicodedata import normalize
 
 from symbayes.checker.compare.by_kind import as_condition
 from symbayes.checker.compare.comparison import Comparison, undecided
@@ -16,11 +17,14 @@ from symbayes.notation.scope import kind_of
 from symbayes.problem.distribution import x
 
 _LOGARITHM_OF_A_NAME = re.compile(r"\W*(ln|log|lg)\W*+(?!frac|left)[^\W\d]")
+_INDEXED = re.compile(r"\W*(?:R|P|ε|(?:var)?epsilon)[\W_]*(\d)\W*")
 _DETECTION = re.compile(r"\W*P[\W_]*(?:text|mathrm)?\W*[Dd]\W*")
 
 
 @dataclass(frozen=True, eq=False)
-class Doubting:
+class LabelledQuestion:
+    """A question about a solution's result, which also reads what the answer says that it is giving."""
+
     asked: Asked
     question: Question
 
@@ -32,23 +36,26 @@ class Doubting:
         return self.question.may_pass(answer, tolerance)
 
     def judge(self, answer: Understood, tolerance: Tolerance, clock: Clock) -> Comparison:
-        found = self.question.judge(answer, tolerance, clock)
+        result = self.question.judge(answer, tolerance, clock)
         label = answer.label
         if self.asked.name in ("threshold", "likelihood_ratio") and _LOGARITHM_OF_A_NAME.match(label):
             return undecided(say("It gives a logarithm, which is not what is asked for."))
-        if found.matches and self.asked.name in ("class_error", "error") and _DETECTION.fullmatch(label):
+        if result.matches and self.asked.name in ("class_error", "error") and _DETECTION.fullmatch(label):
             return undecided(say("It is labelled as a probability of detection, but an error is asked for."))
-        if found.matches and label and self._names_another(label):
+        if result.matches and label and self._names_another(label):
             return undecided(
                 say("Its label, {label}, names another class or action than the one asked for.", label=label)
             )
-        if found.status == "differs" and self._renames_the_observation(answer):
+        if result.status == "differs" and self._renames_the_observation(answer):
             return undecided(say("It seems to give the observation another name than the question does."))
-        return found
+        return result
 
     def _names_another(self, label: str) -> bool:
         part = self.asked.ask.partition(".")[2]
         names = decision_question(self.asked.solution.problem, ())
+        # R₁ is the first region or risk, unless the names have numbers of their own, as H0 and H1 have.
+        if (indexed := _INDEXED.fullmatch(normalize("NFKC", label))) and not re.search(r"\d", part):
+            label = f"α{indexed[1]} ω{indexed[1]}"
         own, named = names.mentions(part), names.mentions(label)
         return bool(own and named and own.isdisjoint(named))
 

@@ -7,10 +7,12 @@ from functools import cached_property
 from typing import Any
 
 from sympy import And, Basic, Eq, Expr, FiniteSet, ImmutableMatrix, MatrixBase, Or, S, Union
+from sympy.core.function import AppliedUndef
 
 from symbayes.messages import InputError, say, suggestion
 from symbayes.notation.functions import symbol
 from symbayes.notation.sets import interval, unmerged
+from symbayes.notation.textbook import ForAll
 from symbayes.solver.export import RESULTS
 from symbayes.solver.facts import Facts, Fork
 from symbayes.solver.numbers import is_exact
@@ -78,7 +80,10 @@ class Asked:
     @cached_property
     def value(self) -> Any:
         """A formula, a word, Best, or a frozenset of outcomes. Raises InputError if the solution has no such result."""
-        return _as_key(self._path()[-1], self.ask)
+        key = _as_key(self._path()[-1], self.ask)
+        if isinstance(key, Basic) and key.has(AppliedUndef, ForAll):  # such as p(x|ω₁) > p(x|ω₂)
+            raise InputError(say("“{ask}” has no formula in the observation, so it cannot be marked.", ask=self.ask))
+        return key
 
     def siblings(self) -> Iterator[Any]:
         """The same result for each of the other classes or actions."""
@@ -115,8 +120,8 @@ class Asked:
 
     def _path(self) -> list[Any]:
         """The result, after each table that holds it."""
-        found = self._results_here() if self.is_at_an_observation else self._results()
-        if self.name not in found:
+        results = self._results_here() if self.is_at_an_observation else self._results()
+        if self.name not in results:
             from symbayes.solver.questions.ask import is_question, result
 
             if is_question(self.ask):
@@ -127,12 +132,12 @@ class Asked:
                 "risk",
             ]
             raise InputError(say("Unknown result “{ask}”. {mend}", ask=self.name, mend=suggestion(self.name, names)))
-        if found[self.name] is None:
+        if results[self.name] is None:
             reasons = self.solution.missing or (
                 say("It does not apply to this problem, or depends on free parameters."),
             )
             raise InputError(say("The solution has no “{ask}”. {why}", ask=self.name, why=reasons[0]))
-        path, rest = [found[self.name]], self.ask[len(self.name) + 1 :]
+        path, rest = [results[self.name]], self.ask[len(self.name) + 1 :]
         while rest:
             table = path[-1] if isinstance(path[-1], Mapping) else {}
             # A class's name may have a dot in it.
@@ -146,21 +151,23 @@ class Asked:
 
     def _results(self) -> dict[str, Any]:
         solution = self.solution
-        found = {name: getattr(solution, name) for name in RESULTS} | dict(solution.extras)
+        results = {name: getattr(solution, name) for name in RESULTS} | dict(solution.extras)
         on_a_line = bool(solution.cells) and isinstance(solution.cells[0].where, Span)
-        found["cutoffs"] = unmerged(FiniteSet, *(one.point for one in solution.crossings)) if on_a_line else None
+        points = (crossing.point for crossing in solution.crossings)
+        results["cutoffs"] = unmerged(FiniteSet, *points) if on_a_line else None
         # With several samples, the boundaries that a student can be asked for are those of the statistic.
-        found["boundaries"] = found["cutoffs"] if solution.problem.kind == "continuous" else None
-        found |= dict.fromkeys(_POWER, _power(solution))
+        results["boundaries"] = results["cutoffs"] if solution.problem.kind == "continuous" else None
+        results |= dict.fromkeys(_POWER, _power(solution))
         regions = parts(solution)
-        return found | {"regions": None if regions is None else {name: region(each) for name, each in regions.items()}}
+        results["regions"] = None if regions is None else {name: region(each) for name, each in regions.items()}
+        return results
 
     def _results_here(self) -> dict[str, Any]:
         decision = self.decision
-        found = {name: getattr(decision, name) for name in ("posterior", "risk", "likelihood", "evidence")}
+        results = {name: getattr(decision, name) for name in ("posterior", "risk", "likelihood", "evidence")}
         pair = list((decision.likelihood or {}).values())
-        found["likelihood_ratio"] = (pair[0] / pair[1] if pair[1] != 0 else S.Infinity) if len(pair) == 2 else None
-        return found | {"decision": Best(decision.best) if decision.best else None}
+        results["likelihood_ratio"] = (pair[0] / pair[1] if pair[1] != 0 else S.Infinity) if len(pair) == 2 else None
+        return results | {"decision": Best(decision.best) if decision.best else None}
 
 
 def _power(solution: Solution) -> Expr | None:
@@ -185,14 +192,14 @@ def region(wheres: list[Any]) -> Basic | frozenset[str]:
     return unmerged(Or, *(unmerged(And, *pattern) for pattern in patterns))
 
 
-def _as_key(found: Any, ask: str) -> Any:
+def _as_key(result: Any, ask: str) -> Any:
     """A table or a list of numbers is asked for as a vector."""
-    if isinstance(found, MatrixBase):
-        return ImmutableMatrix(found)
-    if not isinstance(found, Mapping | tuple | list):
-        return found if isinstance(found, Basic | str | Best | frozenset) else S(found)
-    entries = list(found.values() if isinstance(found, Mapping) else found)
+    if isinstance(result, MatrixBase):
+        return ImmutableMatrix(result)
+    if not isinstance(result, Mapping | tuple | list):
+        return result if isinstance(result, Basic | str | Best | frozenset) else S(result)
+    entries = list(result.values() if isinstance(result, Mapping) else result)
     if entries and all(isinstance(entry, Expr) and not entry.is_Matrix for entry in entries):
         return ImmutableMatrix(entries)
-    names = tuple(f"{ask}.{name}" for name in found) if isinstance(found, Mapping) else ()
+    names = tuple(f"{ask}.{name}" for name in result) if isinstance(result, Mapping) else ()
     raise InputError(say("“{ask}” holds several results. Ask for one of them: {names}.", ask=ask, names=names))

@@ -12,8 +12,8 @@ from symbayes.proof.terms import ZERO, Term, number, replace
 def eliminate(claims: list[Term], whole: Set[Term]) -> tuple[dict[Term, Term], list[Term]]:
     """Each solved variable in terms of the others, and the claims that are left, with those put in."""
     solved: dict[Term, Term] = {}
-    while found := next(((claim, table) for claim in claims if (table := _solution(claim, whole))), None):
-        equality, table = found
+    while step := next(((claim, table) for claim in claims if (table := _solution(claim, whole))), None):
+        equality, table = step
         claims = [replace(claim, table) for claim in claims if claim is not equality]
         solved = {name: replace(term, table) for name, term in solved.items()} | table
     return solved, claims

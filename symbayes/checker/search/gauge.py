@@ -1,20 +1,15 @@
 """Values and signs at a point, at one precision and within a time limit."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum
-from typing import Any
 
 from flint import arb, fmpq
 
 from symbayes.checker.search.clock import Clock
-from symbayes.proof.balls import Formula, Undefined, Unsure, precision
+from symbayes.proof.balls import Formula, Point, Undefined, Unsure, Value, precision
 from symbayes.proof.terms import Term
 
 BASE_BITS = 512
-
-Value = Any  # an exact fmpq, or an arb ball
-Point = Mapping[Any, Value]  # by symbol
 
 
 class Sign(Enum):
@@ -34,6 +29,8 @@ def sign_of(value: Value | Sign) -> Sign:
 
 @dataclass(frozen=True)
 class Gauge:
+    """Evaluates terms at points. A value is an exact fmpq for as long as it can be, and otherwise an arb ball."""
+
     clock: Clock
     bits: int = BASE_BITS
     _formulas: dict[Term, Formula] = field(default_factory=dict, init=False, repr=False)

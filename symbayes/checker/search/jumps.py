@@ -2,10 +2,10 @@
 
 from flint import arb
 
-from symbayes.checker.search.gauge import Gauge, Point, Sign
+from symbayes.checker.search.gauge import Gauge, Sign
 from symbayes.checker.search.logic import excess, positive_form, truth
 from symbayes.checker.search.subterms import variables
-from symbayes.proof.balls import precision
+from symbayes.proof.balls import Point, precision
 from symbayes.proof.terms import RELATIONS, ZERO, Term, equal, integer, number, parts, rebuilt
 
 

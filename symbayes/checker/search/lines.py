@@ -7,12 +7,12 @@ from typing import Any
 
 from flint import arb, arb_poly, fmpq, fmpq_poly
 
-from symbayes.checker.search.gauge import Gauge, Point, Sign, Value
+from symbayes.checker.search.gauge import Gauge, Sign
 from symbayes.checker.search.logic import excess
 from symbayes.checker.search.rationals import simplest
 from symbayes.checker.search.roots import Scan, polynomial_roots
 from symbayes.checker.search.subterms import variables
-from symbayes.proof.balls import precision
+from symbayes.proof.balls import Point, Value, precision
 from symbayes.proof.terms import PI, RELATIONS, ZERO, Phi, Phi_inv, Term, absolute, add, exp, log, mul, parts
 
 MAX_DEGREE = 40  # beyond it a polynomial is scanned like any other function
@@ -30,8 +30,10 @@ def switches(term: Term) -> Iterator[Term]:
             yield part.args[0] if part.op == "integer" else excess(part)
         elif part.op not in ("add", "mul", "if", "and", "or", "not", "implies", "iff"):
             yield from part.args
-            yield from (part.args[0] + step for step in (-1, 1) if part.op == "floor")
-            yield from [part.args[0] - part.args[1]] if part.op == "binomial" else ()
+            if part.op == "floor":
+                yield from (part.args[0] - 1, part.args[0] + 1)
+            elif part.op == "binomial":
+                yield part.args[0] - part.args[1]
             yield from (excess(condition) for condition in part.conditions if condition.op in ("<", "<="))
 
 
@@ -106,7 +108,7 @@ class Line:
         seeds = [*self._seeds(term), *(end for end in (low, high) if end is not None)]
         scan = Scan(function, seeds, self.gauge, fine=len(variables(term)) == 1)
         self.crowded |= scan.crowded or ratio is not None
-        return scan.found
+        return scan.roots_and_dips
 
     @cached_property
     def _window(self) -> tuple[fmpq | None, fmpq | None]:

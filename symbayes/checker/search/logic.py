@@ -4,7 +4,8 @@ from collections.abc import Callable
 from functools import lru_cache
 from itertools import product
 
-from symbayes.checker.search.gauge import Gauge, Point, Sign
+from symbayes.checker.search.gauge import Gauge, Sign
+from symbayes.proof.balls import Point
 from symbayes.proof.terms import RELATIONS, ZERO, NotProved, Term, both, either, implies, rebuilt, unequal
 
 MAX_SYSTEMS = 256
@@ -83,17 +84,17 @@ def truth(claim: Term, gauge: Gauge, point: Point, on_root: bool = False) -> boo
     """Whether a claim in positive form holds, or None. On a root, a ball around zero is taken for zero."""
 
     def sign(relation: Term) -> Sign:
-        found = gauge.sign(excess(relation), point)
+        seen = gauge.sign(excess(relation), point)
         same = len(relation.args) == 2 and relation.args[0] == relation.args[1]
-        return Sign.ZERO if found is Sign.NEAR_ZERO and (on_root or same) else found
+        return Sign.ZERO if seen is Sign.NEAR_ZERO and (on_root or same) else seen
 
     return _truth(claim, sign)
 
 
 def _truth(claim: Term, sign: Callable[[Term], Sign]) -> bool | None:
     if claim.op in RELATIONS:
-        found = sign(claim)
-        return None if found in (Sign.NEAR_ZERO, Sign.UNSURE) else found in _ALLOWED[claim.op]
+        seen = sign(claim)
+        return None if seen in (Sign.NEAR_ZERO, Sign.UNSURE) else seen in _ALLOWED[claim.op]
     settles = claim.op == "or"
     result: bool | None = not settles
     for arg in claim.args:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from symbayes.checker.search.gauge import BASE_BITS, Gauge, Point, Sign, Value, magnitude, sign_of
+from symbayes.checker.search.gauge import BASE_BITS, Gauge, Sign, magnitude, sign_of
+from symbayes.proof.balls import Point, Value
 from symbayes.proof.terms import FORMULAS, Term, parts
 
 MAX_BITS = 24_000

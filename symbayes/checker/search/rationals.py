@@ -7,13 +7,18 @@ from itertools import pairwise
 from flint import arb, fmpq
 from sympy import Rational
 
-from symbayes.checker.search.gauge import Value, magnitude
+from symbayes.checker.search.gauge import magnitude
+from symbayes.proof.balls import Value
 
 MAX_MAGNITUDE = 100_000  # bits; a larger or smaller ball is never written out as a fraction
 
 
 def as_fraction(number: fmpq | Rational) -> Fraction:
     return Fraction(int(number.p), int(number.q))
+
+
+def as_fmpq(number: Fraction | Rational) -> fmpq:
+    return fmpq(int(number.numerator), int(number.denominator))
 
 
 def middle(value: Value) -> fmpq | None:

@@ -6,9 +6,9 @@ from typing import Any
 
 from flint import arb, fmpq, fmpq_poly
 
-from symbayes.checker.search.gauge import Gauge, Sign, Value, sign_of
+from symbayes.checker.search.gauge import Gauge, Sign, sign_of
 from symbayes.checker.search.rationals import middle
-from symbayes.proof.balls import precision
+from symbayes.proof.balls import Value, precision
 
 MAX_POLYNOMIAL_BITS = 8000  # degree times length, since close roots take long to part and nothing can interrupt it
 MAX_ROOTS = 12  # of one function; a periodic one has no end of them
@@ -51,22 +51,24 @@ class Scan:
     def __init__(self, function: Function, landmarks: Iterable[fmpq], gauge: Gauge, fine: bool) -> None:
         self.function, self.gauge = function, gauge
         self.values: dict[fmpq, Value | Sign] = {}
-        self.found: list[fmpq] = []
+        self.roots_and_dips: list[fmpq] = []
         self.crowded = False  # there were more roots than it kept
         utmost = (fmpq(1 << gauge.bits), fmpq(1, 1 << gauge.bits))
         self._look_around({fmpq(0), *landmarks}, (*(_FINE if fine else _COARSE), *utmost))
         if fine and not self.crowded:
-            self._look_around(list(self.found), _DECADES)
+            self._look_around(list(self.roots_and_dips), _DECADES)
 
     def _look_around(self, centres: Iterable[fmpq], offsets: Iterable[fmpq]) -> None:
         steps = [0, *(side * offset for offset in offsets for side in (-1, 1))]
         for place in {centre + step for centre in centres for step in steps} - self.values.keys():
             self.values[place] = self.function(place)
         # A dip may cross zero and come back between two points, so its lowest point joins them first.
-        dips = [(low, high) for low, high in self._dips() if not any(low <= known <= high for known in self.found)]
+        dips = [
+            (low, high) for low, high in self._dips() if not any(low <= known <= high for known in self.roots_and_dips)
+        ]
         for place in self._refined(self._slope, dips):
             self.values[place] = self.function(place)
-        self.found += (place for place in self._zeros() if place not in self.found)
+        self.roots_and_dips += (place for place in self._zeros() if place not in self.roots_and_dips)
         for place in self._refined(self.function, list(self._crossings())):
             self.values[place] = Sign.NEAR_ZERO
 
@@ -74,7 +76,7 @@ class Scan:
         self.crowded |= len(brackets) > MAX_ROOTS
         nearest = sorted(brackets, key=lambda pair: abs(pair[0]))[:MAX_ROOTS]
         places = [place for pair in nearest if (place := self._root(function, *pair)) is not None]
-        self.found += places
+        self.roots_and_dips += places
         return places
 
     def _dips(self) -> Iterator[tuple[fmpq, fmpq]]:

@@ -8,15 +8,16 @@ from random import Random
 from flint import arb, fmpq
 
 from symbayes.checker.search.elimination import eliminate
-from symbayes.checker.search.gauge import Gauge, Point, Sign, Value
+from symbayes.checker.search.gauge import Gauge, Sign
 from symbayes.checker.search.lines import Line
 from symbayes.checker.search.logic import conjuncts, excess, positive_form, relations, truth
 from symbayes.checker.search.pools import READABLE, ROUND, Pool, extreme, irregular, readable
-from symbayes.checker.search.rationals import gaps, inside, middle, plainest, simplest
+from symbayes.checker.search.rationals import as_fmpq, gaps, inside, middle, plainest, simplest
 from symbayes.checker.search.subterms import variables
+from symbayes.proof.balls import Point, Value
 from symbayes.proof.points import candidate_point
 from symbayes.proof.prover import establish
-from symbayes.proof.terms import Term, both, integer, negated, replace
+from symbayes.proof.terms import Term, both, negated, replace
 
 SEED = 1
 MAX_WALKED_NAMES = 6
@@ -70,7 +71,7 @@ class Space:
         model = candidate_point((*self.claims, *conditions), self.gauge.clock.for_proof())
         if model is None:
             return None
-        point = {name.value: fmpq(*Fraction(model.get(name.value, 1)).as_integer_ratio()) for name in self.free}
+        point = {name.value: as_fmpq(model.get(name.value, Fraction(1))) for name in self.free}
         return point if self.contains(point) else None
 
     def line(self, point: Point, name: Term) -> Line:
@@ -78,10 +79,10 @@ class Space:
 
     def edges(self, name: Term) -> list[Term]:
         """The numbers whose zeros bound the space along this variable."""
-        found = (part for claim in self.claims for part in relations(claim))
-        return [excess(part) for part in found if part.op != "integer" and name in part.names]
+        bounds = (part for claim in self.claims for part in relations(claim))
+        return [excess(part) for part in bounds if part.op != "integer" and name in part.names]
 
-    def some(self, names: Sequence[Term]) -> list[Term]:
+    def walk_order(self, names: Sequence[Term]) -> list[Term]:
         """The variables for one walk, in random order."""
         return self.random.sample(names, min(len(names), MAX_WALKED_NAMES))
 
@@ -120,7 +121,7 @@ class Space:
 
     def solutions(self, equations: Sequence[Term]) -> list[Point] | None:
         """Points that solve some equations all at once: each one, if they are isolated. None if any may be missed."""
-        system = Space((*self.claims, *equations, *map(integer, self.whole & set(self.free))), (), self.free, self.gauge)
+        system = Space((*self.claims, *equations), (), self.free, self.gauge)
         if system.curved or (start := next(system.points(irregular), None)) is None:
             return [] if establish(negated(both(*equations)), self.claims, self.gauge.clock.for_proof()) else None
         points = [start]
@@ -129,19 +130,19 @@ class Space:
             points = [point for line in lines for point in system.on(line, line.cuts(*system.edges(name)))]
             if not points or any(line.crowded for line in lines):
                 return None
-        whole = [{name.value: self.gauge.value(system.reduced(name), point) for name in self.free} for point in points]
-        return None if any(isinstance(value, Sign) for point in whole for value in point.values()) else whole
+        points = [{name.value: self.gauge.value(system.reduced(name), point) for name in self.free} for point in points]
+        return None if any(isinstance(value, Sign) for point in points for value in point.values()) else points
 
-    def around(self, point: Point) -> list[Point]:
+    def around(self, point: Point, directions: int = 3) -> list[Point]:
         """Points a very short way off in general directions, which may be outside the space."""
-        found: list[Point] = []
-        for _ in range(3 if self.continuous else 0):
+        near: list[Point] = []
+        for _ in range(directions if self.continuous else 0):
             steps = {name.value: fmpq(self.random.randint(-999, 999) or 1, 1000) for name in self.continuous}
             centres = {symbol: middle(point[symbol]) or fmpq(0) for symbol in steps}
             for nudge in (self.gauge.nudge, -self.gauge.nudge):
                 moved = {symbol: at + (abs(at) or 1) * nudge * steps[symbol] for symbol, at in centres.items()}
-                found.append({**point, **moved})
-        return found
+                near.append({**point, **moved})
+        return near
 
     def simplified(self, point: Point, keeps: Callable[[Point], bool]) -> Point:
         """The point with easier numbers, wherever these keep what makes it of interest."""

@@ -3,11 +3,12 @@
 from collections import deque
 from collections.abc import Iterator, Sequence
 
-from symbayes.checker.search.gauge import Point, Sign
+from symbayes.checker.search.gauge import Sign
 from symbayes.checker.search.lines import Line
 from symbayes.checker.search.logic import excess
 from symbayes.checker.search.space import Space, has_a_root
 from symbayes.checker.search.subterms import variables
+from symbayes.proof.balls import Point
 from symbayes.proof.terms import RELATIONS, Term, parts
 
 MAX_CELLS = 60
@@ -15,15 +16,15 @@ MAX_CELLS = 60
 
 def kinks(*terms: Term) -> list[Term]:
     """The numbers whose signs choose which piece of the formulas applies, or which way their relations fall."""
-    found = []
+    numbers = []
     for part in parts(*terms):
         if part.op in ("min", "max"):
-            found.append(part.args[0] - part.args[1])
+            numbers.append(part.args[0] - part.args[1])
         elif part.op == "abs":
-            found.append(part.args[0])
+            numbers.append(part.args[0])
         elif part.op in RELATIONS and part.op != "integer":
-            found.append(excess(part))
-    return [term for term in dict.fromkeys(found) if variables(term)]
+            numbers.append(excess(part))
+    return [term for term in dict.fromkeys(numbers) if variables(term)]
 
 
 class Tour:
@@ -48,7 +49,7 @@ class Tour:
         for _ in range(MAX_CELLS if len(self.names) > 1 and self.kinks else 0):
             if self.waiting:
                 point = self.waiting.popleft()
-                yield from (self.space.line(point, name) for name in self.space.some(self.names))
+                yield from (self.space.line(point, name) for name in self.space.walk_order(self.names))
 
     @property
     def finished(self) -> bool:

@@ -133,7 +133,7 @@ SLIPS: Mapping[str, Slip] = MappingProxyType(
         "wrong-class": Slip(
             say("Wrong class or action"),
             say("This is the result for another class or action. Check which one is asked for."),
-            misuse=misuses.siblings,
+            misuse=misuses.another_class,
             remote=True,
         ),
         "percent-missed": Slip(

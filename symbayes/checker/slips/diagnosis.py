@@ -18,23 +18,23 @@ Rivals = Callable[[str], Sequence[Question]]
 
 
 def diagnose(
-    rivals: Rivals, answer: Understood, found: Comparison, tolerance: Tolerance
+    rivals: Rivals, answer: Understood, result: Comparison, tolerance: Tolerance
 ) -> list[tuple[str, Message]] | None:
     """The name and hint of each slip that fits. A remote slip is named only where no common one does.
 
     None if the answer would pass on the tolerance, but a slip that might fit it better could not be judged.
     """
-    names, sure = _fitting(rivals, answer, found, tolerance, remote=False)
+    names, sure = _fitting(rivals, answer, result, tolerance, remote=False)
     if not names:
-        names, also_sure = _fitting(rivals, answer, found, tolerance, remote=True)
-        if found.matches and not names and not (sure and also_sure):
+        names, also_sure = _fitting(rivals, answer, result, tolerance, remote=True)
+        if result.matches and not names and not (sure and also_sure):
             return None
-    named = [(TOO_COARSE, found.hint or SLIPS[TOO_COARSE].hint)] if found.coarse else []
+    named = [(TOO_COARSE, result.hint or SLIPS[TOO_COARSE].hint)] if result.coarse else []
     return [*named, *((name, SLIPS[name].hint) for name in names)][:MAX_NAMED]
 
 
 def _fitting(
-    rivals: Rivals, answer: Understood, found: Comparison, tolerance: Tolerance, remote: bool
+    rivals: Rivals, answer: Understood, result: Comparison, tolerance: Tolerance, remote: bool
 ) -> tuple[list[str], bool]:
     """The slips that give the answer to its last digit, or else come near it; and if all were judged."""
     slips = (name for name, slip in SLIPS.items() if slip.remote == remote)
@@ -48,10 +48,10 @@ def _fitting(
         theirs = rival.judge(answer, tolerance, clock)
         sure &= theirs.status != "undecided"
         # An answer that the tolerance would pass keeps its mark unless the slip is clearly nearer.
-        if theirs.matches and not (found.matches and theirs.miss >= found.miss * (1 - 1e-9)):
+        if theirs.matches and not (result.matches and theirs.miss >= result.miss * (1 - 1e-9)):
             if not theirs.loose:
                 exact.append(name)
             # Of the many unlikely ways to go wrong, one would often be near by chance.
-            elif rank == 0 and not remote and (found.matches or theirs.miss <= reach):
+            elif rank == 0 and not remote and (result.matches or theirs.miss <= reach):
                 near.append(name)
     return exact or near, sure

@@ -23,16 +23,19 @@ def equal_priors(problem: "Problem") -> Iterator["Problem"]:
 
 
 def swapped_priors(problem: "Problem") -> Iterator["Problem"]:
-    priors = [one.prior for one in problem.classes]
+    priors = [each.prior for each in problem.classes]
     yield from _with_priors(problem, priors[::-1])
-    for i, j in combinations(range(len(priors)), 2) if 2 < len(priors) <= MAX_SWAPPED_CLASSES else ():
-        yield from _with_priors(problem, [priors[{i: j, j: i}.get(k, k)] for k in range(len(priors))])
+    if 2 < len(priors) <= MAX_SWAPPED_CLASSES:
+        for i, j in combinations(range(len(priors)), 2):
+            swapped = list(priors)
+            swapped[i], swapped[j] = priors[j], priors[i]
+            yield from _with_priors(problem, swapped)
 
 
 def _with_priors(problem: "Problem", priors: Sequence[Expr | None]) -> Iterator["Problem"]:
-    if all(one.prior is not None for one in problem.classes):
+    if all(each.prior is not None for each in problem.classes):
         yield problem.changed(
-            classes=tuple(replace(one, prior=p) for one, p in zip(problem.classes, priors, strict=True))
+            classes=tuple(replace(each, prior=p) for each, p in zip(problem.classes, priors, strict=True))
         )
 
 
@@ -48,8 +51,8 @@ def transposed_loss(problem: "Problem") -> Iterator["Problem"]:
     deciding = {action.decides: action for action in actions if action.decides is not None}
     if len(deciding) == size:
         rows = (
-            one.losses if one.decides is None else [deciding[j].losses[one.decides] for j in range(size)]
-            for one in actions
+            each.losses if each.decides is None else [deciding[j].losses[each.decides] for j in range(size)]
+            for each in actions
         )
         yield _with_losses(problem, list(rows))
     if len(actions) == size and [action.decides for action in actions] != list(range(size)):
@@ -59,13 +62,13 @@ def transposed_loss(problem: "Problem") -> Iterator["Problem"]:
 def free_right_decisions(problem: "Problem") -> Iterator["Problem"]:
     yield _with_losses(
         problem,
-        [[S.Zero if j == one.decides else loss for j, loss in enumerate(one.losses)] for one in problem.actions],
+        [[S.Zero if j == each.decides else loss for j, loss in enumerate(each.losses)] for each in problem.actions],
     )
 
 
 def _with_losses(problem: "Problem", rows: Sequence[Sequence[Expr]]) -> "Problem":
     return problem.changed(
-        actions=tuple(replace(one, losses=tuple(row)) for one, row in zip(problem.actions, rows, strict=True))
+        actions=tuple(replace(each, losses=tuple(row)) for each, row in zip(problem.actions, rows, strict=True))
     )
 
 
@@ -102,7 +105,7 @@ def _with_models(problem: "Problem", change: Callable[[Any], Any]) -> "Problem":
             return replace(model, parts=tuple((weight, change(part)) for weight, part in model.components))
         return change(model)
 
-    return problem.changed(classes=tuple(replace(one, model=changed(one.model)) for one in problem.classes))
+    return problem.changed(classes=tuple(replace(each, model=changed(each.model)) for each in problem.classes))
 
 
 def one_sample(problem: "Problem") -> Iterator["Problem"]:

@@ -43,5 +43,5 @@ def percentage(asked: "Asked") -> Iterator[Any]:
         yield 100 * asked.value
 
 
-def siblings(asked: "Asked") -> Iterator[Any]:
-    yield from asked.siblings()
+def another_class(asked: "Asked") -> Iterator[Any]:
+    return asked.siblings()

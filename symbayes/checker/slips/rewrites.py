@@ -1,18 +1,19 @@
 """What a slip makes of a key's formula. Nothing is evaluated, so a key stays as quick to handle as it was."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from functools import partial
 from itertools import combinations
 
 import sympy
-from sympy import Add, Basic, Expr, FiniteSet, Interval, Mul, Pow, S, Union, log
+from sympy import Basic, Expr, FiniteSet, Interval, Mul, Pow, S, Union, log
 
+from symbayes.checker.compare.rebuilding import rewritten
 from symbayes.notation.functions import Phi, Phi_inv, Q, Q_inv, gamma_P, gamma_Q
 from symbayes.notation.scope import kind_of
 from symbayes.notation.sets import interval, unmerged
 
 MAX_LISTED_BOUNDARIES = 5  # of more than this, only one is supposed missed, or only one found
 _OTHER_TAIL = {Phi: Q, Q: Phi, Phi_inv: Q_inv, Q_inv: Phi_inv, gamma_P: gamma_Q, gamma_Q: gamma_P}
-_JOINS = (sympy.And, sympy.Or, Union, sympy.Intersection, FiniteSet)
 
 
 def reciprocal(key: Basic) -> Iterator[Basic]:
@@ -47,24 +48,13 @@ def fewer_boundaries(key: Basic) -> Iterator[Basic]:
 
 
 def other_tail(key: Basic) -> Iterator[Basic]:
-    yield _changed(key, lambda part: _OTHER_TAIL[part.func](*part.args) if part.func in _OTHER_TAIL else part)
+    yield rewritten(key, lambda part: _OTHER_TAIL[part.func](*part.args) if part.func in _OTHER_TAIL else part)
 
 
 def other_logarithms(key: Basic) -> Iterator[Basic]:
     for base in (10, 2) if key.has(log) else ():
-        yield _changed(key, lambda part, base=base: part / log(base) if isinstance(part, log) else part)  # type: ignore[misc]
+        yield rewritten(key, partial(_to_base, base))
 
 
-def _changed(formula: Basic, change: Callable[[Basic], Basic]) -> Basic:
-    if isinstance(formula, sympy.MatrixBase):
-        return formula.applyfunc(lambda entry: _changed(entry, change))
-    args = tuple(_changed(arg, change) for arg in formula.args)
-    if all(new is old for new, old in zip(args, formula.args, strict=True)):
-        return change(formula)
-    if isinstance(formula, _JOINS):
-        return unmerged(type(formula), *args)
-    if isinstance(formula, Interval):
-        return interval(*args)
-    if isinstance(formula, Add | Mul | Pow | sympy.Function | sympy.Rel | sympy.Min | sympy.Max):
-        return change(formula.func(*args, evaluate=False))
-    return formula.func(*args)
+def _to_base(base: int, part: Basic) -> Basic:
+    return part / log(base) if isinstance(part, log) else part

@@ -1,1 +1,1 @@
-"""Written working: from its text, through the claim that each line makes, to what is found of each."""
+"""Written working: text becomes rows (rows.py), each row a claim (claims.py), and each claim a finding (judging.py)."""

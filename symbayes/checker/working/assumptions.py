@@ -62,10 +62,10 @@ def outside_ranges(formula: Basic) -> Iterator[Basic]:
 def _suspects(before: Basic, after: Basic) -> list[Expr]:
     """The factors of whatever is divided by, squared, put under a root or between bars, or multiplied by."""
     parts = [part for formula in (after, before) for part in outside_ranges(formula)]
-    found = [part.args[0] for part in parts if part.is_Pow or isinstance(part, sympy.Abs | sympy.log)]
+    suspects = [part.args[0] for part in parts if part.is_Pow or isinstance(part, sympy.Abs | sympy.log)]
     if before.is_Relational and after.is_Relational and _squares(before, after):
-        found += [*before.args, *after.args]
-    return _factors(found + _multiplier(before, after))[:MAX_SUSPECTS]
+        suspects += [*before.args, *after.args]
+    return _factors(suspects + _multiplier(before, after))[:MAX_SUSPECTS]
 
 
 def _divisors(before: Basic, after: Basic) -> list[Expr]:

@@ -33,14 +33,14 @@ def head(row: Sequence[Token]) -> tuple[str, tuple[str, ...]] | None:
 def defined_names(rows: Sequence[Sequence[Token]]) -> set[str]:
     """The names that head a definition and never stand without a bracket, as the p of p(q) = 1 - p does."""
     bare = {token.name for row in rows for token, after in pairwise((*row, row[-1])) if after.kind != "("}
-    return {found[0] for row in rows if (found := head(row))} - bare
+    return {heading[0] for row in rows if (heading := head(row))} - bare
 
 
 def written_out(row: Passage, functions: dict[str, Definition]) -> Passage:
     """The row with its calls written out. A function that it defines is added to `functions`."""
-    found = head(row.tokens)
-    if found and found[0] not in row.scope.names and _is_chain_of_formulas(row):
-        name, parameters = found
+    heading = head(row.tokens)
+    if heading and heading[0] not in row.scope.names and _is_chain_of_formulas(row):
+        name, parameters = heading
         if name not in functions or functions[name].parameters == parameters:  # or else f(t) = t² is a claim
             functions[name] = Definition(parameters, _expanded(row, row.cut("=")[1].tokens, functions, keep=False))
     return replace(row, tokens=_expanded(row, row.tokens, functions, keep=True))

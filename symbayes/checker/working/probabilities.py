@@ -1,6 +1,6 @@
 """What P(ω₁|x), p(x|ω₁) and their like mean, beyond what the working says of them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import sympy
 from sympy import Basic, S
@@ -36,19 +36,43 @@ def positive(formulas: Iterable[Basic], given: Conditions) -> Conditions:
 
 def laws(formulas: Sequence[Basic]) -> list[Conditions]:
     """The laws to try on these formulas: Bayes' rule, and then also that the classes named are all there are."""
-    found = _probabilities(formulas)
-    posteriors = [each.args for each in found if isinstance(each, Posterior)]
+    named = _probabilities(formulas)
+    posteriors = [each.args for each in named if isinstance(each, Posterior)]
     bayes = [_equal(Posterior(j, x), Likelihood(x, j) * Prior(j) / Evidence(x)) for j, x in posteriors]
     bayes += _bayes_for_events({name for formula in formulas for name in unknowns(formula)})
-    indexes = [index for each in found for index in _class_of(each)]
+    indexes = [index for each in named for index in _class_of(each)]
     total = []
     if indexes and all(index.is_Integer and 0 <= index <= MAX_CLASSES for index in indexes):
         first = min(1, *indexes)
         classes = range(first, max(first + 1, *indexes) + 1)
-        points = dict.fromkeys([x for _, x in posteriors] + [each.args[0] for each in found if each.func == Evidence])
-        total = [_equal(Evidence(x), sum(Likelihood(x, j) * Prior(j) for j in classes)) for x in points]
+        points = dict.fromkeys([x for _, x in posteriors] + [each.args[0] for each in named if each.func == Evidence])
+        total = [_equal(Evidence(x), _total(x, classes)) for x in points]
         total.append(_equal(sum(map(Prior, classes)), S.One))
     return [each for each in dict.fromkeys((tuple(bayes), (*total, *bayes))) if each]
+
+
+def implied_values(name: Basic, values: Mapping[Basic, Basic]) -> list[Basic]:
+    """What p(x) or a posterior must be, in each way that follows from quantities which have values.
+
+    The classes that have priors count as all there are only if those sum to 1.
+    """
+    if not isinstance(name, Evidence | Posterior):
+        return []
+    x, classes = name.args[-1], [each.args[0] for each in values if isinstance(each, Prior)]
+    are_all = sum(values[Prior(j)] for j in classes) == 1
+    totals = [_total(x, classes)] if are_all else []
+    if isinstance(name, Evidence):
+        ways = totals
+    else:
+        own = name.args[0]
+        ways = [Likelihood(x, own) * Prior(own) / evidence for evidence in (Evidence(x), *totals)]
+        ways += [S.One - sum(Posterior(j, x) for j in classes if j != own)] if are_all else []
+    return [way.xreplace(values) for way in ways if unknowns(way) <= values.keys()]
+
+
+def is_chance(name: Basic) -> bool:
+    """Whether this is a probability, which unlike a density is at most 1."""
+    return isinstance(name, Prior | Posterior)
 
 
 def states_a_law(left: Basic, right: Basic) -> bool:
@@ -100,6 +124,11 @@ def _class_of(probability: Basic) -> tuple[Basic, ...]:
 def _probabilities(formulas: Iterable[Basic]) -> list[Basic]:
     parts = (part for formula in formulas for part in outside_ranges(formula))
     return list(dict.fromkeys(part for part in parts if isinstance(part, _PROBABILITIES)))
+
+
+def _total(x: Basic, classes: Iterable[object]) -> Basic:
+    """p(x) = Σ p(x|ω_j) P(ω_j)"""
+    return sympy.Add(*(Likelihood(x, j) * Prior(j) for j in classes))
 
 
 def _equal(left: Basic, right: Basic) -> Basic:

@@ -16,19 +16,19 @@ from symbayes.notation.passage import Form
 
 def compare_rounded(form: Form, above: Form, given: Sequence[Basic]) -> Comparison:
     """As `compare`, but 6·0.818 follows from 6·(9/11), and 9/11 from 0.818."""
-    found = compare(form, above, given)
-    if found.status != "differs":
-        return found
+    result = compare(form, above, given)
+    if result.status != "differs":
+        return result
     if isinstance(above.rounded, Rounded) and form.rounded == form.typed:
-        return back if (back := compare(above, form, given)).matches else found
+        return back if (back := compare(above, form, given)).matches else result
     with suppress(limits.TooMuchWork):
         with limits.bounded():
             meant = _meanings(form, above, given)
             exact = form.rounded.xreplace({each: meant.get(each, each.value) for each in form.rounded.atoms(Rounded)})
         if meant and compare(Form.of(exact), above, given).matches:
             miss = max(abs(float(number / decimal.value - 1)) for decimal, number in meant.items())
-            return Comparison("agrees", found.reason, miss=miss)
-    return found
+            return Comparison("agrees", result.reason, miss=miss)
+    return result
 
 
 def _meanings(form: Form, above: Form, given: Sequence[Basic]) -> dict[Rounded, Expr]:

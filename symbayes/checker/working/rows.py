@@ -109,10 +109,10 @@ def _row(pieces: list[tuple[int, str]]) -> Iterator[Row]:
 
 def _unnumbered(rows: list[Row]) -> list[Row]:
     """Take off 1. 2. 3. or (1) (2) (3), where they count up as line numbers do."""
-    found = {at: mark for at, row in enumerate(rows) if (mark := _NUMBERING.match(row.text))}
-    if len(found) < 2 or [int(mark[1] or mark[2]) for mark in found.values()] != list(range(1, len(found) + 1)):
+    marks = {at: mark for at, row in enumerate(rows) if (mark := _NUMBERING.match(row.text))}
+    if len(marks) < 2 or [int(mark[1] or mark[2]) for mark in marks.values()] != list(range(1, len(marks) + 1)):
         return rows
-    return [replace(row, text=row.text[found[at].end() :]) if at in found else row for at, row in enumerate(rows)]
+    return [replace(row, text=row.text[marks[at].end() :]) if at in marks else row for at, row in enumerate(rows)]
 
 
 def _joined(rows: list[Row]) -> Iterator[Row]:

@@ -1,0 +1,106 @@
+"""The value of a definite integral: a closed form that the kernel has checked, or else a number that Arb encloses."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+from sympy import Add, And, Basic, Dummy, Eq, Expr, Ge, Integral, Lambda, Mul, Pow, S, exp, log, oo
+
+from symbayes.checker.compare.rebuilding import evaluated, substituted
+from symbayes.checker.search.clock import PROOF_SECONDS
+from symbayes.notation import limits
+from symbayes.problem.antiderivative import antiderivative, value_at
+from symbayes.problem.distribution import x
+from symbayes.problem.stretches import MAX_DEGREE, Stretch, real_roots, smooth_stretches
+from symbayes.proof.balls import Formula, Undefined, Unsure
+from symbayes.proof.prover import establish
+from symbayes.proof.terms import NotProved
+from symbayes.solver.line.quadrature import MAX_BITS, Area
+from symbayes.solver.numbers import Enclosed
+from symbayes.solver.space import Unsolved
+
+MAX_PIECES = 8
+LEAST_BITS = 64  # that an enclosure must have right
+
+_OUTER_X = Dummy("x", real=True)  # a free x, while x is the variable of integration
+
+
+def integral(integrand: Expr, name: Expr, low: Expr, high: Expr, assumptions: tuple[Basic, ...]) -> Expr:
+    """Raises NotProved, InputError or TooLarge if the value is not found."""
+    integrand = substituted(integrand, {x: _OUTER_X} | {name: x})
+    low, high, *given = (substituted(each, {x: _OUTER_X}) for each in (low, high, *assumptions))
+    with limits.bounded():
+        whole = Stretch(evaluated(low), evaluated(high), evaluated(integrand), tuple(given))
+        if _may_be_huge(whole.formula):
+            raise NotProved("a power in it may be too long to work out")
+        if (direction := whole.order(whole.high, whole.low)) < 0:
+            whole = replace(whole, low=whole.high, high=whole.low)
+        pieces = [_factored(piece, integrand) for piece in _pieces(whole)]
+    if len(pieces) > MAX_PIECES:
+        raise NotProved("too many pieces")
+    areas = (direction * factor * _area(piece) for factor, piece in pieces)
+    return substituted(Add(*areas), {_OUTER_X: x})
+
+
+def _may_be_huge(body: Expr) -> bool:
+    """SymPy works out 2ˣ and e^(x ln 2) in full as soon as x is a number, and cannot be interrupted."""
+    products = (product for power in body.atoms(exp) for product in Add.make_args(power.exp) if product.has(x))
+    if any(isinstance(factor, log) for product in products for factor in Mul.make_args(product)):
+        return True
+    exponents = (power.exp for power in body.atoms(Pow) if power.has(x))
+    return any(each.has(x) or (each.is_Rational and abs(each) > MAX_DEGREE) for each in exponents)
+
+
+def _pieces(whole: Stretch) -> Iterator[Stretch]:
+    """Stretches that cover the whole, on each of which the integrand should be smooth and keep one sign."""
+    reached = whole.low
+    for smooth in smooth_stretches(whole.formula, And(x > whole.low, x < whole.high), whole.assumptions):
+        yield from replace(whole, low=reached, high=smooth.low, formula=S.Zero).cut(())
+        roots = None if smooth.sign(smooth.formula) else real_roots(smooth.formula, x, whole.assumptions)
+        yield from smooth.cut(roots or ())
+        reached = smooth.high
+    yield from replace(whole, low=reached, formula=S.Zero).cut(())
+
+
+def _factored(piece: Stretch, integrand: Expr) -> tuple[Expr, Stretch]:
+    """A constant, and the piece with a formula that is never negative, whose product is proved to be the integrand."""
+    if not establish(Eq(integrand, piece.formula, evaluate=False), piece.facts, PROOF_SECONDS):
+        raise NotProved("the integrand may be undefined, or be another formula")
+    factor, shape = piece.formula.as_independent(x, as_Add=False)
+    for sign in (1, -1):
+        if establish(Ge(sign * shape, 0, evaluate=False), piece.facts, PROOF_SECONDS):
+            return sign * factor, replace(piece, formula=sign * shape)
+    raise NotProved("the integrand may change its sign")
+
+
+def _area(piece: Stretch) -> Expr:
+    with suppress(limits.TooMuchWork), limits.bounded():
+        if (closed := _closed_form(piece)) is not None:
+            return closed
+    return _enclosed(piece)
+
+
+def _closed_form(piece: Stretch) -> Expr | None:
+    """SymPy only proposes the antiderivative and its limits."""
+    if piece.formula == 0:
+        return S.Zero
+    if (primitive := antiderivative(piece)) is None:
+        return None
+    value = value_at(primitive, piece, piece.high) - value_at(primitive, piece, piece.low)
+    if value.has(oo, -oo, S.NaN, S.ComplexInfinity):
+        raise NotProved("it may diverge")
+    claim = Eq(Integral(piece.formula, (x, piece.low, piece.high)), value, evaluate=False)
+    return value if establish(claim, piece.assumptions, PROOF_SECONDS, [Lambda(x, primitive)]) else None
+
+
+def _enclosed(piece: Stretch) -> Expr:
+    """Only a proper integral of numbers, since quadrature towards a pole or infinity can take many seconds."""
+    ends = (piece.low, piece.high)
+    # flint reports a stop inside its integrand as a SystemError.
+    with suppress(Undefined, Unsure, Unsolved, limits.TooMuchWork, SystemError), limits.bounded():
+        for end in ends:
+            Formula(piece.formula).value({x: Formula(end).value()})  # raises unless both are finite
+        area = Enclosed(Area(piece.formula, *ends))
+        if piece.formula.free_symbols <= {x} and area.enclosure(MAX_BITS).rel_accuracy_bits() >= LEAST_BITS:
+            return area
+    raise NotProved("it has no closed form, and cannot be enclosed")

@@ -1,0 +1,81 @@
+"""Why a step is wrong: the point at which it fails, and the assumption that would make it right."""
+
+from dataclasses import replace
+
+from sympy import Basic, S
+
+from symbayes.checker.compare.by_kind import compare
+from symbayes.checker.compare.comparison import Comparison
+from symbayes.checker.search.clock import Clock
+from symbayes.checker.working.assumptions import Conditions, missing_assumptions
+from symbayes.checker.working.claims import Claim
+from symbayes.checker.working.findings import Finding
+from symbayes.messages import Message, say
+from symbayes.notation.passage import Form
+from symbayes.notation.scope import kind_of
+
+SECONDS_FOR_ASSUMPTIONS = 3.0
+
+ALWAYS, NEVER = Form.of(S.true), Form.of(S.false)
+
+
+def refuted(finding: Finding, claim: Claim, above: Form, given: Conditions, result: Comparison) -> Finding:
+    assert claim.form is not None
+    example = result.counterexample
+    message = _difference(claim, above, result)
+    if example is None or not example.point:
+        return replace(finding, verdict="incorrect", message=message)
+    message = say("At {point}: {difference}", point=example.settings, difference=message)
+    if missing := _missing(claim.form, above, given):
+        message = say(
+            "{difference} The step would be right if {missing} were assumed.", difference=message, missing=missing
+        )
+    return replace(finding, verdict="incorrect", message=message, counterexample=example.as_text, missing=missing)
+
+
+def _difference(claim: Claim, above: Form, result: Comparison) -> Message:
+    assert claim.form is not None
+    example = result.counterexample
+    if claim.kind == "true":
+        return say("{claim} does not hold.", claim=claim.form.rounded)
+    if result.coarse:
+        return say("{value} has too few digits to stand for {exact}.", value=claim.form.rounded, exact=above.rounded)
+    if claim.kind == "equivalent" and example is not None:
+        return (
+            say("This line holds, but the one above does not.")
+            if example.answer
+            else say("The line above holds, but this one does not.")
+        )
+    if claim.kind == "equivalent":
+        return say("It is not equivalent to the line above.")
+    if example is not None and example.answer is None:
+        return say("This has no real value, but the value before it is {before}.", before=example.key)
+    if example is not None and example.point:
+        return say("This is {value}, but the value before it is {before}.", value=example.answer, before=example.key)
+    if kind_of(above.typed) == "value" and above.value.is_number and not above.value.is_Integer:
+        return say(
+            "{value} is not equal to {before} ≈ {digits}.",
+            value=claim.form.rounded,
+            before=above.rounded,
+            digits=above.value.evalf(6),
+        )
+    return say("{value} is not equal to {before}.", value=claim.form.rounded, before=above.rounded)
+
+
+def _missing(form: Form, above: Form, given: Conditions) -> Conditions:
+    clock = Clock(SECONDS_FOR_ASSUMPTIONS)
+
+    def same(one: Form, other: Form, conditions: Conditions = ()) -> str:
+        return compare(one, other, (*given, *conditions), clock=clock).status
+
+    def mends(conditions: Conditions) -> bool:
+        if same(form, above, conditions) not in ("proved", "agrees"):
+            return False
+        # An assumption that settles the relation by itself would make any slip right.
+        is_relation = kind_of(form.typed) == "condition" and above is not ALWAYS
+        return not is_relation or all(same(form, fixed, conditions) == "differs" for fixed in (ALWAYS, NEVER))
+
+    def is_known(condition: Basic) -> bool:
+        return compare(Form.of(condition), ALWAYS, given, strict=True, clock=clock).matches
+
+    return missing_assumptions(above.value, form.value, is_known, mends)
