@@ -27,6 +27,7 @@ from symbayes.proof.smt import engine
 from symbayes.solver.numbers import value
 
 PEER_SECONDS = 4  # of processor time
+ROUNDS = 3  # each in a new process. Each side is given its best.
 
 
 def normal(mean: object, sd: object) -> dict[str, str]:
@@ -143,8 +144,9 @@ def beside_sympy() -> None:
     rows, times, finished = [], [], []
     for name in PROBLEMS:
         command = [sys.executable, "-m", "benchmarks.solver", name]
-        *seconds, outcome = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
-        solved, derived, peer = seconds
+        runs = [json.loads(subprocess.run(command, capture_output=True, check=True).stdout) for _ in range(ROUNDS)]
+        *seconds, outcomes = zip(*runs, strict=True)
+        (solved, derived, peer), outcome = map(min, seconds), outcomes[0]
         times.append((solved, derived, peer, peer / derived))
         finished += times[-1:] if outcome in ("agrees", "differs") else []
         rows.append((name, *cells(*times[-1], bound=outcome in ("stopped", "no answer")), outcome))

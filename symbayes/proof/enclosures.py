@@ -4,7 +4,7 @@ import math
 import operator
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import mpmath
@@ -129,7 +129,17 @@ def _normal_quantile(p: Value) -> Value:
         return fmpq(0)
     if p > fmpq(1, 2):
         return -_normal_quantile(1 - p)
+    return _exact_quantile(p, ctx.prec) if type(p) is fmpq else _lower_quantile(p)
+
+
+def _lower_quantile(p: Value) -> arb:
     return _monotone(lambda x: -(2 * x).erfcinv() * arb(2).sqrt(), p)
+
+
+@lru_cache(maxsize=64)
+def _exact_quantile(p: fmpq, bits: int) -> arb:
+    """Arb is slow at this, and each step of a Neyman–Pearson test asks for the same one. `bits` keys the cache."""
+    return _lower_quantile(p)
 
 
 def _gamma(x: Value) -> Value:

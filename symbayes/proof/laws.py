@@ -222,6 +222,7 @@ LAWS: Mapping[str, Callable[..., Term]] = {
     "exp of sum": lambda *f: equal(exp(add(*(u * n for u, n in _pairs(f)))), mul(*(exp(u) ** n for u, n in _pairs(f)))),
     "exp of log": lambda x: equal(exp(log(x)), x),
     "log of exp": lambda x: equal(log(exp(x)), x),
+    "sign of exp": lambda x: less(0, exp(x)),
     "range of exp": lambda x: both(less(0, exp(x)), at_most(x + 1, exp(x)), _same_order(x, ZERO, exp(x), ONE)),
     "range of log": lambda x: both(at_most(log(x), x - 1), _same_order(x, ONE, log(x), ZERO)),
     "range of W0": partial(_lambert, "W0"),

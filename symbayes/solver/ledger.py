@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import pairwise
 
-from sympy import And, Basic, Expr, Float, preorder_traversal
+from sympy import And, Basic, Expr, Float
 
 from symbayes.messages import Message
 from symbayes.notation.decimals import Rounded
@@ -123,7 +123,7 @@ class _Ledger:
         needed: set[Basic] = set()
         formulas = [goal]
         while formulas:
-            for part in preorder_traversal(formulas.pop()):
+            for part in _named_parts(formulas.pop()):
                 name = density_for(part, self.facts) or part
                 fact = self.facts.get(name)
                 if fact and name not in needed and not (any_densities and isinstance(fact.statement, ForAll)):
@@ -137,6 +137,13 @@ class _Ledger:
         if sides[1:]:
             links = (kernel.assume(read(equal(*pair))) for pair in pairwise((name, *sides)))
             self.facts[name] = _resting_on([chain], equal(name, sides[-1]), kernel.chain(read(name), *links))
+
+
+@lru_cache(maxsize=1024)
+def _named_parts(formula: Basic) -> frozenset[Basic]:
+    """Whatever in it is not plain arithmetic, and so may be a name."""
+    inside = frozenset[Basic]().union(*(_named_parts(part) for part in formula.args if not part.is_Number))
+    return inside if formula.is_Add or formula.is_Mul or formula.is_Pow else inside | {formula}
 
 
 def _instantiated(claim: Claim, instance: Instance) -> Step:

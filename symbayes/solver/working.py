@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable
 from decimal import Decimal
-from itertools import islice, pairwise
+from itertools import pairwise
 
 import mpmath
-from sympy import Add, And, Basic, Eq, Expr, Float, Function, Implies, Mul, Pow, S, Symbol, preorder_traversal
+from sympy import Add, And, Basic, Eq, Expr, Float, Function, Implies, Mul, Pow, S, Symbol
 
 from symbayes.messages import Message, say
 from symbayes.notation.decimals import Rounded, as_decimal
@@ -102,9 +102,13 @@ def brief(number: Expr, digits: int = SHOWN_DIGITS) -> Expr:
 
 def fits(formula: Basic, length: int = SHORT_FORMULA) -> bool:
     """Whether it is short, and has no number of more digits than anyone would read."""
-    if next(islice(preorder_traversal(formula), length, None), None) is not None:  # too many parts to be worth printing
+    if _size(formula) > length:  # too many parts to be worth printing
         return False
     return len(text := to_unicode(formula)) <= length and not re.search(r"\d{16}", text)
+
+
+def _size(formula: Basic) -> int:
+    return 1 + sum(map(_size, formula.args))
 
 
 def worked(name: Expr, *links: Expr, digits: int = SHOWN_DIGITS) -> Basic:
@@ -124,5 +128,5 @@ def _read_alike(one: Expr, other: Expr) -> bool:
     """Printing is slow, so it is asked only of two formulas in the same names."""
     if one == other:
         return True
-    same_names = one.atoms(Symbol, Function) == other.atoms(Symbol, Function)
+    same_names = one.is_number == other.is_number and one.atoms(Symbol, Function) == other.atoms(Symbol, Function)
     return same_names and to_unicode(one) == to_unicode(other)

@@ -11,8 +11,8 @@ from symbayes.proof import kernel
 from symbayes.proof.algebra import atoms
 from symbayes.proof.kernel import Theorem
 from symbayes.proof.search.quotient import Quotient
-from symbayes.proof.search.rules import consequence
-from symbayes.proof.terms import BINDERS, NotProved, Term, at_most, fresh, inside, less
+from symbayes.proof.search.rules import consequence, value_of
+from symbayes.proof.terms import BINDERS, NotProved, Term, at_most, fresh, inside, less, parts
 
 _Result = TypeVar("_Result")
 
@@ -38,9 +38,17 @@ class Shared:
     def handed_on(self) -> "Shared":
         """What a later search can start from. With exp(u/4) as its atom, it could miss what is known of exp(u)."""
         if any(key.op != "pow" and unit > 1 for key, unit in self.units.items()):
-            return Shared(self.deadline)
+            self.units = {key: unit for key, unit in self.units.items() if key.op == "pow"}
+            if self.constants is not None:
+                self.constants.normal = dict(filter(_needs_no_other_unit, self.constants.normal.items()))
         self.primitives = ()
         return self
+
+
+def _needs_no_other_unit(normal_form: tuple[Term, Theorem | None]) -> bool:
+    """Whether it was reached with no unit but those of roots."""
+    atom, equation = normal_form
+    return all(part.op not in ("exp", "sin", "cos") for part in parts(atom, value_of(atom, equation)))
 
 
 class Context(ABC):

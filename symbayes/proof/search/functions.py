@@ -47,6 +47,9 @@ def function_step(context: Context, atom: Term) -> Theorem | None:
         return law("second piece", *atom.args) if context.holds(negated(test)) else None
     if atom.op == "atan" and (angle := _angle_of_tangent(context, atom)) is not None:
         return angle
+    if atom.op == "log" and context.unfolded(atom.args[0]).op == "exp":  # before the exponential is taken apart
+        definition = context.definitions.get(atom.args[0])
+        return with_arguments(atom, definition) if definition else log_step(context, atom)
     equations = [canonical(context, arg) for arg in atom.args]
     if any(equations):
         return with_arguments(atom, *equations)

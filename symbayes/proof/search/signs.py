@@ -16,7 +16,7 @@ from symbayes.proof.terms import ZERO, NotProved, Term, less, number
 
 law = kernel.law
 _TRIAL_VALUES = (0, 1, -3, 1000)
-_POSITIVE_BY = {"mul": "product of positives", "pow": "positive power", "exp": "range of exp", "Phi": "range of Phi"}
+_POSITIVE_BY = {"mul": "product of positives", "pow": "positive power", "exp": "sign of exp", "Phi": "range of Phi"}
 
 
 def as_written(context: Context, goal: Term) -> Theorem:
@@ -120,7 +120,7 @@ def _read_off(context: Context, factor: Term) -> tuple[int, Theorem]:
             return 1, kernel.ball(less(0, factor))
         return -1, kernel.ball(less(0, -factor))
     if factor.op in ("exp", "Phi"):
-        return 1, law(f"range of {factor.op}", *factor.args)
+        return 1, law(_POSITIVE_BY[factor.op], *factor.args)
     if factor.op == "pow" and context.holds(less(0, factor.args[0])):
         return 1, law("positive power", *factor.args)
     if (stated := _stated(context, factor)) is not None:

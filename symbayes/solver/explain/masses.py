@@ -130,6 +130,8 @@ def _at(tail: Expr, point: Expr) -> Expr:
 
 def _antiderivatives(model: Distribution, facts: Facts) -> Iterator[Lambda]:
     """The distribution function on each stretch where it is one formula."""
-    for sector in sectors((model,), facts):
-        present = [(w, piece) for w, piece in _pieces(model) if sector.span.within(piece.low, piece.high, facts)]
+    pieces = _pieces(model)
+    spans = [sector.span for sector in sectors((model,), facts)] if pieces[1:] else [Span(-S.Infinity, S.Infinity)]
+    for span in spans:
+        present = [(weight, piece) for weight, piece in pieces if span.within(piece.low, piece.high, facts)]
         yield Lambda(x, Add(*(weight * piece.below for weight, piece in present)))

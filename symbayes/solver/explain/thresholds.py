@@ -109,10 +109,11 @@ def threshold_rule(names: Names, threshold: Threshold) -> Claim:
     """The better action is the one on whose side of the threshold the ratio lies: true for any priors and losses."""
     solution, at = names.solution, names.variable
     first, second = _weights(names, threshold)
-    premises = [relation(Gt, first, S.Zero), equal(threshold.name, over(second, first))]
+    premises = [relation(Gt, Prior(1), S.Zero), equal(threshold.name, over(second, first))]
     premises += [equal(Posterior(j + 1, at), posterior(j, at)) for j in range(2)]
     if solution.problem.has_losses:
         actions = (threshold.above, threshold.below)
+        premises += [relation(Gt, threshold.regrets[0], S.Zero)]
         premises += [equal(ConditionalRisk(i + 1, at), conditional_risk(solution, i, at)) for i in actions]
         better = relation(Lt, *(ConditionalRisk(i + 1, at) for i in actions))
         reason = say(
