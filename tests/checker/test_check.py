@@ -51,6 +51,7 @@ def test_proved_needs_a_theorem(answer, expected, assume, proved):
         ("mu_1 + mu_2/2", "(mu_1 + mu_2)/2", []),
         ("P_1", "P_2", ["P_1 + P_2 = 1", "0 < P_1 < 1"]),
         ("max(x, -1000)", "x", []),
+        ("sign(x - 123456789012.5)^2", "1", []),
         ("x > t/mu", "mu*x > t", ["mu != 0"]),
         ("x*(x - 500)*(x - 501) > 0", "x > 0", []),
     ],
@@ -92,6 +93,7 @@ def test_tolerance(answer, expected, tolerance, verdict):
         ("0.2", "Q(1)", ("too-coarse",)),
         ("0.333 x", "x/3", ("too-coarse",)),
         ("a + b", "a - b", ()),
+        ("(x-3)^2 + (y-4)^2 + (z-9)^2 = 1/7", "(x-3)^2 + (y-4)^2 + (z-9)^2 = ln(2)/10", ()),
     ],
 )
 def test_slips_that_need_no_problem(answer, expected, slips):

@@ -17,18 +17,19 @@ from symbayes.checker.compare.expressions import compare_expressions
 from symbayes.checker.search.clock import Clock
 from symbayes.checker.search.gauge import BASE_BITS, Gauge, Sign
 from symbayes.checker.search.lines import Line
-from symbayes.checker.search.logic import excess, positive_form, relations, systems, truth, with_simple_roots
+from symbayes.checker.search.logic import excess, positive_form, relations, truth, with_simple_roots
 from symbayes.checker.search.pools import extreme, irregular, readable
 from symbayes.checker.search.precision import MAX_BITS, bits_for
 from symbayes.checker.search.rationals import as_fraction
 from symbayes.checker.search.sizes import Instance, instances
 from symbayes.checker.search.space import Space, has_a_root
-from symbayes.checker.search.subterms import has, subterms, variables
+from symbayes.checker.search.subterms import factors, has, subterms, variables
+from symbayes.checker.search.systems import solutions, systems
 from symbayes.checker.search.tour import Tour
 from symbayes.messages import say
 from symbayes.proof.balls import Point
 from symbayes.proof.prover import establish
-from symbayes.proof.terms import Term, both, either, equal, iff, integer, less, number, parts, replace, unequal
+from symbayes.proof.terms import ZERO, Term, both, either, equal, iff, integer, less, number, parts, replace, unequal
 
 FIRST_POINTS = 4
 WALKS = 10
@@ -48,14 +49,24 @@ def compare_conditions(
     if refutation := first.first_difference(first.starts):
         return refutation
     if not clock.thorough:
-        return first.glance()
+        seen = first.glance()
+        return comparison.unexplored() if seen.matches and not first.has_met_the_boundary() else seen
     # One line settles algebraic relations in one variable, in less time than a proof takes to fail.
     simple = len(first.space.free) == 1 and all(map(_shows_all_its_roots, first.relations))
     if simple and (seen := first.glance()).status == "differs" and not seen.coarse:
         return seen
     if proof := _by_proof(answer, key, assumptions, first):
         return proof
-    return comparison.combined(sweep.search() for sweep in chain([first], sweeps))
+    return comparison.combined(map(_at_one_size, chain([first], sweeps)))
+
+
+def _at_one_size(sweep: "_Sweep") -> Comparison:
+    """A sum that is written out has many variables, and a proof is then far quicker than a search."""
+    instance = sweep.instance
+    answer, key = instance.terms
+    if instance.sizes and sweep.starts and (result := _by_proof(answer, key, instance.assumptions, sweep)):
+        return comparison.agrees() if result.matches else result
+    return sweep.search()
 
 
 def _by_proof(answer: Term, key: Term, assumptions: Sequence[Term], sweep: "_Sweep") -> Comparison | None:
@@ -91,7 +102,10 @@ class _Sweep:
         self.starts = list(islice(self.draws, FIRST_POINTS))
         self.roundings: list[Comparison] = []
         if leeway.decimals and self.starts:
-            self.answer, self.roundings = with_exact_ends(self.answer, self.key, leeway, self.space, self.starts)
+            joint = (system for system in systems(self.key) if len(system) > 1 and self.space.continuous)
+            solved = [point for system in joint for point in (solutions(self.space, system, ()) or ())[:1]]
+            bases = (*solved, *self.starts)
+            self.answer, self.roundings = with_exact_ends(self.answer, self.key, leeway, self.space, bases)
         self.relations = list(dict.fromkeys(relations(self.answer) + relations(self.key)))
         self.names = variables(self.answer, self.key)
         self.unwalked, self.walked = chain(self.starts, self.draws), 0
@@ -123,6 +137,10 @@ class _Sweep:
         if self.has_unvisited or not tour.finished or (self.names and self.crowded >= set(self.names)):
             return comparison.agrees() if self._is_rescaled() else comparison.unexplored()
         return self._agreement()
+
+    def has_met_the_boundary(self) -> bool:
+        """Two small regions in several variables agree at every point that is in neither."""
+        return len(self.names) < 2 or len({self._truths(point, on_root=True) for point in self.visited}) > 1
 
     def may_tie_widely(self) -> bool:
         """Whether a relation may be tied on more than a null set that a glance would miss, as min(x, y, 9) ≥ 9 is."""
@@ -189,9 +207,10 @@ class _Sweep:
         return None
 
     def _at_solutions(self) -> Comparison | None:
-        for solutions in map(self.space.solutions, self._systems()):
-            self.has_unvisited |= solutions is None
-            if refutation := self.first_difference(solutions or ()):
+        for system in self._systems():
+            points = solutions(self.space, system, [excess(part) for part in self.relations])
+            self.has_unvisited |= points is None
+            if refutation := self.first_difference(points or ()):
                 return refutation
         return None
 
@@ -226,13 +245,16 @@ class _Sweep:
     def _sides(self) -> Iterator[Term]:
         """Each way that a relation can fall, where the lines may have missed one."""
         for relation in self.relations:
-            if not _shows_all_its_roots(relation):
-                yield from (less(excess(relation), 0), less(0, excess(relation)))
-                if relation.op not in ("<", "<="):
-                    yield equal(excess(relation), 0)
+            if _shows_all_its_roots(relation):
+                continue
+            yield from (less(excess(relation), 0), less(0, excess(relation)))
+            if relation.op not in ("<", "<=") or len(variables(relation)) > 1:  # x² + y² ≤ 0 holds at a single point
+                yield equal(excess(relation), 0)
+            if relation.op in ("=", "!=") and ZERO in relation.args:
+                yield from (equal(each, 0) for side in relation.args for each in factors(side) if variables(each))
 
     def _systems(self) -> list[tuple[Term, ...]]:
-        """Equations that, holding together, may set the two apart. No line passes through their solutions."""
+        """Equations that, holding together, may set the two apart."""
         if len(self.names) < 2 or set(self.space.continuous).isdisjoint(self.names):
             return []
         pairs = permutations((self.answer, self.key))

@@ -6,14 +6,13 @@ from sympy import Add, Expr, Float, Rational, Symbol
 
 from symbayes.checker.search.rationals import simplest
 from symbayes.checker.search.sizes import Instance
-from symbayes.checker.search.space import Space
+from symbayes.checker.search.space import MAX_POINT_BITS, Space
 from symbayes.checker.search.subterms import variables
 from symbayes.proof.balls import Point, Value
 
 SHOWN_DIGITS = 4
 MOST_DIGITS = 6
 SHORT_BITS = 12  # of a fraction that is shown as one
-MAX_POINT_BITS = 50  # of a coordinate that is written out exactly
 
 
 def shown(value: Value, digits: int = SHOWN_DIGITS) -> Expr:

@@ -20,6 +20,8 @@ from symbayes.notation.decimals import Rounded
 from symbayes.proof.balls import Point, Value
 from symbayes.proof.terms import MINUS_ONE, ZERO, Term, replace
 
+DESCENTS = 2  # along each variable, on the way to a boundary
+
 
 @dataclass(frozen=True)
 class Leeway:
@@ -40,9 +42,7 @@ def with_exact_ends(
             names = [name for name in variables(measure) if name not in space.whole]
             if end.op != "number" or end.value not in leeway.decimals or not names:
                 continue
-            # In several variables a line may miss the key's boundary, as it may a circle.
-            centre = dict.fromkeys(bases[0], fmpq(0))
-            lines = (space.line(base, name) for base in (*bases, centre) for name in names)
+            lines = (space.line(base, name) for base in _towards(relation, bases, space) for name in names)
             true = next((at for line in lines if (at := _nearest_end(end, measure, key, line)) is not None), None)
             if true is not None and true != as_fmpq(end.value):  # a ball is unequal only if it surely is
                 rounding = fit(as_fmpq(end.value), leeway.decimals[end.value], true, leeway.tolerance, space.gauge.bits)
@@ -50,6 +50,18 @@ def with_exact_ends(
                     changes[relation] = rebuilt(constant(true))
                     roundings.append(rounding)
     return replace(answer, changes), roundings
+
+
+def _towards(relation: Term, bases: Sequence[Point], space: Space) -> Iterator[Point]:
+    """The bases, and then points ever nearer to a relation's boundary, since lines through those may miss a circle."""
+    yield from bases
+    point, gap = bases[0], excess(relation)
+    for name in variables(relation) * DESCENTS:
+        line = space.line(point, name)
+        values = {cut: space.gauge.value(gap, line.at(cut)) for cut in line.cuts(gap)}
+        if sizes := {cut: abs(arb(value)).mid() for cut, value in values.items() if not isinstance(value, Sign)}:
+            yield (point := line.at(min(sizes, key=sizes.__getitem__)))
+    yield dict.fromkeys(point, fmpq(0))
 
 
 def _ends(relation: Term) -> Iterator[tuple[Term, Term, Callable[[Term], Term]]]:

@@ -14,7 +14,7 @@ from symbayes.checker.search.pools import awkward, extreme, irregular, readable
 from symbayes.checker.search.precision import MAX_BITS, bits_for
 from symbayes.checker.search.sizes import Instance, instances
 from symbayes.checker.search.space import Space, has_a_root
-from symbayes.checker.search.subterms import subterms, variables
+from symbayes.checker.search.subterms import factors, subterms, variables
 from symbayes.checker.search.tour import Tour
 from symbayes.messages import say
 from symbayes.proof.balls import Point, Value
@@ -54,17 +54,11 @@ def _off_null_sets(answer: Term, trial: "_Trial") -> Iterator[Term]:
     discrete = set(trial.instance.sizes) | set(trial.space.free) - set(trial.space.continuous)
     for condition in answer.domain if trial.agreed else ():
         if condition.op in ("<", "!=") and ZERO in condition.args:
-            for factor in _factors(condition.args[condition.op == "<"]):
+            for factor in factors(condition.args[condition.op == "<"]):
                 names = variables(trial.space.reduced(factor))
                 if names and discrete.isdisjoint(names) and all(map(_is_analytic, subterms(factor))):
                     # To the kernel, ≠ also says that both sides are real, which must be proved and not assumed.
                     yield negated(equal(factor, 0)) if factor.domain else unequal(factor, 0)
-
-
-def _factors(term: Term) -> list[Term]:
-    if term.op in ("mul", "pow", "abs"):
-        return [factor for arg in (term.args if term.op == "mul" else term.args[:1]) for factor in _factors(arg)]
-    return [term]
 
 
 def _is_analytic(part: Term) -> bool:
@@ -89,7 +83,6 @@ class _Trial:
         self.instance, self.gauge = instance, gauge
         self.space = Space(instance.assumptions, instance.terms[1].domain, instance.terms, gauge)
         self.answer, self.key = map(self.space.reduced, instance.terms)
-        self.jumps = [jump for jump in jumps(self.answer, self.key) if not jump.names.isdisjoint(self.space.continuous)]
         self.draws = self.space.points(readable, irregular, readable, extreme, irregular)
         self.visited: list[Point] = []
         self.agreed: list[Point] = []
@@ -131,7 +124,8 @@ class _Trial:
 
     def _met_every_jump(self) -> bool:
         """In several variables, jumps meet at points that no line passes through."""
-        return len(variables(*self.jumps)) < 2 and not list(self.space.unvisited(self.jumps, self.agreed))
+        places = [jump for jump in jumps(self.answer, self.key) if not jump.names.isdisjoint(self.space.continuous)]
+        return len(variables(*places)) < 2 and not list(self.space.unvisited(places, self.agreed))
 
     def _bits(self) -> int:
         exact = [point for point in self.agreed if not has_a_root(point)]  # on a root, a factor may mask the rest
@@ -176,7 +170,7 @@ class _Trial:
 
     def _values(self, point: Point) -> tuple[Value | Sign, Value | Sign]:
         answer, key = self.answer, self.key
-        if self.jumps and has_a_root(point):
+        if has_a_root(point):
             answer, key = piece_at(point, answer, self.gauge), piece_at(point, key, self.gauge)
         return self.gauge.value(answer, point), self.gauge.value(key, point)
 

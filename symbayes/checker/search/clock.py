@@ -3,7 +3,7 @@
 import time
 
 MAX_SECONDS = 1.4
-PROOF_SECONDS = 0.3  # for a lemma that is kept for later answers, and so must not depend on the time that one has left
+PROOF_SECONDS = 0.7  # for a lemma that is kept for later answers, and so must not depend on the time that one has left
 
 
 class OutOfTime(Exception):

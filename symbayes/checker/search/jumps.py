@@ -33,6 +33,6 @@ def piece_at(root: Point, term: Term, gauge: Gauge) -> Term:
         with precision(gauge.bits):
             whole = ball.unique_fmpz()
         return rebuilt(term, args) if whole is None else number(int(whole))
-    if term.op == "pow" and args[0] == ZERO and gauge.sign(args[1], root) is Sign.NEAR_ZERO:
+    if term.op == "pow" and all(gauge.sign(arg, root) in (Sign.ZERO, Sign.NEAR_ZERO) for arg in reversed(args)):
         return ZERO**ZERO
     return rebuilt(term, args)

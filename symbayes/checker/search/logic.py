@@ -2,13 +2,10 @@
 
 from collections.abc import Callable
 from functools import lru_cache
-from itertools import product
 
 from symbayes.checker.search.gauge import Gauge, Sign
 from symbayes.proof.balls import Point
-from symbayes.proof.terms import RELATIONS, ZERO, NotProved, Term, both, either, implies, rebuilt, unequal
-
-MAX_SYSTEMS = 256
+from symbayes.proof.terms import RELATIONS, ZERO, Term, both, either, implies, rebuilt, unequal
 
 _ALLOWED = {
     "<": (Sign.NEGATIVE,),
@@ -57,20 +54,6 @@ def conjuncts(claim: Term) -> list[Term]:
 def relations(claim: Term) -> list[Term]:
     """The relations that a claim joins."""
     return [claim] if claim.op in RELATIONS else [part for arg in claim.args for part in relations(arg)]
-
-
-def systems(claim: Term) -> list[tuple[Term, ...]]:
-    """For each way in which a claim can hold, the equations that must then hold together."""
-    if claim.op in RELATIONS:
-        return [(claim,) if claim.op == "=" else ()]
-    if claim.op == "or":
-        return list(dict.fromkeys(system for arg in claim.args for system in systems(arg)))
-    joined: list[tuple[Term, ...]] = [()]
-    for arg in claim.args:
-        joined = list(dict.fromkeys(first + second for first, second in product(joined, systems(arg))))
-        if len(joined) > MAX_SYSTEMS:
-            raise NotProved("too many systems of equations")
-    return joined
 
 
 @lru_cache(maxsize=4096)

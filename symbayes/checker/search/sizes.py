@@ -19,8 +19,9 @@ from symbayes.proof.balls import Point
 from symbayes.proof.terms import FORMULAS, NotProved, Term, add, at_most, body_at, integer, mul, number, parts, rebuilt
 
 MAX_TERMS = 400  # of one sum that is written out
-MAX_SHIFT = 30  # a larger number that is added to a size is taken for no turning point
-_BENDING = ("min", "max", "abs", "floor", "if", "binomial")
+MAX_SHIFT = 30  # a larger number beside a size is taken for no turning point
+_BENDING = ("min", "max", "abs", "floor", "if")
+_SHIFTING = ("add", "binomial")
 _NO_NUMBERS = ("apply", *FORMULAS)
 _RANGED = ("sum", "product")
 
@@ -63,10 +64,10 @@ def _turning_sizes(terms: Sequence[Term], sizes: set[Term], gauge: Gauge) -> lis
     """Sizes just past each number at which a formula may change its form, as min(n, 20) and (n - 9)·x do."""
     turns = set()
     for call in subterms(*terms):
-        if call.op in (*_BENDING, "add") and (call.loose or call.names & sizes):
+        if call.op in (*_BENDING, *_SHIFTING) and (call.loose or call.names & sizes):
             constants = (part for part in subterms(call) if not (part.names or part.loose or has(part, *_NO_NUMBERS)))
             values = (abs(value) for part in constants if isinstance(value := gauge.value(part, {}), fmpq))
-            turns |= {int(value.floor()) + 1 for value in values if call.op != "add" or value < MAX_SHIFT}
+            turns |= {int(value.floor()) + 1 for value in values if call.op in _BENDING or value < MAX_SHIFT}
     return sorted(turn for turn in turns if turn > 5)[-2:]
 
 

@@ -8,10 +8,10 @@ from random import Random
 from flint import arb, fmpq
 
 from symbayes.checker.search.elimination import eliminate
-from symbayes.checker.search.gauge import Gauge, Sign
+from symbayes.checker.search.gauge import Gauge
 from symbayes.checker.search.lines import Line
 from symbayes.checker.search.logic import conjuncts, excess, positive_form, relations, truth
-from symbayes.checker.search.pools import READABLE, ROUND, Pool, extreme, irregular, readable
+from symbayes.checker.search.pools import READABLE, ROUND, Pool, extreme, readable
 from symbayes.checker.search.rationals import as_fmpq, gaps, inside, middle, plainest, simplest
 from symbayes.checker.search.subterms import variables
 from symbayes.proof.balls import Point, Value
@@ -20,6 +20,7 @@ from symbayes.proof.prover import establish
 from symbayes.proof.terms import Term, both, negated, replace
 
 SEED = 1
+MAX_POINT_BITS = 50  # of a coordinate that is written out exactly
 MAX_WALKED_NAMES = 6
 DRAWS = 12  # fresh starts before the prover is asked for a point
 _SHARES = (fmpq(389, 1009), fmpq(1, 10**9), 1 - fmpq(1, 10**9))  # of the way across a gap
@@ -28,6 +29,17 @@ _SHARES = (fmpq(389, 1009), fmpq(1, 10**9), 1 - fmpq(1, 10**9))  # of the way ac
 def has_a_root(point: Point) -> bool:
     """Whether a coordinate is a ball, which stands for the irrational root inside it."""
     return any(isinstance(value, arb) for value in point.values())
+
+
+def _easier(value: Value) -> Iterator[fmpq]:
+    """Numbers that may serve in place of this one, the easiest first. A root's ball may stand for a long fraction."""
+    if isinstance(value, fmpq) and value.height_bits() > 3:
+        margins = (abs(value) / 10**digits for digits in (0, 1, 2, 3, 5, 8))
+        yield from (*READABLE, *ROUND, *(plainest(value - margin, value + margin) for margin in margins))
+    elif isinstance(value, arb) and (centre := middle(value)):
+        margin = abs(centre) / 2 ** (2 * MAX_POINT_BITS + 8)
+        if (fraction := simplest(centre - margin, centre + margin)).height_bits() <= MAX_POINT_BITS:
+            yield fraction
 
 
 class Space:
@@ -119,20 +131,6 @@ class Space:
                 point = self.example(relation)
                 yield point if point is not None and truth(relation, self.gauge, point) else None
 
-    def solutions(self, equations: Sequence[Term]) -> list[Point] | None:
-        """Points that solve some equations all at once: each one, if they are isolated. None if any may be missed."""
-        system = Space((*self.claims, *equations), (), self.free, self.gauge)
-        if system.curved or (start := next(system.points(irregular), None)) is None:
-            return [] if establish(negated(both(*equations)), self.claims, self.gauge.clock.for_proof()) else None
-        points = [start]
-        for name in (name for name in system.free if name in system.pinned):
-            lines = [system.line(point, name) for point in points]
-            points = [point for line in lines for point in system.on(line, line.cuts(*system.edges(name)))]
-            if not points or any(line.crowded for line in lines):
-                return None
-        points = [{name.value: self.gauge.value(system.reduced(name), point) for name in self.free} for point in points]
-        return None if any(isinstance(value, Sign) for point in points for value in point.values()) else points
-
     def around(self, point: Point, directions: int = 3) -> list[Point]:
         """Points a very short way off in general directions, which may be outside the space."""
         near: list[Point] = []
@@ -147,12 +145,8 @@ class Space:
     def simplified(self, point: Point, keeps: Callable[[Point], bool]) -> Point:
         """The point with easier numbers, wherever these keep what makes it of interest."""
         for name in self.free:
-            value = point[name.value]
-            if isinstance(value, fmpq) and value.height_bits() > 3:
-                margins = (abs(value) / 10**digits for digits in (0, 1, 2, 3, 5, 8))
-                easier = (*READABLE, *ROUND, *(plainest(value - margin, value + margin) for margin in margins))
-                trials = ({**point, name.value: each} for each in easier)
-                point = next((trial for trial in trials if self.contains(trial) and keeps(trial)), point)
+            trials = ({**point, name.value: value} for value in _easier(point[name.value]))
+            point = next((trial for trial in trials if self.contains(trial) and keeps(trial)), point)
         return point
 
     def _drawn(self, pool: Pool, tries: int = DRAWS) -> Point | None:

@@ -20,3 +20,10 @@ def subterms(*terms: Term) -> Iterator[Term]:
 
 def has(term: Term, *ops: str) -> bool:
     return term.op in ops or any(has(arg, *ops) for arg in term.args)
+
+
+def factors(term: Term) -> list[Term]:
+    """Terms of which one is zero wherever this one is."""
+    if term.op in ("mul", "pow", "abs"):
+        return [factor for arg in (term.args if term.op == "mul" else term.args[:1]) for factor in factors(arg)]
+    return [term]
