@@ -65,7 +65,7 @@ def _inside(order: type, name: Expr, low: Expr, high: Expr, assumptions: tuple[B
 
 @lru_cache(maxsize=1024)
 def _value(kind: type, name: Expr, body: Expr, low: Expr, high: Expr, assumptions: tuple[Basic, ...]) -> Expr | None:
-    # The first loads the solver, which few answers need.
+    # These load the solver, which few answers need.
     from symbayes.checker.compare.integrals import integral
     from symbayes.checker.compare.series import series
 

@@ -19,7 +19,6 @@ from symbayes.solver.line.quadrature import MAX_BITS, Area
 from symbayes.solver.numbers import Enclosed
 from symbayes.solver.space import Unsolved
 
-MAX_PIECES = 8
 LEAST_BITS = 64  # that an enclosure must have right
 
 _OUTER_X = Dummy("x", real=True)  # a free x, while x is the variable of integration
@@ -36,10 +35,9 @@ def integral(integrand: Expr, name: Expr, low: Expr, high: Expr, assumptions: tu
         if (direction := whole.order(whole.high, whole.low)) < 0:
             whole = replace(whole, low=whole.high, high=whole.low)
         pieces = [_factored(piece, integrand) for piece in _pieces(whole)]
-    if len(pieces) > MAX_PIECES:
-        raise NotProved("too many pieces")
-    areas = (direction * factor * _area(piece) for factor, piece in pieces)
-    return substituted(Add(*areas), {_OUTER_X: x})
+    areas = _areas([piece for _, piece in pieces])
+    total = Add(*(factor * area for (factor, _), area in zip(pieces, areas, strict=True)))
+    return substituted(direction * total, {_OUTER_X: x})
 
 
 def _may_be_huge(body: Expr) -> bool:
@@ -73,11 +71,17 @@ def _factored(piece: Stretch, integrand: Expr) -> tuple[Expr, Stretch]:
     raise NotProved("the integrand may change its sign")
 
 
-def _area(piece: Stretch) -> Expr:
+def _areas(pieces: list[Stretch]) -> list[Expr]:
+    """Each method has one bound on its work for all the pieces, so that their number cannot add to the time."""
+    closed: dict[Stretch, Expr] = {}
     with suppress(limits.TooMuchWork), limits.bounded():
-        if (closed := _closed_form(piece)) is not None:
-            return closed
-    return _enclosed(piece)
+        for piece in pieces:
+            if (value := _closed_form(piece)) is not None:
+                closed[piece] = value
+    # flint reports a stop inside its integrand as a SystemError.
+    with suppress(Undefined, Unsure, Unsolved, SystemError), limits.bounded():
+        return [closed[piece] if piece in closed else _enclosed(piece) for piece in pieces]
+    raise NotProved("it has no closed form, and cannot be enclosed")
 
 
 def _closed_form(piece: Stretch) -> Expr | None:
@@ -95,12 +99,9 @@ def _closed_form(piece: Stretch) -> Expr | None:
 
 def _enclosed(piece: Stretch) -> Expr:
     """Only a proper integral of numbers, since quadrature towards a pole or infinity can take many seconds."""
-    ends = (piece.low, piece.high)
-    # flint reports a stop inside its integrand as a SystemError.
-    with suppress(Undefined, Unsure, Unsolved, limits.TooMuchWork, SystemError), limits.bounded():
-        for end in ends:
-            Formula(piece.formula).value({x: Formula(end).value()})  # raises unless both are finite
-        area = Enclosed(Area(piece.formula, *ends))
-        if piece.formula.free_symbols <= {x} and area.enclosure(MAX_BITS).rel_accuracy_bits() >= LEAST_BITS:
-            return area
-    raise NotProved("it has no closed form, and cannot be enclosed")
+    for end in (piece.low, piece.high):
+        Formula(piece.formula).value({x: Formula(end).value()})  # raises Unsure or Undefined unless both are finite
+    area = Enclosed(Area(piece.formula, piece.low, piece.high))
+    if piece.formula.free_symbols - {x} or area.enclosure(MAX_BITS).rel_accuracy_bits() < LEAST_BITS:
+        raise Unsure("quadrature gave no narrow ball")
+    return area

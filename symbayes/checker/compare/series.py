@@ -55,6 +55,8 @@ class _Term:
 
 def series(summand: Expr, index: Expr, first: Expr, assumptions: tuple[Basic, ...]) -> Expr:
     """The sum from `first` on. Raises NotProved, TooMuchWork or TooLarge if it is not found."""
+    if summand.has(k):
+        raise NotProved("an inner sum has left its own index in it")
     with limits.bounded():
         typed = substituted(summand, {index: k})
         body, first = evaluated(typed), evaluated(first)

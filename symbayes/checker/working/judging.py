@@ -30,11 +30,12 @@ def judge_all(claims: Iterable[Claim], assumptions: Conditions) -> Iterator[tupl
     """A chain that was rightly rounded goes on from the exact value, or else 9/11 ≈ 0.82 = 14/17 would pass."""
     exact: dict[Form | None, Form] = {}  # by the decimal that the line above rounded it to
     for claim in claims:
-        moves_on = claim.kind == "equal" and claim.form and claim.above and claim.form.value != claim.above.value
-        above = exact.get(claim.above, claim.above) if moves_on else claim.above
+        form, above = claim.form, claim.above
+        if claim.kind == "equal" and form and above and form.value != above.value:
+            above = exact.get(above, above)
         finding, step = _judge(replace(claim, above=above), assumptions)
-        is_rounding = finding.sign == "≈" and claim.form and isinstance(claim.form.rounded, Rounded)
-        exact = {claim.form: above} if is_rounding and above and not above.rounded.has(Rounded) else {}
+        is_rounding = finding.sign == "≈" and form and isinstance(form.rounded, Rounded)
+        exact = {form: above} if is_rounding and above and not above.rounded.has(Rounded) else {}
         yield finding, step
 
 
