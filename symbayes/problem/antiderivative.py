@@ -116,7 +116,37 @@ def _of_beta_kernel(stretch: Stretch) -> Expr | None:
     return None
 
 
-_WRITTEN_OUT = (_by_substitution, _of_power_and_exponential, _of_power_and_log, _of_beta_kernel)
+def _of_cauchy_kernel(stretch: Stretch) -> Expr | None:
+    """∫ 1/(ax² + bx + c), where that has no real root."""
+    below = 1 / stretch.formula
+    if not below.is_polynomial(x) or any(power.exp > 2 for power in below.atoms(sympy.Pow) if power.has(x)):
+        return None
+    if len(coefficients := Poly(below, x).all_coeffs()) != 3:
+        return None
+    a, b, c = coefficients
+    if stretch.sign(gap := cancel(4 * a * c - b**2)) != 1:
+        return None
+    return 2 * sympy.atan((2 * a * x + b) / sqrt(gap)) / sqrt(gap)
+
+
+def _of_function_of_log(stretch: Stretch) -> Expr | None:
+    """∫ e^g(ln x)/x, as for a log-normal density."""
+    u = Dummy()
+    inner = (x * stretch.formula).xreplace({log(x): u})
+    if inner.has(x) or not isinstance(inner, exp):
+        return None
+    found = _of_power_and_exponential(replace(stretch, low=-oo, high=oo, formula=inner.xreplace({u: x})))
+    return None if found is None else found.xreplace({x: log(x)})
+
+
+_WRITTEN_OUT = (
+    _by_substitution,
+    _of_power_and_exponential,
+    _of_power_and_log,
+    _of_beta_kernel,
+    _of_cauchy_kernel,
+    _of_function_of_log,
+)
 
 
 def _by_rules(stretch: Stretch) -> Expr | None:

@@ -17,7 +17,7 @@ from symbayes.problem.vectors import MultivariateNormal
 from symbayes.render.document import Block, Display, Paragraph, Table, Text
 from symbayes.render.models import density_equation, in_words, with_and
 from symbayes.solver.explain.setting import assumed, observed
-from symbayes.solver.working import in_order
+from symbayes.solver.steps.writing import in_order
 
 MOST_COLUMNS = 8  # a larger table is cut into several
 MOST_ROWS = 25

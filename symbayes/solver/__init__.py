@@ -1,1 +1,14 @@
-"""From a problem to its decision rule, its results and their derivation."""
+"""From a problem to its decision rule, its results and their derivation.
+
+solve.py is the entry point. It hands an observation space (space.py) to a criterion, and gets a Solution.
+
+criteria/    minimum risk, Neyman–Pearson and minimax, for any space
+line/        the space of one real observation
+discrete/    the spaces of named outcomes and of counts
+vectors/     the spaces of Gaussian vectors and of binary features
+estimates/   floating-point methods for vectors, where there is no closed form
+parameters/  case splits on free parameters
+steps/       how a step is written down and checked
+explain/     the steps of a solution, and its rule and results in words
+questions/   further questions, such as the ROC curve
+"""

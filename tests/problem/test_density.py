@@ -38,6 +38,8 @@ def quadrature(piece, low, high):
         ("exp(-x)/(1 + exp(-x))^2", None, 1),
         ("exp(-x - exp(-x))", None, 1),
         ("3/x^4", "x >= 1", 1),
+        ("c/(x^2 - 2*x + 5)", None, 1),
+        ("c*exp(-log(x)^2/2)/x", "x > 0", 1),
         ("1/(pi*(1 + x^2))", None, 1),
         ("c/(1 - x)", "2 < x < 3", 1),
         ("1/(2*sqrt(x))", "0 < x < 1", 1),

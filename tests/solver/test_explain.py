@@ -10,11 +10,11 @@ from symbayes.cli.main import symbayes
 from symbayes.messages import say
 from symbayes.notation.printer import sentence, to_unicode
 from symbayes.notation.textbook import Prior
-from symbayes.solver.claims import Claim, computed
 from symbayes.solver.explain.results import results
 from symbayes.solver.explain.rule import rule
-from symbayes.solver.ledger import checked
-from symbayes.solver.working import equal, over, relation
+from symbayes.solver.steps.claims import Claim, computed
+from symbayes.solver.steps.ledger import checked
+from symbayes.solver.steps.writing import equal, over, relation
 
 WHY = say("Weigh the errors by the priors.")
 REJECT = {"a": {"loss": [0, 1]}, "b": {"loss": [1, 0]}, "unsure": {"loss": 0.2}}

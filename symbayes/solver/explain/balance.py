@@ -7,7 +7,6 @@ from sympy.core.symbol import Str
 
 from symbayes.messages import Message, say
 from symbayes.notation.textbook import Prior
-from symbayes.solver.claims import Claim, computed
 from symbayes.solver.explain import class_errors
 from symbayes.solver.explain.names import Names
 from symbayes.solver.explain.thresholds import Threshold, ratio_of
@@ -15,7 +14,8 @@ from symbayes.solver.numbers import is_exact
 from symbayes.solver.performance import total
 from symbayes.solver.solution import Solution
 from symbayes.solver.space import Span
-from symbayes.solver.working import minus, over, plus, product
+from symbayes.solver.steps.claims import Claim, computed
+from symbayes.solver.steps.writing import minus, over, plus, product
 
 THEOREMS = {"neyman-pearson": "neyman-pearson-lemma", "minimax": "minimax-equaliser"}
 

@@ -8,13 +8,13 @@ from sympy import Expr, S
 
 from symbayes.messages import Message, say
 from symbayes.notation.textbook import Choice, ClassError
-from symbayes.solver.claims import Claim, computed
 from symbayes.solver.explain.masses import mass_claim
 from symbayes.solver.explain.names import Names
 from symbayes.solver.explain.spans import merged
 from symbayes.solver.solution import Solution
 from symbayes.solver.space import Cell, Span
-from symbayes.solver.working import weighted_sum
+from symbayes.solver.steps.claims import Claim, computed
+from symbayes.solver.steps.writing import weighted_sum
 
 # It writes out one probability, given its name, its class, the actions that it covers, its value and the reason.
 MassWriter = Callable[[Names, Expr, int, Sequence[int], Expr, Message], Claim]

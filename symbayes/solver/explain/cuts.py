@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from sympy import Basic, Expr, Rational, S
 
 from symbayes.messages import Message, say
-from symbayes.solver.claims import Claim, computed
 from symbayes.solver.explain.class_errors import region_masses
 from symbayes.solver.explain.names import Names
 from symbayes.solver.numbers import is_exact
 from symbayes.solver.space import Span
-from symbayes.solver.working import equal, is_endless, together
+from symbayes.solver.steps.claims import Claim, computed
+from symbayes.solver.steps.writing import equal, is_endless, together
 
 NEAR = Rational(1, 10**9)
 

@@ -5,17 +5,17 @@ from dataclasses import replace
 
 from symbayes.messages import Message, say
 from symbayes.proof.derivation import Derivation
-from symbayes.solver.claims import Claim, reported
 from symbayes.solver.explain import balance, class_errors, posteriors, ratio, statistic, thresholds, totals
 from symbayes.solver.explain.cuts import cut_claims
 from symbayes.solver.explain.names import Names
 from symbayes.solver.explain.scores import score_claims
 from symbayes.solver.explain.thresholds import Threshold
 from symbayes.solver.facts import Fork
-from symbayes.solver.ledger import checked
 from symbayes.solver.solution import Solution
 from symbayes.solver.space import Unsolved
-from symbayes.solver.working import together
+from symbayes.solver.steps.claims import Claim, reported
+from symbayes.solver.steps.ledger import checked
+from symbayes.solver.steps.writing import together
 
 BAYES_CRITERIA = ("min-risk", "min-error")
 

@@ -11,14 +11,14 @@ from symbayes.notation.textbook import Likelihood
 from symbayes.problem.distribution import Continuous, Count, Distribution, Piece, x
 from symbayes.problem.given import Outcomes
 from symbayes.proof.verbatim import verbatim
-from symbayes.solver.claims import Claim, computed
 from symbayes.solver.explain.spans import density
 from symbayes.solver.facts import Facts
 from symbayes.solver.forms import put
 from symbayes.solver.line.sectors import sectors
 from symbayes.solver.numbers import is_exact
 from symbayes.solver.space import Span
-from symbayes.solver.working import minus, weighted_sum
+from symbayes.solver.steps.claims import Claim, computed
+from symbayes.solver.steps.writing import minus, weighted_sum
 
 MAX_SHOWN_TERMS = 12
 MAX_PROVED_TERMS = 60  # of a sum over counts; a longer one is enclosed

@@ -11,7 +11,7 @@ from symbayes.solver.facts import Fork
 from symbayes.solver.odds import regrets
 from symbayes.solver.solution import Solution
 from symbayes.solver.space import Span
-from symbayes.solver.working import brief
+from symbayes.solver.steps.writing import brief
 
 
 def meaning(solution: Solution) -> tuple[Message, ...]:

@@ -10,10 +10,10 @@ from symbayes.notation.textbook import ConditionalRisk, Evidence, Likelihood, Lo
 from symbayes.problem.distribution import x
 from symbayes.problem.given import Outcomes
 from symbayes.proof.verbatim import verbatim
-from symbayes.solver.claims import Claim, computed
 from symbayes.solver.explain.names import Names
 from symbayes.solver.solution import Decision, Solution
-from symbayes.solver.working import equal, in_order, over, plus, product, weighted_sum, worked
+from symbayes.solver.steps.claims import Claim, computed
+from symbayes.solver.steps.writing import equal, in_order, over, plus, product, weighted_sum, worked
 
 
 def evidence(solution: Solution, at: Expr) -> Expr:

@@ -11,7 +11,6 @@ from symbayes.notation.sets import Iff
 from symbayes.notation.textbook import Chain, Likelihood
 from symbayes.problem.distribution import x
 from symbayes.solver.choose_space import scalar_space
-from symbayes.solver.claims import Claim
 from symbayes.solver.explain.cuts import Trials
 from symbayes.solver.explain.names import Names
 from symbayes.solver.explain.spans import merged, within
@@ -19,7 +18,8 @@ from symbayes.solver.explain.thresholds import RELATION_BY_SIGN, Threshold, rati
 from symbayes.solver.numbers import is_exact
 from symbayes.solver.powers import exponential
 from symbayes.solver.space import Span
-from symbayes.solver.working import equal, given, in_order, is_endless, product, relation
+from symbayes.solver.steps.claims import Claim
+from symbayes.solver.steps.writing import equal, given, in_order, is_endless, product, relation
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from symbayes.solver.explain.totals import totals
 from symbayes.solver.facts import Fork
 from symbayes.solver.numbers import is_exact
 from symbayes.solver.solution import Decision, Solution
-from symbayes.solver.working import LONGEST_NUMBER, fits, rounded, worked
+from symbayes.solver.steps.writing import LONGEST_NUMBER, fits, rounded, worked
 
 Row = tuple[Message, Basic]
 

@@ -16,7 +16,7 @@ from symbayes.solver.numbers import is_exact
 from symbayes.solver.regions import parts
 from symbayes.solver.solution import Decision, Solution
 from symbayes.solver.space import Span
-from symbayes.solver.working import SHOWN_DIGITS, brief, equal, fits, together
+from symbayes.solver.steps.writing import SHOWN_DIGITS, brief, equal, fits, together
 
 LONGEST_FRAMED = 20  # characters of an exact number
 MAX_LISTED = 12  # actions, or spans or outcomes of one action, that are put into words

@@ -8,13 +8,13 @@ from symbayes.messages import say
 from symbayes.notation.textbook import ConditionalRisk, Discriminant, Evidence, Likelihood, Prior
 from symbayes.problem.distribution import Continuous
 from symbayes.proof.verbatim import verbatim
-from symbayes.solver.claims import Claim, computed
 from symbayes.solver.explain.cuts import Trials, cut_claims
 from symbayes.solver.explain.names import Names
 from symbayes.solver.explain.spans import density, within
 from symbayes.solver.numbers import is_exact
 from symbayes.solver.regions import parts
-from symbayes.solver.working import equal, given, over, plus, product, relation, weighted_sum
+from symbayes.solver.steps.claims import Claim, computed
+from symbayes.solver.steps.writing import equal, given, over, plus, product, relation, weighted_sum
 
 
 def score_claims(names: Names) -> Iterator[Claim]:

@@ -5,7 +5,7 @@ from sympy import And, Basic
 from symbayes.messages import Message, say
 from symbayes.notation.order import chain
 from symbayes.problem.problem import Problem
-from symbayes.solver.working import in_order
+from symbayes.solver.steps.writing import in_order
 
 
 def observed(problem: Problem) -> tuple[Message, ...]:

@@ -7,7 +7,7 @@ from sympy import Add, And, Basic, Eq, Expr, Ge, Gt, Le, Lt, Or, Piecewise, S
 
 from symbayes.problem.distribution import Continuous, Count, Distribution, x
 from symbayes.solver.space import Span
-from symbayes.solver.working import in_order, is_endless, relation
+from symbayes.solver.steps.writing import in_order, is_endless, relation
 
 
 def within(variable: Expr, spans: Iterable[Span]) -> Basic:

@@ -9,10 +9,10 @@ from symbayes.messages import Message, say
 from symbayes.notation.functions import family, symbol
 from symbayes.notation.textbook import ForAll, Likelihood
 from symbayes.problem.distribution import x
-from symbayes.solver.claims import Claim
 from symbayes.solver.explain.names import Names
 from symbayes.solver.explain.spans import density, within
-from symbayes.solver.working import equal, given
+from symbayes.solver.steps.claims import Claim
+from symbayes.solver.steps.writing import equal, given
 
 
 def summed_up(names: Names) -> Message | None:

@@ -21,12 +21,12 @@ from symbayes.notation.textbook import (
     Prior,
 )
 from symbayes.problem.distribution import x
-from symbayes.solver.claims import Claim, Instance, computed
 from symbayes.solver.explain.names import Names
 from symbayes.solver.explain.posteriors import conditional_risk, posterior
 from symbayes.solver.forms import tidy
 from symbayes.solver.odds import bands
-from symbayes.solver.working import equal, given, in_order, minus, over, plus, product, relation, worked
+from symbayes.solver.steps.claims import Claim, Instance, computed
+from symbayes.solver.steps.writing import equal, given, in_order, minus, over, plus, product, relation, worked
 
 RELATION_BY_SIGN = {0: Eq, 1: Gt, -1: Lt}
 

@@ -6,11 +6,11 @@ from sympy import Expr, S
 
 from symbayes.messages import say
 from symbayes.notation.textbook import Choice, ClassError, Loss, Prior
-from symbayes.solver.claims import Claim, computed
 from symbayes.solver.explain.class_errors import is_taken, needs_every_choice
 from symbayes.solver.explain.names import Names
 from symbayes.solver.solution import Solution
-from symbayes.solver.working import fits, minus, weighted_sum
+from symbayes.solver.steps.claims import Claim, computed
+from symbayes.solver.steps.writing import fits, minus, weighted_sum
 
 SHORT_FRACTION = 12  # characters
 

@@ -11,11 +11,11 @@ from symbayes.notation.functions import symbol
 from symbayes.notation.textbook import Chain, Det, Discriminant, InverseForm, Likelihood, Prior
 from symbayes.problem.distribution import x
 from symbayes.problem.vectors import BinaryFeatures, MultivariateNormal, coordinates
-from symbayes.solver.claims import Claim, computed
 from symbayes.solver.explain.names import Names
+from symbayes.solver.steps.claims import Claim, computed
+from symbayes.solver.steps.writing import equal, in_order, minus, over, plus, product, weighted_sum
 from symbayes.solver.vectors.geometry import Comparison, Geometry
 from symbayes.solver.vectors.likelihoods import log_likelihood
-from symbayes.solver.working import equal, in_order, minus, over, plus, product, weighted_sum
 
 # Past these, the working is too long to read, and only its results are given.
 MAX_WORKED_DIMENSION = 5

@@ -11,17 +11,17 @@ from symbayes.notation.textbook import InverseForm
 from symbayes.problem.continuous import Normal
 from symbayes.problem.matrices import solved
 from symbayes.problem.vectors import BinaryFeatures, MultivariateNormal, coordinates
-from symbayes.solver.claims import Claim, computed, reported
 from symbayes.solver.explain import class_errors
 from symbayes.solver.explain.masses import mass_claim
 from symbayes.solver.explain.names import Names
 from symbayes.solver.explain.vector_boundaries import MAX_WORKED_DIMENSION, is_short, solves
 from symbayes.solver.forms import tidy
 from symbayes.solver.space import Span
+from symbayes.solver.steps.claims import Claim, computed, reported
+from symbayes.solver.steps.writing import equal, minus, over, plus, product, weighted_sum
 from symbayes.solver.vectors.gaussian import GaussianSpace
 from symbayes.solver.vectors.grid import BoxRule, box_rule
 from symbayes.solver.vectors.statistic import ScalarStatistic
-from symbayes.solver.working import equal, minus, over, plus, product, weighted_sum
 
 
 def best_rule_claims(names: Names) -> Iterator[Claim]:

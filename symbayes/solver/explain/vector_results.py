@@ -12,8 +12,8 @@ from symbayes.problem.distribution import x
 from symbayes.solver.explain.names import Names
 from symbayes.solver.explain.rule import taking
 from symbayes.solver.solution import Solution
+from symbayes.solver.steps.writing import brief, equal, worked
 from symbayes.solver.vectors.surfaces import SHAPES
-from symbayes.solver.working import brief, equal, worked
 
 # Past these, formulas are left to the JSON.
 MAX_SHOWN_DIMENSION = 8

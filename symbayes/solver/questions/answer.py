@@ -11,11 +11,11 @@ from symbayes.messages import InputError, Message, say, suggestion
 from symbayes.notation.printer import sentence
 from symbayes.notation.textbook import Chain
 from symbayes.proof.derivation import Derivation
-from symbayes.solver.claims import Claim
 from symbayes.solver.export import data
-from symbayes.solver.ledger import checked
 from symbayes.solver.solution import Solution
-from symbayes.solver.working import worked
+from symbayes.solver.steps.claims import Claim
+from symbayes.solver.steps.ledger import checked
+from symbayes.solver.steps.writing import worked
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,6 @@ from sympy import Expr, Float, Le, S, exp, oo, polygamma, sqrt
 
 from symbayes.messages import InputError, Message, say
 from symbayes.problem.distribution import x
-from symbayes.solver.claims import Claim, computed, reported
 from symbayes.solver.explain.names import Names
 from symbayes.solver.explain.spans import within
 from symbayes.solver.facts import Facts
@@ -24,7 +23,8 @@ from symbayes.solver.questions.variants import model_parameters
 from symbayes.solver.roots import Root
 from symbayes.solver.solution import Solution
 from symbayes.solver.space import Span
-from symbayes.solver.working import brief, equal, given, over, plus, product, weighted_sum
+from symbayes.solver.steps.claims import Claim, computed, reported
+from symbayes.solver.steps.writing import brief, equal, given, over, plus, product, weighted_sum
 
 EDGE = 1e-12  # s keeps this far inside its range, since 0^0 has no value
 NUMERIC_DIGITS = 7

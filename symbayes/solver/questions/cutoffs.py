@@ -8,7 +8,6 @@ from symbayes.messages import InputError, Message, say
 from symbayes.notation.textbook import Posterior
 from symbayes.problem.distribution import x
 from symbayes.problem.parts import Action
-from symbayes.solver.claims import Claim
 from symbayes.solver.facts import Facts
 from symbayes.solver.forms import tidy
 from symbayes.solver.odds import Band, bands
@@ -16,7 +15,8 @@ from symbayes.solver.questions import needs
 from symbayes.solver.questions.answer import Answer
 from symbayes.solver.solution import Solution
 from symbayes.solver.space import Table
-from symbayes.solver.working import weighted_sum
+from symbayes.solver.steps.claims import Claim
+from symbayes.solver.steps.writing import weighted_sum
 
 TITLE = say("Posterior cut-offs")
 

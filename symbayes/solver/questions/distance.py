@@ -7,15 +7,15 @@ from sympy import ImmutableMatrix
 from symbayes.messages import InputError, say
 from symbayes.problem.matrices import dot, solved
 from symbayes.problem.vectors import MultivariateNormal
-from symbayes.solver.claims import Claim
 from symbayes.solver.explain.vector_boundaries import solves
 from symbayes.solver.facts import Facts
 from symbayes.solver.forms import tidy
 from symbayes.solver.questions.answer import Answer, stated
 from symbayes.solver.solution import Solution
+from symbayes.solver.steps.claims import Claim
+from symbayes.solver.steps.writing import equal, weighted_sum
 from symbayes.solver.vectors.observations import read_vectors
 from symbayes.solver.vectors.square_root import square_root
-from symbayes.solver.working import equal, weighted_sum
 
 
 def answer(solution: Solution, text: str | None) -> Answer:

@@ -5,14 +5,14 @@ from operator import mul
 from sympy import Add, And, Expr, Le, Lt, Rational, S
 
 from symbayes.messages import Message, say
-from symbayes.solver.claims import Claim
 from symbayes.solver.facts import Facts
 from symbayes.solver.odds import dominates
 from symbayes.solver.questions import needs
 from symbayes.solver.questions.answer import Answer
 from symbayes.solver.solution import Solution
 from symbayes.solver.space import Table
-from symbayes.solver.working import in_order, weighted_sum
+from symbayes.solver.steps.claims import Claim
+from symbayes.solver.steps.writing import in_order, weighted_sum
 
 
 def answer(solution: Solution, text: str | None) -> Answer:

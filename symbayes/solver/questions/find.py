@@ -9,7 +9,6 @@ from symbayes.messages import InputError, Message, say
 from symbayes.notation.textbook import ClassError, Prior, Taken
 from symbayes.problem.entries import settings
 from symbayes.problem.models import quantity
-from symbayes.solver.claims import Claim, reported
 from symbayes.solver.explain.names import Names
 from symbayes.solver.facts import Facts
 from symbayes.solver.forms import tidy
@@ -19,7 +18,8 @@ from symbayes.solver.questions.find_formula import candidates
 from symbayes.solver.questions.find_search import Search, least_whole, real_hits
 from symbayes.solver.questions.variants import assuming, unused_symbol
 from symbayes.solver.solution import Solution
-from symbayes.solver.working import equal, worked
+from symbayes.solver.steps.claims import Claim, reported
+from symbayes.solver.steps.writing import equal, worked
 
 _GOAL = re.compile(
     r"(?P<unknown>\S+?)(?:\s*[:：]\s*|\s+for\s+)(?P<result>[^<>=≤≥]+)(?P<relation>[<>=]=?|≤|≥)(?P<target>.+)"

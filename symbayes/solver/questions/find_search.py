@@ -25,7 +25,7 @@ from symbayes.solver.roots import Root
 from symbayes.solver.solution import Solution
 from symbayes.solver.solve import solve
 from symbayes.solver.space import Unsolved
-from symbayes.solver.working import equal
+from symbayes.solver.steps.writing import equal
 
 DECADES = 12  # real values are tried from 10^-DECADES to 10^DECADES in size
 MAX_SCANNED = 300  # whole values tried one by one, where the result need not move one way

@@ -9,14 +9,14 @@ from symbayes.messages import InputError, Message, say
 from symbayes.notation.textbook import Prior
 from symbayes.problem.models import quantity
 from symbayes.problem.problem import Problem
-from symbayes.solver.claims import Claim
 from symbayes.solver.performance import class_risk, total
 from symbayes.solver.questions import needs
 from symbayes.solver.questions.answer import Answer, by_cases, stated
 from symbayes.solver.questions.variants import assuming, formula_of, unused_symbol, why_missing, with_priors
 from symbayes.solver.solution import Solution
 from symbayes.solver.solve import solve
-from symbayes.solver.working import equal, weighted_sum
+from symbayes.solver.steps.claims import Claim
+from symbayes.solver.steps.writing import equal, weighted_sum
 
 TABLE_STEPS = 10
 

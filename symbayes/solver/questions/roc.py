@@ -21,7 +21,7 @@ from symbayes.solver.questions.variants import assuming, formula_of, unused_symb
 from symbayes.solver.solution import Solution
 from symbayes.solver.solve import solve
 from symbayes.solver.space import Unsolved
-from symbayes.solver.working import brief
+from symbayes.solver.steps.writing import brief
 
 MAX_CORNERS = 40  # a longer list is not given
 

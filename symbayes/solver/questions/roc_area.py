@@ -12,7 +12,6 @@ from symbayes.problem.continuous import Gamma, Normal
 from symbayes.problem.distribution import Distribution, x
 from symbayes.problem.problem import Problem
 from symbayes.problem.stretches import Stretch
-from symbayes.solver.claims import Claim, computed, reported
 from symbayes.solver.estimates.accuracy import rounded_up
 from symbayes.solver.facts import Facts
 from symbayes.solver.forms import tidy
@@ -22,8 +21,9 @@ from symbayes.solver.questions.variants import model_parameters
 from symbayes.solver.samples import sufficient_statistic
 from symbayes.solver.solution import Solution
 from symbayes.solver.space import Space, Unsolved
+from symbayes.solver.steps.claims import Claim, computed, reported
+from symbayes.solver.steps.writing import over, product, weighted_sum
 from symbayes.solver.vectors.statistic import scalar_statistic
-from symbayes.solver.working import over, product, weighted_sum
 
 AREA_POINTS = 62
 POINT_ERROR = 1e-8  # allowed for in the points themselves, which may be estimates

@@ -8,7 +8,6 @@ from sympy import Expr, S
 
 from symbayes.messages import InputError, Message, say
 from symbayes.problem.problem import Problem
-from symbayes.solver.claims import Claim, computed
 from symbayes.solver.explain.class_errors import region_masses
 from symbayes.solver.explain.names import Names
 from symbayes.solver.explain.totals import totals
@@ -20,7 +19,8 @@ from symbayes.solver.questions import needs
 from symbayes.solver.questions.answer import Answer, stated
 from symbayes.solver.questions.rule_cells import GivenRule, given_rule
 from symbayes.solver.solution import Solution
-from symbayes.solver.working import brief, minus
+from symbayes.solver.steps.claims import Claim, computed
+from symbayes.solver.steps.writing import brief, minus
 
 MAX_CLAUSES = 100
 _SEPARATOR = re.compile(r"[;；\n]|,?\s(?=else\b|otherwise\b)")

@@ -13,7 +13,7 @@ from symbayes.notation.textbook import Chain, Likelihood
 from symbayes.proof.balls import Formula, Undefined, Unsure, enclose
 from symbayes.proof.derivation import Evidence
 from symbayes.proof.verbatim import verbatim
-from symbayes.solver.claims import Claim
+from symbayes.solver.steps.claims import Claim
 
 TRIAL_BITS = 256
 

@@ -8,7 +8,7 @@ from sympy import Basic, Expr, Lambda
 
 from symbayes.messages import Message
 from symbayes.solver.numbers import is_exact
-from symbayes.solver.working import SHOWN_DIGITS, equal, worked
+from symbayes.solver.steps.writing import SHOWN_DIGITS, equal, worked
 
 
 @dataclass(frozen=True)

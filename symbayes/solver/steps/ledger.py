@@ -15,10 +15,10 @@ from symbayes.proof.derivation import Derivation, Step
 from symbayes.proof.kernel import Theorem
 from symbayes.proof.prover import Prover, establish
 from symbayes.proof.reading import read
-from symbayes.solver.claims import Claim, Instance
-from symbayes.solver.evidence import by_enclosures, density_for
 from symbayes.solver.numbers import is_exact
-from symbayes.solver.working import equal, in_order
+from symbayes.solver.steps.claims import Claim, Instance
+from symbayes.solver.steps.evidence import by_enclosures, density_for
+from symbayes.solver.steps.writing import equal, in_order
 
 _general_theorem = lru_cache(maxsize=256)(establish)
 

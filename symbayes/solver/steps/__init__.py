@@ -1,0 +1,1 @@
+"""How a step is written down and checked, whatever it is about."""
