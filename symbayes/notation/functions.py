@@ -5,6 +5,7 @@ They evaluate by themselves only where the value is certain.
 """
 
 from collections.abc import Callable
+from statistics import NormalDist
 from typing import Any, ClassVar
 
 import mpmath
@@ -231,7 +232,8 @@ class Phi_inv(Inverse):
         (p,) = point
         if 2 * p >= 1:
             return mpmath.mpf(0) if 2 * p == 1 else -Phi_inv.root(1 - p)
-        return _newton(mpmath.ncdf, mpmath.npdf, p, -mpmath.sqrt(-2 * mpmath.log(2 * p)))
+        start = NormalDist().inv_cdf(float(p)) if float(p) else -mpmath.sqrt(-2 * mpmath.log(2 * p))
+        return _newton(mpmath.ncdf, mpmath.npdf, p, mpmath.mpf(start))
 
 
 class gamma_P_inv(Inverse):

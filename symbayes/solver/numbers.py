@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, fields
+from functools import lru_cache
 from typing import Any, ClassVar, Protocol
 
 import mpmath
@@ -222,6 +223,7 @@ def narrow_ball(number: Expr, bits: int) -> Any:
     return enclosure
 
 
+@lru_cache(maxsize=256)
 def decimal(number: Expr) -> Any:
     """The number as an mpmath float with a double's digits and any exponent. A zero in disguise gives 0."""
     if number.has(Float):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
 from sympy import Basic, Expr, Rational, S
 
@@ -62,6 +63,7 @@ class Trials:
             yield from ({self.names.variable: point} for span, _ in self.names.spans for point in _points(span))
 
 
+@lru_cache(maxsize=64)
 def _points(span: Span) -> list[Expr]:
     ends = [end for end in (span.low, span.high) if not is_endless(end)] or [S.Zero]
     if span.whole:

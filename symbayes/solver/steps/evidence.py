@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -46,7 +47,7 @@ def _trials_agree(claim: Claim, meanings: Mapping[Expr, Expr]) -> Iterator[bool]
     """Balls cannot show that two numbers are equal, so a trial agrees unless it shows the claim to be false."""
     statement, values = Formula(_spelled_out(claim.statement, meanings)), _values(meanings)
     for trial in claim.trials:
-        point = {name: enclose(value, bits=TRIAL_BITS) for name, value in trial.items()}
+        point = {name: _ball(value, TRIAL_BITS) for name, value in trial.items()}
         yield statement.holds(values | point, TRIAL_BITS) is not False
 
 
@@ -76,5 +77,11 @@ def _values(meanings: Mapping[Expr, Expr]) -> dict[Expr, Any]:
     for name, meaning in meanings.items():
         if name.is_Symbol and meaning.is_number:
             with suppress(Unsure, Undefined):
-                values[name] = enclose(meaning, bits=TRIAL_BITS // 2)
+                values[name] = _ball(meaning, TRIAL_BITS // 2)
     return values
+
+
+@lru_cache(maxsize=256)
+def _ball(number: Expr, bits: int) -> Any:
+    """Step after step asks for the same boundaries and trial points."""
+    return enclose(number, bits=bits)

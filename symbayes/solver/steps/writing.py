@@ -6,7 +6,7 @@ from decimal import Decimal
 from itertools import pairwise
 
 import mpmath
-from sympy import Add, And, Basic, Eq, Expr, Float, Function, Implies, Mul, Pow, S, Symbol
+from sympy import Add, And, Basic, Eq, Expr, Float, Implies, Mul, Pow, S
 
 from symbayes.messages import Message, say
 from symbayes.notation.decimals import Rounded, as_decimal
@@ -128,5 +128,9 @@ def _read_alike(one: Expr, other: Expr) -> bool:
     """Printing is slow, so it is asked only of two formulas in the same names."""
     if one == other:
         return True
-    same_names = one.is_number == other.is_number and one.atoms(Symbol, Function) == other.atoms(Symbol, Function)
-    return same_names and to_unicode(one) == to_unicode(other)
+    return _names(one) == _names(other) and to_unicode(one) == to_unicode(other)
+
+
+def _names(formula: Basic) -> set[object]:
+    own = {formula} if formula.is_Symbol else {formula.func} if formula.is_Function else set()
+    return own.union(*map(_names, formula.args))
