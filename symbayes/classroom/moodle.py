@@ -9,10 +9,8 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from symbayes.classroom.assignment import Assignment, Question
 from symbayes.classroom.tasks import Key, Typeset, Variant, WorkedOut
-from symbayes.files.tables import number
 from symbayes.messages import Message, say
 
-DEFAULT_TOLERANCE = 0.002  # relative, as the checker has it
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
@@ -58,8 +56,7 @@ def _body(questions: Sequence[Question], solved: WorkedOut, typeset: Typeset, la
 
 
 def _gap(question: Question, key: Key, scale: int) -> str:
-    relative = float(number(question.tolerance)) if question.tolerance else DEFAULT_TOLERANCE
-    return f"{{{int(question.points * scale)}:NUMERICAL:={key.value:.12g}:{abs(key.value or 0) * relative:.6g}}}"
+    return f"{{{int(question.points * scale)}:NUMERICAL:={key.value:.12g}:{key.margin:.6g}}}"
 
 
 def _without_gaps(html: str) -> str:

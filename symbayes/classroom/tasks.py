@@ -62,6 +62,7 @@ class Typeset:
 class Key:
     shown: Markup
     value: float | None = None  # where the key is one number
+    margin: float = 0  # how far from that number the question's tolerance reaches
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from markupsafe import Markup
 from sympy import Basic, Expr
 from sympy.logic.boolalg import Boolean
 
+from symbayes.checker.compare.decimals import DEFAULT_TOLERANCE, read_tolerance
 from symbayes.checker.slips.catalogue import SLIPS
 from symbayes.classroom import working
 from symbayes.classroom.assignment import Assignment, Question, Values
@@ -45,7 +46,11 @@ def key(question: Question, values: Values, language: str) -> Key:
         return Key(html(say("{names}", names=exact), language))
     number = value(exact) if isinstance(exact, Expr) and exact.is_number and exact.is_finite else None
     underflows = number == 0 and exact != 0
-    return Key(html(_with_decimal(exact), language), None if underflows else number)
+    shown = html(_with_decimal(exact), language)
+    if number is None or underflows:
+        return Key(shown)
+    tolerance = read_tolerance(question.tolerance)
+    return Key(shown, number, abs(number) * (DEFAULT_TOLERANCE if tolerance is None else tolerance))
 
 
 def statement(variant: Variant) -> Markup:

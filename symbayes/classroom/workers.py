@@ -20,6 +20,7 @@ from multiprocessing.process import BaseProcess
 from typing import Any, Generic, Self, TypeVar
 
 from symbayes.messages import InputError, say
+from symbayes.numeric.cores import usable_cores
 
 MAX_START_SECONDS = 120
 MAX_FALSE_STARTS = 3
@@ -72,7 +73,7 @@ class Workers:
 
     def __init__(self, modules: Sequence[str] = (), limit: int | None = None) -> None:
         self._modules = tuple(modules)
-        self._limit = min(limit or min(_cores(), DEFAULT_WORKERS), MAX_WORKERS)
+        self._limit = min(limit or min(usable_cores(), DEFAULT_WORKERS), MAX_WORKERS)
         self._workers: list[_Worker] = []
 
     def __enter__(self) -> Self:
@@ -186,10 +187,6 @@ def _ctrl_c_held_back() -> Iterator[None]:
         yield
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _work(pipe: Connection, modules: Sequence[str]) -> None:

@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from symbayes.messages import say
-from symbayes.notation.cursor import Setting, with_depths
+from symbayes.notation.cursor import Lists, Setting, with_depths
 from symbayes.notation.tokens import Token
 from symbayes.notation.tree import RELATIONS, Node, call, spanning
 
@@ -29,17 +29,31 @@ def listed(parser: "Parser") -> Node:
         or (opening.kind == "[" and (parser.kind == "matrix" or inside[:3] == ["[", "]", "["]) and _all_entries(parser))
         or (parser.kind != "value" and has_numbers_side_by_side(parser))
     )
-    with parser.nested(Setting(commas_separate=alone or parser.kind != "value")):
+    separate = alone or parser.kind != "value" or _needs_its_commas(parser, inside.count(","))
+    with parser.nested(Setting(commas_separate=separate, lists="rows" if parser.setting.lists == "rows" else None)):
         table = rows(parser, spaces)
     items = entries(table)
     closing = parser.close(opening, *((")", "]") if len(items) == 2 else _PARTNERS[opening.kind]))
     return parser.node_since(opening, "list", *items, text=opening.kind + closing.kind)
 
 
-def arguments(parser: "Parser", commas_separate: bool = True) -> tuple[Node, ...]:
+def _needs_its_commas(parser: "Parser", commas: int) -> bool:
+    """Whether the bracket just taken is a list with no comma to spare for a decimal, as (k,1,3) is in a Sum."""
+    match parser.setting.lists:
+        case "ranges":
+            return commas == 2 and parser.peek(-2).kind == ","
+        case "cases":
+            return commas == 1
+        case "rows":  # in [0,5, 1] the space tells the two kinds of comma apart
+            spaced = any(token.kind == "," and after.space for token, after in pairwise(parser.enclosed()))
+            return parser.last.kind == "[" and not spaced
+    return False
+
+
+def arguments(parser: "Parser", commas_separate: bool = True, lists: Lists | None = None) -> tuple[Node, ...]:
     """The arguments of a call, in brackets of any kind."""
     opening = parser.take()
-    with parser.nested(Setting(commas_separate=commas_separate)):
+    with parser.nested(Setting(commas_separate=commas_separate, lists=lists)):
         row = _row(parser, spaces=False)
     parser.close(opening, _PARTNERS[opening.kind])
     return row.parts

@@ -4,8 +4,8 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from symbayes.messages import say
-from symbayes.notation import ambiguity, brackets, names
-from symbayes.notation.cursor import Setting
+from symbayes.notation import ambiguity, brackets, integrals, names
+from symbayes.notation.cursor import Lists, Setting
 from symbayes.notation.tokens import Token
 from symbayes.notation.tree import Node, call, integer, spanning
 from symbayes.notation.vocabulary import BARE_FUNCTIONS, FUNCTIONS, GREEK, INVERSES
@@ -14,6 +14,11 @@ if TYPE_CHECKING:
     from symbayes.notation.parser import Parser
 
 _BASES = {"lg": 10, "log10": 10, "log2": 2}
+_LISTS: dict[str, Lists] = {
+    **dict.fromkeys(("Sum", "Product", "Integral"), "ranges"),
+    **dict.fromkeys(("Matrix", "det", "trace", "inv", "diag"), "rows"),
+    "Piecewise": "cases",
+}
 
 
 def function(parser: "Parser") -> Node:
@@ -27,7 +32,9 @@ def function(parser: "Parser") -> Node:
         name, exponent = INVERSES[name], None
     if parser.next.kind in ("(", "[", "{", "\\{"):
         single = name in ("sqrt", "lg") or (name in FUNCTIONS and FUNCTIONS[name].most == 1)
-        arguments = brackets.arguments(parser, commas_separate=not single or parser.kind != "value")
+        arguments = brackets.arguments(
+            parser, commas_separate=not single or parser.kind != "value", lists=_LISTS.get(name)
+        )
     elif word.text in BARE_FUNCTIONS or parser.next.kind in ("|", "\\lvert"):
         with parser.nested():
             arguments = (_bare_argument(parser, word),)
@@ -201,20 +208,5 @@ def integral(parser: "Parser") -> Node:
     ends = [_script(parser) for mark in "_^" if parser.accept(mark)]
     if len(ends) != 2:
         raise parser.fault(say("Give the range, as in {example}.", example="∫_0^1 f dx"), sign)
-    parser.integrals += 1
-    with parser.nested():
-        body = parser.total()
-    parser.integrals -= 1
-    if not at_differential(parser):
-        raise parser.fault(say("End the integral with its variable, as in dx."))
-    letter = parser.take()
-    variable = names.lone_name(parser, parser.take() if letter.text == "d" else letter._replace(text=letter.text[1:]))
+    body, variable = integrals.integrand(parser, ends)
     return parser.node_since(sign, "call", body, spanning("list", variable, *ends, text="()"), text="Integral")
-
-
-def at_differential(parser: "Parser") -> bool:
-    token, after = parser.next, parser.peek(1)
-    return token.kind == "name" and (
-        (token.name == "d" and after.kind == "name" and not after.space)
-        or (len(token.text) == 2 and token.text[0] == "d")
-    )

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 from symbayes.messages import InputError, Message, say
 from symbayes.notation.source import Source
@@ -14,6 +15,9 @@ MAX_DEPTH = 32
 OPENING = ("(", "[", "{", "\\{", "begin")
 CLOSING = (")", "]", "}", "\\}", "end")
 
+# What the brackets among a call's arguments hold: (k, 1, 3), (value, condition) or a matrix's [1, 2].
+Lists = Literal["ranges", "cases", "rows"]
+
 
 @dataclass(frozen=True)
 class Setting:
@@ -23,6 +27,7 @@ class Setting:
     spaces_separate: bool = False
     in_bars: bool = False
     in_table: bool = False
+    lists: Lists | None = None
 
 
 class Cursor:
@@ -60,7 +65,7 @@ class Cursor:
         return [token for token, depth in with_depths(self.tokens, self.position) if depth == 0]
 
     @contextmanager
-    def nested(self, setting: Setting | None = None, **changes: bool) -> Iterator[None]:
+    def nested(self, setting: Setting | None = None, **changes: Any) -> Iterator[None]:
         if self.depth >= MAX_DEPTH:
             raise self.too_deep()
         outer = self.setting

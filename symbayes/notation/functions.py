@@ -16,6 +16,9 @@ LEAST_BITS = 64
 MAX_WORKING_BITS = 40_000
 MAX_NEWTON_STEPS = 500
 
+_FAR_OUT = 2**500  # a little further, mpmath's normal tail overflows a float
+_BEYOND_REACH = 2 ** (MAX_WORKING_BITS // 10)  # the first digit of exp(-z²/2) needs every digit of z²
+
 
 def symbol(name: str) -> sympy.Symbol:
     """The one symbol that a user's name stands for."""
@@ -48,7 +51,7 @@ class Special(sympy.Function):  # type: ignore[misc]
 
     @staticmethod
     def value(*point: Any) -> Any:
-        """The value at mpmath numbers, or None outside the domain."""
+        """The value at mpmath numbers, or None outside the domain or out of reach."""
         raise NotImplementedError
 
     @classmethod
@@ -95,7 +98,7 @@ class Phi(_NormalTail):
 
     @staticmethod
     def value(*point: Any) -> Any:
-        return mpmath.ncdf(point[0])
+        return _normal_below(point[0])
 
     def fdiff(self, argindex: int = 1) -> Expr:
         return _normal_density(self.args[0])
@@ -118,7 +121,7 @@ class Q(_NormalTail):
 
     @staticmethod
     def value(*point: Any) -> Any:
-        return mpmath.ncdf(-point[0])
+        return _normal_below(-point[0])
 
     def fdiff(self, argindex: int = 1) -> Expr:
         return -_normal_density(self.args[0])
@@ -217,7 +220,8 @@ class Q_inv(Inverse):
 
     @staticmethod
     def root(*point: Any) -> Any:
-        return -Phi_inv.root(*point)
+        z = Phi_inv.root(*point)
+        return None if z is None else -z
 
 
 class Phi_inv(Inverse):
@@ -232,8 +236,12 @@ class Phi_inv(Inverse):
         (p,) = point
         if 2 * p >= 1:
             return mpmath.mpf(0) if 2 * p == 1 else -Phi_inv.root(1 - p)
-        start = NormalDist().inv_cdf(float(p)) if float(p) else -mpmath.sqrt(-2 * mpmath.log(2 * p))
-        return _newton(mpmath.ncdf, mpmath.npdf, p, mpmath.mpf(start))
+        square = -2 * mpmath.log(2 * p)  # nearly z², whose whole part takes digits of its own
+        if mpmath.sqrt(square) > _BEYOND_REACH:
+            return None
+        with mpmath.extraprec(int(square).bit_length()):
+            start = NormalDist().inv_cdf(float(p)) if float(p) else -mpmath.sqrt(-2 * mpmath.log(2 * p))
+            return _newton(_normal_below, mpmath.npdf, p, mpmath.mpf(start))
 
 
 class gamma_P_inv(Inverse):
@@ -287,6 +295,13 @@ def _ulp(bits: int) -> Any:
 
 def _logistic(u: Any) -> Any:
     return 1 / (1 + mpmath.exp(-u))
+
+
+def _normal_below(z: Any) -> Any:
+    """Φ(z), or None where it is too small to work out. Far out it is φ(z)/|z| · (1 - 1/z² + 3/z⁴ - …)."""
+    if z > -_FAR_OUT:
+        return mpmath.ncdf(min(z, _FAR_OUT))
+    return None if z < -_BEYOND_REACH else mpmath.npdf(z) / -z * mpmath.hyp2f0(0.5, 1, -2 / z**2)
 
 
 def _gamma_tail(a: Any, x: Any, upper: bool) -> Any:

@@ -18,7 +18,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from itertools import pairwise
 
-from symbayes.notation import ambiguity, brackets, calls, names, numerals
+from symbayes.notation import ambiguity, brackets, calls, integrals, names, numerals
 from symbayes.notation.cursor import MAX_DEPTH, Cursor
 from symbayes.notation.scope import Kind, Scope
 from symbayes.notation.source import Source
@@ -154,7 +154,7 @@ class Parser(Cursor):
             return False
         if token.kind == "|":
             return not self.setting.in_bars and brackets.bar_opens(self)
-        return not (self.integrals and calls.at_differential(self))
+        return not (self.integrals and integrals.at_differential(self))
 
     def _signed(self) -> Node:
         return self._with_sign(self.power)

@@ -43,6 +43,7 @@ _JOINERS = ("U", "u", "V", "v")
 _RELATION_AHEAD = re.compile(r" +[A-Za-z] *[<>=≤≥]")
 _FLAG = re.compile("(?:left|right)_open")
 _INDEX = re.compile(r"_\s*[{(]\s*([A-Za-z])\s*=|,\s*\(\s*([A-Za-z])\s*,|(?:sum|prod|[∑∏Σ])_([a-z])")
+_WITH_DIFFERENTIAL = re.compile("(?P<factors>[A-Za-z]{1,20})d(?P<variable>[A-Za-z])")  # xdx
 _LONGEST_SIGN = max(len(spelling) for spelling in SIGNS if not spelling.startswith("\\"))
 _ACCENT_NAMES = {accent: name for name, accent in ACCENTS.items()} | {"\u0305": "bar"}
 _RANGED = {"Sigma": "∑", "sum": "∑", "Pi": "∏", "prod": "∏"}
@@ -186,6 +187,9 @@ class _Scanner:
             raise self.source.ambiguous(first, second, self.position)
         if ways:
             return ways[0]
+        if (joined := _WITH_DIFFERENTIAL.fullmatch(word)) and any(token.kind == "∫" for token in self.tokens):
+            factors = self.pieces(joined["factors"])
+            return (*factors, "d", joined["variable"]) if joined["variable"] in factors else ()
         return tuple(word) if len(word) < PROSE_LETTERS else ()
 
     def piece(self, word: str, end: int, last: bool = True) -> None:

@@ -1,7 +1,6 @@
 """Evaluation in up to three passes: a quick one over all rows, a careful one over those in doubt, and an exact one."""
 
 import math
-import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
@@ -21,6 +20,7 @@ from symbayes.numeric.backends.kernel import (
     chosen_backend,
     compile_kernel,
 )
+from symbayes.numeric.cores import usable_cores
 from symbayes.numeric.operations import Program, Value
 
 BLOCK_NUMBERS = 2**17
@@ -56,7 +56,7 @@ def careful_program(arity: int, outputs: Sequence[Value], doubt: Value) -> Progr
 
 def thread_count(threads: int | None) -> int:
     if threads is None:
-        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        return usable_cores()
     if not isinstance(threads, int) or threads < 1:
         raise InputError(say("The number of threads must be 1 or more, not {threads}.", threads=repr(threads)))
     return threads

@@ -57,6 +57,8 @@ def test_only_the_solution_and_moodle_hold_the_keys(homework):
         assert [(int(weight), float(key)) for weight, key in gaps] == [
             (points, pytest.approx(key)) for points, key in zip((1, 2), textbook(*numbers), strict=True)
         ]
+        margins = [float(margin) for margin in re.findall(r"NUMERICAL:=[^:]+:([^}]+)}", text.text)]
+        assert margins == pytest.approx([0.002 * abs(key) for key in textbook(*numbers)], rel=1e-5)
 
 
 def test_numbers_that_were_handed_out_stay(homework):

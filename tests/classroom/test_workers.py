@@ -52,7 +52,7 @@ def test_only_the_workers_pay_for_importing_sympy():
 
 
 def test_many_cores_do_not_mean_unbounded_memory(monkeypatch):
-    monkeypatch.setattr("symbayes.classroom.workers._cores", lambda: 64)
+    monkeypatch.setattr("symbayes.classroom.workers.usable_cores", lambda: 64)
     monkeypatch.setattr("symbayes.classroom.workers.DEFAULT_WORKERS", 2)
     with Workers() as workers:
         workers.hire(3)

@@ -1,5 +1,6 @@
 import pickle
 
+import flint
 import mpmath
 import pytest
 import sympy
@@ -32,6 +33,19 @@ x = f.symbol("x")
 )
 def test_values_agree_with_scipy(formula, known):
     assert float(formula) == pytest.approx(known, rel=1e-12, abs=0)
+
+
+@pytest.mark.parametrize("z", [10**150, 10**151, 3**430], ids=lambda z: f"{len(str(z))} digits")
+def test_a_tail_whose_square_overflows_a_float(z):
+    with flint.ctx.workprec(8000):
+        known = mpmath.mpf(((flint.arb(z) / flint.arb(2).sqrt()).erfc() / 2).mid())
+    assert [abs(mpmath.mpf(tail.evalf()) / known - 1) < 1e-14 for tail in (f.Q(z), f.Phi(-z))] == [True, True]
+    assert (float(f.Q(-z)), float(f.Q_inv(f.Q(z)) / z)) == (1, pytest.approx(1))
+
+
+def test_a_tail_that_is_out_of_reach_stays_a_formula():
+    assert isinstance(f.Q(sympy.exp(10**200)).evalf(), f.Q)
+    assert float(f.Phi(sympy.exp(10**200))) == 1
 
 
 def test_a_far_tail_keeps_sixty_digits_at_an_irrational_point():
