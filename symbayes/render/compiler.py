@@ -12,7 +12,7 @@ from symbayes.messages import InputError, Message, say
 from symbayes.render.escape import needs_unicode
 
 MAX_TEX_SECONDS = 300
-MAX_TEX_RUNS = 3
+MAX_TEX_RUNS = 4
 JOB = "symbayes-report"  # unlike any .aux or .toc file in the working folder
 
 
@@ -32,15 +32,21 @@ def compile_tex(source: str) -> Compiled:
     with TemporaryDirectory(prefix="symbayes-") as scratch:
         folder = Path(scratch)
         (folder / f"{JOB}.tex").write_bytes(source.encode())
-        contents = folder / f"{JOB}.toc"
-        for run in range(MAX_TEX_RUNS):
+        for _ in range(MAX_TEX_RUNS):
+            # The table of contents takes room, and so moves the pages that it lists. TeX gives no warning of that.
+            contents = _contents(folder)
             log = _run(engine, folder)
-            if "Rerun to get" not in log and not (run == 0 and contents.exists()):
+            if "Rerun to get" not in log and _contents(folder) == contents:
                 break
         try:
             return Compiled((folder / f"{JOB}.pdf").read_bytes(), log)
         except FileNotFoundError:
             raise InputError(say("TeX made no pages. Check that the template has a body.")) from None
+
+
+def _contents(folder: Path) -> bytes:
+    listing = folder / f"{JOB}.toc"
+    return listing.read_bytes() if listing.exists() else b""
 
 
 def _engine(source: str) -> str:

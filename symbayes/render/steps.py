@@ -12,7 +12,7 @@ from symbayes.proof.marks import MARKS
 from symbayes.render.document import Block, Display, Entries, Heading, Items, NumberedStep, Paragraph
 
 MEANINGS: Mapping[Status, Message] = {
-    "proved": say("The proof kernel derived this very statement from the stated assumptions."),
+    "proved": say("Derived by the proof kernel from the stated assumptions."),
     "enclosed": say(
         "Checked numerically, by interval arithmetic with rigorous error bounds. The digits shown are rounded."
     ),

@@ -1,4 +1,4 @@
-"""Text and formulas in each output format. A new format is one class here and one template."""
+"""Text and formulas in each output format. docs/architecture.md says how to add a format."""
 
 import re
 from collections.abc import Iterator
@@ -18,6 +18,7 @@ from symbayes.render.escape import escape_markdown, escape_tex, spell_for_tex
 
 LINE = 40  # ems across the page
 LONGEST_INLINE = 24  # ems; in running text, a longer formula takes a line of its own
+LONGEST_SYMBOL = 3  # ems
 STOPS = ".,;:，。；：、"
 
 
@@ -100,6 +101,17 @@ class Typesetter:
 
 class Tex(Typesetter):
     delimiters = ("<%", "%>", "<<", ">>", "<#", "#>")  # braces are TeX's own
+
+    def joined(self, pieces: list[str]) -> str:
+        """A symbol stays with the name after it, as in ω₁ (signal), and is never a last line by itself."""
+        for at, piece in enumerate(pieces):
+            if not piece.startswith("$") or width(piece[1:-1]) > LONGEST_SYMBOL:
+                continue
+            if "".join(pieces[at + 1 : at + 2]).startswith(" ("):
+                pieces[at + 1] = "~" + pieces[at + 1][1:]
+            if at and pieces[at - 1].endswith(" ") and pieces[at + 1 :] in (["."], ["。"]):
+                pieces[at - 1] = pieces[at - 1][:-1] + "~"
+        return "".join(pieces)
 
     def plain(self, words: str) -> str:
         return escape_tex(words, self.style.language)

@@ -53,6 +53,19 @@ def test_varied_problems_and_theorems_compile_with_nothing_in_the_margin(needs, 
     assert "Overfull" not in compile_tex(source).log
 
 
+def test_the_contents_give_the_pages_that_the_sections_are_on(needs):
+    needs("pdflatex")
+    # The section is on page 1 until the contents push it to page 2. TeX logs each page number that it lists.
+    source = r"""\documentclass{article}\begin{document}
+        \def\contentsline#1#2#3#4{\typeout{Listed on #3.}Entry\newpage}\tableofcontents\section{A}\end{document}"""
+    assert "Listed on 2." in compile_tex(source).log
+
+
+@pytest.mark.parametrize(("name", "frame"), [("a.md", r"\boxed{"), ("a.html", 'statement result"')])
+def test_a_proved_conclusion_is_framed(written, name, frame):
+    assert written(sb.prove("two-class-rule"), name).count(frame) == 1
+
+
 @pytest.mark.parametrize("language", ["en", "zh"])
 def test_the_page_works_offline_at_any_width(browser_page, solutions, tmp_path, language):
     path = sb.report([*solutions.values(), sb.prove("gaussian-quadratic")], tmp_path / "all.html", language)

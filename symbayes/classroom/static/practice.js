@@ -26,6 +26,7 @@ for (const form of document.querySelectorAll("form[data-question]")) {
       const reply = await response.json();
       if (answer !== field.value) return; // it is about an answer that has since been changed
       if (!response.ok) {
+        preview.replaceChildren(); // or it would show the reading of an earlier answer
         if (action === "check") verdict.textContent = reply.error;
         return;
       }
@@ -33,6 +34,7 @@ for (const form of document.querySelectorAll("form[data-question]")) {
       if (action === "check") verdict.innerHTML = reply.verdict;
       if (action === "check" || !verdict.hasChildNodes()) preview.innerHTML = reply.preview;
     } catch {
+      preview.replaceChildren();
       verdict.textContent = offline;
     }
   }
