@@ -12,6 +12,10 @@ import mpmath
 import sympy
 from sympy import Expr, S
 
+from symbayes.notation.sympy_repair import repair_factor_cache
+
+repair_factor_cache()  # here, since whatever makes a formula imports this module
+
 LEAST_BITS = 64
 MAX_WORKING_BITS = 40_000
 MAX_NEWTON_STEPS = 500

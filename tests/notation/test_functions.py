@@ -8,6 +8,7 @@ from scipy import special
 from sympy import Rational
 
 from symbayes.notation import functions as f
+from symbayes.notation.reader import parse
 
 TINY = Rational(1, 10**300)
 x = f.symbol("x")
@@ -82,3 +83,8 @@ def test_only_certain_values_are_taken_without_asking():
     assert f.Q(f.Q_inv(x)) != x
     assert f.Q_inv(2).evalf() == f.Q_inv(2)
     assert pickle.loads(pickle.dumps(f.Q_inv(x))) == f.Q_inv(x)
+
+
+def test_the_root_of_a_product_of_two_close_numbers_is_taken():
+    number = 49999999800000001 * 50000000200000001
+    assert parse(f"sqrt({number})") ** 2 == number
