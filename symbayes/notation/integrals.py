@@ -1,12 +1,13 @@
 r"""The dx of an integral. It ends the integrand, or stands inside it as in \frac{dx}{1 + x^2}."""
 
 from collections.abc import Sequence
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import TYPE_CHECKING
 
 from symbayes.messages import say
 from symbayes.notation import names
 from symbayes.notation.cursor import with_depths
+from symbayes.notation.scope import Scope
 from symbayes.notation.tokens import Token
 from symbayes.notation.tree import RELATIONS, Node
 
@@ -39,16 +40,22 @@ def at_differential(parser: "Parser") -> bool:
     return _differential_length(parser, parser.position) > 0
 
 
+def may_be_spaced(tokens: Sequence[Token], scope: Scope) -> bool:
+    """Whether “d x” is a differential. It is a product where d may be a name, or where the formula also has a dx."""
+    if scope.open or "d" in scope.names:
+        return False
+    return all(after.space for token, after in pairwise(tokens) if token.name == "d")
+
+
 def _differential_length(parser: "Parser", at: int) -> int:
-    """How many tokens make the dx that starts there, or 0. With a space in it, d must be no name of the question's."""
+    """How many tokens make the dx that starts there, or 0."""
     token = parser.tokens[at]
     if token.kind != "name":
         return 0
     if token.name != "d":
         return int(len(token.text) == 2 and token.text[0] == "d")
     after = parser.tokens[at + 1]
-    may_multiply = after.space and (parser.scope.open or "d" in parser.scope.names)
-    return 2 if after.kind == "name" and not may_multiply else 0
+    return 2 if after.kind == "name" and (not after.space or parser.spaced_differentials) else 0
 
 
 def _letter(parser: "Parser", at: int) -> Token:
@@ -88,12 +95,12 @@ def _inner_differential(parser: "Parser", ends: Sequence[Node]) -> int | None:
         above = [at for at in differentials if at in term and depths[at] == 1 and _ends_a_numerator(parser, at, depths)]
         return above[0] if len(above) == 1 else None
     at = outside[0]
-    if outside[1:] or at not in term:
+    after, name = at + _differential_length(parser, at), _letter(parser, at).name
+    if outside[1:] or at not in term or parser.tokens[after].kind in ("^", "!", "'"):
         return None
-    if at == start or parser.tokens[at - 1].kind == "*":
+    if at == start or (at > start + 1 and parser.tokens[at - 1].kind == "*"):
         return at
     # x dx/(1 + x²) divides the integrand, unless there is an x outside the integral for it to mean.
-    after, name = at + _differential_length(parser, at), _letter(parser, at).name
     is_free = name in parser.scope.names or any(name in end.free_names() for end in ends)
     divides = parser.tokens[after].kind == "/" and any(token.name == name for token in parser.tokens[after : term.stop])
     return at if divides and not is_free else None

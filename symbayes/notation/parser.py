@@ -50,6 +50,7 @@ class Parser(Cursor):
         self.scope, self.kind = scope, kind
         self.usage = names.Usage.of(tokens, scope)
         self.integrals = 0  # how many are waiting for their dx
+        self.spaced_differentials = integrals.may_be_spaced(tokens, scope)
 
     def whole(self) -> Node:
         """All of the tokens: one statement, or a bare list of them."""

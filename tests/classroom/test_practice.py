@@ -121,6 +121,16 @@ def test_by_keyboard_at_phone_width(address, browser_page, language, wrong, righ
     assert all(url.startswith((address, "data:")) for url in requested)
 
 
+def test_the_reading_of_an_earlier_answer_goes_when_the_server_is_busy(address, browser_page):
+    browser_page.goto(address)
+    form = browser_page.locator("form").first
+    form.locator("input").fill("0.25")
+    expect(form.locator(".preview")).to_contain_text("0.25", timeout=30_000)
+    browser_page.route("**/preview*", lambda route: route.fulfill(status=503, json={"error": "Busy"}))
+    form.locator("input").fill("0.75")
+    expect(form.locator(".preview")).to_be_empty(timeout=30_000)
+
+
 def test_a_server_with_several_sockets_has_an_address():
     with socket.create_server(("127.0.0.1", 0)) as first, socket.create_server(("127.0.0.1", 0)) as second:
         server = create_server(lambda *_: [], sockets=[first, second])
