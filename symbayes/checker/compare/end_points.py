@@ -81,19 +81,25 @@ def _ends(relation: Term) -> Iterator[tuple[Term, Term, Callable[[Term], Term]]]
 
 def _nearest_end(end: Term, measure: Term, key: Term, line: Line) -> Value | None:
     """Of the measure's values at the key's end points, the one nearest to the typed end."""
-    cuts = line.distinct(place for part in relations(key) for place in line.zeros(excess(part)))
-    cuts = [cut for cut in cuts if _is_on_an_edge(key, line.at(line.enclosed(cut)), line)]
+    cuts = _ends_along(line, [excess(part) for part in relations(key)])
+    # A relation with no end of its own, such as x² - 20x < -100.1, is no rounding of one that has.
+    if not cuts or not (own := _ends_along(line, [measure - end])):
+        return None
     # Three digits of x + 1000 or of Φ(x) may say nothing of x, so there the end itself must be close.
     if not _shows_the_variable(measure, key):
-        own = line.zeros(measure - end)
         cuts = [cut for cut in cuts if any(abs(cut - at) <= abs(cut) * as_fmpq(DEFAULT_TOLERANCE) for at in own)]
     values = (line.gauge.value(measure, line.at(line.enclosed(cut))) for cut in cuts)
     real = [value for value in values if not isinstance(value, Sign)]
     return min(real, key=lambda value: abs(arb(line.gauge.minus(value, as_fmpq(end.value)))).mid(), default=None)
 
 
-def _is_on_an_edge(key: Term, point: Point, line: Line) -> bool:
-    return any(line.gauge.sign(excess(part), point) in (Sign.ZERO, Sign.NEAR_ZERO) for part in relations(key))
+def _ends_along(line: Line, gaps: Sequence[Term]) -> list[fmpq]:
+    """Where one of these numbers is 0. A line's own zeros include places where it only comes near."""
+
+    def is_an_end(cut: fmpq) -> bool:
+        return any(line.gauge.sign(gap, line.at(line.enclosed(cut))) in (Sign.ZERO, Sign.NEAR_ZERO) for gap in gaps)
+
+    return list(filter(is_an_end, line.distinct(place for gap in gaps for place in line.zeros(gap))))
 
 
 def _shows_the_variable(measure: Term, key: Term) -> bool:

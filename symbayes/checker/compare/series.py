@@ -22,6 +22,7 @@ from sympy import (
     Lt,
     Mul,
     Pow,
+    Product,
     S,
     Sum,
     exp,
@@ -59,6 +60,8 @@ def series(summand: Expr, index: Expr, first: Expr, assumptions: tuple[Basic, ..
         raise NotProved("an inner sum has left its own index in it")
     with limits.bounded():
         typed = substituted(summand, {index: k})
+        if any(inner.has(k) for inner in typed.atoms(Sum, Product)):
+            raise NotProved("an inner sum could capture what is put in for the index")
         body, first = evaluated(typed), evaluated(first)
         _require(_whole(first), assumptions)
         _require(Eq(typed, body, evaluate=False), (*assumptions, _whole(k), Ge(k, first, evaluate=False)))
@@ -83,7 +86,7 @@ def _parts(summand: Expr) -> _Term:
         base, exponent = factor.as_base_exp()
         if not factor.has(k):
             powers.append(factor)
-        elif not base.has(k) and not (slope := exponent.diff(k)).has(k):
+        elif not base.has(k) and exponent.is_polynomial(k) and not (slope := exponent.diff(k)).has(k):
             powers.append(factor)
             ratios.append(_TYPED.power(base, slope))
         elif isinstance(base, factorial) and exponent == -1 and origin is None and not (k - base.args[0]).has(k):
