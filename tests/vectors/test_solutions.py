@@ -284,6 +284,30 @@ def test_rough_methods_for_binary_features_keep_within_their_bound(monkeypatch, 
     assert 1e-9 < np.abs(errors(solution) - want).max() < solution.extras["error_bound"] < 0.2
 
 
+@pytest.mark.parametrize("tables", [{"neyman_pearson": {"hold": "w1", "level": 0.05}}, {"criterion": "minimax"}])
+@pytest.mark.parametrize(
+    ("models", "samples"),
+    [
+        (("Bernoulli(p=[0.2, 0.3, 0.11, 0.6, 0.6])", "Bernoulli(p=[0.7, 0.6, 0.11, 0.5, 0.5])"), 1),
+        (("Bernoulli(p=[0.2, 0.3, 0, 0.9])", "Bernoulli(p=[0.7, 0.6, 0.1, 1])"), 2),
+        (("0.3*Bernoulli(p=[0.2, 0.9]) + 0.7*Bernoulli(p=[0.6, 0.1])", "Bernoulli(p=[0.7, 0.6])"), 3),
+    ],
+)
+def test_a_test_found_in_floats_has_the_errors_that_it_states(monkeypatch, models, samples, tables):
+    monkeypatch.setattr(binary, "MAX_LISTED", 0)
+    solution = sb.solve(problem(*models, samples=samples, **tables))
+    assert solution.extras["method"] == "convolution" and 0 < solution.randomize < 1
+    size = solution.problem.classes[0].model.dimension
+    rule, wrong = sb.classifier(solution), np.zeros(2)
+    for pattern in product((0, 1), repeat=size * samples):
+        observation = np.reshape(pattern, (samples, size))
+        likelihoods = solution.space.likelihoods(solution.space.read(observation.tolist()), None)
+        if any(likelihoods):
+            shares = rule.probabilities(observation[None] if samples > 1 else observation)[0]
+            wrong += np.array(likelihoods, float) * shares[::-1]
+    assert wrong == pytest.approx(errors(solution), rel=1e-9)
+
+
 @pytest.mark.parametrize("order", [1, -1])
 def test_a_pattern_that_one_class_cannot_give_goes_to_the_other(order):
     rest = [round(0.2 + 0.03 * k, 2) for k in range(16)]

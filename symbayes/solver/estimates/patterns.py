@@ -16,7 +16,7 @@ from symbayes.messages import say
 from symbayes.problem.vectors import BinaryFeatures
 from symbayes.solver.discrete.table import best_actions
 from symbayes.solver.estimates.accuracy import TOO_MANY_SAMPLES
-from symbayes.solver.estimates.sum_law import MAX_ATOMS, TIE, Atoms, SumLaw
+from symbayes.solver.estimates.sum_law import MAX_ATOMS, TIE, Atoms, SumLaw, summands
 from symbayes.solver.estimates.tables import Floats, Indexes, Regrets, minor_total
 from symbayes.solver.estimates.threshold import errors_by, log_of, log_threshold
 from symbayes.solver.facts import Facts
@@ -75,15 +75,26 @@ class PatternEstimator:
             raise Unsolved(say("These mixtures have too many patterns to list, so their threshold cannot be found."))
         return exp(Float(log_threshold(balance, errors_by(*self._ratio_laws), TIE / 100)))
 
+    def counts_at(self, ratio: Expr) -> list[list[int]] | None:
+        """An observation with this likelihood ratio, if one is found: for each repeat, the count in each group."""
+        if (picks := summands([term.values for term in self._ratio_terms[0]], log_of(ratio))) is None:
+            return None
+        return [picks] if len(self.chances) == 2 else np.transpose(np.unravel_index(picks, self.trials + 1)).tolist()
+
     @cached_property
-    def _ratio_laws(self) -> tuple[SumLaw, SumLaw]:
-        """The law of ln p₁/p₂ under each of two classes."""
+    def _ratio_terms(self) -> tuple[list[Atoms], ...]:
+        """Under each of two classes, the laws of the independent terms that add up to ln p₁/p₂."""
         if self.trials.max() > MAX_ATOMS or self.repeats > MAX_REPEATS:
             raise Unsolved(TOO_MANY_SAMPLES)
         terms = self._group_logs() if len(self.chances) == 2 else [self._listed_logs()] * self.repeats
         with np.errstate(invalid="ignore"):  # a count that neither class can give has no ratio, and no mass
-            first, second = ([Atoms(logs[0] - logs[1], np.exp(logs[j])) for logs in terms] for j in (0, 1))
-        return SumLaw.of(first), SumLaw.of(second)
+            return tuple([Atoms(logs[0] - logs[1], np.exp(logs[j])) for logs in terms] for j in (0, 1))
+
+    @cached_property
+    def _ratio_laws(self) -> tuple[SumLaw, SumLaw]:
+        """The law of ln p₁/p₂ under each of two classes."""
+        first, second = map(SumLaw.of, self._ratio_terms)
+        return first, second
 
     def _group_logs(self) -> list[Floats]:
         """For each group, ln P(count | component)."""
@@ -105,7 +116,9 @@ class PatternEstimator:
         # A pattern that only one class can give is settled by that class's costs alone, on which actions may tie.
         for j, likelihoods in enumerate(((S.One, S.Zero), (S.Zero, S.One))):
             masses.setdefault(best_actions(costs, likelihoods, facts), [0.0, 0.0])[j] += laws[j].infinite_mass
-        misplaced = max(sum(law.between(cut - law.slack, cut + law.slack) for cut in cuts.values()) for law in laws)
+        # No observation ties with a threshold that is only a float, so those counted as ties may go either way.
+        blur = max(law.slack for law in laws) + TIE * any(cost.has(Float) for row in costs for cost in row)
+        misplaced = max(sum(law.between(cut - blur, cut + blur) for cut in cuts.values()) for law in laws)
         rounding = ROUNDING * float(minor_total(np.array(list(masses.values())).T).max())
         return {actions: mass for actions, mass in masses.items() if any(mass)}, misplaced + rounding
 

@@ -1,7 +1,9 @@
 """The law of a sum of independent discrete terms, by convolution."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -66,3 +68,24 @@ class SumLaw:
         # Subtract within the nearer tail, to keep a small probability's digits.
         inside = np.where(below[stop] < above[start], below[stop] - below[start], above[start] - above[stop])
         return float(self.left.masses @ inside)
+
+
+def summands(terms: Sequence[Floats], total: float) -> list[int] | None:
+    """The index of one value in each term, so that the values add up to the total. None if none are found.
+
+    >>> summands([np.array([0.0, 1.0]), np.array([0.0, 10.0, 20.0]), np.array([-np.inf, 100.0])], 120)
+    [0, 2, 1]
+    """
+    order = sorted(range(len(terms)), key=lambda index: -len(terms[index]))
+    halves = [[terms[index] for index in order[start::2]] for start in (0, 1)]
+    if not math.isfinite(total) or any(math.prod(map(len, half)) > MAX_ATOMS for half in halves):
+        return None
+    with np.errstate(invalid="ignore"):  # ∞ - ∞ is NaN, which is near no total
+        left, right = (reduce(np.add.outer, half, np.zeros(1)) for half in halves)
+        ranked = np.argsort(right, axis=None)
+        partners = ranked[np.searchsorted(right.flat[ranked], total - TIE - left.ravel()).clip(max=right.size - 1)]
+        hits = np.flatnonzero(np.abs(left.ravel() + right.flat[partners] - total) <= TIE)
+    if not hits.size:
+        return None
+    picks = (*np.unravel_index(hits[0], left.shape)[1:], *np.unravel_index(partners[hits[0]], right.shape)[1:])
+    return [int(pick) for _, pick in sorted(zip(order[0::2] + order[1::2], picks, strict=True))]

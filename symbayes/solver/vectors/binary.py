@@ -20,6 +20,7 @@ from symbayes.problem.vectors import BinaryFeatures
 from symbayes.solver.discrete.table import TableSpace
 from symbayes.solver.estimates.accuracy import estimated, need_numbers
 from symbayes.solver.facts import Facts
+from symbayes.solver.numbers import compact
 from symbayes.solver.space import Balance, Cell, Partition, Table, Unsolved, ratio_costs
 from symbayes.solver.vectors.geometry import MEAN_OF_SAMPLES, Geometry
 from symbayes.solver.vectors.observations import each_sample, read_vectors
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 
 MAX_LISTED = 2**14  # counts times components
 MAX_LISTED_DIMENSION = 6  # up to here a region lists its patterns, and above it gives a condition
+MAX_EXACT_TRIALS = 20_000  # features times samples, for a threshold that is written as a fraction
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,7 @@ class BinarySpace:
         if self.table is not None:
             threshold, partition = self.table.ratio_test(balance, facts)
             return threshold, self._described(partition, ratio_costs(threshold), facts)
-        threshold = self._estimator.threshold(balance)
+        threshold = self._as_exact_ratio(self._estimator.threshold(balance))
         return threshold, self.split(ratio_costs(threshold), facts)
 
     @cached_property
@@ -112,6 +114,21 @@ class BinarySpace:
 
         need_numbers(formulas_in(self._components))
         return PatternEstimator.of(self._components, self._groups, self._samples)
+
+    def _as_exact_ratio(self, estimate: Expr) -> Expr:
+        """The likelihood ratio of an observation at the estimated threshold, which then ties with it exactly."""
+        if self._samples * self._dimension > MAX_EXACT_TRIALS or not (repeats := self._estimator.counts_at(estimate)):
+            return estimate
+
+        def chance(part: BinaryFeatures, counts: list[int]) -> Expr:
+            groups = zip((part.p[group[0]] for group in self._groups), self._estimator.trials, counts, strict=True)
+            return Mul(*(p**k * (1 - p) ** (int(n) - k) for p, n, k in groups))
+
+        first, second = (
+            Mul(*(Add(*(weight * chance(part, counts) for weight, part in parts)) for counts in repeats))
+            for parts in self._components
+        )
+        return compact(first / second)
 
     def _estimated(self, costs: Table, facts: Facts) -> Partition:
         need_numbers(cost for row in costs for cost in row)
