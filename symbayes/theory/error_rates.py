@@ -108,7 +108,7 @@ def neyman_pearson_lagrange() -> Argument:
     in_boundary, in_multiplier = derivative(lagrangian, t), derivative(lagrangian, multiplier)
     by_boundary = proof.step(
         equal(in_boundary, multiplier * likelihood(t, 2) - likelihood(t, 1)),
-        say("Now move the boundary {t}. An integral changes with its limit at the rate of its integrand.", t=t),
+        say("Differentiate in the boundary {t}. An integral changes with its limit at the rate of its integrand.", t=t),
         *(definition, *smooth),
     )
     by_multiplier = proof.step(
@@ -222,7 +222,7 @@ def roc_slope() -> Argument:
     )
     rise = proof.step(
         equal(derivative(1 - first, t), likelihood(t, 1)),
-        say("Now move the boundary {t}. An integral changes with its limit at the rate of its integrand.", t=t),
+        say("Differentiate in the boundary {t}. An integral changes with its limit at the rate of its integrand.", t=t),
         *(first_error, *smooth),
     )
     run = proof.step(

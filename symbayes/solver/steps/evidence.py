@@ -14,9 +14,10 @@ from symbayes.notation.textbook import Chain, Likelihood
 from symbayes.proof.balls import Formula, Undefined, Unsure, enclose
 from symbayes.proof.derivation import Evidence
 from symbayes.proof.verbatim import verbatim
+from symbayes.solver.numbers import LEAST_BITS
 from symbayes.solver.steps.claims import Claim
 
-TRIAL_BITS = 256
+TRIAL_BITS = 96  # the solver has its numbers to this many already, and some are slow to narrow further
 
 
 def by_enclosures(claim: Claim, meanings: Mapping[Expr, Expr]) -> Evidence:
@@ -47,8 +48,8 @@ def _trials_agree(claim: Claim, meanings: Mapping[Expr, Expr]) -> Iterator[bool]
     """Balls cannot show that two numbers are equal, so a trial agrees unless it shows the claim to be false."""
     statement, values = Formula(_spelled_out(claim.statement, meanings)), _values(meanings)
     for trial in claim.trials:
-        point = {name: _ball(value, TRIAL_BITS) for name, value in trial.items()}
-        yield statement.holds(values | point, TRIAL_BITS) is not False
+        point = {name: _ball(value) for name, value in trial.items()}
+        yield statement.holds(values | point, LEAST_BITS) is not False
 
 
 def _spelled_out(formula: Basic, meanings: Mapping[Expr, Expr]) -> Basic:
@@ -77,11 +78,11 @@ def _values(meanings: Mapping[Expr, Expr]) -> dict[Expr, Any]:
     for name, meaning in meanings.items():
         if name.is_Symbol and meaning.is_number:
             with suppress(Unsure, Undefined):
-                values[name] = _ball(meaning, TRIAL_BITS // 2)
+                values[name] = _ball(meaning)
     return values
 
 
 @lru_cache(maxsize=256)
-def _ball(number: Expr, bits: int) -> Any:
+def _ball(number: Expr) -> Any:
     """Step after step asks for the same boundaries and trial points."""
-    return enclose(number, bits=bits)
+    return enclose(number, bits=TRIAL_BITS)
