@@ -60,6 +60,8 @@ def dominates(one: tuple[Expr, ...], other: tuple[Expr, ...], facts: Facts) -> b
     """Whether the first row of costs is known to be nowhere higher than the second, and somewhere lower."""
     signs = set()
     for ours, theirs in zip(one, other, strict=True):
+        if ours is theirs:  # as most entries of a large table are
+            continue
         if (sign := facts.known(theirs - ours)) not in (0, 1):
             return False
         signs.add(sign)

@@ -1,7 +1,9 @@
 """How well a rule does, from the table P(action | class)."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from sympy import Add, Expr, Float, S
@@ -16,9 +18,9 @@ from symbayes.solver.space import Cell, Partition, Table
 
 def total(products: Iterable[tuple[Expr, Expr]]) -> Expr:
     """Σ weight × probability, with like terms collected."""
-    products = [(weight, chance) for weight, chance in products if weight != 0 and chance is not S.Zero]
-    whole = Add(*(weight * chance for weight, chance in products))
-    if whole.is_Rational and any(chance.has(Float) for _, chance in products):
+    counts = Counter((weight, chance) for weight, chance in products if weight != 0 and chance is not S.Zero)
+    whole = Add(*(count * (weight * chance) for (weight, chance), count in counts.items()))
+    if whole.is_Rational and any(chance.has(Float) for _, chance in counts):
         return Float(whole)  # an estimate that has underflowed is not an exact 0
     return shortest(whole) if whole.free_symbols and not whole.has(Float) else compact(whole)
 
@@ -28,11 +30,12 @@ def confusion(cells: Sequence[Cell], actions: int, on_tie: tuple[Expr, ...] | No
     masses = [cell.mass for cell in cells if cell.mass is not None]
     if not masses or len(masses) < len(cells):
         return None
-    shares = [
-        [on_tie[action] if on_tie and cell.is_tie else S(int(cell.actions[0] == action)) for cell in cells]
-        for action in range(actions)
-    ]
-    return tuple(tuple(total(zip(row, column, strict=True)) for column in zip(*masses, strict=True)) for row in shares)
+    taken: list[list[tuple[Expr, Sequence[Expr]]]] = [[] for _ in range(actions)]  # each share, with its cell's masses
+    for cell, mass in zip(cells, masses, strict=True):
+        for action, share in enumerate(on_tie) if on_tie and cell.is_tie else [(cell.actions[0], S.One)]:
+            taken[action].append((share, mass))
+    classes, added = range(len(masses[0])), cache(total)  # a large table has few distinct entries
+    return tuple(tuple(added(tuple((share, mass[j]) for share, mass in own)) for j in classes) for own in taken)
 
 
 def class_risk(losses: Sequence[Sequence[Expr]], confusion: Table, j: int) -> Expr:

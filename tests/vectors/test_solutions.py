@@ -142,6 +142,7 @@ def grid(*axes, cov=None):
         (grid(["A", "-A"], ["A", "-A"], cov="diag(s^2, s^2)"), {"assume": "A, s > 0"}, "2*Q(A/s) - Q(A/s)^2"),
         ([gaussian(mean) for mean in ([2, 0], [0, 2], [-2, 0], [0, -2])], {}, "2*Q(sqrt(2)) - Q(sqrt(2))^2"),
         (grid([1, -3, 3, -1], [-3, -1, 1, 3]), {}, "3*Q(1) - 9*Q(1)^2/4"),
+        (grid(range(-7, 8, 2), range(-7, 8, 2)), {}, "7*Q(1)/2 - 49*Q(1)^2/16"),
         (grid([1, -1], [1, -1], [1, -1]), {}, "3*Q(1) - 3*Q(1)^2 + Q(1)^3"),
     ],
 )
@@ -306,6 +307,15 @@ def test_a_test_found_in_floats_has_the_errors_that_it_states(monkeypatch, model
             shares = rule.probabilities(observation[None] if samples > 1 else observation)[0]
             wrong += np.array(likelihoods, float) * shares[::-1]
     assert wrong == pytest.approx(errors(solution), rel=1e-9)
+
+
+def test_rounding_does_not_make_a_test_randomise():
+    idle = [k / 100 for k in range(10, 22)]
+    models = (f"Bernoulli(p={[*idle, 0.2, 0.3]})", f"Bernoulli(p={[*idle, 0.8, 0.6]})")
+    solution = sb.solve(problem(*models, criterion="minimax"))
+    assert solution.extras["method"] == "convolution" and solution.randomize is None
+    assert errors(solution) == pytest.approx([0.2, 0.2])
+    assert list(sb.classifier(solution).decide([[0] * 12 + [0, 1], [0] * 12 + [1, 0]])) == [0, 1]
 
 
 @pytest.mark.parametrize("order", [1, -1])

@@ -11,6 +11,8 @@ from symbayes.solver.performance import total, with_partition
 from symbayes.solver.solution import Solution
 from symbayes.solver.space import Balance, Partition, Space, ratio_costs
 
+LEAST_SHARE = 1e-12
+
 
 @dataclass(frozen=True)
 class Test:
@@ -34,13 +36,19 @@ def balanced_test(space: Space, balance: Balance, facts: Facts) -> Test:
         return Test(threshold, partition)
     first, second = (total((S.One, mass[j]) for mass in ties) for j in (0, 1))
     shortfall, surplus = -balance.excess(*partition.errors(on_tie=0)), balance.excess(*partition.errors(on_tie=1))
+    jump = total([(balance.first, first), (balance.second, second)])
+    shortfall, surplus = (S.Zero if _is_rounding(gap, jump) else gap for gap in (shortfall, surplus))
     # What only one class can produce is always given to that class.
     if not facts.sign(first) or not facts.sign(surplus):
         return Test(threshold, partition, S.One, meets_balance=not facts.sign(surplus))
     if not facts.sign(second) or not facts.sign(shortfall):
         return Test(threshold, partition, S.Zero, meets_balance=not facts.sign(shortfall))
-    jump = total([(balance.first, first), (balance.second, second)])
     return Test(threshold, partition, compact(tidy(shortfall) / jump if jump.is_Add else tidy(shortfall / jump)))
+
+
+def _is_rounding(gap: Expr, jump: Expr) -> bool:
+    """Whether an estimate misses the balance by too little of the jump at the threshold to be told from 0."""
+    return bool(gap.is_Float and abs(gap) <= LEAST_SHARE * jump)
 
 
 def with_test(solution: Solution, test: Test, swapped: bool) -> Solution:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
+from operator import mul
 
 from sympy import Expr, S, oo
 
@@ -28,7 +30,8 @@ def minimum_risk(blank: Solution, facts: Facts) -> Iterator[Solution]:
 def _costs(problem: Problem) -> Table:
     """λ_ij P(ω_j). Given posteriors have their priors in them already."""
     weights = problem.priors or (S.One,) * len(problem.classes)
-    return tuple(tuple(loss * weight for loss, weight in zip(row, weights, strict=True)) for row in problem.losses)
+    times = cache(mul)  # equal costs are then one object, which is quick to compare
+    return tuple(tuple(map(times, row, weights)) for row in problem.losses)
 
 
 def _with_threshold(solution: Solution, priors: tuple[Expr, ...], facts: Facts) -> Solution:
