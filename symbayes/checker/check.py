@@ -9,8 +9,7 @@ from sympy import Basic, S
 from symbayes.checker.compare.decimals import read_tolerance
 from symbayes.checker.questions.formula import Case, FormulaQuestion
 from symbayes.checker.ruling import preview_of, rule_on
-from symbayes.checker.search.clock import Clock, OutOfTime
-from symbayes.checker.search.gauge import Gauge
+from symbayes.checker.search.gauge import Clock, Gauge, OutOfTime
 from symbayes.checker.search.pools import readable
 from symbayes.checker.search.sizes import instances
 from symbayes.checker.search.space import Space

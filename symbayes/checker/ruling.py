@@ -9,7 +9,7 @@ from sympy import Basic
 from symbayes.checker.compare.comparison import Comparison, undecided
 from symbayes.checker.compare.decimals import Tolerance
 from symbayes.checker.questions.question import Question, Understood
-from symbayes.checker.search.clock import Clock
+from symbayes.checker.search.gauge import Clock
 from symbayes.checker.verdict import Verdict
 from symbayes.messages import InputError, Message, say
 from symbayes.notation.limits import TooMuchWork

@@ -54,8 +54,9 @@ class TextPrinter(Printer):  # type: ignore[misc]
     def quotient(self, negative: bool, above: tuple[Expr, ...], below: tuple[Expr, ...]) -> str:
         text = self.factors(above) if above else "1"
         if below:
-            is_sum = len(above) == 1 and above[0].is_Add  # it may be over a denominator of its own
-            text = within(text, Binding.POWER if is_sum else Binding.PRODUCT)
+            # A sum may be over a denominator of its own, and (1/3)/(2/3) would be hard to read as 1/3/(2/3).
+            may_divide = len(above) == 1 and (above[0].is_Add or bool(order.fraction(above[0], literal=True).below))
+            text = within(text, Binding.POWER if may_divide else Binding.PRODUCT)
             text = bound(f"{text}/{within(self.factors(below), Binding.POWER)}", Binding.PRODUCT)
         return bound(f"-{within(text, Binding.RANGE)}", Binding.SUM) if negative else text
 

@@ -21,6 +21,7 @@ from symbayes.problem.parts import Action, Class, Constraint, Criterion
 MODEL_KEYS = ("model", "density", "pmf", "likelihood", "posterior", *SOURCE_KEYS)
 # Keys that only qualify another one.
 QUALIFIERS = {"support": ("density",), **dict.fromkeys(OPTION_KEYS, SOURCE_KEYS)}
+MAX_SAMPLES = 10**9
 ROUND_OFF = 1e-14
 MAX_CLASSES = 500
 MAX_ACTIONS = 500

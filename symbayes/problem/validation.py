@@ -10,6 +10,7 @@ from symbayes.files.toml import Keys, fault, under
 from symbayes.messages import InputError, say
 from symbayes.problem.density import TypedDensity
 from symbayes.problem.distribution import Distribution, formulas_in, x
+from symbayes.problem.entries import MAX_SAMPLES
 from symbayes.problem.given import GivenLikelihood, GivenPosterior
 from symbayes.problem.parts import Action, Class, Constraint
 from symbayes.problem.requirements import (
@@ -23,8 +24,6 @@ from symbayes.problem.requirements import (
     sum_to_one,
 )
 from symbayes.proof.prover import contradictory, sign
-
-MAX_SAMPLES = 10**9
 
 
 def checked(

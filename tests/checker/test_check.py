@@ -13,7 +13,7 @@ from symbayes import InputError, check, parse
 from symbayes.checker.check import preview
 from symbayes.checker.compare.by_kind import compare
 from symbayes.checker.compare.likeness import likeness
-from symbayes.checker.search.clock import Clock
+from symbayes.checker.search.gauge import Clock
 from symbayes.notation.answer import read_key
 
 HERE = Path(__file__).parent

@@ -92,7 +92,7 @@ def test_a_number_without_closed_form_is_enclosed_and_never_proved():
     [
         # 2^(-10^9)/2, whose logarithm to base 10 is -301029995.965011
         (("Uniform(0, 1)", "Uniform(0, 2)"), {"samples": 10**9}, "Pₑ ≈ 1.08390×10⁻³⁰¹⁰²⁹⁹⁹⁶"),
-        (("Normal(0, sd=1)", "Normal(2e200, sd=1)"), {}, f"= Q({10**200})"),
+        (("Normal(0, sd=1)", "Normal(2e2000, sd=1)"), {}, f"= Q({10**2000})"),
     ],
 )
 def test_an_error_far_below_any_float_is_still_given(models, more, error):
@@ -101,6 +101,17 @@ def test_an_error_far_below_any_float_is_still_given(models, more, error):
     rows = [to_unicode(formula) for _, formula in results(solution)]
     assert rows[-1].endswith(error)
     assert max(row.count("≈") for row in rows) <= 1
+
+
+def test_a_risk_is_not_compared_where_the_pieces_of_every_density_meet():
+    losses = {"a": {"loss": [1, 2]}, "b": {"loss": [1, 0]}}
+    steps = sb.solve(problem("Laplace(0, 1)", "Laplace(0, 1/2)", actions=losses)).derivation.steps
+    assert {step.status for step in steps} <= {"proved", "enclosed"}
+
+
+def test_an_error_that_was_held_in_floats_is_only_estimated():
+    solution = sb.solve(problem("Bernoulli([0.5])", "Bernoulli([0.51])", samples=30000, **held(0.05)))
+    assert {step.status for step in solution.derivation.steps} == {"estimated"}
 
 
 def test_a_wrong_result_would_be_refuted():

@@ -361,7 +361,7 @@ def test_the_largest_of_a_billion_samples_has_its_law():
 
 
 def test_a_tail_too_far_to_evaluate_says_so():
-    solution = sb.solve(problem(normal(0), normal("1e400")))
+    solution = sb.solve(problem(normal(0), normal("1e2000")))
     assert "too large or too small" in result(solution, "error")["missing"]
     assert value(solution.error) == 0
 

@@ -16,8 +16,7 @@ from symbayes.checker.compare.conditions import compare_conditions
 from symbayes.checker.compare.decimals import Tolerance, fit
 from symbayes.checker.compare.end_points import Leeway
 from symbayes.checker.compare.expressions import compare_expressions
-from symbayes.checker.search.clock import Clock, OutOfTime
-from symbayes.checker.search.gauge import Gauge, Sign, sign_of
+from symbayes.checker.search.gauge import Clock, Gauge, OutOfTime, Sign, sign_of
 from symbayes.checker.search.logic import positive_form
 from symbayes.checker.search.rationals import as_fraction
 from symbayes.checker.search.sizes import instances

@@ -7,7 +7,7 @@ from functools import lru_cache
 from sympy import Basic, Eq, Expr, Integral, Le, Lt, Product, S, Sum, Tuple
 
 from symbayes.checker.compare.rebuilding import with_args, with_exact_decimals
-from symbayes.checker.search.clock import PROOF_SECONDS, Clock
+from symbayes.checker.search.gauge import PROOF_SECONDS, Clock
 from symbayes.messages import InputError
 from symbayes.notation import limits
 from symbayes.notation.passage import Form

@@ -14,8 +14,7 @@ from symbayes.checker.compare.calculus import has_calculus
 from symbayes.checker.compare.comparison import Comparison, combined
 from symbayes.checker.compare.decimals import LEAST_DIGITS, MAX_DRIFT, Tolerance
 from symbayes.checker.compare.rebuilding import substituted, with_exact_decimals
-from symbayes.checker.search.clock import Clock, OutOfTime
-from symbayes.checker.search.gauge import Gauge, Sign, constant
+from symbayes.checker.search.gauge import Clock, Gauge, OutOfTime, Sign, constant
 from symbayes.checker.search.pools import irregular
 from symbayes.checker.search.rationals import as_fmpq, as_fraction
 from symbayes.checker.search.space import Space

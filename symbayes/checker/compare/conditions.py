@@ -14,8 +14,7 @@ from symbayes.checker.compare.comparison import Comparison, Counterexample
 from symbayes.checker.compare.display import coordinates
 from symbayes.checker.compare.end_points import Leeway, with_exact_ends
 from symbayes.checker.compare.expressions import compare_expressions
-from symbayes.checker.search.clock import Clock
-from symbayes.checker.search.gauge import BASE_BITS, Gauge, Sign
+from symbayes.checker.search.gauge import BASE_BITS, Clock, Gauge, Sign
 from symbayes.checker.search.lines import Line
 from symbayes.checker.search.logic import excess, positive_form, relations, truth, with_simple_roots
 from symbayes.checker.search.pools import extreme, irregular, readable

@@ -1,6 +1,6 @@
 """Decimals as end points: x > 0.693 stands for x > ln 2."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import partial
@@ -43,13 +43,30 @@ def with_exact_ends(
             if end.op != "number" or end.value not in leeway.decimals or not names:
                 continue
             lines = (space.line(base, name) for base in _towards(relation, bases, space) for name in names)
-            true = next((at for line in lines if (at := _nearest_end(end, measure, key, line)) is not None), None)
-            if true is not None and true != as_fmpq(end.value):  # a ball is unequal only if it surely is
-                rounding = fit(as_fmpq(end.value), leeway.decimals[end.value], true, leeway.tolerance, space.gauge.bits)
-                if rounding.matches or rounding.coarse:
-                    changes[relation] = rebuilt(constant(true))
-                    roundings.append(rounding)
+            if (rounded := _rounding(end, measure, key, lines, leeway)) is not None:
+                changes[relation] = rebuilt(constant(rounded[0]))
+                roundings.append(rounded[1])
     return replace(answer, changes), roundings
+
+
+def _rounding(
+    end: Term, measure: Term, key: Term, lines: Iterable[Line], leeway: Leeway
+) -> tuple[Value, Comparison] | None:
+    """The key's end point that a typed decimal stands for, and how fair a rounding of it that is."""
+    typed = as_fmpq(end.value)
+    # Three digits of x + 1000 or of Φ(x) may say nothing of x, so there the boundary itself must be close.
+    shows_the_variable = _shows_the_variable(measure, key)
+    for line in lines:
+        if (true := _nearest_end(end, measure, key, line, close=not shows_the_variable)) is None:
+            continue
+        if arb(line.gauge.minus(true, typed)).contains(0):  # the decimal may be the end point itself
+            return None
+        rounding = fit(typed, leeway.decimals[end.value], true, leeway.tolerance, line.gauge.bits)
+        # So too if it is merely near in x² - 20x < -99.9, whose constant is mostly the square of the centre.
+        doubtful = rounding.loose and leeway.tolerance is None and measure.op == "add" and has(measure, "pow")
+        if not doubtful or _nearest_end(end, measure, key, line, close=True) is not None:
+            return (true, rounding) if rounding.matches or rounding.coarse else None
+    return None
 
 
 def _towards(relation: Term, bases: Sequence[Point], space: Space) -> Iterator[Point]:
@@ -79,14 +96,13 @@ def _ends(relation: Term) -> Iterator[tuple[Term, Term, Callable[[Term], Term]]]
                 yield end, name if subtracted else -name, partial(rebuilt, side, end)
 
 
-def _nearest_end(end: Term, measure: Term, key: Term, line: Line) -> Value | None:
-    """Of the measure's values at the key's end points, the one nearest to the typed end."""
+def _nearest_end(end: Term, measure: Term, key: Term, line: Line, *, close: bool) -> Value | None:
+    """Of the measure's values at the key's end points, or at those `close` to its own, the nearest to the typed end."""
     cuts = _ends_along(line, [excess(part) for part in relations(key)])
     # A relation with no end of its own, such as x² - 20x < -100.1, is no rounding of one that has.
     if not cuts or not (own := _ends_along(line, [measure - end])):
         return None
-    # Three digits of x + 1000 or of Φ(x) may say nothing of x, so there the end itself must be close.
-    if not _shows_the_variable(measure, key):
+    if close:
         cuts = [cut for cut in cuts if any(abs(cut - at) <= abs(cut) * as_fmpq(DEFAULT_TOLERANCE) for at in own)]
     values = (line.gauge.value(measure, line.at(line.enclosed(cut))) for cut in cuts)
     real = [value for value in values if not isinstance(value, Sign)]

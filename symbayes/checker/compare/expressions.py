@@ -6,8 +6,7 @@ from itertools import chain, islice
 from symbayes.checker.compare import comparison
 from symbayes.checker.compare.comparison import Comparison, Counterexample
 from symbayes.checker.compare.display import MOST_DIGITS, SHOWN_DIGITS, coordinates, in_one_style, shown
-from symbayes.checker.search.clock import Clock
-from symbayes.checker.search.gauge import BASE_BITS, Gauge, Sign, magnitude, sign_of
+from symbayes.checker.search.gauge import BASE_BITS, Clock, Gauge, Sign, magnitude, sign_of
 from symbayes.checker.search.jumps import jumps, piece_at
 from symbayes.checker.search.lines import Line
 from symbayes.checker.search.pools import awkward, extreme, irregular, readable

@@ -7,7 +7,7 @@ from dataclasses import replace
 from sympy import Add, And, Basic, Dummy, Eq, Expr, Ge, Integral, Lambda, Mul, Pow, S, exp, log, oo
 
 from symbayes.checker.compare.rebuilding import evaluated, substituted
-from symbayes.checker.search.clock import PROOF_SECONDS
+from symbayes.checker.search.gauge import PROOF_SECONDS
 from symbayes.notation import limits
 from symbayes.problem.antiderivative import antiderivative, value_at
 from symbayes.problem.distribution import x

@@ -10,8 +10,7 @@ from flint import arb, fmpq
 from sympy import Basic, Expr, FiniteSet, MatrixBase, S
 
 from symbayes.checker.compare.by_kind import as_condition, constant_value
-from symbayes.checker.search.clock import Clock, OutOfTime
-from symbayes.checker.search.gauge import Gauge, Sign
+from symbayes.checker.search.gauge import Clock, Gauge, OutOfTime, Sign
 from symbayes.checker.search.logic import excess, positive_form, relations, truth
 from symbayes.checker.search.pools import irregular
 from symbayes.checker.search.rationals import gaps, simplest

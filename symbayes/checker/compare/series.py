@@ -32,7 +32,7 @@ from sympy import (
 )
 
 from symbayes.checker.compare.rebuilding import evaluated, substituted
-from symbayes.checker.search.clock import PROOF_SECONDS
+from symbayes.checker.search.gauge import PROOF_SECONDS
 from symbayes.notation import limits
 from symbayes.notation.arithmetic import AsTyped
 from symbayes.proof.prover import establish

@@ -10,7 +10,7 @@ from functools import cached_property
 from symbayes.checker.compare.comparison import Comparison
 from symbayes.checker.compare.decimals import Tolerance
 from symbayes.checker.questions.question import Understood
-from symbayes.checker.search.clock import Clock
+from symbayes.checker.search.gauge import Clock
 from symbayes.messages import LANGUAGES, InputError, Message, say
 from symbayes.problem.problem import Problem
 

@@ -11,7 +11,7 @@ from symbayes.checker.compare.decimals import DEFAULT_TOLERANCE, Tolerance
 from symbayes.checker.questions.formula import FormulaQuestion
 from symbayes.checker.questions.question import Understood
 from symbayes.checker.questions.results import Asked
-from symbayes.checker.search.clock import Clock
+from symbayes.checker.search.gauge import Clock
 from symbayes.checker.search.rationals import as_fraction
 from symbayes.messages import say
 

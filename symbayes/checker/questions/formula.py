@@ -9,7 +9,7 @@ from symbayes.checker.compare.comparison import Comparison, combined, undecided
 from symbayes.checker.compare.decimals import Tolerance
 from symbayes.checker.compare.likeness import may_match
 from symbayes.checker.questions.question import Understood
-from symbayes.checker.search.clock import Clock
+from symbayes.checker.search.gauge import Clock
 from symbayes.messages import say
 from symbayes.notation.answer import Reading, read_answer
 from symbayes.notation.passage import Form

@@ -11,7 +11,7 @@ from symbayes.checker.questions.choice import decision_question
 from symbayes.checker.questions.formula import FormulaQuestion
 from symbayes.checker.questions.question import Question, Understood
 from symbayes.checker.questions.results import Asked
-from symbayes.checker.search.clock import Clock
+from symbayes.checker.search.gauge import Clock
 from symbayes.messages import say
 from symbayes.notation.scope import kind_of
 from symbayes.problem.distribution import x

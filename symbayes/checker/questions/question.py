@@ -7,7 +7,7 @@ from sympy import Basic
 
 from symbayes.checker.compare.comparison import Comparison
 from symbayes.checker.compare.decimals import Tolerance
-from symbayes.checker.search.clock import Clock
+from symbayes.checker.search.gauge import Clock
 
 
 @dataclass(frozen=True)

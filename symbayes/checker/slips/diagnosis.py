@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from symbayes.checker.compare.comparison import Comparison
 from symbayes.checker.compare.decimals import DEFAULT_TOLERANCE, Tolerance
 from symbayes.checker.questions.question import Question, Understood
-from symbayes.checker.search.clock import Clock
+from symbayes.checker.search.gauge import Clock
 from symbayes.checker.slips.catalogue import SLIPS, TOO_COARSE
 from symbayes.messages import Message
 

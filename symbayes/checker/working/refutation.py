@@ -6,7 +6,7 @@ from sympy import Basic, S
 
 from symbayes.checker.compare.by_kind import compare
 from symbayes.checker.compare.comparison import Comparison
-from symbayes.checker.search.clock import Clock
+from symbayes.checker.search.gauge import Clock
 from symbayes.checker.working.assumptions import Conditions, missing_assumptions
 from symbayes.checker.working.claims import Claim
 from symbayes.checker.working.findings import Finding

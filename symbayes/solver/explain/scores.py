@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from sympy import Gt, Max, Min, S, exp, log
+from sympy import Gt, Max, Min, Piecewise, S, exp, log
 
 from symbayes.messages import say
 from symbayes.notation.textbook import ConditionalRisk, Discriminant, Evidence, Likelihood, Prior
@@ -30,9 +30,14 @@ def score_claims(names: Names) -> Iterator[Claim]:
     simple = _logged(names) or not any(density(model).has(exp) or model.kind == "count" for model in names.models)
     provable = simple and all(is_exact(point) for point in names.cuts)
     best = verbatim(Min if solution.problem.has_losses else Max, *scores)
+    # A density in pieces is taken as 0 where two of them meet, and a conditional risk is undefined where all are 0.
+    occurring = (model for model, prior in zip(names.models, solution.priors or (), strict=False) if prior != 0)
+    in_pieces = all(model.kind != "count" and density(model).has(Piecewise) for model in occurring)
+    possible = relation(Gt, Evidence(at), S.Zero) if solution.problem.has_losses and in_pieces else S.true
     for i, spans in enumerate((parts(solution) or {}).values()):
         if spans:
             statement = given(within(at, [names.named(span) for span in spans]), equal(scores[i], best))
+            statement = given(possible, statement)
             reason = say("So {action} is the best choice here.", action=names.action(i))
             yield Claim(statement, reason, beyond_kernel=not provable, trials=Trials(names))
 

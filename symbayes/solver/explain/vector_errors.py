@@ -156,4 +156,4 @@ def _by_patterns(names: Names, name: Expr, j: int, actions: Sequence[int], value
 
 
 def _without_working(names: Names, name: Expr, j: int, actions: Sequence[int], value: Expr, reason: Message) -> Claim:
-    return reported(reason, name, value)
+    return reported(reason, name, value, estimated="error_bound" in names.solution.extras)

@@ -13,8 +13,8 @@ from sympy import Contains, Expr, Float, Le, Lt, Rational, S, Symbol, floor
 
 from symbayes.messages import InputError, say
 from symbayes.problem.distribution import x
+from symbayes.problem.entries import MAX_SAMPLES
 from symbayes.problem.problem import Problem
-from symbayes.problem.validation import MAX_SAMPLES
 from symbayes.proof.balls import Formula
 from symbayes.solver.facts import Facts
 from symbayes.solver.forms import tidy

@@ -35,6 +35,7 @@ class Claim:
     antiderivatives: tuple[Lambda, ...] = ()
     any_densities: bool = False  # it holds whatever the densities are, so the prover need not look at them
     beyond_kernel: bool = False  # the kernel is not asked, since it would only run out of time
+    estimated: bool = False  # it rests on a floating-point method, though its value may look exact
     trials: Iterable[Mapping[Expr, Expr]] = ()  # where Arb tries it, if the kernel has not proved it
 
 
@@ -44,6 +45,6 @@ def computed(reason: Message, name: Expr, *links: Expr, digits: int = SHOWN_DIGI
     return Claim(worked(name, *links, digits=digits), reason, definition=definition, result=(name, links[-1]), **more)
 
 
-def reported(reason: Message, name: Expr, value: Expr) -> Claim:
+def reported(reason: Message, name: Expr, value: Expr, *, estimated: bool = False) -> Claim:
     """The claim name = value, for a value that comes with no working for the kernel to check."""
-    return Claim(worked(name, value), reason, result=(name, value), beyond_kernel=True)
+    return Claim(worked(name, value), reason, result=(name, value), beyond_kernel=True, estimated=estimated)

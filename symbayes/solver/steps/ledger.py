@@ -80,7 +80,7 @@ class _Ledger:
         if claim.instance is not None:
             return _instantiated(claim, claim.instance)
         value = claim.result[1] if claim.result else claim.statement
-        if value.has(Float) or claim.statement.has(Float):
+        if claim.estimated or value.has(Float) or claim.statement.has(Float):
             return Step(claim.statement, claim.reason, evidence="estimated", cites=claim.cites)
         if is_exact(value) and not claim.beyond_kernel and (fact := self._from_premises(claim) or self._proved(claim)):
             if claim.result is not None:

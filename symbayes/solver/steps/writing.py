@@ -36,7 +36,12 @@ def equal(left: Basic, right: Basic) -> Basic:
 
 
 def given(condition: Basic, statement: Basic) -> Basic:
-    return statement if condition is S.true else verbatim(Implies, condition, statement)
+    """condition ⇒ statement, with one arrow even if the statement has a condition already."""
+    if condition is S.true:
+        return statement
+    if isinstance(statement, Implies):
+        return verbatim(Implies, verbatim(And, condition, statement.args[0]), statement.args[1])
+    return verbatim(Implies, condition, statement)
 
 
 def in_order(connective: type, parts: list[Basic]) -> Basic:
