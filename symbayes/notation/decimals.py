@@ -25,7 +25,8 @@ class Rounded(sympy.Function):  # type: ignore[misc]
 
     @classmethod
     def of(cls, number: Decimal) -> Self:
-        rounded: Self = cls(Rational(*number.as_integer_ratio()), Rational(10) ** int(number.as_tuple().exponent))
+        step = Decimal((0, (1,), int(number.as_tuple().exponent)))
+        rounded: Self = cls(Rational(*number.as_integer_ratio()), Rational(*step.as_integer_ratio()))
         return rounded
 
     @property

@@ -56,6 +56,7 @@ class Term:
     op: str
     args: tuple["Term", ...]
     value: Any
+    sort: str = field(init=False)  # n for a number, f for a formula, or ∞
     names: frozenset["Term"] = field(init=False)  # the names inside
     loose: int = field(init=False)  # how many binders it needs around it
     size: int = field(init=False)
@@ -69,7 +70,8 @@ class Term:
         names: frozenset[Term] = frozenset()
         size, loose = 1, value + 1 if op == "bound" else 0
         for index, arg in enumerate(args):
-            names = names if arg.names <= names else names | arg.names
+            if not arg.names <= names:
+                names = names | arg.names if names else arg.names
             size += arg.size
             if arg.loose:
                 loose = max(loose, arg.loose - (index == 0 and op in BINDERS))
@@ -77,7 +79,8 @@ class Term:
             raise NotProved("the formula is too large")
         term = object.__new__(Term)
         names = frozenset((term,)) if op == "name" else names
-        term.__dict__.update(op=op, args=args, value=value, names=names, loose=loose, size=size)
+        sort = "f" if op in FORMULAS else "∞" if op == "infinity" else "n"
+        term.__dict__.update(op=op, args=args, value=value, sort=sort, names=names, loose=loose, size=size)
         with _TERMS_LOCK:
             return _TERMS.setdefault(key, term)
 
@@ -143,16 +146,14 @@ class Term:
 
 
 def _check(op: str, args: tuple[Term, ...], value: Any) -> None:
-    sorts = SORTS[op]
-    if sorts[-1:] == "*":
-        sorts = sorts[0] * len(args)
-    if len(sorts) != len(args):
-        raise NotProved(f"{op} takes {len(sorts)} arguments")
-    for sort, arg in zip(sorts, args, strict=True):
-        if type(arg) is not Term or (arg.op in FORMULAS) != (sort == "f"):
-            raise NotProved(f"{op} was given a number for a formula, or a formula for a number")
-        if arg.op == "infinity" and (op != "integral" or arg is args[0]):
-            raise NotProved("infinity is not a number")
+    wanted = SORTS[op]
+    if "*" in wanted:
+        wanted = wanted[0] * len(args)
+    given = "".join([arg.sort if type(arg) is Term else "?" for arg in args])
+    if op == "integral":  # only its limits may be infinite
+        given = given[:1] + given[1:].replace("∞", "n")
+    if given != wanted:
+        raise NotProved(f"{op} takes arguments of the sorts “{wanted}”, not “{given}”")
     match op:
         case "number":
             fits = type(value) is Fraction

@@ -15,7 +15,7 @@ from symbayes.proof.search.normal import canonical
 from symbayes.proof.search.powers import MAX_WRITTEN_SHAPE, abs_step, exp_step, log_step, power_step, unit_for
 from symbayes.proof.search.quotient import fraction, scaled
 from symbayes.proof.search.rules import applied, consequence, with_arguments
-from symbayes.proof.search.shapes import is_closed
+from symbayes.proof.search.shapes import is_closed, is_constant
 from symbayes.proof.terms import (
     HALF,
     ONE,
@@ -71,9 +71,20 @@ def _tail(context: Context, atom: Term) -> Theorem | None:
     *shapes, inner = atom.args
     if inner.op == _INVERSES.get(atom.op) and list(inner.args[:-1]) == shapes:
         return law(f"{atom.op} of {inner.op}", *inner.args)
-    if (centre := _CENTRES.get(atom.op)) and context.quotient(inner if centre == ZERO else inner - centre).is_negative:
+    if atom.op in _CENTRES and _is_mirror_image(context, atom):
         return law(f"reflect {atom.op}", *atom.args)
     return None
+
+
+def _is_mirror_image(context: Context, atom: Term) -> bool:
+    """True for just one of a value and its mirror image. Results are written in small normal tails, so those stay."""
+    inner, centre = atom.args[-1], _CENTRES[atom.op]
+    offset = inner if centre == ZERO else inner - centre
+    if atom.op in ("Phi", "Phi_inv") and is_constant(offset):
+        with suppress(ArithmeticError):
+            if not (ball := Formula(offset).ball()).contains(0):
+                return bool(ball > 0)
+    return context.quotient(offset).is_negative
 
 
 def _gamma_tail(context: Context, atom: Term) -> Theorem | None:

@@ -106,10 +106,13 @@ class Search(Informed):
     def _by_substitution(self, goal: Term) -> Theorem:
         """With the definitions put in, a step of a calculation is often mere algebra, or a claim about numbers."""
         plain = self.unfolded(goal)
+        if plain == goal:
+            raise NotProved("there is nothing to put in")
         proof = _by_arb(plain)[1] if is_constant(plain) else None
-        if plain == goal or (proof is None and goal.op != "=") or (equivalence := self.substitution(goal)) is None:
+        if proof is None and goal.op != "=":
             raise NotProved("substitution is not enough")
-        return backwards(equivalence, proof or kernel.algebra(plain.args[0], plain.args[1]))
+        proof = proof or kernel.algebra(plain.args[0], plain.args[1])
+        return backwards(self.substitution(goal), proof)
 
     def _decide(self, goal: Term, hard: bool, *extra: Theorem) -> Theorem:
         """Ask z3, with the goal and the facts that bear on it in normal form."""

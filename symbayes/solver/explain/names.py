@@ -20,9 +20,8 @@ from symbayes.solver.facts import Facts
 from symbayes.solver.numbers import decimal, is_exact
 from symbayes.solver.solution import Solution
 from symbayes.solver.space import Span
-from symbayes.solver.steps.writing import SHOWN_DIGITS, equal, is_endless
+from symbayes.solver.steps.writing import MOST_DIGITS, SHOWN_DIGITS, equal, is_endless
 
-MOST_DIGITS = 15
 LONGEST_UNNAMED = 2  # operations in a boundary that is written out, and gets no name
 # Past these sizes nobody would read every step, and the derivation gives the totals alone.
 MAX_EXPLAINED_CLASSES = 8

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from decimal import Decimal
 from itertools import pairwise
+from math import inf
 
 import mpmath
 from sympy import Add, And, Basic, Eq, Expr, Float, Implies, Mul, Pow, S
@@ -20,6 +21,7 @@ SHOWN_DIGITS = 5
 # In characters. A longer closed form is left to the JSON, where a shorter way to say it or a decimal can be shown.
 SHORT_FORMULA = 50
 LONGEST_NUMBER = 120
+MOST_DIGITS = 15
 
 
 def together(first: Message, *rest: Message) -> Message:
@@ -107,13 +109,25 @@ def brief(number: Expr, digits: int = SHOWN_DIGITS) -> Expr:
 
 def fits(formula: Basic, length: int = SHORT_FORMULA) -> bool:
     """Whether it is short, and has no number of more digits than anyone would read."""
-    if _size(formula) > length:  # too many parts to be worth printing
+    parts = _parts(formula)
+    if len(parts) > length:
         return False
-    return len(text := to_unicode(formula)) <= length and not re.search(r"\d{16}", text)
+    if sum(map(_most_characters, parts)) <= length:  # printing is slow, so it settles only the doubtful cases
+        return True
+    return len(text := to_unicode(formula)) <= length and not re.search(rf"\d{{{MOST_DIGITS + 1}}}", text)
 
 
-def _size(formula: Basic) -> int:
-    return 1 + sum(map(_size, formula.args))
+def _parts(formula: Basic) -> list[Basic]:
+    return [formula, *(part for arg in formula.args for part in _parts(arg))]
+
+
+def _most_characters(part: Basic) -> float:
+    """A generous share of the printed length, for one part without its own parts."""
+    if part.is_Add or part.is_Mul or part.is_Pow:
+        return 1 + len(part.args)
+    if part.is_Rational and max(abs(part.p), part.q) < 10**MOST_DIGITS:
+        return len(f"{part.p}/{part.q}")
+    return len(part.name if part.is_Symbol else type(part).__name__) + 2 if part.is_Symbol or part.is_Function else inf
 
 
 def worked(name: Expr, *links: Expr, digits: int = SHOWN_DIGITS) -> Basic:
