@@ -191,6 +191,8 @@ LAWS: Mapping[str, Callable[..., Term]] = {
     "product of positives": lambda *f: implies(both(*(less(0, each) for each in f)), less(0, mul(*f))),
     "positive powers": lambda *f: implies(both(*_positive(f)), less(0, _powers(f))),
     "powers not negative": lambda *f: implies(both(*(at_most(0, base) for base in f[::2])), at_most(0, _powers(f))),
+    "below a bound": lambda a, b, c: implies(both(less(a, b), at_most(b, c)), less(a, c)),
+    "above a bound": lambda a, b, c: implies(both(at_most(a, b), less(b, c)), less(a, c)),
     "square": lambda x: at_most(0, x**2),
     "between the roots": lambda x, r, s: implies(
         at_most(r, s), iff(less(0, (x - r) * (s - x)), both(less(r, x), less(x, s)))

@@ -233,6 +233,12 @@ def test_a_prover_takes_no_assumption_from_the_one_before():
     assert Prover(after=first).establish(claim) is None
 
 
+@pytest.mark.parametrize(("bound", "follows"), [(1, True), (sqrt(2), True), (Rational(3, 2), False)])
+def test_a_weaker_bound_follows_from_a_stronger(bound, follows):
+    assert (establish(x > bound, [Eq(t, sqrt(2)), x > t]) is not None) is follows
+    assert (establish(x < -bound, [Eq(t, -sqrt(2)), x < t]) is not None) is follows
+
+
 def test_an_infinite_value_is_no_assumption():
     assert establish(S.false, [Eq(t, oo, evaluate=False)]) is None
 

@@ -28,8 +28,8 @@ def as_written(context: Context, goal: Term) -> Theorem:
         raise NotProved("its sign is not evident")
     if goal.op != "<":
         return consequence(goal, context.prove(less(0, term), hard=False))
-    if (definition := context.definitions.get(term)) is not None:
-        return backwards(kernel.rewrite(goal, definition), kernel.assume(less(0, result(definition))))
+    if (equation := law("first piece", *term.args) if term.op == "if" else context.definitions.get(term)) is not None:
+        return backwards(kernel.rewrite(goal, equation), kernel.assume(less(0, result(equation))))
     return consequence(goal, law(_POSITIVE_BY[term.op], *term.args))
 
 
@@ -40,6 +40,8 @@ def _is_written_positive(context: Context, term: Term) -> bool:
         return _is_written_positive(context, result(context.definitions[term]))
     if is_constant(term):
         return context.constants.holds(less(0, term))
+    if term.op == "if":
+        return _is_written_positive(context, term.args[1]) and context.holds(term.args[0])
     if term.op == "mul":
         return all(_is_written_positive(context, factor) for factor in term.args)
     if term.op == "pow":

@@ -7,7 +7,7 @@ from functools import lru_cache, partial
 from symbayes.proof import kernel
 from symbayes.proof.balls import Formula
 from symbayes.proof.kernel import Theorem
-from symbayes.proof.search import integrals, order, roots, series, signs
+from symbayes.proof.search import bounds, integrals, order, roots, series, signs
 from symbayes.proof.search.binders import existence, pointwise
 from symbayes.proof.search.facts import Informed
 from symbayes.proof.search.functions import function_step
@@ -70,7 +70,9 @@ class Search(Informed):
             return self.prove(goal)
         if goal.op == "=" and goal.args[0] == goal.args[1]:
             return existence(self, goal.args[0]) if goal.args[0].op in BINDERS else kernel.rewrite(goal.args[0])
-        if truth is False:
+        if not hard and bounds.is_against_a_bound(self, goal):
+            raise NotProved("its opposite holds")
+        if truth is False or self._is_false_by_substitution(goal):
             if not ((hard or self.cases) and self.facts):
                 raise NotProved("it is false")
             return self._decide(goal, hard)  # it may still follow, from facts that contradict each other
@@ -86,6 +88,7 @@ class Search(Informed):
             yield partial(kernel.ball, goal)
         yield partial(signs.as_written, self, goal)
         yield partial(self._by_substitution, goal)
+        yield partial(bounds.by_a_bound, self, goal)
         if goal.op == "=":
             if _is_worth_trying_whole(self.unfolded(goal)):
                 yield partial(equated, self.with_whole_exponentials(), *goal.args)
@@ -113,6 +116,9 @@ class Search(Informed):
             raise NotProved("substitution is not enough")
         proof = proof or kernel.algebra(plain.args[0], plain.args[1])
         return backwards(self.substitution(goal), proof)
+
+    def _is_false_by_substitution(self, goal: Term) -> bool:
+        return goal.op in INEQUALITIES and is_constant(plain := self.unfolded(goal)) and _by_arb(plain)[0] is False
 
     def _decide(self, goal: Term, hard: bool, *extra: Theorem) -> Theorem:
         """Ask z3, with the goal and the facts that bear on it in normal form."""
