@@ -1,6 +1,5 @@
 """From a question and the text of an answer to a verdict."""
 
-import gc
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
@@ -21,19 +20,6 @@ Diagnosis = Callable[[Understood, Comparison, Tolerance], Sequence[tuple[str, Me
 
 
 def rule_on(question: Question, answer: object, tolerance: Tolerance, diagnose: Diagnosis, language: str) -> Verdict:
-    """A full garbage collection in a large program can use up the time limit, so it earns the answer a second try."""
-    collections = _full_collections()
-    verdict = _ruling(question, answer, tolerance, diagnose, language)
-    if verdict.verdict == "undecided" and _full_collections() > collections:
-        return _ruling(question, answer, tolerance, diagnose, language)
-    return verdict
-
-
-def _full_collections() -> int:
-    return int(gc.get_stats()[-1]["collections"])
-
-
-def _ruling(question: Question, answer: object, tolerance: Tolerance, diagnose: Diagnosis, language: str) -> Verdict:
     clock = Clock()
     understood = _read(question, answer, language)
     if isinstance(understood, Verdict):

@@ -4,7 +4,6 @@ Statements and assumptions are SymPy formulas or kernel terms. SymPy evaluates a
 its domain in doing so, so build them with `evaluate=False`.
 """
 
-import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import TypeAlias
@@ -14,6 +13,7 @@ from sympy import Basic
 
 from symbayes.messages import Message
 from symbayes.proof import kernel
+from symbayes.proof.deadline import Deadline
 from symbayes.proof.derivation import Evidence, Step
 from symbayes.proof.kernel import Theorem
 from symbayes.proof.reading import read
@@ -39,7 +39,9 @@ class Prover:
         self, assumptions: Iterable[Claim] = (), seconds: float = SECONDS, after: "Prover | None" = None
     ) -> None:
         self.assumptions, self.seconds = tuple(assumptions), seconds
-        self._context: Search = Search(Shared(0.0) if after is None else after._context.shared.handed_on())
+        self._context: Search = Search(
+            Shared(Deadline(seconds)) if after is None else after._context.shared.handed_on()
+        )
         self._started()
         for assumption in self.assumptions:
             with suppress(*_GIVING_UP):
@@ -107,7 +109,7 @@ class Prover:
         return theorem
 
     def _started(self) -> Search:
-        self._context.shared.deadline = time.thread_time() + self.seconds
+        self._context.shared.deadline = Deadline(self.seconds)
         return self._context
 
 

@@ -1,6 +1,5 @@
 """A theorem's argument as data, and its checking."""
 
-import time
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
@@ -8,6 +7,7 @@ from sympy import Basic
 
 from symbayes.messages import Message
 from symbayes.proof import kernel
+from symbayes.proof.deadline import Deadline
 from symbayes.proof.derivation import Derivation, Step
 from symbayes.proof.kernel import Theorem
 from symbayes.proof.reading import read
@@ -67,9 +67,7 @@ class Argument:
 
 
 def _proved(line: Line, facts: list[Theorem], known: dict[Term, Theorem], seconds: float) -> Theorem | None:
-    context: Context = (Rewriting if line.rewriting else Direct)(
-        Shared(time.thread_time() + seconds, light_seconds=seconds)
-    )
+    context: Context = (Rewriting if line.rewriting else Direct)(Shared(Deadline(seconds), light_seconds=seconds))
     context.known = known
     context.given = {each for theorem in (*facts, *known.values()) for each in theorem.hypotheses}
     with suppress(NotProved, OutOfTime):

@@ -1,6 +1,5 @@
 """Checking against a given key. The pairs in the two .jsonl files are model-written and model-labelled."""
 
-import gc
 import json
 import pickle
 from concurrent.futures import ThreadPoolExecutor
@@ -132,19 +131,6 @@ def test_hostile_answers_are_refused_off_the_main_thread(answer):
 
 def test_running_out_of_time_is_undecided():
     assert compare(read_key("x + 1").form, read_key("x").form, clock=Clock(0)).status == "undecided"
-
-
-@pytest.mark.parametrize(("collects", "verdict"), [(True, "incorrect"), (False, "undecided")])
-def test_time_lost_to_garbage_collection_earns_a_second_try(monkeypatch, collects, verdict):
-    def clocks():
-        if collects:
-            gc.collect()
-        yield Clock(0)
-        yield Clock()
-
-    gc.collect()  # so that none is due
-    monkeypatch.setattr("symbayes.checker.ruling.Clock", clocks().__next__)
-    assert check("x + 1", "x").verdict == verdict
 
 
 @pytest.mark.parametrize(("strict", "status"), [(False, "proved"), (True, "differs")])

@@ -1,12 +1,12 @@
 """Values and signs at a point, at one precision and within a time limit."""
 
-import time
 from dataclasses import dataclass, field
 from enum import Enum
 
 from flint import arb, fmpq
 
 from symbayes.proof.balls import Formula, Point, Undefined, Unsure, Value, precision
+from symbayes.proof.deadline import Deadline
 from symbayes.proof.terms import Term
 
 BASE_BITS = 512
@@ -19,13 +19,13 @@ class OutOfTime(Exception):
 
 
 class Clock:
-    """A time limit. It counts this thread's processor time, so that a busy machine gives the same verdicts.
+    """The time for one answer.
 
     Unless `thorough`, agreement at a few points is enough. That serves to name a slip, and never to give a mark.
     """
 
     def __init__(self, seconds: float = MAX_SECONDS, thorough: bool = True) -> None:
-        self._end, self.thorough = time.thread_time() + seconds, thorough
+        self._deadline, self.thorough = Deadline(seconds), thorough
 
     def for_proof(self) -> float:
         """The seconds that one call of the prover may take, which leaves time for the search after it."""
@@ -33,7 +33,7 @@ class Clock:
 
     def left(self) -> float:
         """The seconds left. Raises OutOfTime when there are none."""
-        if (seconds := self._end - time.thread_time()) <= 0:
+        if (seconds := self._deadline.left()) <= 0:
             raise OutOfTime
         return seconds
 

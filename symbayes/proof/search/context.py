@@ -1,6 +1,5 @@
 """What is known at one place in a proof, and what has been worked out from it."""
 
-import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from copy import copy
@@ -9,6 +8,7 @@ from typing import Self, TypeVar
 
 from symbayes.proof import kernel
 from symbayes.proof.algebra import atoms
+from symbayes.proof.deadline import Deadline
 from symbayes.proof.kernel import Theorem
 from symbayes.proof.search.quotient import Quotient
 from symbayes.proof.search.rules import consequence, value_of
@@ -25,7 +25,7 @@ class OutOfTime(Exception):
 class Shared:
     """What all the contexts of one search must agree on, for equal numbers to get equal normal forms."""
 
-    deadline: float  # on this thread's processor clock, so that a busy machine finds the same proofs
+    deadline: Deadline
     light_seconds: float = 0.05  # for one question to z3 about a side condition
     ranks: dict[Term, int] = field(default_factory=dict)  # atoms, in order of first sight
     units: dict[Term, int] = field(default_factory=dict)  # q, where exp(u/q) or u^(1/q) is the atom for u
@@ -139,7 +139,7 @@ class Context(ABC):
         return inner, point
 
     def seconds(self) -> float:
-        if (left := self.shared.deadline - time.thread_time()) <= 0:
+        if (left := self.shared.deadline.left()) <= 0:
             raise OutOfTime
         return left
 
