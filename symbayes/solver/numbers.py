@@ -243,7 +243,7 @@ def _is_far_tail(enclosure: Any) -> bool:
 
 
 def _far_tail(number: Expr) -> Any:
-    with suppress(OverflowError):  # mpmath in its turn stops at Q(10¹⁵⁴)
+    with suppress(OverflowError):  # SymPy's own erfc stops at about 10¹⁵⁴
         if (estimate := number.evalf(17)).is_Float and not estimate.is_zero:
             return mpmath.mpf(estimate._mpf_)
     raise _beyond_reach(number)

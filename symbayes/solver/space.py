@@ -32,6 +32,10 @@ class Span:
     high: Expr
     whole: bool = False
 
+    def adjoins(self, later: "Span") -> bool:
+        """Whether the later span starts where this one stops."""
+        return bool(self.high + int(self.whole) == later.low)
+
     def within(self, low: Expr, high: Expr, facts: "Facts") -> "Span | None":
         """The part of the span from `low` to `high`, or None if that is empty. One count is not, but one real is."""
         low = self.low if facts.compare(self.low, low) > 0 else low
@@ -116,7 +120,7 @@ def joined(cells: Iterable[Cell]) -> tuple[Cell, ...]:
 
 def _union(one: Any, other: Any) -> Span | tuple[Any, ...] | None:
     if isinstance(one, Span):
-        return replace(one, high=other.high) if one.high + int(one.whole) == other.low else None
+        return replace(one, high=other.high) if one.adjoins(other) else None
     return one + other if isinstance(one, tuple) else None
 
 

@@ -87,7 +87,7 @@ def _within(solution: Solution, cells: Sequence[Cell]) -> list[Basic]:
         return [*outside, *_binary_features(solution.problem)]
     spans: list[Span] = []
     for span in (cell.where for cell in cells if isinstance(cell.where, Span)):
-        if spans and spans[-1].high + int(span.whole) == span.low:
+        if spans and spans[-1].adjoins(span):
             span = replace(span, low=spans.pop().low)
         spans.append(span)
     inside = membership(x, region(spans))

@@ -31,7 +31,7 @@ def by_cuts(bench: Workbench, solution: Solution, point: Value, question: Questi
     results = [bench.accurate(number) for number in action_outputs(solution, question, solution.cells[0].actions)]
     outside = _before(bench, point, spans[0].low, closed=True)
     for left, span, before, cell in zip(spans, spans[1:], solution.cells, solution.cells[1:], strict=False):
-        touches = left.high + int(left.whole) == span.low
+        touches = left.adjoins(span)
         # On a boundary both neighbours are best, and the first action is taken.
         closed = not touches or span.whole or cell.actions[0] < before.actions[0]
         earlier = _before(bench, point, span.low, closed)

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 from typing import Any
 
 import mpmath
@@ -15,7 +14,7 @@ from symbayes.notation.functions import symbol
 from symbayes.notation.textbook import Alpha, ForAll, Likelihood, Loss, Omega, Posterior, Prior
 from symbayes.problem.distribution import Distribution, x
 from symbayes.problem.given import GivenLikelihood, GivenPosterior, Outcomes
-from symbayes.solver.explain.spans import density, follows
+from symbayes.solver.explain.spans import density
 from symbayes.solver.facts import Facts
 from symbayes.solver.numbers import decimal, is_exact
 from symbayes.solver.solution import Solution
@@ -35,11 +34,12 @@ class _Ordered(Facts):
     def __init__(self, assumptions: Iterable[Basic], spans: Iterable[Span]) -> None:
         super().__init__(assumptions)
         self._runs: list[list[Expr]] = []  # the ends of spans that follow one another without a gap
-        for before, span in pairwise((None, *spans)):
-            assert span is not None
-            if before is None or not follows(before, span):
+        before = None
+        for span in spans:
+            if before is None or not before.adjoins(span):
                 self._runs.append([])
             self._runs[-1] += (span.low, span.high)
+            before = span
 
     def compare(self, one: Expr, other: Expr) -> int:
         for run in self._runs:

@@ -24,16 +24,11 @@ def _between(variable: Expr, span: Span) -> Basic:
     return in_order(And, [relation(side, variable, end) for side, end in bounds if not is_endless(end)])
 
 
-def follows(first: Span, second: Span) -> bool:
-    """Whether the second span starts where the first one stops."""
-    return bool(first.high + int(first.whole) == second.low)
-
-
 def merged(spans: Iterable[Span]) -> list[Span]:
     """The spans, with those that follow one another made one."""
     runs: list[Span] = []
     for span in spans:
-        if runs and follows(runs[-1], span):
+        if runs and runs[-1].adjoins(span):
             runs[-1] = replace(runs[-1], high=span.high)
         else:
             runs.append(span)

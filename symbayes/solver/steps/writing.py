@@ -92,7 +92,7 @@ def rounded(number: Expr, digits: int = SHOWN_DIGITS) -> Expr:
         return number
     try:
         size = decimal(number)
-    except Unsolved:  # such as Q(10^200), whose exponent alone has 400 digits
+    except Unsolved:  # such as Q(10^2000), whose exponent alone has 4,000 digits
         return number
     if size and abs(mpmath.log10(abs(size))) > 1000:  # its digits would not be worth a fraction of that length
         return Float(size)
@@ -127,7 +127,9 @@ def _most_characters(part: Basic) -> float:
         return 1 + len(part.args)
     if part.is_Rational and max(abs(part.p), part.q) < 10**MOST_DIGITS:
         return len(f"{part.p}/{part.q}")
-    return len(part.name if part.is_Symbol else type(part).__name__) + 2 if part.is_Symbol or part.is_Function else inf
+    if part.is_Symbol:
+        return len(part.name) + 2
+    return len(type(part).__name__) + 2 if part.is_Function else inf
 
 
 def worked(name: Expr, *links: Expr, digits: int = SHOWN_DIGITS) -> Basic:
@@ -151,5 +153,4 @@ def _read_alike(one: Expr, other: Expr) -> bool:
 
 
 def _names(formula: Basic) -> set[object]:
-    own = {formula} if formula.is_Symbol else {formula.func} if formula.is_Function else set()
-    return own.union(*map(_names, formula.args))
+    return {part if part.is_Symbol else part.func for part in _parts(formula) if part.is_Symbol or part.is_Function}
