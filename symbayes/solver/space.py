@@ -106,6 +106,17 @@ class Partition:
         return replace(self, cells=cells, crossings=tuple(kept) if spans else self.crossings)
 
 
+def merged(spans: Iterable[Span]) -> list[Span]:
+    """The spans, with those that follow one another made one."""
+    runs: list[Span] = []
+    for span in spans:
+        if runs and runs[-1].adjoins(span):
+            runs[-1] = replace(runs[-1], high=span.high)
+        else:
+            runs.append(span)
+    return runs
+
+
 def joined(cells: Iterable[Cell]) -> tuple[Cell, ...]:
     """The cells, with each that carries on the one before it, under the same actions, made one with it."""
     kept: list[Cell] = []

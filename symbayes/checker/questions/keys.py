@@ -20,7 +20,7 @@ from symbayes.notation.sets import membership
 from symbayes.problem.distribution import x
 from symbayes.problem.problem import Problem
 from symbayes.solver.solution import Solution
-from symbayes.solver.space import Cell, Span
+from symbayes.solver.space import Cell, Span, merged
 
 _STATISTIC_NAMES = {"mean": ("x_bar", "m"), "sum": ("S", "s", "k"), "max": ("x_max", "M"), "min": ("x_min", "m")}
 
@@ -85,11 +85,7 @@ def _within(solution: Solution, cells: Sequence[Cell]) -> list[Basic]:
     if not isinstance(cells[0].where, Span):
         outside = [Not(region([cell.where]), evaluate=False) for cell in solution.cells if cell not in cells]
         return [*outside, *_binary_features(solution.problem)]
-    spans: list[Span] = []
-    for span in (cell.where for cell in cells if isinstance(cell.where, Span)):
-        if spans and spans[-1].adjoins(span):
-            span = replace(span, low=spans.pop().low)
-        spans.append(span)
+    spans = merged(cell.where for cell in cells if isinstance(cell.where, Span))
     inside = membership(x, region(spans))
     return [*([] if inside is S.true else [inside]), *([_whole(x)] if spans[0].whole else [])]
 

@@ -10,9 +10,8 @@ from symbayes.messages import Message, say
 from symbayes.notation.textbook import Choice, ClassError
 from symbayes.solver.explain.masses import mass_claim
 from symbayes.solver.explain.names import Names
-from symbayes.solver.explain.spans import merged
 from symbayes.solver.solution import Solution
-from symbayes.solver.space import Cell, Span
+from symbayes.solver.space import Cell, Span, merged
 from symbayes.solver.steps.claims import Claim, computed
 from symbayes.solver.steps.writing import weighted_sum
 

@@ -13,11 +13,11 @@ from symbayes.problem.distribution import x
 from symbayes.solver.choose_space import scalar_space
 from symbayes.solver.explain.cuts import Trials
 from symbayes.solver.explain.names import Names
-from symbayes.solver.explain.spans import merged, within
+from symbayes.solver.explain.spans import within
 from symbayes.solver.explain.thresholds import RELATION_BY_SIGN, Threshold, ratio_of
 from symbayes.solver.numbers import is_exact
 from symbayes.solver.powers import exponential
-from symbayes.solver.space import Span
+from symbayes.solver.space import Span, merged
 from symbayes.solver.steps.claims import Claim
 from symbayes.solver.steps.writing import equal, given, in_order, is_endless, product, relation
 

@@ -1,7 +1,6 @@
 """Spans of the line as conditions on a variable, and a density as one formula over them."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 from sympy import Add, And, Basic, Eq, Expr, Ge, Gt, Le, Lt, Or, Piecewise, S
 
@@ -22,17 +21,6 @@ def _between(variable: Expr, span: Span) -> Basic:
     above, below = (Ge, Le) if span.whole else (Gt, Lt)
     bounds = ((above, span.low), (below, span.high))
     return in_order(And, [relation(side, variable, end) for side, end in bounds if not is_endless(end)])
-
-
-def merged(spans: Iterable[Span]) -> list[Span]:
-    """The spans, with those that follow one another made one."""
-    runs: list[Span] = []
-    for span in spans:
-        if runs and runs[-1].adjoins(span):
-            runs[-1] = replace(runs[-1], high=span.high)
-        else:
-            runs.append(span)
-    return runs
 
 
 def density(model: Distribution) -> Expr:
